@@ -1,0 +1,83 @@
+#include "cases.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *data_folder(void) {
+    const char *folder = getenv("WEFT_TEST_DATA");
+    return folder && *folder ? folder : "../shared/data";
+}
+
+spmv_case parse_case(const char *name) {
+    spmv_case c = {.type = WEFT_F64};
+    char bare[2048];
+    bool is_file = strncmp(name, "file:", 5) == 0;
+    snprintf(bare, sizeof bare, "%s", name + (is_file ? 5 : 0));
+    char *ranks = strrchr(bare, '@');
+    if (ranks && ranks[1] && !ranks[1 + strspn(ranks + 1, "0123456789")]) {
+        c.ranks = (int)strtol(ranks + 1, NULL, 10);
+        *ranks = 0;
+    }
+    char *precision = strrchr(bare, '/');
+    if (precision && (strcmp(precision, "/f32") == 0 || strcmp(precision, "/f64") == 0)) {
+        c.type = precision[2] == '3' ? WEFT_F32 : WEFT_F64;
+        *precision = 0;
+    }
+    snprintf(c.source, sizeof c.source, "%s/matrices/%s.mtx.gz", data_folder(), bare);
+    if (!is_file || access(bare, F_OK) == 0 || access(c.source, F_OK) != 0)
+        snprintf(c.source, sizeof c.source, "%s", bare);
+    return c;
+}
+
+static const char *field(const char *line, int number) {
+    for (; number > 0 && strchr(line, '\t'); number--)
+        line = strchr(line, '\t') + 1;
+    return number == 0 ? line : "";
+}
+
+/* The index gives a norm of y for matrices, and none for right-hand sides. */
+static void add_files(job *j, case_list *list) {
+    enum {
+        FIELD_KIND = 4,
+        FIELD_NORM = 9
+    };
+    char path[4096], line[1024];
+    snprintf(path, sizeof path, "%s/matrices/INDEX.tsv", data_folder());
+    FILE *index = fopen(path, "re");
+    if (!index) {
+        job_complain(j, "leaving out the file cases: there is no %s (set WEFT_TEST_DATA)", path);
+        return;
+    }
+    while (fgets(line, sizeof line, index) && list->count < MOST_DEFAULT_CASES)
+        if (strncmp(field(line, FIELD_KIND), "complex", 7) != 0 &&
+            strtod(field(line, FIELD_NORM), NULL) > 0)
+            snprintf(list->names[list->count++], sizeof *list->names, "file:%.*s",
+                     (int)strcspn(line, "."), line);
+    fclose(index);
+}
+
+void list_default_cases(job *j, case_list *list) {
+    static const char *const on_gpu[] = {"random:150000:11000000/f32",
+                                         "random:150000:11000000/f64",
+                                         "grid7:256/f64",
+                                         "grid27:160/f64",
+                                         "block3:80/f64",
+                                         "cloud:4000000:24/f64",
+                                         "rmat:22:16/f32",
+                                         "rmat:22:16/f64",
+                                         "random:4000000:64000000/f64",
+                                         "grid5:300/f64",
+                                         NULL};
+    static const char *const on_cpu[] = {
+        "random:150000:11000000/f64",   "grid7:160/f64",   "grid27:100/f64",
+        "cloud:1000000:24/f64",         "rmat:20:16/f64",  "grid7:160/f64@2",
+        "random:150000:11000000/f64@2", "grid5:300/f64@2", NULL};
+    bool gpu = j->info.device == WEFT_DEVICE_CUDA;
+    list->count = 0;
+    for (const char *const *name = gpu ? on_gpu : on_cpu; *name; name++)
+        snprintf(list->names[list->count++], sizeof *list->names, "%s", *name);
+    if (gpu)
+        add_files(j, list);
+}

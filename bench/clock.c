@@ -1,0 +1,198 @@
+#include "clock.h"
+
+#ifdef WEFT_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GRAPH_CALLS = 20,
+    ROUNDS = 15,
+    COPY_BYTES = 256 << 20
+};
+
+#define SAMPLE_US 4000.0      /* the least that one sample on the host's clock should take */
+#define MOST_RACE_US 500000.0 /* a contender that has used this up sits out after three rounds */
+
+typedef struct lane {
+    const contender *who;
+    int calls;
+    void *graph;
+    int count;
+    double samples[ROUNDS], spent_us;
+} lane;
+
+static bool call(const contender *who, int calls) {
+    bool ok = true;
+    for (int i = 0; i < calls; i++)
+        ok = who->run(who->state) && ok;
+    return ok;
+}
+
+/* Each returns the microseconds of one call, or infinity on failure. */
+static double time_on_host(const bench *b, const lane *l) {
+    bool ok = call(l->who, 1) && weft_context_wait(b->job->ctx) == WEFT_OK; /* warms the caches */
+    job_most(b->job, 0); /* starts the ranks together */
+    double start = seconds_now();
+    ok = call(l->who, l->calls) && weft_context_wait(b->job->ctx) == WEFT_OK && ok;
+    return job_most(b->job, ok ? (seconds_now() - start) * 1e6 / l->calls : INFINITY);
+}
+
+#ifdef WEFT_WITH_CUDA
+static bool capture(const bench *b, lane *l) {
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t executable = NULL;
+    bool ok = cudaStreamBeginCapture(b->stream, cudaStreamCaptureModeRelaxed) == cudaSuccess &&
+              call(l->who, GRAPH_CALLS);
+    ok = cudaStreamEndCapture(b->stream, &graph) == cudaSuccess && ok &&
+         cudaGraphInstantiate(&executable, graph, 0) == cudaSuccess;
+    if (graph)
+        cudaGraphDestroy(graph);
+    l->graph = executable;
+    return ok;
+}
+
+/* A replay ahead of the timed one warms the caches, and keeps the host's launch out of the time. */
+static double time_graph(const bench *b, const lane *l) {
+    cudaEvent_t start = NULL, end = NULL;
+    float ms = 0;
+    bool ok = !cudaEventCreate(&start) && !cudaEventCreate(&end) &&
+              !cudaGraphLaunch(l->graph, b->stream) && !cudaEventRecord(start, b->stream) &&
+              !cudaGraphLaunch(l->graph, b->stream) && !cudaEventRecord(end, b->stream) &&
+              !cudaEventSynchronize(end) && !cudaEventElapsedTime(&ms, start, end);
+    cudaEventDestroy(start);
+    cudaEventDestroy(end);
+    return ok ? ms * 1e3 / GRAPH_CALLS : INFINITY;
+}
+
+static void drop_graph(lane *l) {
+    if (l->graph)
+        cudaGraphExecDestroy(l->graph);
+}
+
+static bool open_gpu(bench *b) {
+    cudaStream_t stream = NULL;
+    bool ok = !cudaStreamCreate(&stream);
+    b->stream = stream;
+    return ok && weft_context_set_stream(b->job->ctx, stream) == WEFT_OK;
+}
+
+void bench_close(bench *b) {
+    if (b->stream)
+        cudaStreamDestroy(b->stream);
+}
+#else
+static bool capture(const bench *b, lane *l) {
+    (void)b, (void)l;
+    return false;
+}
+
+static double time_graph(const bench *b, const lane *l) {
+    (void)b, (void)l;
+    return INFINITY;
+}
+
+static void drop_graph(lane *l) {
+    (void)l;
+}
+
+static bool open_gpu(bench *b) {
+    (void)b;
+    return false;
+}
+
+void bench_close(bench *b) {
+    (void)b;
+}
+#endif
+
+static int compare_times(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static bool run_rounds(const bench *b, lane *lanes, int count, const char *suffix, result *r) {
+    for (int round = 0; round < ROUNDS; round++) {
+        for (lane *l = lanes; l < lanes + count; l++) {
+            if (round >= 3 && l->spent_us > MOST_RACE_US)
+                continue;
+            double us = l->graph ? time_graph(b, l) : time_on_host(b, l);
+            if (!job_require(b->job, isfinite(us), "%s failed while it was timed", l->who->name))
+                return false;
+            l->samples[l->count++] = us;
+            l->spent_us += us * l->calls;
+        }
+    }
+    for (lane *l = lanes; l < lanes + count; l++) {
+        qsort(l->samples, (size_t)l->count, sizeof *l->samples, compare_times);
+        result_add(r, l->who->name, suffix, l->samples[l->count / 2]);
+    }
+    return true;
+}
+
+static bool race_graphs(const bench *b, const contender *contenders, int count, result *r) {
+    lane lanes[MOST_CONTENDERS] = {{0}};
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        lanes[i] = (lane){&contenders[i], .calls = GRAPH_CALLS};
+        ok = job_require(b->job, capture(b, &lanes[i]), "%s cannot be captured in a CUDA graph",
+                         contenders[i].name);
+    }
+    ok = ok && run_rounds(b, lanes, count, "", r);
+    for (int i = 0; i < count; i++)
+        drop_graph(&lanes[i]);
+    return ok;
+}
+
+static bool race_calls(const bench *b, const contender *contenders, int count, const char *suffix,
+                       result *r) {
+    lane lanes[MOST_CONTENDERS];
+    for (int i = 0; i < count; i++) {
+        lanes[i] = (lane){&contenders[i], .calls = 1};
+        lanes[i].calls = (int)fmin(1000, 1 + SAMPLE_US / time_on_host(b, &lanes[i]));
+    }
+    return run_rounds(b, lanes, count, suffix, r);
+}
+
+bool bench_race(const bench *b, const contender *contenders, int count, result *r) {
+    if (!b->stream || b->job->ranks > 1)
+        return race_calls(b, contenders, count, "", r);
+    return race_graphs(b, contenders, count, r) && race_calls(b, contenders, count, "-direct", r);
+}
+
+typedef struct copying {
+    weft_context *ctx;
+    void *to, *from;
+    size_t bytes;
+} copying;
+
+static bool copy(void *state) {
+    const copying *c = state;
+    return weft_copy(c->ctx, c->to, c->from, c->bytes) == WEFT_OK;
+}
+
+static bool measure_bandwidth(bench *b) {
+    job *j = b->job;
+    copying c = {j->ctx, .bytes = (size_t)COPY_BYTES * (b->stream ? 8 : 1) / (size_t)j->ranks};
+    contender copier = {"copy", copy, NULL, &c};
+    result r = {0};
+    bool ok = job_check(j, weft_malloc(j->ctx, c.bytes, &c.to)) &&
+              job_check(j, weft_malloc(j->ctx, c.bytes, &c.from));
+    if (ok && !b->stream)
+        memset(c.from, 1, c.bytes); /* untouched pages would all be one page of zeros */
+    ok = ok && race_calls(b, &copier, 1, "", &r);
+    b->copy_bytes_per_us = 2.0 * (double)c.bytes * j->ranks / result_time(&r, "copy");
+    weft_free(j->ctx, c.to);
+    weft_free(j->ctx, c.from);
+    return ok;
+}
+
+bool bench_open(job *j, bench *b) {
+    *b = (bench){.job = j};
+    return job_require(j, j->info.device == WEFT_DEVICE_CPU || open_gpu(b),
+                       "cannot create a CUDA stream") &&
+           measure_bandwidth(b);
+}

@@ -1,0 +1,27 @@
+/* Timing contenders against each other. */
+#ifndef WEFT_BENCH_CLOCK_H
+#define WEFT_BENCH_CLOCK_H
+
+#include "job.h"
+#include "peer.h"
+#include "result.h"
+
+enum {
+    MOST_CONTENDERS = 8
+};
+
+typedef struct bench {
+    job *job;
+    void *stream;
+    double copy_bytes_per_us; /* read and written together, by all ranks at once */
+} bench;
+
+/* These are collective, and return false after the message has been shown. */
+bool bench_open(job *j, bench *b);
+void bench_close(bench *b);
+
+/* Interleaves the contenders and adds each one's median; between ranks, the slowest counts.
+ * A lone GPU rank replays 20 calls as a CUDA graph, and adds direct calls as NAME-direct. */
+bool bench_race(const bench *b, const contender *contenders, int count, result *r);
+
+#endif

@@ -1,0 +1,33 @@
+/* What weft-bench and a peer's module know of each other. */
+#ifndef WEFT_BENCH_PEER_H
+#define WEFT_BENCH_PEER_H
+
+#include "weft/matrix.h"
+
+#include <stdbool.h>
+
+/* y = A x. The CSR is on the host, sorted, with 32-bit indices from 0. */
+typedef struct spmv_problem {
+    weft_csr csr;
+    weft_matrix_info split;
+    void *x, *y; /* on the device */
+    void *stream;
+    int threads;
+} spmv_problem;
+
+typedef struct contender {
+    const char *name;
+    bool (*run)(void *state);
+    void (*destroy)(void *state); /* optional */
+    void *state;
+} contender;
+
+enum {
+    MOST_CONTENDERS_OF_A_PEER = 4
+};
+
+/* A module's entry. Returns how many contenders it made; it leaves out what it cannot run. */
+typedef int spmv_peer_fn(const spmv_problem *problem, contender *contenders);
+WEFT_API spmv_peer_fn make_spmv_contenders;
+
+#endif

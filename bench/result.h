@@ -1,0 +1,38 @@
+/* The figures of one case, as a JSON line or as rows of a table. */
+#ifndef WEFT_BENCH_RESULT_H
+#define WEFT_BENCH_RESULT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MOST_TIMES = 24
+};
+
+typedef struct named_time {
+    char name[48];
+    double us;
+} named_time;
+
+typedef struct result {
+    const char *suite, *device, *hardware;
+    char name[256];
+    int count;
+    named_time times[MOST_TIMES];
+    int64_t entries, plan_bytes;
+    double plan_seconds;
+    bool fits_in_cache;
+    char layout[512];
+} result;
+
+/* A name that is there already keeps the lower time. */
+void result_add(result *r, const char *name, const char *suffix, double us);
+/* 0 if there is none. */
+double result_time(const result *r, const char *name);
+
+void result_print(const result *r, bool as_json);
+
+/* Adds the times of a JSON line, and takes its other figures if `r` has none yet. */
+bool result_merge(result *r, const char *line);
+
+#endif

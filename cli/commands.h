@@ -1,0 +1,10 @@
+/* Each takes the words after its name, and returns the exit status. */
+#ifndef WEFT_CLI_COMMANDS_H
+#define WEFT_CLI_COMMANDS_H
+
+#include "job.h"
+
+int run_info(job *j, int argc, char **argv);
+int run_spmv(job *j, int argc, char **argv);
+
+#endif

@@ -1,0 +1,169 @@
+#include "job.h"
+
+#ifdef WEFT_WITH_MPI
+#include "weft/weft_mpi.h"
+#endif
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+const char *const device_names[] = {"auto", "cpu", "cuda", NULL};
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static bool was_launched(void) {
+    static const char *const signs[] = {
+        "OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",   "PMI_FD", "PMI_PORT",
+        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (getenv(signs[i]))
+            return true;
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    return tasks && strcmp(tasks, "1") != 0;
+}
+
+#ifdef WEFT_WITH_MPI
+void job_start(job *j, const char *program, bool always) {
+    *j = (job){program, always || was_launched(), .ranks = 1, .started = seconds_now()};
+    if (!j->uses_mpi)
+        return;
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &j->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &j->ranks);
+}
+
+static void stop_ranks(const job *j) {
+    if (!j->uses_mpi)
+        return;
+    MPI_Barrier(MPI_COMM_WORLD); /* a launcher kills the others once one rank exits with an error */
+    MPI_Finalize();
+}
+
+static weft_status create_context(job *j, const weft_context_options *options) {
+    return j->uses_mpi ? weft_context_create_mpi(MPI_COMM_WORLD, options, &j->ctx)
+                       : weft_context_create(options, &j->ctx);
+}
+
+long double job_sum(const job *j, long double value) {
+    if (j->uses_mpi)
+        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_LONG_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return value;
+}
+
+double job_most(const job *j, double value) {
+    if (j->uses_mpi)
+        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return value;
+}
+
+void job_broadcast(const job *j, void *data, size_t bytes, int root) {
+    const size_t piece = 1 << 30;
+    for (size_t at = 0; j->uses_mpi && at < bytes; at += piece)
+        MPI_Bcast((char *)data + at, (int)(bytes - at < piece ? bytes - at : piece), MPI_BYTE, root,
+                  MPI_COMM_WORLD);
+}
+#else
+void job_start(job *j, const char *program, bool always) {
+    (void)always;
+    *j = (job){program, .ranks = 1, .started = seconds_now()};
+    if (was_launched())
+        job_complain(j, "this build has no MPI, so each process works alone");
+}
+
+static void stop_ranks(const job *j) {
+    (void)j;
+}
+
+static weft_status create_context(job *j, const weft_context_options *options) {
+    return weft_context_create(options, &j->ctx);
+}
+
+long double job_sum(const job *j, long double value) {
+    (void)j;
+    return value;
+}
+
+double job_most(const job *j, double value) {
+    (void)j;
+    return value;
+}
+
+void job_broadcast(const job *j, void *data, size_t bytes, int root) {
+    (void)j, (void)data, (void)bytes, (void)root;
+}
+#endif
+
+static void show_progress(const char *activity, double done, void *user) {
+    job *j = user;
+    double now = seconds_now();
+    if (now - j->started < 0.5 || (done > 0 && now - j->progress_shown < 0.1))
+        return;
+    j->progress_shown = now;
+    fprintf(stderr, "\r\033[K%s %.0f%%", activity, 100 * done);
+}
+
+void job_clear_progress(job *j) {
+    if (j->progress_shown > 0)
+        fputs("\r\033[K", stderr);
+    j->progress_shown = 0;
+}
+
+void job_complain(job *j, const char *format, ...) {
+    char message[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    job_clear_progress(j);
+    if (j->rank == 0)
+        fprintf(stderr, "%s: %s\n", j->program, message);
+}
+
+bool job_require(job *j, bool ok, const char *format, ...) {
+    int first = -(int)job_most(j, ok ? -j->ranks : -j->rank);
+    if (first == j->ranks)
+        return true;
+    char message[2048] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    job_broadcast(j, message, sizeof message, first);
+    job_complain(j, "%s", message);
+    return false;
+}
+
+bool job_check(job *j, weft_status status) {
+    return job_require(j, status == WEFT_OK, "%s", weft_last_error());
+}
+
+bool job_open(job *j, weft_context_options options) {
+    if (j->rank == 0 && isatty(STDERR_FILENO)) {
+        options.progress = show_progress;
+        options.progress_user = j;
+    }
+    j->info = (weft_context_info)WEFT_CONTEXT_INFO_INIT;
+    return job_check(j, create_context(j, &options)) &&
+           job_check(j, weft_context_get_info(j->ctx, &j->info));
+}
+
+int job_finish(job *j, int status) {
+    job_clear_progress(j);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        job_complain(j, "cannot write to standard output: %s", strerror(errno));
+        status = EXIT_FAILURE;
+    }
+    weft_context_destroy(&j->ctx);
+    stop_ranks(j);
+    return status;
+}

@@ -1,0 +1,46 @@
+/* The running program: its ranks, its context, and how it talks to the person who started it. */
+#ifndef WEFT_CLI_JOB_H
+#define WEFT_CLI_JOB_H
+
+#include "weft/weft.h"
+
+#include <stdbool.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+typedef struct job {
+    const char *program;
+    bool uses_mpi;
+    int rank, ranks;
+    weft_context *ctx;
+    weft_context_info info;
+    double started, progress_shown; /* when; the second is 0 while no progress line is up */
+} job;
+
+double seconds_now(void);
+
+/* Starts MPI under a launcher or if `always`. A lone process is spared its start-up time. */
+void job_start(job *j, const char *program, bool always);
+/* Returns the exit status, which is a failure if the output could not be written. */
+int job_finish(job *j, int status);
+
+/* These are collective, and return false after the message has been shown. */
+bool job_open(job *j, weft_context_options options);
+bool job_check(job *j, weft_status status);
+/* For what one rank may fail at alone. Shows the message of the lowest that did. */
+bool job_require(job *j, bool ok, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Shows a message once for all ranks. */
+void job_complain(job *j, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void job_clear_progress(job *j);
+
+long double job_sum(const job *j, long double value);
+double job_most(const job *j, double value);
+void job_broadcast(const job *j, void *data, size_t bytes, int root);
+
+/* The names that --device takes, in the order of weft_device_kind. */
+extern const char *const device_names[];
+
+#endif

@@ -1,0 +1,53 @@
+#include "commands.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(job *j, int argc, char **argv);
+} commands[] = {
+    {"info", "show the version, the devices and the MPI in use", run_info},
+    {"spmv", "multiply a sparse matrix by a vector, check the result and time it", run_spmv},
+};
+
+enum {
+    COMMANDS = sizeof commands / sizeof *commands
+};
+
+static void print_help(FILE *to) {
+    fputs("usage: [mpirun -n RANKS] weft COMMAND [OPTIONS]\n\ncommands:\n", to);
+    for (int i = 0; i < COMMANDS; i++)
+        fprintf(to, "  %-6s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n'weft COMMAND --help' lists a command's options.\n\n"
+          "example:\n  mpirun -n 2 weft spmv grid7:100\n",
+          to);
+}
+
+static int run(job *j, int argc, char **argv) {
+    const char *word = argc > 1 ? argv[1] : NULL;
+    for (int i = 0; word && i < COMMANDS; i++)
+        if (strcmp(word, commands[i].name) == 0)
+            return commands[i].run(j, argc - 2, argv + 2);
+    if (!word || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 ||
+        strcmp(word, "help") == 0) {
+        if (j->rank == 0)
+            print_help(word ? stdout : stderr);
+        return word ? EXIT_SUCCESS : EXIT_USAGE;
+    }
+    if (strcmp(word, "--version") == 0) {
+        if (j->rank == 0)
+            printf("weft %s\n", weft_version());
+        return EXIT_SUCCESS;
+    }
+    job_complain(j, "there is no command '%s'; 'weft --help' lists them", word);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+    job j;
+    /* Only a running MPI can say whether it takes GPU memory. */
+    job_start(&j, "weft", argc > 1 && strcmp(argv[1], "info") == 0);
+    return job_finish(&j, run(&j, argc, argv));
+}

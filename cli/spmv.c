@@ -1,0 +1,231 @@
+#include "arguments.h"
+#include "commands.h"
+#include "json.h"
+#include "product.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MODES = WEFT_MODE_ALLGATHER_OVERLAP + 1,
+    FORMATS = WEFT_FORMAT_PANELS + 1
+};
+
+typedef struct request {
+    common_options common;
+    const char *x_path, *output_path;
+    int precision, mode, format, repeats;
+    bool compares_modes;
+} request;
+
+/* Bytes are summed over the ranks. */
+typedef struct measurement {
+    weft_mode mode;
+    weft_format format;
+    weft_matrix_timing timing;
+    int64_t exchanged_bytes, streamed_bytes, held_bytes;
+    double error;
+    char layout[512];
+} measurement;
+
+typedef struct outcome {
+    measurement chosen, by_mode[MODES];
+    double norm;
+} outcome;
+
+static bool measure(job *j, const request *asked, product *p, weft_mode mode, measurement *m) {
+    m->timing = (weft_matrix_timing)WEFT_MATRIX_TIMING_INIT;
+    if (!product_plan(j, p, mode, (weft_format)asked->format) ||
+        (!p->x && !product_make_vectors(j, p, asked->x_path)) || !product_poison(j, p) ||
+        !job_check(j, weft_matrix_time(p->matrix, p->x, p->y, asked->repeats, &m->timing)))
+        return false;
+    m->mode = p->info.mode;
+    m->format = p->info.format;
+    m->exchanged_bytes = (int64_t)job_sum(j, p->info.received_bytes);
+    m->streamed_bytes = (int64_t)job_sum(j, p->info.streamed_bytes);
+    m->held_bytes = (int64_t)job_sum(j, p->info.held_bytes);
+    snprintf(m->layout, sizeof m->layout, "%s", p->info.description);
+    weft_matrix_destroy(&p->matrix); /* makes room for the check */
+    return product_check(j, p, "the product", &m->error);
+}
+
+/* In long double, where the square of any double fits. */
+static double norm_of_y(const job *j, const product *p) {
+    long double squares = 0;
+    for (int64_t row = 0; row < p->info.local_rows; row++) {
+        long double value = product_real(p, p->host_y, row);
+        squares += value * value;
+    }
+    return (double)sqrtl(job_sum(j, squares));
+}
+
+static bool compute(job *j, const request *asked, product *p, outcome *result) {
+    for (int mode = WEFT_MODE_OVERLAP; asked->compares_modes && mode < MODES; mode++)
+        if (!measure(j, asked, p, (weft_mode)mode, &result->by_mode[mode]))
+            return false;
+    if (!measure(j, asked, p, (weft_mode)asked->mode, &result->chosen))
+        return false;
+    result->norm = norm_of_y(j, p);
+    return !asked->output_path ||
+           job_check(j, weft_vector_write(j->ctx, asked->output_path, p->csr.value_type,
+                                          p->info.local_rows, p->host_y));
+}
+
+static void add_measurement(json *out, const measurement *m) {
+    json_real(out, "seconds", m->timing.seconds);
+    json_real(out, "kernel_seconds", m->timing.kernel_seconds);
+    json_real(out, "exchange_seconds", m->timing.exchange_seconds);
+    json_real(out, "exchange_hidden", m->timing.hidden);
+    json_integer(out, "exchange_bytes", m->exchanged_bytes);
+    json_integer(out, "streamed_bytes", m->streamed_bytes);
+    json_integer(out, "plan_bytes", m->held_bytes);
+    json_real(out, "error", m->error);
+    json_text(out, "format", weft_format_name(m->format));
+    json_text(out, "layout", m->layout);
+}
+
+static void print_json(const job *j, const request *asked, const product *p,
+                       const outcome *result) {
+    json out = {0};
+    json_open(&out, NULL);
+    json_text(&out, "matrix", p->source);
+    json_integer(&out, "rows", p->info.rows);
+    json_integer(&out, "cols", p->info.cols);
+    json_integer(&out, "entries", p->info.entries);
+    json_text(&out, "precision", precision_names[asked->precision]);
+    json_text(&out, "device", device_names[j->info.device]);
+    json_text(&out, "device_name", j->info.device_name);
+    json_integer(&out, "ranks", j->ranks);
+    json_integer(&out, "threads", j->info.threads);
+    json_text(&out, "mode", weft_mode_name(result->chosen.mode));
+    json_real(&out, "norm_y", result->norm);
+    json_real(&out, "load_seconds", p->load_seconds);
+    json_real(&out, "plan_seconds", p->plan_seconds);
+    add_measurement(&out, &result->chosen);
+    if (asked->compares_modes) {
+        json_open(&out, "modes");
+        for (int mode = WEFT_MODE_OVERLAP; mode < MODES; mode++) {
+            json_open(&out, weft_mode_name((weft_mode)mode));
+            add_measurement(&out, &result->by_mode[mode]);
+            json_close(&out);
+        }
+        json_close(&out);
+    }
+    json_close(&out);
+}
+
+typedef struct quantity {
+    char text[32];
+} quantity;
+
+/* `units` go up in thousands, and the first is worth `smallest`. */
+static quantity in_units(double value, double smallest, const char *const *units) {
+    quantity q;
+    for (value /= smallest; value >= 999.5 && units[1]; units++)
+        value /= 1000;
+    snprintf(q.text, sizeof q.text, "%.*f %s",
+             value >= 99.95 || value == 0 ? 0
+             : value >= 9.995             ? 1
+                                          : 2,
+             value, *units);
+    return q;
+}
+
+static quantity duration(double seconds) {
+    return in_units(seconds, 1e-6, (const char *[]){"us", "ms", "s", NULL});
+}
+
+static quantity size(int64_t bytes) {
+    return in_units((double)bytes, 1e3, (const char *[]){"kB", "MB", "GB", "TB", NULL});
+}
+
+static void print_modes(const outcome *result) {
+    printf("\n%-18s %10s %10s %10s %10s %7s\n", "mode", "product", "kernels", "exchange", "bytes",
+           "hidden");
+    for (const measurement *m = result->by_mode + WEFT_MODE_OVERLAP; m < result->by_mode + MODES;
+         m++)
+        printf("%-18s %10s %10s %10s %10s %6.0f%%\n", weft_mode_name(m->mode),
+               duration(m->timing.seconds).text, duration(m->timing.kernel_seconds).text,
+               duration(m->timing.exchange_seconds).text, size(m->exchanged_bytes).text,
+               100 * m->timing.hidden);
+}
+
+static void print_report(const job *j, const request *asked, const product *p,
+                         const outcome *result) {
+    const measurement *m = &result->chosen;
+    printf("matrix    %s: %" PRId64 " x %" PRId64 ", %" PRId64 " entries, %s\n", p->source,
+           p->info.rows, p->info.cols, p->info.entries, precision_names[asked->precision]);
+    printf("device    %s: %s, %d rank%s of %d thread%s\n", device_names[j->info.device],
+           j->info.device_name, j->ranks, j->ranks == 1 ? "" : "s", j->info.threads,
+           j->info.threads == 1 ? "" : "s");
+    printf("layout    %s%s\n", j->ranks == 1 ? "" : "on rank 0, ", m->layout);
+    printf("set-up    %s to load, %s to plan; the plan holds %s\n", duration(p->load_seconds).text,
+           duration(p->plan_seconds).text, size(m->held_bytes).text);
+    printf("product   %s, the median of %d: %.1f GFLOP/s, %.1f GB/s\n",
+           duration(m->timing.seconds).text, asked->repeats,
+           2e-9 * (double)p->info.entries / m->timing.seconds,
+           1e-9 * (double)m->streamed_bytes / m->timing.seconds);
+    if (j->ranks > 1)
+        printf("exchange  %s: %s, %s alone, %.0f%% hidden\n", weft_mode_name(m->mode),
+               size(m->exchanged_bytes).text, duration(m->timing.exchange_seconds).text,
+               100 * m->timing.hidden);
+    printf("result    |y| = %.16g, within %.1e of the reference\n", result->norm, m->error);
+    if (asked->output_path)
+        printf("output    %s\n", asked->output_path);
+    if (asked->compares_modes)
+        print_modes(result);
+}
+
+static int parse(job *j, int argc, char **argv, request *asked) {
+    const char *modes[MODES + 1] = {0}, *formats[FORMATS + 1] = {0};
+    for (int mode = 0; mode < MODES; mode++)
+        modes[mode] = weft_mode_name((weft_mode)mode);
+    for (int format = 0; format < FORMATS; format++)
+        formats[format] = weft_format_name((weft_format)format);
+    const option options[] = {
+        {"--x", "Matrix Market, .npy or a column of numbers; by default x[i] = 1 + (i mod 7)/8",
+         .file = &asked->x_path},
+        {"--output", "write y: as .npy if the name ends so, else as Matrix Market",
+         .file = &asked->output_path},
+        {"--precision", "of A, x and y; by default f64", .choice = &asked->precision,
+         .choices = precision_names},
+        {"--mode", "how x reaches the ranks that need it", .choice = &asked->mode,
+         .choices = modes},
+        {"--compare-modes",
+         "also time every mode, with its bytes and how much of its exchange is hidden",
+         .flag = &asked->compares_modes},
+        {"--format", "how the matrix is stored", .choice = &asked->format, .choices = formats},
+        {"--repeat", "the products to time; by default 10", .number = &asked->repeats, .least = 1,
+         .most = 100000000},
+        COMMON_OPTIONS(asked->common),
+        {0}};
+    command_line line = {"weft spmv MATRIX [OPTIONS]",
+                         "Computes y = A x, checks it against a plain reference, and times it.\n"
+                         "MATRIX is a Matrix Market file (plain, .gz or .tar.gz) or a generator:\n"
+                         "  random:N:NNZ  random:MxN:NNZ  grid5:S  grid7:S  grid27:S  block3:S\n"
+                         "  cloud:N:NEIGHBOURS  rmat:SCALE:DEGREE",
+                         "mpirun -n 4 weft spmv bcsstk16.mtx.gz --output y.mtx",
+                         options,
+                         "MATRIX",
+                         .most_operands = 1};
+    return parse_arguments(j, argc, argv, &line);
+}
+
+int run_spmv(job *j, int argc, char **argv) {
+    request asked = {COMMON_OPTIONS_INIT, .repeats = 10};
+    int status = parse(j, argc, argv, &asked);
+    if (status != KEEP_GOING)
+        return status;
+    product p = {0};
+    outcome result = {0};
+    bool ok = job_open(j, context_options(asked.common)) &&
+              product_load(j, &p, argv[0], (weft_type)asked.precision) &&
+              compute(j, &asked, &p, &result);
+    job_clear_progress(j);
+    if (ok && j->rank == 0)
+        (asked.common.json ? print_json : print_report)(j, &asked, &p, &result);
+    product_free(j, &p);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

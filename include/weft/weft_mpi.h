@@ -1,0 +1,14 @@
+/* Weft on the ranks of an MPI communicator. Only in a build with MPI. */
+#ifndef WEFT_WEFT_MPI_H
+#define WEFT_WEFT_MPI_H
+
+#include "weft/weft.h"
+
+#include <mpi.h>
+
+/* Collective. Like weft_context_create, on a private duplicate of `comm`.
+ * MPI must be initialised; Weft calls it only on the thread that calls Weft. */
+WEFT_API weft_status weft_context_create_mpi(MPI_Comm comm, const weft_context_options *options,
+                                             weft_context **ctx);
+
+#endif

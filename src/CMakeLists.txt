@@ -1,0 +1,64 @@
+# weft_internal is the library with its private symbols, for the tests. weft is what users link.
+add_library(weft_internal STATIC)
+add_library(weft SHARED)
+add_library(weft::weft ALIAS weft)
+
+add_library(weft_needs INTERFACE)
+target_include_directories(weft_needs INTERFACE ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(weft_needs INTERFACE OpenMP::OpenMP_C ZLIB::ZLIB m)
+
+function(weft_add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE weft_needs)
+  target_sources(weft PRIVATE $<TARGET_OBJECTS:${name}>)
+  target_sources(weft_internal PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+weft_add_objects(weft_objects
+  core/error.c core/memory.c core/sized.c core/sort.c
+  device/device.c device/cpu/cpu.c
+  comm/collectives.c comm/context.c comm/exchange.c comm/route.c
+  graph/graph.c
+  sparse/balanced.c sparse/column_set.c sparse/create.c sparse/distribute.c sparse/dot.c
+  sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/part.c
+  sparse/report.c sparse/rows.c sparse/run.c sparse/shapes.c sparse/sliced.c sparse/survey.c
+  sparse/values.c
+  io/assemble.c io/generate_cloud.c io/generate_grid.c io/generate_random.c io/generators.c
+  io/load.c io/market.c io/market_header.c io/market_lines.c io/npy.c io/number.c io/output.c
+  io/source.c io/tar.c io/text.c io/vector_read.c io/vector_write.c)
+
+if(WEFT_WITH_MPI)
+  target_sources(weft_objects PRIVATE comm/mpi.c)
+  target_link_libraries(weft_needs INTERFACE MPI::MPI_C)
+  target_link_libraries(weft PUBLIC MPI::MPI_C)
+endif()
+
+if(WEFT_WITH_CUDA)
+  target_sources(weft_objects PRIVATE
+    device/cuda/cuda.c device/cuda/gather.cu
+    sparse/balanced_cuda.cu sparse/dot_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu)
+  target_link_libraries(weft_needs INTERFACE weft_cudart)
+endif()
+
+# The CPU kernels, once for each precision and instruction set; see device/cpu/simd.h.
+set(instruction_sets portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+endif()
+set(avx2_options -DWEFT_SIMD_AVX2 -mavx2 -mfma)
+set(avx512_options -DWEFT_SIMD_AVX512 -mavx512f -mavx512vl -mavx512dq -mfma)
+foreach(set IN LISTS instruction_sets)
+  foreach(bits 64 32)
+    set(variant f${bits}_${set})
+    weft_add_objects(weft_${variant} sparse/balanced_cpu.c sparse/sliced_cpu.c)
+    target_compile_definitions(weft_${variant} PRIVATE
+      WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=${variant})
+    target_compile_options(weft_${variant} PRIVATE ${${set}_options})
+  endforeach()
+endforeach()
+
+target_link_libraries(weft_internal PUBLIC weft_needs)
+target_link_libraries(weft PRIVATE weft_needs)
+target_include_directories(weft PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_options(weft PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -1,0 +1,83 @@
+/* Integer helpers, and arrays whose element type is known only at run time. */
+#ifndef WEFT_CORE_NUMBERS_H
+#define WEFT_CORE_NUMBERS_H
+
+#include "weft/base.h"
+
+static inline int64_t weft_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t weft_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t weft_ceil_div(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+
+/* Where part `part` starts when `total` things are dealt into `parts` even ranges. */
+static inline int64_t weft_share_start(int64_t total, int64_t parts, int64_t part) {
+    return total / parts * part + total % parts * part / parts;
+}
+
+/* The last of the `count` ascending `starts` that is at most `value`, or 0 if none is. */
+static inline int64_t weft_range_of(const int64_t *starts, int64_t count, int64_t value) {
+    int64_t found = 0;
+    for (; count > 1; count -= count / 2)
+        found += starts[found + count / 2] <= value ? count / 2 : 0;
+    return found;
+}
+
+static inline size_t weft_type_bytes(weft_type type) {
+    return type == WEFT_F32 || type == WEFT_I32 ? 4 : 8;
+}
+
+/* The narrowest type that holds every index below `extent`. */
+static inline weft_type weft_index_type_for(int64_t extent) {
+    return extent <= INT32_MAX ? WEFT_I32 : WEFT_I64;
+}
+
+static inline int64_t weft_index_at(const void *array, weft_type type, int64_t at) {
+    return type == WEFT_I32 ? ((const int32_t *)array)[at] : ((const int64_t *)array)[at];
+}
+
+static inline void weft_set_index(void *array, weft_type type, int64_t at, int64_t value) {
+    if (type == WEFT_I32)
+        ((int32_t *)array)[at] = (int32_t)value;
+    else
+        ((int64_t *)array)[at] = value;
+}
+
+static inline double weft_real_at(const void *array, weft_type type, int64_t at) {
+    return type == WEFT_F32 ? ((const float *)array)[at] : ((const double *)array)[at];
+}
+
+static inline void weft_set_real(void *array, weft_type type, int64_t at, double value) {
+    if (type == WEFT_F32)
+        ((float *)array)[at] = (float)value;
+    else
+        ((double *)array)[at] = value;
+}
+
+/* The bits of an element of 4 or 8 bytes, whatever its type. */
+static inline uint64_t weft_bits_at(const void *array, size_t bytes, int64_t at) {
+    uint32_t narrow;
+    uint64_t wide;
+    if (bytes == 4) {
+        __builtin_memcpy(&narrow, (const char *)array + 4 * at, 4);
+        return narrow;
+    }
+    __builtin_memcpy(&wide, (const char *)array + 8 * at, 8);
+    return wide;
+}
+
+static inline void weft_set_bits(void *array, size_t bytes, int64_t at, uint64_t bits) {
+    uint32_t narrow = (uint32_t)bits;
+    if (bytes == 4)
+        __builtin_memcpy((char *)array + 4 * at, &narrow, 4);
+    else
+        __builtin_memcpy((char *)array + 8 * at, &bits, 8);
+}
+
+#endif

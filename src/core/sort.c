@@ -1,0 +1,55 @@
+#include "core/sort.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    INSERTION_SORT_LIMIT = 24
+};
+
+static inline bool precedes(weft_pair a, weft_pair b) {
+    return a.key < b.key || (a.key == b.key && a.value < b.value);
+}
+
+static void insertion_sort(weft_pair *pairs, int64_t count) {
+    for (int64_t i = 1; i < count; i++) {
+        weft_pair moving = pairs[i];
+        int64_t at = i;
+        for (; at > 0 && precedes(moving, pairs[at - 1]); at--)
+            pairs[at] = pairs[at - 1];
+        pairs[at] = moving;
+    }
+}
+
+/* A merge sort: no input makes it slow, and ordered halves cost one comparison. */
+void weft_sort_pairs(weft_pair *pairs, weft_pair *scratch, int64_t count) {
+    if (count <= INSERTION_SORT_LIMIT) {
+        insertion_sort(pairs, count);
+        return;
+    }
+    int64_t half = count / 2;
+    weft_sort_pairs(pairs, scratch, half);
+    weft_sort_pairs(pairs + half, scratch, count - half);
+    if (!precedes(pairs[half], pairs[half - 1]))
+        return;
+    memcpy(scratch, pairs, (size_t)half * sizeof *pairs);
+    int64_t left = 0, right = half, out = 0;
+    while (left < half && right < count) {
+        bool take_right = precedes(pairs[right], scratch[left]);
+        pairs[out++] = *(take_right ? &pairs[right] : &scratch[left]);
+        right += take_right;
+        left += !take_right;
+    }
+    memcpy(pairs + out, scratch + left, (size_t)(half - left) * sizeof *pairs);
+}
+
+static int compare_doubles(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+double weft_median(double *samples, int64_t count) {
+    qsort(samples, (size_t)count, sizeof *samples, compare_doubles);
+    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}

@@ -1,0 +1,145 @@
+/* The operations of simd.h in AVX2, on two halves of four lanes. */
+#ifndef WEFT_DEVICE_SIMD_AVX2_H
+#define WEFT_DEVICE_SIMD_AVX2_H
+
+#include "device/cpu/simd_x86.h"
+
+/* Masks and lane orders are tables of 32-bit words, of which a double takes two. */
+#if WEFT_REAL_BITS == 64
+typedef __m256d half;
+typedef __m256i half_words;
+#define INTRINSIC(name) _mm256_##name##_pd
+#define AS_REALS _mm256_castsi256_pd
+#define LANE_IF(bit) -(bit), -(bit)
+#define LANE_FROM(lane) 2 * (lane), 2 * (lane) + 1
+#define PERMUTE(v, order) _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(v), order))
+#else
+typedef __m128 half;
+typedef __m128i half_words;
+#define INTRINSIC(name) _mm_##name##_ps
+#define AS_REALS _mm_castsi128_ps
+#define LANE_IF(bit) -(bit)
+#define LANE_FROM(lane) (lane)
+#define PERMUTE _mm_permutevar_ps
+#endif
+
+typedef struct vec {
+    half low, high;
+} vec;
+
+typedef union half_table {
+    int32_t word[sizeof(half) / 4];
+    half_words words;
+} half_table;
+
+#define BIT(mask, lane) ((mask) >> (lane)&1)
+#define BITS_BELOW(mask, lane)                                                                     \
+    (BIT(mask, 0) * ((lane) > 0) + BIT(mask, 1) * ((lane) > 1) + BIT(mask, 2) * ((lane) > 2))
+/* The lane of the mask's set bit number n, counted from 0, or 3 if it has no such bit. */
+#define NTH_BIT(mask, n)                                                                           \
+    ((BITS_BELOW(mask, 1) <= (n)) + (BITS_BELOW(mask, 2) <= (n)) + (BITS_BELOW(mask, 3) <= (n)))
+#define MASK_LANE(mask, lane) LANE_IF(BIT(mask, lane))
+#define EXPAND_LANE(mask, lane) LANE_FROM(BITS_BELOW(mask, lane))
+#define PACK_LANE(mask, lane) LANE_FROM(NTH_BIT(mask, lane))
+#define ROTATE_LANE(by, lane) LANE_FROM(((lane) - (by)) & 3)
+#define LAST_LANE(unused, lane) LANE_FROM(3)
+#define ROW(F, n)                                                                                  \
+    {                                                                                              \
+        { F(n, 0), F(n, 1), F(n, 2), F(n, 3) }                                                     \
+    }
+#define FOUR_ROWS(F, n) ROW(F, n), ROW(F, (n) + 1), ROW(F, (n) + 2), ROW(F, (n) + 3)
+#define TABLE(F)                                                                                   \
+    { FOUR_ROWS(F, 0), FOUR_ROWS(F, 4), FOUR_ROWS(F, 8), FOUR_ROWS(F, 12) }
+
+static const half_table half_masks[16] = TABLE(MASK_LANE);
+static const half_table expand_orders[16] = TABLE(EXPAND_LANE);
+static const half_table pack_orders[16] = TABLE(PACK_LANE);
+static const half_table rotate_orders[4] = {FOUR_ROWS(ROTATE_LANE, 0)};
+static const half_table last_order = ROW(LAST_LANE, 0);
+
+static inline half half_keep(unsigned mask, half v) {
+    return INTRINSIC(and)(v, AS_REALS(half_masks[mask & 15].words));
+}
+
+static inline half_words half_first(int count) {
+    return half_masks[(1 << count) - 1].words;
+}
+
+static inline vec vec_zero(void) {
+    return (vec){INTRINSIC(setzero)(), INTRINSIC(setzero)()};
+}
+
+static inline vec vec_load(const real *from) {
+    return (vec){INTRINSIC(loadu)(from), INTRINSIC(loadu)(from + 4)};
+}
+
+static inline void vec_store(real *to, vec v) {
+    INTRINSIC(storeu)(to, v.low);
+    INTRINSIC(storeu)(to + 4, v.high);
+}
+
+static inline vec vec_add(vec a, vec b) {
+    return (vec){INTRINSIC(add)(a.low, b.low), INTRINSIC(add)(a.high, b.high)};
+}
+
+static inline vec vec_mul(vec a, vec b) {
+    return (vec){INTRINSIC(mul)(a.low, b.low), INTRINSIC(mul)(a.high, b.high)};
+}
+
+static inline vec vec_fma(vec a, vec b, vec c) {
+    return (vec){INTRINSIC(fmadd)(a.low, b.low, c.low), INTRINSIC(fmadd)(a.high, b.high, c.high)};
+}
+
+static inline vec vec_keep(unsigned mask, vec v) {
+    return (vec){half_keep(mask, v.low), half_keep(mask >> 4, v.high)};
+}
+
+/* The four lanes of v that start at lane 4 - by. */
+static inline half half_straddling(vec v, int by) {
+    half mixed = INTRINSIC(blendv)(v.low, v.high, AS_REALS(half_first(4 - by)));
+    return PERMUTE(mixed, rotate_orders[by & 3].words);
+}
+
+static inline vec vec_expand(unsigned mask, vec v) {
+    half rest = half_straddling(v, 4 - __builtin_popcount(mask & 15));
+    return vec_keep(mask, (vec){PERMUTE(v.low, expand_orders[mask & 15].words),
+                                PERMUTE(rest, expand_orders[mask >> 4 & 15].words)});
+}
+
+static inline void half_store_packed(real *to, unsigned mask, half v) {
+    INTRINSIC(maskstore)
+    (to, half_first(__builtin_popcount(mask)), PERMUTE(v, pack_orders[mask].words));
+}
+
+static inline void vec_store_packed(real *to, unsigned mask, vec v) {
+    half_store_packed(to, mask & 15, v.low);
+    half_store_packed(to + __builtin_popcount(mask & 15), mask >> 4 & 15, v.high);
+}
+
+static inline vec vec_shift_up(vec v, int by) {
+    if (by == 4)
+        return (vec){v.low, v.low};
+    return (vec){PERMUTE(v.low, rotate_orders[by].words), half_straddling(v, by)};
+}
+
+static inline vec vec_spread_last(vec v) {
+    half last = PERMUTE(v.high, last_order.words);
+    return (vec){last, last};
+}
+
+static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {
+    return (vec){INTRINSIC(set)(d, c, b, a), INTRINSIC(set)(h, g, f, e)};
+}
+
+static inline half half_gather(const real *x, __m128i at, unsigned mask) {
+    return INTRINSIC(mask_i32gather)(INTRINSIC(setzero)(), x, at,
+                                     AS_REALS(half_masks[mask & 15].words), sizeof(real));
+}
+
+static inline vec vec_gather_first(const real *x, ivec at, int count) {
+    unsigned mask = (1U << count) - 1;
+    return (vec){half_gather(x, _mm256_castsi256_si128(at), mask),
+                 half_gather(x, _mm256_extracti128_si256(at, 1), mask >> 4)};
+}
+
+#endif

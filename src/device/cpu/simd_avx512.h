@@ -1,0 +1,74 @@
+/* The operations of simd.h in AVX-512. Eight floats take half a register. */
+#ifndef WEFT_DEVICE_SIMD_AVX512_H
+#define WEFT_DEVICE_SIMD_AVX512_H
+
+#include "device/cpu/simd_x86.h"
+
+#if WEFT_REAL_BITS == 64
+typedef __m512d vec;
+#define INTRINSIC(name) _mm512_##name##_pd
+#define LANE_ORDER(...) _mm512_cvtepi32_epi64(_mm256_setr_epi32(__VA_ARGS__))
+#define MASKED_GATHER _mm512_mask_i32gather_pd
+#else
+typedef __m256 vec;
+#define INTRINSIC(name) _mm256_##name##_ps
+#define LANE_ORDER(...) _mm256_setr_epi32(__VA_ARGS__)
+#define MASKED_GATHER _mm256_mmask_i32gather_ps
+#endif
+
+static inline vec vec_zero(void) {
+    return INTRINSIC(setzero)();
+}
+
+static inline vec vec_load(const real *from) {
+    return INTRINSIC(loadu)(from);
+}
+
+static inline void vec_store(real *to, vec v) {
+    INTRINSIC(storeu)(to, v);
+}
+
+static inline vec vec_add(vec a, vec b) {
+    return INTRINSIC(add)(a, b);
+}
+
+static inline vec vec_mul(vec a, vec b) {
+    return INTRINSIC(mul)(a, b);
+}
+
+static inline vec vec_fma(vec a, vec b, vec c) {
+    return INTRINSIC(fmadd)(a, b, c);
+}
+
+static inline vec vec_keep(unsigned mask, vec v) {
+    return INTRINSIC(maskz_mov)((__mmask8)mask, v);
+}
+
+static inline vec vec_expand(unsigned mask, vec v) {
+    return INTRINSIC(maskz_expand)((__mmask8)mask, v);
+}
+
+/* Compressing straight to memory is microcoded, and very slow, on AMD's cores. */
+static inline void vec_store_packed(real *to, unsigned mask, vec v) {
+    __mmask8 first = (__mmask8)((1U << __builtin_popcount(mask)) - 1);
+    INTRINSIC(mask_storeu)(to, first, INTRINSIC(maskz_compress)((__mmask8)mask, v));
+}
+
+static inline vec vec_shift_up(vec v, int by) {
+    return INTRINSIC(permutexvar)(
+        LANE_ORDER(-by, 1 - by, 2 - by, 3 - by, 4 - by, 5 - by, 6 - by, 7 - by), v);
+}
+
+static inline vec vec_spread_last(vec v) {
+    return INTRINSIC(permutexvar)(LANE_ORDER(7, 7, 7, 7, 7, 7, 7, 7), v);
+}
+
+static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {
+    return INTRINSIC(set)(h, g, f, e, d, c, b, a);
+}
+
+static inline vec vec_gather_first(const real *x, ivec at, int count) {
+    return MASKED_GATHER(vec_zero(), (__mmask8)((1U << count) - 1), at, x, sizeof(real));
+}
+
+#endif

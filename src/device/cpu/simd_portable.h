@@ -1,0 +1,118 @@
+/* The operations of simd.h in plain C. */
+#ifndef WEFT_DEVICE_SIMD_PORTABLE_H
+#define WEFT_DEVICE_SIMD_PORTABLE_H
+
+typedef struct vec {
+    real lane[LANES];
+} vec;
+
+typedef struct ivec {
+    int32_t lane[LANES];
+} ivec;
+
+#define EACH_LANE(i) _Pragma("GCC unroll 8") for (int(i) = 0; (i) < LANES; (i)++)
+
+static inline vec vec_zero(void) {
+    return (vec){{0}};
+}
+
+static inline vec vec_load(const real *from) {
+    vec v;
+    memcpy(v.lane, from, sizeof v.lane);
+    return v;
+}
+
+static inline void vec_store(real *to, vec v) {
+    memcpy(to, v.lane, sizeof v.lane);
+}
+
+static inline vec vec_add(vec a, vec b) {
+    EACH_LANE(i) a.lane[i] += b.lane[i];
+    return a;
+}
+
+static inline vec vec_mul(vec a, vec b) {
+    EACH_LANE(i) a.lane[i] *= b.lane[i];
+    return a;
+}
+
+/* a b + c */
+static inline vec vec_fma(vec a, vec b, vec c) {
+    return vec_add(vec_mul(a, b), c);
+}
+
+/* Zero outside the mask, even where v is not finite. */
+static inline vec vec_keep(unsigned mask, vec v) {
+    EACH_LANE(i) v.lane[i] = mask >> i & 1 ? v.lane[i] : 0;
+    return v;
+}
+
+/* Deals the first lanes of v out to the lanes of the mask; the others become zero. */
+static inline vec vec_expand(unsigned mask, vec v) {
+    vec dealt;
+    unsigned next = 0;
+    EACH_LANE(i) {
+        dealt.lane[i] = v.lane[next];
+        next += mask >> i & 1;
+    }
+    return vec_keep(mask, dealt);
+}
+
+/* Stores the lanes of the mask one after the other, and nothing else. */
+static inline void vec_store_packed(real *to, unsigned mask, vec v) {
+    for (; mask; mask &= mask - 1)
+        *to++ = v.lane[__builtin_ctz(mask)];
+}
+
+/* Lane i takes lane i - by, for a `by` of 1, 2 or 4. The first lanes are then unspecified. */
+static inline vec vec_shift_up(vec v, int by) {
+    vec shifted;
+    EACH_LANE(i) shifted.lane[i] = v.lane[(i - by) & (LANES - 1)];
+    return shifted;
+}
+
+static inline vec vec_spread_last(vec v) {
+    EACH_LANE(i) v.lane[i] = v.lane[LANES - 1];
+    return v;
+}
+
+static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {
+    return (vec){{a, b, c, d, e, f, g, h}};
+}
+
+/* x[at] in the first `count` lanes; the other indices are not followed. */
+static inline vec vec_gather_first(const real *x, ivec at, int count) {
+    vec v;
+    EACH_LANE(i) v.lane[i] = i < count ? x[at.lane[i]] : 0;
+    return v;
+}
+
+static inline ivec ivec_load(const uint32_t *from) {
+    ivec v;
+    memcpy(v.lane, from, sizeof v.lane);
+    return v;
+}
+
+static inline ivec ivec_load_narrow(const uint16_t *from) {
+    ivec v;
+    EACH_LANE(i) v.lane[i] = from[i];
+    return v;
+}
+
+/* The mask of the lanes that exceed `bound`. */
+static inline unsigned ivec_above(ivec v, int bound) {
+    unsigned mask = 0;
+    EACH_LANE(i) mask |= (unsigned)(v.lane[i] > bound) << i;
+    return mask;
+}
+
+/* Replaces what lies above the lowest `bits` of each code by the lane of `pages` that it names. */
+static inline ivec ivec_unpage(ivec codes, ivec pages, int bits) {
+    EACH_LANE(i) {
+        int32_t code = codes.lane[i];
+        codes.lane[i] = pages.lane[code >> bits] << bits | (code & ((1 << bits) - 1));
+    }
+    return codes;
+}
+
+#endif

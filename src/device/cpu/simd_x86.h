@@ -1,0 +1,28 @@
+/* The index operations of simd.h, which AVX2 and AVX-512 share. */
+#ifndef WEFT_DEVICE_SIMD_X86_H
+#define WEFT_DEVICE_SIMD_X86_H
+
+#include <immintrin.h>
+
+typedef __m256i ivec;
+
+static inline ivec ivec_load(const uint32_t *from) {
+    return _mm256_loadu_si256((const __m256i *)from);
+}
+
+static inline ivec ivec_load_narrow(const uint16_t *from) {
+    return _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+
+static inline unsigned ivec_above(ivec v, int bound) {
+    ivec above = _mm256_cmpgt_epi32(v, _mm256_set1_epi32(bound));
+    return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(above));
+}
+
+static inline ivec ivec_unpage(ivec codes, ivec pages, int bits) {
+    ivec page =
+        _mm256_permutevar8x32_epi32(_mm256_slli_epi32(pages, bits), _mm256_srli_epi32(codes, bits));
+    return _mm256_or_si256(page, _mm256_and_si256(codes, _mm256_set1_epi32((1 << bits) - 1)));
+}
+
+#endif

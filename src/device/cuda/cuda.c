@@ -1,0 +1,180 @@
+#include "device/cuda/cuda.h"
+
+#include "core/memory.h"
+
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <stdio.h>
+
+weft_status weft_cuda_check(int error, const char *action) {
+    if (error == cudaSuccess)
+        return WEFT_OK;
+    cudaGetLastError(); /* or the caller's next check would blame the caller's own kernel */
+    return WEFT_FAIL(error == cudaErrorMemoryAllocation ? WEFT_ERR_MEMORY : WEFT_ERR_DEVICE,
+                     "CUDA could not %s: %s", action, cudaGetErrorString((cudaError_t)error));
+}
+
+static weft_status activate(const weft_device *device) {
+    return weft_cuda_check(cudaSetDevice(device->gpu), "select the GPU");
+}
+
+static weft_status check_allocation(cudaError_t error, size_t bytes, const char *place) {
+    char action[64];
+    snprintf(action, sizeof action, "allocate %.3g MB of %s memory", (double)bytes / 1e6, place);
+    return weft_cuda_check(error, action);
+}
+
+static size_t with_slack(size_t bytes) {
+    return bytes > SIZE_MAX - WEFT_SLACK_BYTES ? bytes : bytes + WEFT_SLACK_BYTES;
+}
+
+static weft_status allocate(size_t bytes, void **memory) {
+    return check_allocation(cudaMalloc(memory, with_slack(bytes)), bytes, "GPU");
+}
+
+static void release(void *memory) {
+    if (memory)
+        cudaFree(memory);
+}
+
+static weft_status allocate_staging(size_t bytes, void **memory) {
+    return check_allocation(cudaMallocHost(memory, with_slack(bytes)), bytes, "pinned");
+}
+
+static void release_staging(void *memory) {
+    if (memory)
+        cudaFreeHost(memory);
+}
+
+static bool holds(const void *memory) {
+    struct cudaPointerAttributes attributes;
+    if (cudaPointerGetAttributes(&attributes, memory) != cudaSuccess) {
+        cudaGetLastError();
+        return false;
+    }
+    return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
+}
+
+static weft_status copy(const weft_stream *stream, void *to, const void *from, size_t bytes) {
+    if (bytes == 0)
+        return WEFT_OK;
+    return weft_cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream->handle),
+                           "copy memory");
+}
+
+static weft_status create_urgent_stream(void **handle) {
+    int least, greatest;
+    cudaStream_t stream;
+    WEFT_TRY(weft_cuda_check(cudaDeviceGetStreamPriorityRange(&least, &greatest),
+                             "read the stream priorities"));
+    WEFT_TRY(weft_cuda_check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest),
+                             "create a stream"));
+    *handle = stream;
+    return WEFT_OK;
+}
+
+static void destroy_stream(void *handle) {
+    if (handle)
+        cudaStreamDestroy(handle);
+}
+
+static weft_status finish(const weft_stream *stream) {
+    return weft_cuda_check(cudaStreamSynchronize(stream->handle), "finish the work on a stream");
+}
+
+static bool is_capturing(const weft_stream *stream) {
+    enum cudaStreamCaptureStatus status;
+    return cudaStreamIsCapturing(stream->handle, &status) == cudaSuccess &&
+           status != cudaStreamCaptureStatusNone;
+}
+
+static weft_status create_event(void **handle) {
+    cudaEvent_t event;
+    WEFT_TRY(weft_cuda_check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming),
+                             "create an event"));
+    *handle = event;
+    return WEFT_OK;
+}
+
+static void destroy_event(void *event) {
+    if (event)
+        cudaEventDestroy(event);
+}
+
+static weft_status order(const weft_stream *leader, const weft_stream *follower, void *event) {
+    WEFT_TRY(weft_cuda_check(cudaEventRecord(event, leader->handle), "record an event"));
+    return weft_cuda_check(cudaStreamWaitEvent(follower->handle, event, 0), "wait for an event");
+}
+
+static const weft_device_ops cuda_ops = {
+    .activate = activate,
+    .allocate = allocate,
+    .release = release,
+    .allocate_staging = allocate_staging,
+    .release_staging = release_staging,
+    .holds = holds,
+    .copy = copy,
+    .gather = weft_cuda_gather,
+    .create_urgent_stream = create_urgent_stream,
+    .destroy_stream = destroy_stream,
+    .finish = finish,
+    .is_capturing = is_capturing,
+    .create_event = create_event,
+    .destroy_event = destroy_event,
+    .order = order,
+};
+
+/* cudaGetDevice answers 0 whether or not the caller chose a GPU; only the driver can tell. */
+static int current_gpu(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (!driver)
+        return WEFT_AUTO;
+    int (*get_context_device)(int *) = NULL;
+    void *symbol = dlsym(driver, "cuCtxGetDevice");
+    memcpy(&get_context_device, &symbol, sizeof symbol);
+    int gpu = WEFT_AUTO;
+    if (!get_context_device || get_context_device(&gpu) != 0)
+        gpu = WEFT_AUTO;
+    dlclose(driver);
+    return gpu;
+}
+
+static weft_status count_gpus(int *visible) {
+    int driver_version = 0;
+    cudaError_t error = cudaGetDeviceCount(visible);
+    if (error == cudaSuccess && *visible > 0)
+        return WEFT_OK;
+    cudaGetLastError();
+    cudaDriverGetVersion(&driver_version);
+    *visible = 0;
+    return WEFT_FAIL(WEFT_ERR_NO_DEVICE, "no CUDA GPU: %s",
+                     driver_version == 0 ? "the NVIDIA driver is not installed"
+                                         : cudaGetErrorString(error ? error : cudaErrorNoDevice));
+}
+
+weft_status weft_cuda_open(int gpu, int host_rank, weft_device *device, int *visible) {
+    WEFT_TRY(count_gpus(visible));
+    if (gpu == WEFT_AUTO)
+        gpu = current_gpu();
+    if (gpu == WEFT_AUTO)
+        gpu = host_rank % *visible;
+    if (gpu >= *visible)
+        return WEFT_FAIL(WEFT_ERR_NO_DEVICE, "GPU %d was asked for, but only %d can be seen", gpu,
+                         *visible);
+    struct cudaDeviceProp properties;
+    WEFT_TRY(weft_cuda_check(cudaGetDeviceProperties(&properties, gpu), "describe the GPU"));
+    if (properties.major < 8)
+        return WEFT_FAIL(WEFT_ERR_NO_DEVICE, "%s has compute capability %d.%d; Weft needs 8.0",
+                         properties.name, properties.major, properties.minor);
+    WEFT_TRY(weft_cuda_check(cudaSetDevice(gpu), "start the GPU"));
+    device->ops = &cuda_ops;
+    device->kind = WEFT_DEVICE_CUDA;
+    device->gpu = gpu;
+    device->multiprocessors = properties.multiProcessorCount;
+    device->near_bytes = (int64_t)properties.sharedMemPerBlockOptin;
+    device->cache_bytes = properties.l2CacheSize;
+    /* Before CUDA 12.3 such a launch could not be captured into a graph. */
+    device->overlaps_launch = properties.major >= 9 && CUDART_VERSION >= 12030;
+    snprintf(device->name, sizeof device->name, "%s", properties.name);
+    return WEFT_OK;
+}

@@ -1,0 +1,18 @@
+/* NVIDIA GPUs as devices. Only in a build with CUDA. */
+#ifndef WEFT_DEVICE_CUDA_H
+#define WEFT_DEVICE_CUDA_H
+
+#include "device/device.h"
+
+/* Turns an open CPU device into GPU `gpu`; WEFT_AUTO is the current one, else one by
+ * `host_rank`. Leaves the device alone on failure. Sets *visible either way. */
+WEFT_INTERNAL weft_status weft_cuda_open(int gpu, int host_rank, weft_device *device, int *visible);
+
+/* Turns a cudaError_t into a status and a sentence about `action`. */
+WEFT_INTERNAL weft_status weft_cuda_check(int error, const char *action);
+
+WEFT_INTERNAL weft_status weft_cuda_gather(const weft_stream *stream, void *to, const void *from,
+                                           const uint32_t *picks, int64_t count,
+                                           size_t element_bytes);
+
+#endif

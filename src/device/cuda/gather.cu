@@ -1,0 +1,30 @@
+#include "core/numbers.h"
+#include "device/cuda/launch.cuh"
+
+namespace {
+
+constexpr int THREADS = 256;
+
+template <class Bits>
+__global__ void gather(Bits *to, const Bits *from, const uint32_t *picks, int64_t count) {
+    int64_t at = thread_in_grid();
+    uint32_t pick = at < count ? picks[at] : 0;
+    wait_for_earlier_work();
+    if (at < count)
+        to[at] = from[pick];
+}
+
+template <class Bits>
+weft_status launch_gather(const weft_stream *stream, void *to, const void *from,
+                          const uint32_t *picks, int64_t count) {
+    return launch(stream, {weft_ceil_div(count, THREADS), THREADS}, gather<Bits>,
+                  static_cast<Bits *>(to), static_cast<const Bits *>(from), picks, count);
+}
+
+} // namespace
+
+weft_status weft_cuda_gather(const weft_stream *stream, void *to, const void *from,
+                             const uint32_t *picks, int64_t count, size_t element_bytes) {
+    return element_bytes == 4 ? launch_gather<uint32_t>(stream, to, from, picks, count)
+                              : launch_gather<uint64_t>(stream, to, from, picks, count);
+}

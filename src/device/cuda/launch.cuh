@@ -1,0 +1,60 @@
+// Launching kernels so that each starts while the one ahead of it on the stream drains.
+#pragma once
+
+#include "device/cuda/cuda.h"
+
+#include <cuda_runtime.h>
+
+constexpr int WARP = 32;
+constexpr unsigned WHOLE_WARP = 0xffffffffu;
+
+// Every kernel that goes through launch() calls this on every path, before it writes anything or
+// reads anything but the index tables of its plan. What it reads afterwards must not be declared
+// __restrict__, which would let the compiler move the read up.
+__device__ inline void wait_for_earlier_work() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets the next kernel on the stream run as far as its own wait_for_earlier_work().
+__device__ inline void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+struct Grid {
+    int64_t blocks;
+    int threads;
+    size_t shared_bytes = 0;
+};
+
+template <class... Parameters, class... Arguments>
+weft_status launch(const weft_stream *stream, Grid grid, void (*kernel)(Parameters...),
+                   Arguments... arguments) {
+    if (grid.blocks == 0)
+        return WEFT_OK;
+    cudaLaunchAttribute overlap = {};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {};
+    config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
+    config.blockDim = dim3(grid.threads);
+    config.dynamicSmemBytes = grid.shared_bytes;
+    config.stream = static_cast<cudaStream_t>(stream->handle);
+    config.attrs = &overlap;
+    config.numAttrs = stream->device->overlaps_launch ? 1 : 0;
+    return weft_cuda_check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+__device__ inline int64_t thread_in_grid() {
+    return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+// Every lane gets the sum, added in a fixed order.
+template <class T> __device__ inline T warp_sum(T value) {
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(WHOLE_WARP, value, distance);
+    return value;
+}

@@ -1,0 +1,26 @@
+#include "device/device.h"
+
+#include "core/memory.h"
+
+weft_status weft_device_copy(const weft_stream *stream, void *to, const void *from, size_t bytes) {
+    WEFT_TRY(stream->device->ops->copy(stream, to, from, bytes));
+    return stream->device->ops->finish(stream);
+}
+
+weft_status weft_device_adopt(const weft_stream *stream, void *pointer, size_t bytes) {
+    const weft_device_ops *ops = stream->device->ops;
+    void *host, *adopted = NULL;
+    memcpy(&host, pointer, sizeof host);
+    if (!host || !weft_is_gpu(stream->device))
+        return WEFT_OK;
+    weft_status status = ops->allocate(bytes, &adopted);
+    if (status == WEFT_OK)
+        status = weft_device_copy(stream, adopted, host, bytes);
+    if (status != WEFT_OK) {
+        ops->release(adopted);
+        adopted = NULL;
+    }
+    free(host);
+    memcpy(pointer, &adopted, sizeof adopted);
+    return status;
+}

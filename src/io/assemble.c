@@ -1,0 +1,72 @@
+#include "io/assemble.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+typedef struct assembly {
+    int64_t *balanced_starts;
+    weft_route route;
+    uint32_t *picks, *row_start;
+} assembly;
+
+weft_status weft_hand_over(int64_t rows, uint32_t **row_start, weft_entries *entries,
+                           weft_csr *csr) {
+    csr->start_type = weft_index_type_for(entries->count);
+    if (csr->start_type == WEFT_I32) {
+        csr->row_start = *row_start;
+        *row_start = NULL;
+    } else {
+        int64_t *wide;
+        WEFT_TRY(WEFT_NEW(wide, rows + 1));
+        for (int64_t row = 0; row <= rows; row++)
+            wide[row] = (*row_start)[row];
+        csr->row_start = wide;
+    }
+    csr->rows = rows;
+    csr->columns = entries->columns;
+    csr->values = entries->payload;
+    csr->index_type = entries->index_type;
+    csr->value_type = entries->payload_bytes == 4 ? WEFT_F32 : WEFT_F64;
+    entries->columns = entries->payload = NULL;
+    return WEFT_OK;
+}
+
+static weft_status sort_and_sum(const weft_context *ctx, const int64_t *row_starts, assembly *work,
+                                weft_entries *entries, weft_csr *csr, int64_t *repeats) {
+    int64_t first_row = row_starts[ctx->rank], rows = row_starts[ctx->rank + 1] - first_row;
+    WEFT_TRY(weft_entries_sort(entries, first_row, rows, ctx->device.threads, &work->row_start,
+                               repeats));
+    if (*repeats > 0)
+        weft_entries_sum_repeats(entries, rows, work->row_start);
+    return weft_hand_over(rows, &work->row_start, entries, csr);
+}
+
+static weft_status move_to_owners(const weft_context *ctx, const int64_t *row_starts,
+                                  assembly *work, weft_entries *entries) {
+    int64_t rows = row_starts[ctx->rank + 1] - row_starts[ctx->rank];
+    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(rows, "rows")));
+    WEFT_TRY(weft_require_memory(ctx, (double)rows * sizeof *work->row_start, "the matrix"));
+    if (ctx->ranks == 1)
+        return WEFT_OK;
+    return weft_entries_deliver(ctx, row_starts, entries, &work->route, &work->picks);
+}
+
+weft_status weft_assemble(const weft_context *ctx, int64_t rows, const int64_t *row_starts,
+                          weft_entries *entries, weft_csr *csr, int64_t *repeats) {
+    assembly work = {0};
+    weft_status status = WEFT_OK;
+    if (!row_starts) {
+        status = weft_split_for_equal_work(ctx, entries, rows, &work.balanced_starts);
+        row_starts = work.balanced_starts;
+    }
+    if (status == WEFT_OK)
+        status = move_to_owners(ctx, row_starts, &work, entries);
+    free(work.picks);
+    weft_route_free(&work.route);
+    if (status == WEFT_OK)
+        status = weft_agree(ctx, sort_and_sum(ctx, row_starts, &work, entries, csr, repeats));
+    free(work.balanced_starts);
+    free(work.row_start);
+    weft_entries_free(entries);
+    return status;
+}

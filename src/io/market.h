@@ -1,0 +1,59 @@
+/* Matrix Market text, read by all ranks and threads together. */
+#ifndef WEFT_IO_MARKET_H
+#define WEFT_IO_MARKET_H
+
+#include "io/text.h"
+#include "sparse/entries.h"
+
+typedef enum weft_symmetry {
+    WEFT_GENERAL,
+    WEFT_SYMMETRIC,
+    WEFT_SKEW
+} weft_symmetry;
+
+typedef struct weft_market_header {
+    bool is_array, is_pattern;
+    bool is_bare; /* a column of numbers without a header, whose length is known only at its end */
+    weft_symmetry symmetry;
+    int64_t rows, cols;
+    int64_t listed;    /* the entries or values that are to follow */
+    int64_t size_line; /* its number, and so the lines before the body */
+    int64_t body_offset;
+} weft_market_header;
+
+/* Not collective. A file without a banner is taken as a bare column if that is allowed. */
+weft_status weft_market_read_header(weft_text *text, bool allow_bare, weft_market_header *header);
+
+typedef struct weft_listed_entry {
+    int64_t row, column; /* from 0; in an array file, not filled in by the parser */
+    double value;
+} weft_listed_entry;
+
+/* A stretch of the body: the lines that start within it. */
+typedef struct weft_piece {
+    const char *first, *end;
+    weft_listed_entry *entries;    /* room for one in every two bytes */
+    int64_t count, lines;          /* up to the fault, if there is one */
+    int64_t mirrored;              /* entries off the diagonal, in a file with symmetry */
+    int64_t first_line_by_side[2]; /* of an entry below and above the diagonal, or -1 */
+    char fault[256];
+} weft_piece;
+
+/* Thread-safe. One entry more than `most` is a fault. */
+void weft_market_parse(const weft_text *text, const weft_market_header *header, weft_type type,
+                       int64_t most, weft_piece *piece);
+
+typedef struct weft_market {
+    weft_market_header header;
+    weft_entries entries; /* some share of them, mirrored, with their values as payload */
+    /* Where a file with symmetry has entries on both sides of the diagonal: the first line that
+     * shows it. Otherwise 0. */
+    int64_t two_sided_line;
+} weft_market;
+
+/* Collective. Reads from text->source, which is open. The caller frees the entries and closes
+ * the text, on failure too. */
+weft_status weft_market_read(const weft_context *ctx, weft_text *text, weft_type type,
+                             bool allow_bare, weft_market *market);
+
+#endif

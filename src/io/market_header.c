@@ -1,0 +1,191 @@
+/* The banner, the comments and the size line. */
+#include "io/market.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define MOST_EXTENT INT64_C(1000000000000000)
+
+typedef struct line_reader {
+    weft_text *text;
+    int64_t offset; /* of the line after `at` */
+    int64_t number; /* of the line that `at` is in */
+    int64_t line_start;
+    const char *at; /* null at the end of the file */
+} line_reader;
+
+static const char *find_line_end(const weft_text *text, int64_t offset) {
+    const weft_window *window = &text->current;
+    int64_t into = offset - window->offset;
+    const char *end = memchr(window->bytes + into, text->line_end, (size_t)(window->length - into));
+    return end || !window->is_last ? end : window->bytes + window->length;
+}
+
+/* Moves to the first word of the next line that has one. */
+static weft_status next_line(line_reader *reader) {
+    weft_text *text = reader->text;
+    const weft_window *window = &text->current;
+    do {
+        reader->at = NULL;
+        if (window->is_last && reader->offset >= window->offset + window->length)
+            return WEFT_OK;
+        reader->number++;
+        if (!find_line_end(text, reader->offset)) {
+            weft_text_fill_next(text, reader->offset);
+            weft_text_advance(text);
+        }
+        const char *end = find_line_end(text, reader->offset);
+        if (!end)
+            return weft_text_fail(text, reader->number,
+                                  "the line has no end: this is not a text file of numbers");
+        reader->line_start = reader->offset;
+        reader->at =
+            weft_skip_blanks(window->bytes + (reader->offset - window->offset), text->line_end);
+        reader->offset = window->offset + (end - window->bytes) + 1;
+    } while (*reader->at == text->line_end);
+    return WEFT_OK;
+}
+
+static weft_status next_data_line(line_reader *reader) {
+    do
+        WEFT_TRY(next_line(reader));
+    while (reader->at && weft_ends_data(*reader->at, reader->text->line_end));
+    return WEFT_OK;
+}
+
+/* Moves past the word if it is next, in any letter case. */
+static bool take_word(line_reader *reader, const char *word) {
+    char line_end = reader->text->line_end;
+    size_t length = strlen(word);
+    if (strncasecmp_l(reader->at, word, length, reader->text->numbers.plain_locale) != 0 ||
+        (reader->at[length] != line_end && !weft_is_blank(reader->at[length], line_end)))
+        return false;
+    reader->at = weft_skip_blanks(reader->at + length, line_end);
+    return true;
+}
+
+static weft_status unexpected(const line_reader *reader, const char *expected) {
+    const weft_text *text = reader->text;
+    if (*reader->at == text->line_end)
+        return weft_text_fail(text, reader->number, "expected %s, but the line ends", expected);
+    return weft_text_fail(text, reader->number, "expected %s, not '%s'", expected,
+                          weft_quote_word(reader->at, text->line_end).text);
+}
+
+static weft_status read_kind(line_reader *reader, weft_market_header *header) {
+    if (!take_word(reader, "matrix"))
+        return unexpected(reader, "'matrix'");
+    header->is_array = take_word(reader, "array");
+    if (!header->is_array && !take_word(reader, "coordinate"))
+        return unexpected(reader, "'coordinate' or 'array'");
+    if (take_word(reader, "complex"))
+        return weft_text_fail(
+            reader->text, reader->number,
+            "the values are complex, and Weft takes only real, integer and pattern matrices");
+    header->is_pattern = !header->is_array && take_word(reader, "pattern");
+    if (!header->is_pattern && !take_word(reader, "real") && !take_word(reader, "double") &&
+        !take_word(reader, "integer") && !take_word(reader, "unsigned-integer"))
+        return unexpected(reader, header->is_array ? "'real' or 'integer'"
+                                                   : "'real', 'integer' or 'pattern'");
+    if (take_word(reader, "symmetric") || take_word(reader, "hermitian"))
+        header->symmetry = WEFT_SYMMETRIC;
+    else if (take_word(reader, "skew-symmetric"))
+        header->symmetry = WEFT_SKEW;
+    else if (!take_word(reader, "general"))
+        return unexpected(reader, "'general', 'symmetric' or 'skew-symmetric'");
+    return WEFT_OK;
+}
+
+static weft_status take_size(line_reader *reader, const char *what, int64_t *size) {
+    const weft_text *text = reader->text;
+    const char *end = weft_read_count(&text->numbers, reader->at, size);
+    if (!end)
+        return unexpected(reader, what);
+    reader->at = weft_skip_blanks(end + (*end == ',' || *end == ';'), text->line_end);
+    return WEFT_OK;
+}
+
+static weft_status count_array_values(const line_reader *reader, weft_market_header *header) {
+    int64_t rows = header->rows;
+    int64_t per_row = header->symmetry == WEFT_GENERAL ? header->cols
+                      : header->symmetry == WEFT_SKEW  ? rows - 1
+                                                       : rows + 1;
+    if (__builtin_mul_overflow(rows, per_row, &header->listed))
+        return weft_text_fail(reader->text, reader->number,
+                              "no file can hold an array of %" PRId64 " x %" PRId64, rows,
+                              header->cols);
+    header->listed /= header->symmetry == WEFT_GENERAL ? 1 : 2;
+    return WEFT_OK;
+}
+
+static weft_status read_sizes(line_reader *reader, weft_market_header *header) {
+    const weft_text *text = reader->text;
+    WEFT_TRY(next_data_line(reader));
+    if (!reader->at)
+        return weft_text_fail(text, reader->number, "the file ends before the line with the sizes");
+    WEFT_TRY(take_size(reader, "the number of rows", &header->rows));
+    WEFT_TRY(take_size(reader, "the number of columns", &header->cols));
+    if (!header->is_array)
+        WEFT_TRY(take_size(reader, "the number of entries", &header->listed));
+    if (!weft_ends_data(*reader->at, text->line_end))
+        return unexpected(reader, "nothing after the sizes");
+    if (header->rows > MOST_EXTENT || header->cols > MOST_EXTENT)
+        return weft_text_fail(text, reader->number, "the limit is 10^15 rows or columns");
+    if (header->symmetry != WEFT_GENERAL && header->rows != header->cols)
+        return weft_text_fail(text, reader->number,
+                              "a matrix with symmetry must be square, not %" PRId64 " x %" PRId64,
+                              header->rows, header->cols);
+    return header->is_array ? count_array_values(reader, header) : WEFT_OK;
+}
+
+static weft_status check_room(const weft_text *text, const weft_market_header *header) {
+    int64_t shortest_line = header->is_array ? 2 : header->is_pattern ? 4 : 6;
+    int64_t room = (text->source.most_bytes - header->body_offset) / shortest_line + 1;
+    if (header->listed <= room)
+        return WEFT_OK;
+    return weft_text_fail(text, header->size_line,
+                          "the header promises %" PRId64
+                          " entries, but the file has room for at most %" PRId64
+                          ": it is truncated, or the header is wrong",
+                          header->listed, room);
+}
+
+/* One line of words above the numbers is the column's title. */
+static weft_status start_bare_column(line_reader *reader, weft_market_header *header) {
+    const weft_text *text = reader->text;
+    double value;
+    if (weft_ends_data(*reader->at, text->line_end))
+        WEFT_TRY(next_data_line(reader));
+    const char *end = reader->at ? weft_read_real(&text->numbers, reader->at, '.', &value) : NULL;
+    bool titled =
+        !reader->at || (((*reader->at | 32) >= 'a' && (*reader->at | 32) <= 'z') &&
+                        (!end || (*end != text->line_end && !weft_is_blank(*end, text->line_end))));
+    titled = titled || *reader->at == '"';
+    *header = (weft_market_header){.is_array = true,
+                                   .is_bare = true,
+                                   .rows = MOST_EXTENT,
+                                   .cols = 1,
+                                   .listed = MOST_EXTENT,
+                                   .size_line = reader->number - !titled,
+                                   .body_offset = titled ? reader->offset : reader->line_start};
+    return WEFT_OK;
+}
+
+weft_status weft_market_read_header(weft_text *text, bool allow_bare, weft_market_header *header) {
+    line_reader reader = {.text = text};
+    *header = (weft_market_header){0};
+    WEFT_TRY(next_line(&reader));
+    if (!reader.at)
+        return weft_text_fail(text, 1, "the file is empty");
+    if (!take_word(&reader, "%%MatrixMarket") && !take_word(&reader, "%MatrixMarket"))
+        return allow_bare
+                   ? start_bare_column(&reader, header)
+                   : unexpected(
+                         &reader,
+                         "a first line like '%%MatrixMarket matrix coordinate real general'");
+    WEFT_TRY(read_kind(&reader, header));
+    WEFT_TRY(read_sizes(&reader, header));
+    header->size_line = reader.number;
+    header->body_offset = reader.offset;
+    return check_room(text, header);
+}

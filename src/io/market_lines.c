@@ -1,0 +1,138 @@
+/* The lines of the body. Each step returns where it stopped, or null after noting a fault. */
+#include "io/market.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct parser {
+    const weft_number_reader *numbers;
+    weft_market_header header;
+    char line_end;
+    bool single_precision;
+    bool saw_comma; /* between the fields of this line */
+    weft_piece *piece;
+} parser;
+
+__attribute__((cold, format(printf, 2, 3))) static const char *fault(const parser *p,
+                                                                     const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(p->piece->fault, sizeof p->piece->fault, format, arguments);
+    va_end(arguments);
+    return NULL;
+}
+
+__attribute__((cold)) static const char *unexpected(const parser *p, const char *at,
+                                                    const char *expected) {
+    if (weft_ends_data(*at, p->line_end))
+        return fault(p, "expected %s, but the line ends", expected);
+    return fault(p, "expected %s, not '%s'", expected, weft_quote_word(at, p->line_end).text);
+}
+
+static inline bool ends_field(const parser *p, char c) {
+    return weft_is_blank(c, p->line_end) || weft_ends_data(c, p->line_end);
+}
+
+static inline const char *read_index(parser *p, const char *at, bool is_row, int64_t *index) {
+    int64_t extent = is_row ? p->header.rows : p->header.cols;
+    const char *end = weft_read_count(p->numbers, at, index);
+    if (!end || (*end != ' ' && !ends_field(p, *end) && *end != ',' && *end != ';'))
+        return unexpected(p, at, is_row ? "a row number" : "a column number");
+    if (*index < 1 || *index > extent)
+        return fault(p, "%s %" PRId64 " is outside 1 to %" PRId64 "%s", is_row ? "row" : "column",
+                     *index, extent, *index == 0 ? ": Matrix Market counts from 1" : "");
+    --*index;
+    p->saw_comma |= *end == ',';
+    return weft_skip_blanks(end + (*end == ',' || *end == ';'), p->line_end);
+}
+
+/* Programs in many locales write 1,5. But 1,234 may be a thousand and more, and in a file without
+ * a header any comma may part two columns. */
+__attribute__((cold)) static const char *read_comma_value(const parser *p, const char *at,
+                                                          double *value) {
+    const char *end = weft_read_real(p->numbers, at, ',', value),
+               *digits = at + (*at == '-' || *at == '+');
+    if (!end || !ends_field(p, *end) || p->saw_comma)
+        return unexpected(
+            p, at, p->header.is_array ? "one number on the line" : "a finite double, inf or nan");
+    const char *comma = memchr(digits, ',', (size_t)(end - digits));
+    bool like_thousands = comma && end - comma == 4 && comma - digits <= 3 && *digits != '0' &&
+                          *digits != ',' && strspn(comma + 1, "0123456789") == 3;
+    if (p->header.is_bare || like_thousands)
+        return fault(p,
+                     "the comma in '%s' may be a decimal mark or may part %s: write numbers with a "
+                     "decimal point",
+                     weft_quote_word(at, p->line_end).text,
+                     p->header.is_bare ? "two columns" : "thousands");
+    return end;
+}
+
+static inline const char *read_value(const parser *p, const char *at, double *value) {
+    const char *end = weft_read_real(p->numbers, at, '.', value);
+    if (!end || (*end != p->line_end && !ends_field(p, *end)))
+        end = read_comma_value(p, at, value);
+    if (end && p->single_precision && isinf((float)*value) && !isinf(*value))
+        return fault(p, "%s is too large for f32", weft_quote_word(at, p->line_end).text);
+    return end ? weft_skip_blanks(end, p->line_end) : NULL;
+}
+
+static inline const char *note_symmetry(const parser *p, const char *at,
+                                        const weft_listed_entry *entry) {
+    if (entry->row == entry->column) {
+        if (p->header.symmetry == WEFT_SKEW && entry->value != 0)
+            return fault(p, "a skew-symmetric matrix has only zeros on its diagonal");
+        return at;
+    }
+    int64_t *first_line = &p->piece->first_line_by_side[entry->row < entry->column];
+    if (*first_line < 0)
+        *first_line = p->piece->lines;
+    p->piece->mirrored++;
+    return at;
+}
+
+static inline const char *read_entry(parser *p, const char *at, weft_listed_entry *entry) {
+    p->saw_comma = false;
+    entry->value = 1;
+    if (!p->header.is_array) {
+        at = read_index(p, at, true, &entry->row);
+        at = at ? read_index(p, at, false, &entry->column) : NULL;
+    }
+    if (at && !p->header.is_pattern)
+        at = read_value(p, at, &entry->value);
+    if (at && !weft_ends_data(*at, p->line_end))
+        return unexpected(p, at,
+                          p->header.is_array     ? "one number on the line"
+                          : p->header.is_pattern ? "nothing after the column in a pattern file"
+                                                 : "nothing after the value");
+    return at && !p->header.is_array && p->header.symmetry != WEFT_GENERAL
+               ? note_symmetry(p, at, entry)
+               : at;
+}
+
+void weft_market_parse(const weft_text *text, const weft_market_header *header, weft_type type,
+                       int64_t most, weft_piece *result) {
+    /* A copy, so that threads do not keep writing to neighbouring pieces' cache lines. */
+    weft_piece piece = {result->first, result->end, result->entries,
+                        .first_line_by_side = {-1, -1}};
+    parser p = {&text->numbers, *header, text->line_end, type == WEFT_F32, false, &piece};
+    for (const char *line = piece.first; line < piece.end; piece.lines++) {
+        const char *at = weft_skip_blanks(line, p.line_end);
+        bool has_entry = !weft_ends_data(*at, p.line_end);
+        if (has_entry && piece.count == most)
+            at = fault(&p, "there are more entries than the %" PRId64 " that the header promises",
+                       header->listed);
+        else if (has_entry)
+            at = read_entry(&p, at, &piece.entries[piece.count]);
+        while (at && *at != p.line_end)
+            at++;
+        if (at && at - line >= WEFT_LONGEST_LINE)
+            at = fault(&p, "the line is longer than the limit of %d bytes", WEFT_LONGEST_LINE);
+        if (!at)
+            break;
+        piece.count += has_entry;
+        line = at + 1;
+    }
+    *result = piece;
+}

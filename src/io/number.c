@@ -1,0 +1,168 @@
+#include "io/number.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    EXACT_DIGITS = 19, /* that 64 bits always hold */
+    MOST_DIGITS = 1100 /* more than the exact expansion of any double has */
+};
+
+typedef struct decimal {
+    const char *first, *end; /* of the digits and the point */
+    uint64_t significand;    /* wraps if there are too many digits */
+    int64_t digits;          /* from the first that is not zero */
+    int64_t exponent;        /* of the last digit */
+} decimal;
+
+weft_status weft_number_reader_open(weft_number_reader *reader) {
+    reader->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!reader->plain_locale)
+        return WEFT_FAIL(WEFT_ERR_MEMORY, "out of host memory for the C locale");
+    for (int power = -WEFT_MOST_POWER; power <= WEFT_MOST_POWER; power++) {
+        char text[16];
+        snprintf(text, sizeof text, "1e%d", power);
+        reader->powers[power + WEFT_MOST_POWER] = strtold_l(text, NULL, reader->plain_locale);
+    }
+    return WEFT_OK;
+}
+
+void weft_number_reader_close(weft_number_reader *reader) {
+    if (reader->plain_locale)
+        freelocale(reader->plain_locale);
+    reader->plain_locale = (locale_t)0;
+}
+
+/* Eight digits at a time where there are that many: pairs, then fours, then all, in one word. */
+static inline const char *add_digits(const char *at, uint64_t *significand) {
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    uint64_t sum = *significand;
+    for (; __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__; at += 8) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        word ^= '0' * each;
+        if ((word | (word + (0x80 - 10) * each)) & 0x80 * each)
+            break;
+        word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+        word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+        sum = sum * 100000000 + ((word * 10000 + (word >> 32)) & UINT32_MAX);
+    }
+    for (; weft_is_digit(*at); at++)
+        sum = sum * 10 + (uint64_t)(*at - '0');
+    *significand = sum;
+    return at;
+}
+
+/* False if there is no digit. */
+static inline bool read_digits(const char *at, char point, decimal *d) {
+    *d = (decimal){.first = at};
+    while (*at == '0')
+        at++;
+    const char *significant = at;
+    for (; weft_is_digit(*at); at++)
+        d->significand = d->significand * 10 + (uint64_t)(*at - '0');
+    d->digits = at - significant;
+    bool has_point = *at == point;
+    if (has_point) {
+        const char *fraction = ++at;
+        while (d->digits == 0 && *at == '0')
+            at++;
+        significant = at;
+        at = add_digits(at, &d->significand);
+        d->digits += at - significant;
+        d->exponent = fraction - at;
+    }
+    d->end = at;
+    return at - d->first > has_point;
+}
+
+static inline const char *read_exponent(const char *text, bool after_fraction, int64_t *exponent) {
+    const char *at = text;
+    bool lettered = (*at | 32) == 'e' || (*at | 32) == 'd';
+    at += lettered;
+    bool negative = *at == '-';
+    at += negative || *at == '+';
+    const char *digits = at;
+    int64_t size = 0;
+    for (; weft_is_digit(*at); at++)
+        size = size < 1000000 ? size * 10 + (*at - '0') : size;
+    /* Fortran drops the letter to make room for a third digit. */
+    if (at == digits || (!lettered && (at - digits != 3 || !after_fraction)))
+        return text;
+    *exponent += negative ? -size : size;
+    return at;
+}
+
+/* The 64 bits of an x87 product are off by under two units in the last place. That decides the
+ * rounding to 53 bits unless it falls next to a tie. */
+static inline bool convert_quickly(const weft_number_reader *reader, const decimal *d,
+                                   double *value) {
+#if LDBL_MANT_DIG == 64
+    if (d->digits > EXACT_DIGITS || llabs(d->exponent) > WEFT_MOST_POWER)
+        return false;
+    long double product =
+        (long double)d->significand * reader->powers[d->exponent + WEFT_MOST_POWER];
+    uint64_t bits;
+    memcpy(&bits, &product, sizeof bits);
+    *value = (double)product;
+    return (bits & 0x7ff) - (0x400 - 2) > 4;
+#else
+    (void)reader, (void)d, (void)value;
+    return false;
+#endif
+}
+
+static bool convert_exactly(const weft_number_reader *reader, const decimal *d, double *value) {
+    char text[MOST_DIGITS + 32];
+    int length = 0;
+    if (d->end - d->first > MOST_DIGITS)
+        return false;
+    for (const char *at = d->first; at < d->end; at++)
+        if (weft_is_digit(*at))
+            text[length++] = *at;
+    snprintf(text + length, 32, "e%" PRId64, d->exponent);
+    *value = strtod_l(text, NULL, reader->plain_locale);
+    return isfinite(*value);
+}
+
+static const char *read_word(const weft_number_reader *reader, const char *at, double *value) {
+    static const char *const words[] = {"infinity", "inf", "nan"};
+    for (int i = 0; i < 3; i++) {
+        if (strncasecmp_l(at, words[i], strlen(words[i]), reader->plain_locale) == 0) {
+            *value = i < 2 ? INFINITY : NAN;
+            return at + strlen(words[i]);
+        }
+    }
+    return NULL;
+}
+
+const char *weft_read_real(const weft_number_reader *reader, const char *text, char point,
+                           double *value) {
+    bool negative = *text == '-';
+    const char *at = text + (negative | (*text == '+'));
+    decimal d;
+    double size = 0;
+    if (read_digits(at, point, &d)) {
+        at = read_exponent(d.end, d.exponent < 0, &d.exponent);
+        if (!convert_quickly(reader, &d, &size) && !convert_exactly(reader, &d, &size))
+            return NULL;
+    } else {
+        at = read_word(reader, at, &size);
+    }
+    *value = copysign(size, 1 - 2 * negative); /* without a branch on the sign */
+    return at;
+}
+
+/* Tools that save a whole table as reals write 12 as 12.0 or 1.2e+01. */
+const char *weft_read_odd_count(const weft_number_reader *reader, const char *text,
+                                int64_t *value) {
+    double real;
+    const char *end = weft_read_real(reader, text, '.', &real);
+    if (!end || !(real >= 0 && real < 0x1p53) || real != floor(real))
+        return NULL;
+    *value = (int64_t)real;
+    return end;
+}

@@ -1,0 +1,25 @@
+/* An output file that appears whole or not at all. */
+#ifndef WEFT_IO_OUTPUT_H
+#define WEFT_IO_OUTPUT_H
+
+#include "core/error.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+typedef struct weft_output {
+    const char *path;
+    FILE *file;
+    char target[PATH_MAX];       /* the path with its links followed */
+    char partial[PATH_MAX + 64]; /* empty where a pipe or a device is written directly */
+} weft_output;
+
+/* Abandon it on failure too. */
+weft_status weft_output_open(const char *path, weft_output *output);
+weft_status weft_output_write(weft_output *output, const void *bytes, size_t count);
+/* Puts the file in the place of any older one. */
+weft_status weft_output_commit(weft_output *output);
+/* Removes what was not committed. */
+void weft_output_abandon(weft_output *output);
+
+#endif

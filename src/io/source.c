@@ -1,0 +1,235 @@
+#include "io/source.h"
+
+#include "core/numbers.h"
+#include "io/tar.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_DEFLATE_RATIO = 1032,
+    SCRATCH_BYTES = 64 << 10,
+    MOST_READ_BYTES = 1 << 30
+};
+
+static void note_damage(weft_source *source) {
+    int code = Z_ERRNO;
+    if (source->gzip)
+        gzerror(source->gzip, &code);
+    if (code != Z_OK)
+        snprintf(source->damage, sizeof source->damage, "%s",
+                 code == Z_ERRNO       ? strerror(errno)
+                 : code == Z_BUF_ERROR ? "the gzip data ends early: the file is truncated"
+                                       : "the gzip data is corrupt");
+}
+
+static int64_t read_file(weft_source *source, void *to, int64_t bytes) {
+    int64_t got = 0;
+    while (got < bytes && !source->damage[0]) {
+        unsigned step = (unsigned)weft_min(bytes - got, MOST_READ_BYTES);
+        int64_t n = source->gzip ? gzread(source->gzip, (char *)to + got, step)
+                                 : read(source->file, (char *)to + got, step);
+        if (n < 0 && !source->gzip && errno == EINTR)
+            continue;
+        if (n < 0 || (n == 0 && source->gzip))
+            note_damage(source);
+        if (n <= 0)
+            break;
+        got += n;
+    }
+    return got;
+}
+
+/* gzip's checksum comes last, so a tar member is good only once the rest has been read too. */
+static int64_t read_member(weft_source *source, void *to, int64_t bytes) {
+    int64_t wanted = weft_min(bytes, source->remaining), got = read_file(source, to, wanted);
+    if (source->remaining == INT64_MAX)
+        return got;
+    source->remaining -= got;
+    if (got < wanted && !source->damage[0])
+        snprintf(source->damage, sizeof source->damage, "the archive is truncated");
+    char scratch[SCRATCH_BYTES];
+    while (source->remaining == 0 && source->gzip && read_file(source, scratch, sizeof scratch) > 0)
+        continue;
+    return got;
+}
+
+static int64_t read_bytes(weft_source *source, void *to, int64_t bytes) {
+    int from_head = (int)weft_min(bytes, source->head_end - source->head_first);
+    memcpy(to, source->head + source->head_first, (size_t)from_head);
+    source->head_first += from_head;
+    return from_head + read_member(source, (char *)to + from_head, bytes - from_head);
+}
+
+/* Only comments can hold more than ASCII, so the rest becomes question marks. */
+static int64_t read_utf16(weft_source *source, char *to, int64_t bytes) {
+    unsigned char units[SCRATCH_BYTES];
+    int low = source->utf16_low_byte;
+    int64_t got = 0;
+    while (got < bytes) {
+        int64_t count = read_bytes(source, units, weft_min(2 * (bytes - got), sizeof units)) / 2;
+        if (count == 0)
+            break;
+        for (int64_t i = 0; i < count; i++)
+            to[got++] =
+                (char)(units[2 * i + 1 - low] || units[2 * i + low] > 127 ? '?'
+                                                                          : units[2 * i + low]);
+    }
+    return got;
+}
+
+int64_t weft_source_read(weft_source *source, char *to, int64_t bytes) {
+    return source->utf16_low_byte < 0 ? read_bytes(source, to, bytes)
+                                      : read_utf16(source, to, bytes);
+}
+
+void weft_source_skip(weft_source *source, int64_t bytes) {
+    char scratch[SCRATCH_BYTES];
+    bool can_seek = !source->gzip && source->utf16_low_byte < 0 && source->remaining == INT64_MAX;
+    while (bytes > 0) {
+        if (can_seek && source->head_first == source->head_end) {
+            if (lseek(source->file, bytes, SEEK_CUR) < 0)
+                note_damage(source);
+            return;
+        }
+        int64_t got = weft_source_read(source, scratch, weft_min(bytes, sizeof scratch));
+        if (got == 0)
+            return;
+        bytes -= got;
+    }
+}
+
+bool weft_source_starts_with(const weft_source *source, const char *magic) {
+    size_t length = strlen(magic);
+    return (size_t)(source->head_end - source->head_first) >= length &&
+           memcmp(source->head + source->head_first, magic, length) == 0;
+}
+
+static void read_head(weft_source *source) {
+    source->head_first = 0;
+    source->head_end = (int)read_member(source, source->head, sizeof source->head);
+}
+
+static weft_status open_file(weft_source *source, bool shared_by_ranks) {
+    struct stat status;
+    if (stat(source->path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        if (S_ISDIR(status.st_mode))
+            return WEFT_FAIL(WEFT_ERR_FILE, "%s is a folder, not a file", source->path);
+        if (shared_by_ranks)
+            return WEFT_FAIL(WEFT_ERR_FILE,
+                             "%s is a pipe or a device, which several ranks cannot read",
+                             source->path);
+    }
+    source->file = open(source->path, O_RDONLY | O_CLOEXEC);
+    if (source->file < 0 || fstat(source->file, &status) != 0)
+        return WEFT_FAIL(WEFT_ERR_FILE, "cannot open %s: %s", source->path, strerror(errno));
+    source->seekable = S_ISREG(status.st_mode);
+    unsigned char magic[2];
+    bool plain = source->seekable &&
+                 (pread(source->file, magic, 2, 0) != 2 || memcmp(magic, "\x1f\x8b", 2) != 0);
+    if (source->seekable)
+        source->most_bytes = status.st_size * (plain ? 1 : MOST_DEFLATE_RATIO);
+    if (plain)
+        return WEFT_OK;
+    source->gzip = gzdopen(source->file, "rb"); /* which passes a plain pipe through */
+    if (!source->gzip)
+        return WEFT_FAIL(WEFT_ERR_MEMORY, "out of host memory while opening %s", source->path);
+    gzbuffer(source->gzip, 256 << 10);
+    return WEFT_OK;
+}
+
+/* Stops at the first Matrix Market member that `takes_any` allows, or that is named as the
+ * collection names a matrix. Returns how many it has seen. */
+static int seek_member(weft_source *source, bool takes_any, weft_tar_member *member) {
+    int seen = 0;
+    for (; source->head_end == WEFT_TAR_BLOCK && weft_tar_parse(source->head, member);
+         read_head(source)) {
+        source->head_first = source->head_end;
+        seen += member->is_matrix_market;
+        if (member->is_main || (takes_any && member->is_matrix_market)) {
+            source->remaining = member->bytes;
+            source->most_bytes = weft_min(source->most_bytes, member->bytes);
+            break;
+        }
+        weft_source_skip(source, weft_ceil_div(member->bytes, WEFT_TAR_BLOCK) * WEFT_TAR_BLOCK);
+    }
+    return seen;
+}
+
+static weft_status enter_archive(weft_source *source) {
+    weft_tar_member member;
+    int seen = seek_member(source, false, &member);
+    if (source->remaining == INT64_MAX && seen == 1 && source->seekable && !source->damage[0]) {
+        if (source->gzip)
+            gzrewind(source->gzip);
+        else
+            lseek(source->file, 0, SEEK_SET);
+        read_head(source);
+        seek_member(source, true, &member);
+    }
+    if (source->remaining != INT64_MAX) {
+        read_head(source);
+        return WEFT_OK;
+    }
+    if (source->damage[0])
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: %s", source->path, source->damage);
+    return WEFT_FAIL(
+        WEFT_ERR_FORMAT,
+        "%s: the archive has %d .mtx files and none is named NAME/NAME.mtx: unpack it and name one",
+        source->path, seen);
+}
+
+static weft_status refuse_other_wrappers(const weft_source *source) {
+    static const char *const known[][2] = {{"BZh", "bzip2"},
+                                           {"\xfd"
+                                            "7zXZ",
+                                            "xz"},
+                                           {"\x28\xb5\x2f\xfd", "zstd"},
+                                           {"PK\x03\x04", "zip (or .npz)"},
+                                           {"\x1f\x8b", "twice-compressed gzip"},
+                                           {"MATLAB", "MATLAB"},
+                                           {"\x89HDF", "HDF5"}};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (weft_source_starts_with(source, known[i][0]))
+            return WEFT_FAIL(
+                WEFT_ERR_FORMAT,
+                "%s is a %s file; Weft reads Matrix Market text, plain or as .gz or .tar.gz",
+                source->path, known[i][1]);
+    return WEFT_OK;
+}
+
+static void skip_byte_order_mark(weft_source *source) {
+    if (weft_source_starts_with(source, "\xef\xbb\xbf")) {
+        source->head_first += 3;
+    } else if (weft_source_starts_with(source, "\xff\xfe") ||
+               weft_source_starts_with(source, "\xfe\xff")) {
+        source->utf16_low_byte = source->head[0] == 0xfe;
+        source->head_first += 2;
+    }
+}
+
+weft_status weft_source_open(const char *path, bool shared_by_ranks, weft_source *source) {
+    *source = (weft_source){path, -1, .most_bytes = INT64_MAX, .remaining = INT64_MAX,
+                            .utf16_low_byte = -1};
+    WEFT_REQUIRE(path);
+    WEFT_TRY(open_file(source, shared_by_ranks));
+    read_head(source);
+    weft_tar_member member;
+    if (source->head_end == WEFT_TAR_BLOCK && weft_tar_parse(source->head, &member))
+        WEFT_TRY(enter_archive(source));
+    skip_byte_order_mark(source);
+    return refuse_other_wrappers(source);
+}
+
+void weft_source_close(weft_source *source) {
+    if (source->gzip)
+        gzclose(source->gzip);
+    else if (source->path && source->file >= 0)
+        close(source->file);
+    source->gzip = NULL;
+    source->file = -1;
+}

@@ -1,0 +1,61 @@
+/* A window that slides forward over a source, while the next one can be filled beside it. */
+#ifndef WEFT_IO_TEXT_H
+#define WEFT_IO_TEXT_H
+
+#include "io/number.h"
+#include "io/source.h"
+
+enum {
+    WEFT_LONGEST_LINE = 64 << 10
+};
+
+typedef struct weft_window {
+    char *bytes; /* followed by a line end, so that no scan needs to check for the end */
+    int64_t offset, length;
+    bool is_last; /* the source ended within it or before it */
+    bool damaged;
+} weft_window;
+
+typedef struct weft_text {
+    weft_source source;
+    weft_number_reader numbers;
+    weft_window current, next;
+    int64_t capacity;
+    char line_end; /* '\n', or '\r' in a file that has only that */
+} weft_text;
+
+/* Takes an open source, and fills the current window from its start. Close on failure too. */
+weft_status weft_text_start(weft_text *text, int64_t capacity);
+void weft_text_close(weft_text *text);
+
+/* Fills the next window. It may not start before the current one. */
+void weft_text_fill_next(weft_text *text, int64_t offset);
+void weft_text_advance(weft_text *text);
+
+/* Fails with "FILE, line N: ...". */
+weft_status weft_text_fail(const weft_text *text, int64_t line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline bool weft_is_blank(char c, char line_end) {
+    return c == ' ' || c == '\t' || ((c == '\r' || c == '\n') && c != line_end);
+}
+
+static inline const char *weft_skip_blanks(const char *at, char line_end) {
+    while (weft_is_blank(*at, line_end))
+        at++;
+    return at;
+}
+
+/* Whether nothing but a comment is left of the line. DOS ends a file with the byte 26. */
+static inline bool weft_ends_data(char c, char line_end) {
+    return c == line_end || c == '%' || c == '#' || c == 26;
+}
+
+typedef struct weft_quote {
+    char text[44];
+} weft_quote;
+
+/* The word at `at`, shortened and made printable for a message. */
+weft_quote weft_quote_word(const char *at, char line_end);
+
+#endif

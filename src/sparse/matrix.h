@@ -1,0 +1,58 @@
+/* The inside of a weft_matrix, shared by the files that build and run it. */
+#ifndef WEFT_SPARSE_MATRIX_H
+#define WEFT_SPARSE_MATRIX_H
+
+#include "core/numbers.h"
+#include "graph/graph.h"
+#include "sparse/part.h"
+#include "sparse/rows.h"
+
+struct weft_matrix {
+    weft_context *ctx;
+    weft_type type;
+    weft_matrix_info info;
+    char description[512];
+
+    /* `local` reads the caller's x, and `remote` reads `ghosts`. Either may be left unbuilt. */
+    weft_part local, remote;
+    weft_exchange *exchange;
+    void *ghosts;
+    int64_t ghost_count;
+    weft_graph *product;
+    void *staged_x, *staged_y; /* made when a GPU first gets these in host memory */
+
+    /* From the values as given to the parts. */
+    int64_t given_count;
+    weft_exchange *delivery; /* where entries were given on other ranks than their owners */
+    void *delivered;
+    weft_value_map map;
+    int64_t update_bytes; /* held by the two above */
+    weft_graph *update;
+    void *staged_values;
+};
+
+static inline bool weft_part_exists(const weft_part *part) {
+    return part->format != WEFT_FORMAT_AUTO;
+}
+
+static inline size_t weft_matrix_bytes(const weft_matrix *matrix, int64_t count) {
+    return (size_t)count * weft_type_bytes(matrix->type);
+}
+
+/* Collective. Chooses the mode, and builds the parts and the exchange of x.
+ * Rank r owns x from col_starts[r] on. */
+weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_rows *rows,
+                                   const int64_t *col_starts, const weft_matrix_options *options);
+
+/* These record the two graphs, once the parts and exchanges exist. */
+weft_status weft_matrix_record_product(weft_matrix *matrix);
+weft_status weft_matrix_record_update(weft_matrix *matrix);
+
+/* Collective. The product with a full epilogue, on arrays in the device's memory. */
+weft_status weft_matrix_replay(weft_matrix *matrix, const void *x, const weft_epilogue *epilogue,
+                               weft_replay what);
+
+/* Collective. Completes `info` and the description. */
+weft_status weft_matrix_describe(weft_matrix *matrix);
+
+#endif

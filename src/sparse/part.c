@@ -1,0 +1,221 @@
+#include "sparse/part.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/text.h"
+#include "device/cpu/variants.h"
+#include "sparse/dot.h"
+
+WEFT_DECLARE_VARIANTS(weft_sliced_kernel, weft_sliced);
+WEFT_DECLARE_VARIANTS(weft_balanced_kernel, weft_balanced);
+
+/* One of a part's arrays, for the work that treats them all alike. */
+typedef struct array {
+    void *pointer; /* to the part's member */
+    int64_t bytes;
+    int passes; /* how often one product reads or writes it */
+    bool built; /* on the host; the others are only allocated */
+} array;
+
+enum {
+    MOST_ARRAYS = 16
+};
+
+typedef struct array_list {
+    int count;
+    array items[MOST_ARRAYS];
+} array_list;
+
+static void add(array_list *list, array item) {
+    list->items[list->count++] = item;
+}
+
+#define TABLE(member, count)                                                                       \
+    (array) {                                                                                      \
+        &(member), (count) * (int64_t)sizeof *(member), 1, true                                    \
+    }
+
+static int64_t tasks_of(const weft_part *part) {
+    return part->format == WEFT_FORMAT_SLICED ? part->sliced.tasks : part->balanced.tasks;
+}
+
+static void list_sliced(weft_sliced *s, array_list *list) {
+    add(list, TABLE(s->slices, s->slice_count));
+    add(list, TABLE(s->codes, s->code_words));
+    add(list, TABLE(s->shapes, s->shape_words));
+    add(list, TABLE(s->task_start, s->task_start ? s->tasks + 1 : 0));
+}
+
+static void list_balanced(weft_balanced *b, int64_t value_bytes, array_list *list) {
+    add(list, TABLE(b->narrow_columns, b->narrow_chunks * WEFT_CHUNK_ENTRIES));
+    add(list, TABLE(b->wide_columns, (b->chunks - b->narrow_chunks) * WEFT_CHUNK_ENTRIES));
+    add(list, TABLE(b->ends, b->chunks * WEFT_CHUNK_ENTRIES / 8));
+    add(list, TABLE(b->runs, b->run_count + 1));
+    add(list, TABLE(b->groups, b->panels * b->group_count));
+    add(list, TABLE(b->spills, b->spill_count));
+    add(list, TABLE(b->spill_start, b->group_count + 1));
+    add(list, TABLE(b->column_order, b->ordered_columns));
+    add(list, (array){&b->sums, b->segments * value_bytes, 2, false});
+    add(list, (array){&b->carries, b->run_count * value_bytes, 2, false});
+    add(list, (array){&b->ordered_x, b->ordered_columns * value_bytes, 2, false});
+}
+
+static array_list list_arrays(weft_part *part) {
+    int64_t value_bytes = (int64_t)weft_type_bytes(part->type);
+    array_list list = {0};
+    add(&list, (array){&part->sources, part->stored * (int64_t)sizeof *part->sources, 0, true});
+    add(&list, TABLE(part->row_map, part->row_map ? part->rows : 0));
+    if (part->format == WEFT_FORMAT_SLICED)
+        list_sliced(&part->sliced, &list);
+    else
+        list_balanced(&part->balanced, value_bytes, &list);
+    add(&list, (array){&part->values, part->stored * value_bytes, 1, false});
+    add(&list, (array){&part->dot_parts, tasks_of(part) * (int64_t)sizeof(double), 0, false});
+    return list;
+}
+
+/* Reads and clears the member. */
+static void *take(array item) {
+    void *memory, *null = NULL;
+    memcpy(&memory, item.pointer, sizeof memory);
+    memcpy(item.pointer, &null, sizeof null);
+    return memory;
+}
+
+weft_status weft_part_build(const weft_device *device, const weft_pattern *pattern, weft_type type,
+                            weft_layout *layout, weft_part *part) {
+    *part = (weft_part){.format = layout->format,
+                        .type = type,
+                        .rows = pattern->rows,
+                        .cols = pattern->cols,
+                        .entries = weft_pattern_entries(pattern)};
+    if (layout->format == WEFT_FORMAT_SLICED) {
+        part->stored = part->entries;
+        return weft_sliced_build(device, pattern, layout, &part->sliced, &part->sources);
+    }
+    WEFT_TRY(weft_balanced_build(device, pattern, weft_type_bytes(type), layout, &part->balanced,
+                                 &part->sources));
+    part->stored = part->balanced.chunks * WEFT_CHUNK_ENTRIES;
+    return WEFT_OK;
+}
+
+static weft_status install_array(const weft_stream *stream, array item) {
+    if (item.built)
+        return weft_device_adopt(stream, item.pointer, (size_t)item.bytes);
+    void *memory = NULL;
+    WEFT_TRY(stream->device->ops->allocate((size_t)item.bytes, &memory));
+    memcpy(item.pointer, &memory, sizeof memory);
+    return WEFT_OK;
+}
+
+weft_status weft_part_install(const weft_stream *stream, weft_part *part) {
+    array_list list = list_arrays(part);
+    weft_status status = WEFT_OK;
+    part->on_device = true;
+    for (int i = 0; i < list.count; i++) {
+        if (status == WEFT_OK)
+            status = install_array(stream, list.items[i]);
+        else
+            free(take(list.items[i])); /* so that no host array is left among the device's */
+    }
+#ifdef WEFT_WITH_CUDA
+    if (status == WEFT_OK && weft_is_gpu(stream->device) && part->balanced.narrow_runs > 0)
+        return weft_balanced_prepare_cuda(stream->device);
+#endif
+    return status;
+}
+
+void weft_part_destroy(const weft_device *device, weft_part *part) {
+    array_list list = list_arrays(part);
+    for (int i = 0; i < list.count; i++)
+        (part->on_device ? device->ops->release : free)(take(list.items[i]));
+}
+
+weft_status weft_part_fill(const weft_stream *stream, const weft_part *part, const void *given,
+                           weft_value_map map) {
+    weft_fill fill = {part->values, part->sources, part->stored, given, map, part->type};
+    return weft_fill_values(stream, &fill);
+}
+
+static weft_status multiply_sliced(const weft_stream *stream, const weft_part *part, const void *x,
+                                   const weft_epilogue *epilogue) {
+    static weft_sliced_kernel *const on_cpu[][2] = WEFT_VARIANT_TABLE(weft_sliced);
+    weft_sliced_kernel *kernel = on_cpu[stream->device->isa][part->type];
+#ifdef WEFT_WITH_CUDA
+    if (weft_is_gpu(stream->device))
+        kernel = part->type == WEFT_F32 ? weft_sliced_f32_cuda : weft_sliced_f64_cuda;
+#endif
+    return kernel(stream, &part->sliced, part->values, x, epilogue);
+}
+
+static weft_status multiply_balanced(const weft_stream *stream, const weft_part *part,
+                                     const void *x, const weft_epilogue *epilogue) {
+    static weft_balanced_kernel *const on_cpu[][2] = WEFT_VARIANT_TABLE(weft_balanced);
+    const weft_balanced *b = &part->balanced;
+    weft_balanced_kernel *kernel = on_cpu[stream->device->isa][part->type];
+#ifdef WEFT_WITH_CUDA
+    if (weft_is_gpu(stream->device))
+        kernel = part->type == WEFT_F32 ? weft_balanced_f32_cuda : weft_balanced_f64_cuda;
+#endif
+    if (b->column_order)
+        WEFT_TRY(stream->device->ops->gather(stream, b->ordered_x, x, b->column_order,
+                                             b->ordered_columns, weft_type_bytes(part->type)));
+    return kernel(stream, b, part->values, b->column_order ? b->ordered_x : x, epilogue);
+}
+
+weft_status weft_part_multiply(const weft_stream *stream, const weft_part *part, const void *x,
+                               const weft_epilogue *asked) {
+    if (part->rows == 0)
+        return WEFT_OK;
+    weft_epilogue epilogue = *asked;
+    epilogue.row_map = part->row_map;
+    epilogue.adds = part->row_map != NULL;
+    epilogue.dot_parts = part->dot_parts;
+    WEFT_TRY(part->format == WEFT_FORMAT_SLICED ? multiply_sliced(stream, part, x, &epilogue)
+                                                : multiply_balanced(stream, part, x, &epilogue));
+    return epilogue.dot ? weft_finish_dot(stream, &epilogue, tasks_of(part)) : WEFT_OK;
+}
+
+weft_part_bytes weft_part_measure(weft_part *part) {
+    if (part->format == WEFT_FORMAT_AUTO)
+        return (weft_part_bytes){0};
+    int64_t vector_elements =
+        weft_min(part->cols, part->entries) + part->rows * (part->row_map ? 2 : 1);
+    weft_part_bytes bytes = {0, vector_elements * (int64_t)weft_type_bytes(part->type)};
+    array_list list = list_arrays(part);
+    for (int i = 0; i < list.count; i++) {
+        bytes.held += list.items[i].bytes;
+        bytes.streamed += list.items[i].bytes * list.items[i].passes;
+    }
+    return bytes;
+}
+
+static void describe_sliced(const weft_part *part, char *text, size_t capacity) {
+    static const char *const names[WEFT_CODINGS] = {"no index", "an index a row", "16-bit columns",
+                                                    "32-bit columns"};
+    if (part->sliced.lanes_per_row > 1)
+        weft_append(text, capacity, ", %d lanes a row", part->sliced.lanes_per_row);
+    for (int coding = 0; coding < WEFT_CODINGS; coding++) {
+        int64_t entries = part->sliced.coded_entries[coding];
+        if (entries > part->entries / 200)
+            weft_append(text, capacity, ", %.0f%% with %s",
+                        100.0 * (double)entries / (double)part->entries, names[coding]);
+    }
+}
+
+static void describe_balanced(const weft_part *part, char *text, size_t capacity) {
+    const weft_balanced *b = &part->balanced;
+    if (part->format == WEFT_FORMAT_PANELS)
+        weft_append(text, capacity, ", %d with 16-bit and %d with 32-bit columns%s",
+                    b->narrow_panels, b->panels - b->narrow_panels,
+                    b->column_order ? ", the most used first" : "");
+    weft_append(text, capacity, ", %" PRId64 " runs", b->run_count);
+}
+
+void weft_part_describe(const weft_part *part, char *text, size_t capacity) {
+    weft_append(text, capacity, "%s", weft_format_name(part->format));
+    if (part->format == WEFT_FORMAT_SLICED)
+        describe_sliced(part, text, capacity);
+    else
+        describe_balanced(part, text, capacity);
+}

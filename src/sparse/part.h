@@ -1,0 +1,49 @@
+/* One pattern, stored in one format on the device. A matrix has one such part, or two. */
+#ifndef WEFT_SPARSE_PART_H
+#define WEFT_SPARSE_PART_H
+
+#include "sparse/balanced.h"
+#include "sparse/sliced.h"
+#include "sparse/values.h"
+
+typedef struct weft_part {
+    weft_format format; /* WEFT_FORMAT_AUTO until it is built */
+    weft_type type;
+    int64_t rows, cols, entries;
+    weft_sliced sliced;
+    weft_balanced balanced;
+
+    int64_t stored; /* values, padding included */
+    void *values;
+    uint32_t *sources;
+    uint32_t *row_map; /* set by the owner for a part that adds to some rows of another's result */
+    double *dot_parts;
+
+    bool on_device;
+} weft_part;
+
+/* Builds the index tables in host memory. Destroy the part on failure too. */
+WEFT_INTERNAL weft_status weft_part_build(const weft_device *device, const weft_pattern *pattern,
+                                          weft_type type, weft_layout *layout, weft_part *part);
+
+/* Moves the tables to the device, and makes room there for the values and the scratch. */
+WEFT_INTERNAL weft_status weft_part_install(const weft_stream *stream, weft_part *part);
+
+WEFT_INTERNAL void weft_part_destroy(const weft_device *device, weft_part *part);
+
+WEFT_INTERNAL weft_status weft_part_fill(const weft_stream *stream, const weft_part *part,
+                                         const void *given, weft_value_map map);
+
+WEFT_INTERNAL weft_status weft_part_multiply(const weft_stream *stream, const weft_part *part,
+                                             const void *x, const weft_epilogue *epilogue);
+
+typedef struct weft_part_bytes {
+    int64_t held, streamed;
+} weft_part_bytes;
+
+WEFT_INTERNAL weft_part_bytes weft_part_measure(weft_part *part);
+
+/* Adds to the string in `text`. */
+WEFT_INTERNAL void weft_part_describe(const weft_part *part, char *text, size_t capacity);
+
+#endif

@@ -1,0 +1,140 @@
+/* What a matrix says about itself: its layout, its bytes and its times. */
+#include "sparse/matrix.h"
+
+#include "core/memory.h"
+#include "core/sized.h"
+#include "core/sort.h"
+#include "core/text.h"
+#include "device/cpu/cpu.h"
+
+#include <omp.h>
+
+const char *weft_mode_name(weft_mode mode) {
+    static const char *const names[] = {"auto", "overlap", "oneshot", "allgather",
+                                        "allgather-overlap"};
+    return (size_t)mode < sizeof names / sizeof *names ? names[mode] : NULL;
+}
+
+const char *weft_format_name(weft_format format) {
+    static const char *const names[] = {"auto", "sliced", "balanced", "panels"};
+    return (size_t)format < sizeof names / sizeof *names ? names[format] : NULL;
+}
+
+static void describe_part(weft_matrix *matrix, const weft_part *part, const char *title) {
+    if (!weft_part_exists(part) || (part->row_map && part->rows == 0))
+        return;
+    weft_append(matrix->description, sizeof matrix->description, "%s", title);
+    weft_part_describe(part, matrix->description, sizeof matrix->description);
+    weft_append(matrix->description, sizeof matrix->description, "; ");
+}
+
+static void write_description(weft_matrix *matrix) {
+    const weft_device *device = &matrix->ctx->device;
+    bool split = weft_part_exists(&matrix->local) && weft_part_exists(&matrix->remote);
+    describe_part(matrix, &matrix->local, split ? "local columns: " : "");
+    describe_part(matrix, &matrix->remote, split ? "remote columns: " : "");
+    weft_append(matrix->description, sizeof matrix->description, "%s kernels",
+                weft_is_gpu(device) ? "cuda" : weft_isa_name(device->isa));
+    if (matrix->exchange)
+        weft_append(matrix->description, sizeof matrix->description, "; x by %s",
+                    weft_exchange_transport(matrix->exchange));
+}
+
+weft_status weft_matrix_describe(weft_matrix *matrix) {
+    weft_matrix_info *info = &matrix->info;
+    weft_part_bytes local = weft_part_measure(&matrix->local),
+                    remote = weft_part_measure(&matrix->remote);
+    weft_exchange_sizes exchange = {0};
+    if (matrix->exchange)
+        exchange = weft_exchange_measure(matrix->exchange);
+    info->size = sizeof *info;
+    info->sent_bytes = exchange.sent_bytes;
+    info->received_bytes = exchange.received_bytes;
+    info->streamed_bytes = local.streamed + remote.streamed;
+    info->held_bytes = local.held + remote.held + exchange.held_bytes + matrix->update_bytes +
+                       (int64_t)weft_matrix_bytes(matrix, matrix->ghost_count);
+    bool mostly_local =
+        weft_part_exists(&matrix->local) && matrix->local.entries >= matrix->remote.entries;
+    info->format = mostly_local ? matrix->local.format : matrix->remote.format;
+    info->description = matrix->description;
+    write_description(matrix);
+    info->entries = info->local_entries;
+    return weft_reduce(matrix->ctx, &info->entries, 1, WEFT_SUM);
+}
+
+weft_status weft_matrix_get_info(const weft_matrix *matrix, weft_matrix_info *info) {
+    WEFT_REQUIRE(matrix);
+    return weft_sized_write(info, &matrix->info, "weft_matrix_info");
+}
+
+typedef struct stopwatch {
+    weft_matrix *matrix;
+    const void *x;
+    weft_epilogue epilogue;
+    int repeats;
+    double *samples;
+} stopwatch;
+
+static weft_status time_once(const stopwatch *watch, weft_replay what, double *seconds) {
+    double start = omp_get_wtime();
+    WEFT_TRY(weft_matrix_replay(watch->matrix, watch->x, &watch->epilogue, what));
+    WEFT_TRY(weft_context_wait(watch->matrix->ctx));
+    *seconds = omp_get_wtime() - start;
+    return WEFT_OK;
+}
+
+/* Agreeing after each repeat also starts the ranks together on the next. */
+static weft_status time_replays(const stopwatch *watch, weft_replay what, double *median) {
+    const weft_context *ctx = watch->matrix->ctx;
+    for (int i = 0; i < watch->repeats; i++) {
+        WEFT_TRY(weft_agree(ctx, time_once(watch, what, &watch->samples[i])));
+        weft_report_progress(ctx, "timing", (i + 1.0) / watch->repeats);
+    }
+    *median = weft_median(watch->samples, watch->repeats);
+    return weft_reduce_reals(ctx, median, 1, WEFT_GREATEST);
+}
+
+static weft_status time_parts(stopwatch *watch, weft_matrix_timing *timing) {
+    weft_matrix *matrix = watch->matrix;
+    /* One product through the front checks the arrays, warms up, and stages those on the host. */
+    WEFT_TRY(
+        weft_agree(matrix->ctx, weft_matrix_multiply(matrix, 1, watch->x, 0, watch->epilogue.y)));
+    if (!matrix->ctx->device.ops->holds(watch->x))
+        watch->x = matrix->staged_x;
+    if (!matrix->ctx->device.ops->holds(watch->epilogue.y))
+        watch->epilogue.y = matrix->staged_y;
+    WEFT_TRY(time_replays(watch, WEFT_REPLAY_ALL, &timing->seconds));
+    timing->kernel_seconds = timing->seconds;
+    if (!matrix->exchange)
+        return WEFT_OK;
+    WEFT_TRY(time_replays(watch, WEFT_REPLAY_EXCHANGES, &timing->exchange_seconds));
+    WEFT_TRY(time_replays(watch, WEFT_REPLAY_KERNELS, &timing->kernel_seconds));
+    if (!weft_part_exists(&matrix->local))
+        return WEFT_OK; /* nothing ran beside the exchange, whatever the noise says */
+    double hidden = 1 - (timing->seconds - timing->kernel_seconds) / timing->exchange_seconds;
+    timing->hidden = hidden > 1 ? 1 : hidden > 0 ? hidden : 0;
+    return WEFT_OK;
+}
+
+static weft_status prepare_stopwatch(stopwatch *watch, weft_matrix_timing *timing) {
+    weft_matrix_timing zero = WEFT_MATRIX_TIMING_INIT;
+    WEFT_TRY(weft_sized_write(timing, &zero, "weft_matrix_timing"));
+    if (watch->repeats < 1)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "repeats is %d, and must be at least 1",
+                         watch->repeats);
+    return WEFT_NEW(watch->samples, watch->repeats);
+}
+
+weft_status weft_matrix_time(weft_matrix *matrix, const void *x, void *y, int repeats,
+                             weft_matrix_timing *timing) {
+    WEFT_REQUIRE(matrix);
+    weft_matrix_timing measured = WEFT_MATRIX_TIMING_INIT;
+    stopwatch watch = {matrix, x, {.y = y, .alpha = 1}, repeats, NULL};
+    weft_status status = weft_agree(matrix->ctx, prepare_stopwatch(&watch, timing));
+    if (status == WEFT_OK)
+        status = weft_require_same(matrix->ctx, repeats, "the repeats");
+    if (status == WEFT_OK)
+        status = time_parts(&watch, &measured);
+    free(watch.samples);
+    return status == WEFT_OK ? weft_sized_write(timing, &measured, "weft_matrix_timing") : status;
+}

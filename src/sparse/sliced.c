@@ -1,0 +1,243 @@
+#include "sparse/sliced.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "sparse/shapes.h"
+
+enum {
+    TASK_COST = 1 << 15, /* in entries; enough to repay waking a thread */
+    MOST_STEPS = (1 << 30) - 1
+};
+
+typedef struct builder {
+    const weft_pattern *pattern;
+    weft_sliced *sliced;
+    weft_shapes shapes;
+    int page_bits;
+    uint32_t *sources;
+} builder;
+
+typedef struct row_range {
+    int64_t first, end;
+} row_range;
+
+typedef struct page_table {
+    int count, last_found;
+    uint16_t pages[WEFT_GPU_LANES];
+} page_table;
+
+static row_range rows_of(const weft_sliced *sliced, int64_t slice) {
+    int64_t rows = sliced->lanes / sliced->lanes_per_row;
+    return (row_range){weft_min(slice * rows, sliced->rows),
+                       weft_min((slice + 1) * rows, sliced->rows)};
+}
+
+static int64_t entries_of(const builder *b, int64_t slice) {
+    row_range rows = rows_of(b->sliced, slice);
+    return b->pattern->row_start[rows.end] - b->pattern->row_start[rows.first];
+}
+
+/* The page's place in the table, after adding it if need be; -1 if it does not fit. */
+static inline int place_page(page_table *table, int32_t page, int lanes) {
+    if (table->count > 0 && table->pages[table->last_found] == page)
+        return table->last_found;
+    int place = 0;
+    while (place < table->count && table->pages[place] != page)
+        place++;
+    if (place == lanes || page > UINT16_MAX)
+        return -1;
+    if (place == table->count)
+        table->pages[table->count++] = (uint16_t)page;
+    return table->last_found = place;
+}
+
+static bool fits_in_pages(const builder *b, row_range rows) {
+    page_table table = {0};
+    for (uint32_t at = b->pattern->row_start[rows.first]; at < b->pattern->row_start[rows.end];
+         at++)
+        if (place_page(&table, b->pattern->columns[at] >> b->page_bits, b->sliced->lanes) < 0)
+            return false;
+    return true;
+}
+
+static weft_coding choose_coding(const builder *b, row_range rows, int64_t steps) {
+    const uint16_t *shape = b->shapes.of_row;
+    bool all_known = b->sliced->lanes_per_row == 1;
+    bool all_alike = rows.end - rows.first == b->sliced->lanes;
+    for (int64_t row = rows.first; all_known && row < rows.end; row++) {
+        all_known = shape[row] != WEFT_NO_SHAPE;
+        all_alike = all_alike && shape[row] == shape[rows.first];
+    }
+    if (all_known && all_alike)
+        return WEFT_CODING_UNIFORM;
+    /* A CPU would have to gather from the dictionary, which costs it more than the pages do. */
+    if (all_known && b->sliced->lanes == WEFT_GPU_LANES)
+        return WEFT_CODING_SHAPES;
+    return steps <= UINT16_MAX && fits_in_pages(b, rows) ? WEFT_CODING_PAGED : WEFT_CODING_WIDE;
+}
+
+/* Fills in all of the header but `codes`. Returns the steps, which the header may not hold. */
+static int64_t classify_slice(const builder *b, int64_t slice) {
+    row_range rows = rows_of(b->sliced, slice);
+    int64_t longest = 0;
+    for (int64_t row = rows.first; row < rows.end; row++)
+        longest = weft_max(longest, weft_row_length(b->pattern, row));
+    int64_t steps = weft_ceil_div(longest, b->sliced->lanes_per_row);
+    b->sliced->slices[slice] = (weft_slice){.first_entry = b->pattern->row_start[rows.first],
+                                            .steps = (uint32_t)steps & MOST_STEPS,
+                                            .coding = choose_coding(b, rows, steps)};
+    return steps;
+}
+
+static int64_t code_words(weft_coding coding, int lanes, int64_t entries) {
+    const int64_t words[WEFT_CODINGS] = {
+        [WEFT_CODING_SHAPES] = lanes / 2,
+        [WEFT_CODING_PAGED] = lanes + (entries + 1) / 2,
+        [WEFT_CODING_WIDE] = lanes + entries,
+    };
+    return words[coding];
+}
+
+static void place_codes(const builder *b) {
+    weft_sliced *sliced = b->sliced;
+    for (int64_t slice = 0; slice < sliced->slice_count; slice++) {
+        weft_slice *header = &sliced->slices[slice];
+        header->codes = header->coding == WEFT_CODING_UNIFORM
+                            ? b->shapes.of_row[rows_of(sliced, slice).first]
+                            : (uint32_t)sliced->code_words;
+        sliced->code_words += code_words(header->coding, sliced->lanes, entries_of(b, slice));
+        sliced->coded_entries[header->coding] += entries_of(b, slice);
+    }
+}
+
+/* What a lane takes: entries first, first + lanes_per_row and so on of one row. */
+typedef struct lane_share {
+    int64_t row;
+    uint32_t first, length;
+} lane_share;
+
+static void share_out(const builder *b, row_range rows, lane_share *shares) {
+    uint32_t sharing = (uint32_t)b->sliced->lanes_per_row;
+    for (uint32_t lane = 0; lane < (uint32_t)b->sliced->lanes; lane++) {
+        int64_t row = rows.first + lane / sharing;
+        uint32_t length = row < rows.end ? weft_row_length(b->pattern, row) : 0;
+        shares[lane] =
+            (lane_share){row, lane % sharing, (length + sharing - 1 - lane % sharing) / sharing};
+    }
+}
+
+static void write_lane_words(const builder *b, weft_slice header, const lane_share *shares) {
+    uint32_t *words = b->sliced->codes + header.codes;
+    for (int lane = 0; lane < b->sliced->lanes; lane++) {
+        lane_share share = shares[lane];
+        if (header.coding == WEFT_CODING_SHAPES)
+            ((uint16_t *)words)[lane] = share.length ? b->shapes.of_row[share.row] : 0;
+        else if (header.coding == WEFT_CODING_PAGED)
+            ((uint16_t *)words)[lane] = (uint16_t)share.length;
+        else
+            words[lane] = share.length;
+    }
+}
+
+static inline uint16_t paged_column(const builder *b, page_table *table, int32_t column) {
+    int place = place_page(table, column >> b->page_bits, b->sliced->lanes);
+    return (uint16_t)((unsigned)place << b->page_bits | (column & ((1 << b->page_bits) - 1)));
+}
+
+static void fill_slice(const builder *b, int64_t slice) {
+    const weft_pattern *pattern = b->pattern;
+    weft_slice header = b->sliced->slices[slice];
+    int lanes = b->sliced->lanes;
+    lane_share shares[WEFT_GPU_LANES];
+    page_table table = {0};
+    share_out(b, rows_of(b->sliced, slice), shares);
+    if (header.coding != WEFT_CODING_UNIFORM)
+        write_lane_words(b, header, shares);
+    int64_t columns = (int64_t)header.codes + lanes, stored = 0;
+    for (uint32_t step = 0; step < header.steps; step++) {
+        for (const lane_share *share = shares; share < shares + lanes; share++) {
+            if (step >= share->length)
+                continue;
+            uint32_t nth = share->first + step * (uint32_t)b->sliced->lanes_per_row;
+            const int32_t *column = &pattern->columns[pattern->row_start[share->row] + nth];
+            if (header.coding == WEFT_CODING_PAGED)
+                ((uint16_t *)(b->sliced->codes + columns))[stored] =
+                    paged_column(b, &table, *column);
+            else if (header.coding == WEFT_CODING_WIDE)
+                b->sliced->codes[columns + stored] = (uint32_t)*column;
+            b->sources[header.first_entry + stored++] = weft_entry_origin(pattern, share->row, nth);
+        }
+    }
+    if (header.coding == WEFT_CODING_PAGED)
+        memcpy(b->sliced->codes + columns - lanes / 2, table.pages,
+               (size_t)lanes * sizeof *table.pages);
+}
+
+/* A slice that has to gather x takes about twice as long as one that loads it. */
+static int64_t cpu_cost(weft_slice header) {
+    return WEFT_CPU_LANES *
+           (2 + (int64_t)header.steps * (header.coding == WEFT_CODING_UNIFORM ? 1 : 2));
+}
+
+static weft_status plan_cpu_tasks(weft_sliced *sliced, int threads) {
+    int64_t total = 0, done = 0, task = 0;
+    for (int64_t slice = 0; slice < sliced->slice_count; slice++)
+        total += cpu_cost(sliced->slices[slice]);
+    sliced->tasks = weft_ceil_div(total, TASK_COST);
+    if (sliced->tasks > threads)
+        sliced->tasks = weft_ceil_div(sliced->tasks, threads) * threads;
+    WEFT_TRY(WEFT_NEW(sliced->task_start, sliced->tasks + 1));
+    for (int64_t slice = 0; slice < sliced->slice_count; slice++) {
+        while (task < sliced->tasks && done >= weft_share_start(total, sliced->tasks, task))
+            sliced->task_start[task++] = (uint32_t)slice;
+        done += cpu_cost(sliced->slices[slice]);
+    }
+    while (task <= sliced->tasks)
+        sliced->task_start[task++] = (uint32_t)sliced->slice_count;
+    return WEFT_OK;
+}
+
+static weft_status build(builder *b, const weft_device *device) {
+    weft_sliced *sliced = b->sliced;
+    WEFT_TRY(weft_find_shapes(b->pattern, device->threads, &b->shapes));
+    WEFT_TRY(WEFT_NEW(sliced->slices, sliced->slice_count));
+    int64_t most_steps = 0;
+#pragma omp parallel for num_threads(device->threads) schedule(dynamic, 256)                       \
+    reduction(max                                                                                  \
+              : most_steps)
+    for (int64_t slice = 0; slice < sliced->slice_count; slice++)
+        most_steps = weft_max(most_steps, classify_slice(b, slice));
+    place_codes(b);
+    if (most_steps > MOST_STEPS || sliced->code_words > UINT32_MAX)
+        return WEFT_FAIL(
+            WEFT_ERR_LIMIT,
+            "the rows are too long for sliced storage: use more ranks or the balanced format");
+    WEFT_TRY(WEFT_NEW_ZEROED(sliced->codes, sliced->code_words));
+    WEFT_TRY(WEFT_NEW(b->sources, weft_pattern_entries(b->pattern)));
+#pragma omp parallel for num_threads(device->threads) schedule(dynamic, 256)
+    for (int64_t slice = 0; slice < sliced->slice_count; slice++)
+        fill_slice(b, slice);
+    if (!weft_is_gpu(device))
+        return plan_cpu_tasks(sliced, device->threads);
+    sliced->tasks = weft_ceil_div(sliced->slice_count, WEFT_SLICED_BLOCK_WARPS);
+    return WEFT_OK;
+}
+
+weft_status weft_sliced_build(const weft_device *device, const weft_pattern *pattern,
+                              const weft_layout *layout, weft_sliced *sliced, uint32_t **sources) {
+    int lanes = weft_slice_lanes(device);
+    *sliced = (weft_sliced){
+        .rows = pattern->rows,
+        .slice_count = weft_ceil_div(pattern->rows, lanes / layout->lanes_per_row),
+        .lanes = lanes,
+        .lanes_per_row = layout->lanes_per_row,
+    };
+    builder b = {pattern, sliced,
+                 .page_bits = weft_is_gpu(device) ? WEFT_GPU_PAGE_BITS : WEFT_CPU_PAGE_BITS};
+    weft_status status = build(&b, device);
+    sliced->shapes = b.shapes.words;
+    sliced->shape_words = b.shapes.word_count;
+    *sources = b.sources;
+    free(b.shapes.of_row);
+    return status;
+}
