@@ -52,7 +52,7 @@ static void add_files(job *j, case_list *list) {
     }
     while (fgets(line, sizeof line, index) && list->count < MOST_DEFAULT_CASES)
         if (strncmp(field(line, FIELD_KIND), "complex", 7) != 0 &&
-            strtod(field(line, FIELD_NORM), NULL) > 0)
+            strspn(field(line, FIELD_NORM), "0123456789") > 0)
             snprintf(list->names[list->count++], sizeof *list->names, "file:%.*s",
                      (int)strcspn(line, "."), line);
     fclose(index);

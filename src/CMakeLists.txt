@@ -20,7 +20,8 @@ weft_add_objects(weft_objects
   comm/collectives.c comm/context.c comm/exchange.c comm/route.c
   graph/graph.c
   sparse/balanced.c sparse/column_set.c sparse/create.c sparse/distribute.c sparse/dot.c
-  sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/part.c
+  sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/merged.c
+  sparse/part.c
   sparse/report.c sparse/rows.c sparse/run.c sparse/shapes.c sparse/sliced.c sparse/survey.c
   sparse/values.c
   io/assemble.c io/generate_cloud.c io/generate_grid.c io/generate_random.c io/generators.c

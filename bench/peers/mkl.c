@@ -16,7 +16,7 @@ static const struct matrix_descr general = {SPARSE_MATRIX_TYPE_GENERAL, SPARSE_F
 /* MKL asks this before it takes its best kernels, and otherwise denies them to AMD's cores. */
 WEFT_API int mkl_serv_intel_cpu_true(void);
 int mkl_serv_intel_cpu_true(void) {
-    return getenv("NOFAKE") ? 0 : 1;
+    return 1;
 }
 
 static bool run(void *state) {

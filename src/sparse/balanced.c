@@ -141,15 +141,15 @@ static void fill_band(const builder *b, int64_t band) {
         next_segment[p] = b->panels[p].first_segment + start.segments;
     }
     for (int64_t row = band * BAND_ROWS; row < weft_min(out->rows, (band + 1) * BAND_ROWS); row++) {
-        weft_row_group *groups = out->groups + row / WEFT_GROUP_ROWS;
+        weft_row_group *groups = out->groups + row / WEFT_GROUP_ROWS * out->panels;
         for (int p = 0; row % WEFT_GROUP_ROWS == 0 && p < out->panels; p++)
-            groups[p * out->group_count] = (weft_row_group){0, (uint32_t)next_segment[p]};
+            groups[p] = (weft_row_group){0, (uint32_t)next_segment[p]};
         for (uint32_t touched = fill_row(b, row, next_entry); touched; touched &= touched - 1) {
             int p = __builtin_ctz(touched);
             int64_t last = next_entry[p] - 1;
             /* Two bands can meet inside a byte. */
             __atomic_fetch_or(&out->ends[last / 8], 1U << last % 8, __ATOMIC_RELAXED);
-            groups[p * out->group_count].rows |= 1U << row % WEFT_GROUP_ROWS;
+            groups[p].rows |= 1U << row % WEFT_GROUP_ROWS;
             next_segment[p]++;
         }
     }
@@ -237,11 +237,13 @@ static weft_status cut_runs(builder *b) {
 }
 
 /* Moves *group forward to the one that holds the segment, and returns the segment's row. */
-static uint32_t row_of_segment(const weft_row_group *groups, int64_t *group, uint32_t segment) {
-    while (segment >= groups[*group].first_segment + __builtin_popcount(groups[*group].rows))
+static uint32_t row_of_segment(const weft_balanced *out, int panel_number, int64_t *group,
+                               uint32_t segment) {
+    const weft_row_group *at = out->groups + *group * out->panels + panel_number;
+    for (; segment >= at->first + __builtin_popcount(at->rows); at += out->panels)
         ++*group;
-    uint32_t rows = groups[*group].rows;
-    for (uint32_t skipped = groups[*group].first_segment; skipped < segment; skipped++)
+    uint32_t rows = at->rows;
+    for (uint32_t skipped = at->first; skipped < segment; skipped++)
         rows &= rows - 1;
     return (uint32_t)(*group * WEFT_GROUP_ROWS + __builtin_ctz(rows));
 }
@@ -260,34 +262,45 @@ static int64_t find_open_runs(const builder *b, weft_pair *open) {
                 continue;
             if (out->ends[(int64_t)next.first_chunk * WEFT_CHUNK_ENTRIES / 8 - 1] >> 7)
                 continue;
-            uint32_t row =
-                row_of_segment(out->groups + i * out->group_count, &group, next.first_segment);
+            uint32_t row = row_of_segment(out, i, &group, next.first_segment);
             open[count++] = (weft_pair){row, (uint64_t)run};
         }
     }
     return count;
 }
 
+/* Each row's first spill comes first, in row order; the others follow those, linked to them. */
+static void link_spills(weft_balanced *out, const weft_pair *open, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        out->spill_count += i == 0 || open[i].key != open[i - 1].key;
+    uint32_t rows_done = 0, at = 0;
+    for (int64_t i = 0; i < count; i++) {
+        bool same_row = i > 0 && open[i].key == open[i - 1].key;
+        if (same_row && open[i].value == open[i - 1].value + 1) {
+            out->spills[at].runs++;
+            continue;
+        }
+        weft_row_group *group = &out->spill_groups[open[i].key / WEFT_GROUP_ROWS];
+        if (!group->rows)
+            group->first = rows_done;
+        group->rows |= 1U << open[i].key % WEFT_GROUP_ROWS;
+        if (same_row)
+            out->spills[at].next = (uint32_t)out->spill_count;
+        at = same_row ? (uint32_t)out->spill_count++ : rows_done++;
+        out->spills[at] = (weft_spill){(uint32_t)open[i].value, 1, 0};
+    }
+}
+
 static weft_status list_spills(const builder *b) {
     weft_balanced *out = b->out;
-    WEFT_TRY(WEFT_NEW(out->spills, out->run_count));
-    WEFT_TRY(WEFT_NEW_ZEROED(out->spill_start, out->group_count + 1));
     weft_pair *open;
+    WEFT_TRY(WEFT_NEW(out->spills, out->run_count));
+    WEFT_TRY(WEFT_NEW_ZEROED(out->spill_groups, out->group_count));
     WEFT_TRY(WEFT_NEW(open, 2 * out->run_count));
     int64_t count = find_open_runs(b, open);
     weft_sort_pairs(open, open + count, count);
-    for (int64_t i = 0; i < count; i++) {
-        if (i > 0 && open[i].key == open[i - 1].key && open[i].value == open[i - 1].value + 1) {
-            out->spills[out->spill_count - 1].runs++;
-            continue;
-        }
-        out->spills[out->spill_count++] =
-            (weft_spill){(uint32_t)open[i].key, (uint32_t)open[i].value, 1};
-        out->spill_start[open[i].key / WEFT_GROUP_ROWS + 1]++;
-    }
+    link_spills(out, open, count);
     free(open);
-    for (int64_t group = 0; group < out->group_count; group++)
-        out->spill_start[group + 1] += out->spill_start[group];
     return WEFT_OK;
 }
 

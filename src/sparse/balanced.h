@@ -28,14 +28,15 @@ typedef struct weft_run {
     uint32_t first_column, columns; /* of its panel; stored columns count from there */
 } weft_run;
 
-/* Which of 32 rows have a segment in a panel. Their segments are consecutive. */
+/* Which of 32 rows have a segment in a panel, or have a spill. These are consecutive. */
 typedef struct weft_row_group {
-    uint32_t rows, first_segment;
+    uint32_t rows, first;
 } weft_row_group;
 
 /* The carries of consecutive runs that belong to one row. */
 typedef struct weft_spill {
-    uint32_t row, first_run, runs;
+    uint32_t first_run, runs;
+    uint32_t next; /* the row's spill from a later panel, or 0 */
 } weft_spill;
 
 typedef struct weft_balanced {
@@ -52,10 +53,10 @@ typedef struct weft_balanced {
     uint32_t *wide_columns; /* from chunk narrow_chunks on */
     uint8_t *ends;
     weft_run *runs;         /* and one more that ends the last */
-    weft_row_group *groups; /* [panel][group] */
+    weft_row_group *groups; /* [group][panel] */
     weft_spill *spills;
-    uint32_t *spill_start;  /* by group */
-    uint32_t *column_order; /* where given, the columns index x[column_order[...]] */
+    weft_row_group *spill_groups; /* of each row's first spill */
+    uint32_t *column_order;       /* where given, the columns index x[column_order[...]] */
 
     /* Scratch for a product, which the owner allocates. */
     void *sums, *carries, *ordered_x;

@@ -11,12 +11,6 @@ typedef struct product {
     const weft_epilogue *epilogue;
 } product;
 
-/* Single loads beat the gather instruction on AMD's cores, and on Intel's with its microcode fix.
- */
-#define GATHER(x, at)                                                                              \
-    vec_of((x)[(at)[0]], (x)[(at)[1]], (x)[(at)[2]], (x)[(at)[3]], (x)[(at)[4]], (x)[(at)[5]],     \
-           (x)[(at)[6]], (x)[(at)[7]])
-
 /* Running sums of eight terms that start afresh after each end mark. No branch depends on the
  * marks, since short rows of random length would have it mispredicted all the time. */
 static inline vec scan_segments(vec terms, unsigned ends) {
@@ -46,7 +40,7 @@ static inline __attribute__((always_inline)) void sum_run(const product *p, int6
         prefetch_ahead(values + i);
         prefetch_ahead(narrow ? (const void *)(narrow_columns + i) : wide_columns + i);
         unsigned ends = *marks++;
-        vec elements = narrow ? GATHER(x, narrow_columns + i) : GATHER(x, wide_columns + i);
+        vec elements = narrow ? VEC_GATHER(x, narrow_columns + i) : VEC_GATHER(x, wide_columns + i);
         vec running = scan_segments(vec_mul(vec_load(values + i), elements), ends);
         running = vec_add(running, vec_keep(ends ^ (ends - 1), carry));
         vec_store_packed(sums, ends, running);
@@ -70,8 +64,8 @@ static void wide_task(const void *argument, int64_t task) {
 static inline void add_segments(const weft_balanced *b, int64_t group, real *rows) {
     vec totals[WEFT_GROUP_ROWS / LANES] = {vec_zero(), vec_zero(), vec_zero(), vec_zero()};
     for (int panel = 0; panel < b->panels; panel++) {
-        weft_row_group at = b->groups[panel * b->group_count + group];
-        const real *sums = (const real *)b->sums + at.first_segment;
+        weft_row_group at = b->groups[group * b->panels + panel];
+        const real *sums = (const real *)b->sums + at.first;
 #pragma GCC unroll 4
         for (int i = 0; i < WEFT_GROUP_ROWS / LANES; i++) {
             unsigned present = at.rows >> (i * LANES) & 0xff;
@@ -84,10 +78,15 @@ static inline void add_segments(const weft_balanced *b, int64_t group, real *row
 }
 
 static inline void add_carries(const weft_balanced *b, int64_t group, real *rows) {
-    for (uint32_t i = b->spill_start[group]; i < b->spill_start[group + 1]; i++) {
-        weft_spill spill = b->spills[i];
-        for (uint32_t run = spill.first_run; run < spill.first_run + spill.runs; run++)
-            rows[spill.row % WEFT_GROUP_ROWS] += ((const real *)b->carries)[run];
+    for (weft_row_group spilled = b->spill_groups[group]; spilled.rows;
+         spilled.rows &= spilled.rows - 1) {
+        uint32_t at = spilled.first++;
+        do {
+            weft_spill spill = b->spills[at];
+            for (uint32_t run = spill.first_run; run < spill.first_run + spill.runs; run++)
+                rows[__builtin_ctz(spilled.rows)] += ((const real *)b->carries)[run];
+            at = spill.next;
+        } while (at);
     }
 }
 

@@ -44,7 +44,7 @@ static bool is_skewed(const problem *p, int lanes_per_row) {
         return p->survey.lane_use < 0.6 || longest * 8 * p->device->threads > p->entries + 65536;
     /* The longest lane must not outlast the rest of the kernel, nor the cost of a second one. */
     int64_t mean_steps = p->entries / WEFT_GPU_LANES / resident_warps(p->device);
-    return longest / lanes_per_row > 32 + mean_steps ||
+    return longest / lanes_per_row > 3 * WEFT_SLICED_BATCH + mean_steps ||
            (mean_steps > 8 && p->survey.lane_use < 0.4);
 }
 
@@ -79,7 +79,8 @@ static int64_t uses_of_range(const weft_popularity *popularity, int64_t first, i
     return uses;
 }
 
-/* Where a few columns hold many of the entries, those get the narrow panels. */
+/* Where a few columns hold many of the entries, those get the narrow panels. A GPU gains so much
+ * from shared memory that even a panel which most rows miss is worth it. */
 static void choose_popular_panels(const problem *p, weft_popularity *popularity,
                                   weft_layout *layout) {
     int64_t width = near_columns(p), rest = p->entries;
@@ -88,7 +89,7 @@ static void choose_popular_panels(const problem *p, weft_popularity *popularity,
     layout->narrow_width = width;
     while (layout->narrow_panels < WEFT_MOST_PANELS / 2) {
         int64_t uses = uses_of_range(popularity, layout->narrow_panels * width, width);
-        if (uses < weft_max(1, p->survey.filled_rows))
+        if (uses <= p->survey.filled_rows / (weft_is_gpu(p->device) ? 3 : 1))
             break;
         rest -= uses;
         layout->narrow_panels++;

@@ -53,7 +53,7 @@ static void list_balanced(weft_balanced *b, int64_t value_bytes, array_list *lis
     add(list, TABLE(b->runs, b->run_count + 1));
     add(list, TABLE(b->groups, b->panels * b->group_count));
     add(list, TABLE(b->spills, b->spill_count));
-    add(list, TABLE(b->spill_start, b->group_count + 1));
+    add(list, TABLE(b->spill_groups, b->group_count));
     add(list, TABLE(b->column_order, b->ordered_columns));
     add(list, (array){&b->sums, b->segments * value_bytes, 2, false});
     add(list, (array){&b->carries, b->run_count * value_bytes, 2, false});
@@ -90,8 +90,9 @@ weft_status weft_part_build(const weft_device *device, const weft_pattern *patte
                         .cols = pattern->cols,
                         .entries = weft_pattern_entries(pattern)};
     if (layout->format == WEFT_FORMAT_SLICED) {
-        part->stored = part->entries;
-        return weft_sliced_build(device, pattern, layout, &part->sliced, &part->sources);
+        WEFT_TRY(weft_sliced_build(device, pattern, layout, &part->sliced, &part->sources));
+        part->stored = part->sliced.value_count;
+        return WEFT_OK;
     }
     WEFT_TRY(weft_balanced_build(device, pattern, weft_type_bytes(type), layout, &part->balanced,
                                  &part->sources));
@@ -191,8 +192,9 @@ weft_part_bytes weft_part_measure(weft_part *part) {
 }
 
 static void describe_sliced(const weft_part *part, char *text, size_t capacity) {
-    static const char *const names[WEFT_CODINGS] = {"no index", "an index a row", "16-bit columns",
-                                                    "32-bit columns"};
+    static const char *const names[WEFT_CODINGS] = {"no index",         "an index a row",
+                                                    "shared diagonals", "shared columns",
+                                                    "16-bit columns",   "32-bit columns"};
     if (part->sliced.lanes_per_row > 1)
         weft_append(text, capacity, ", %d lanes a row", part->sliced.lanes_per_row);
     for (int coding = 0; coding < WEFT_CODINGS; coding++) {
@@ -209,7 +211,7 @@ static void describe_balanced(const weft_part *part, char *text, size_t capacity
         weft_append(text, capacity, ", %d with 16-bit and %d with 32-bit columns%s",
                     b->narrow_panels, b->panels - b->narrow_panels,
                     b->column_order ? ", the most used first" : "");
-    weft_append(text, capacity, ", %" PRId64 " runs", b->run_count);
+    weft_append(text, capacity, ", %" PRId64 " run%s", b->run_count, b->run_count == 1 ? "" : "s");
 }
 
 void weft_part_describe(const weft_part *part, char *text, size_t capacity) {

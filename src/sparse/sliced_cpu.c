@@ -6,7 +6,8 @@
 #include "sparse/epilogue_cpu.h"
 
 enum {
-    BLOCK_SLICES = 8 /* between two calls of the epilogue */
+    BLOCK_SLICES = 8, /* between two calls of the epilogue */
+    WINDOW_STEPS = 64
 };
 
 typedef struct product {
@@ -27,36 +28,98 @@ static inline vec sum_uniform(const real *values, const int32_t *shape, const re
 }
 
 static inline __attribute__((always_inline)) vec
+add_step(const real **values, uint32_t step, const real *x, bool along_diagonals, vec sum) {
+    unsigned lanes = step & ((1 << LANES) - 1);
+    vec elements =
+        along_diagonals ? vec_load_where(lanes, x + (step >> LANES)) : vec_spread(x[step >> LANES]);
+    sum = vec_fma_where(lanes, vec_expand(lanes, vec_load(*values)), elements, sum);
+    *values += __builtin_popcount(lanes);
+    return sum;
+}
+
+/* Two sums, since a step takes less time than an addition does. */
+static inline __attribute__((always_inline)) vec sum_merged(const real *values,
+                                                            const uint32_t *words, int steps,
+                                                            const real *x, bool along_diagonals) {
+    x += (int32_t)*words++;
+    vec even = vec_zero(), odd = vec_zero();
+    for (; steps >= 2; steps -= 2, words += 2) {
+        prefetch_ahead(values);
+        prefetch_ahead(along_diagonals ? (const void *)(values + LANES) : words);
+        even = add_step(&values, words[0], x, along_diagonals, even);
+        odd = add_step(&values, words[1], x, along_diagonals, odd);
+    }
+    return vec_add(steps ? add_step(&values, words[0], x, along_diagonals, even) : even, odd);
+}
+
+/* Where a ragged slice stands. */
+typedef struct ragged {
+    const real *values;
+    const char *codes;
+    ivec lengths, pages;
+    bool paged;
+} ragged;
+
+/* Multiplies the next `count` entries in stored order, where no lane idles. */
+static inline void multiply_entries(ragged *r, int count, const real *x, real *terms) {
+    uint32_t columns[(WINDOW_STEPS + 1) * LANES];
+    int64_t code_bytes = r->paged ? 2 : 4;
+    for (int at = 0; at < count; at += LANES) {
+        const void *codes = r->codes + at * code_bytes;
+        ivec_store(columns + at,
+                   r->paged ? ivec_unpage(ivec_load_narrow(codes), r->pages, WEFT_CPU_PAGE_BITS)
+                            : ivec_load(codes));
+    }
+    memset(columns + count, 0, LANES * sizeof *columns); /* what follows is no column */
+    for (int at = 0; at < count; at += LANES) {
+        prefetch_ahead(r->values + at);
+        prefetch_ahead(r->codes + at * code_bytes);
+        vec_store(terms + at, vec_mul(vec_load(r->values + at), VEC_GATHER(x, columns + at)));
+    }
+    r->values += count;
+    r->codes += count * code_bytes;
+}
+
+static inline __attribute__((always_inline)) vec
 sum_ragged(const real *values, const uint32_t *words, int steps, const real *x, bool paged) {
-    const uint16_t *narrow = (const uint16_t *)(words + LANES);
-    const uint32_t *wide = words + LANES;
-    ivec lengths = paged ? ivec_load_narrow((const uint16_t *)words) : ivec_load(words);
-    ivec pages = ivec_load_narrow(narrow - LANES);
+    const uint16_t *halves = (const uint16_t *)words;
+    ragged r = {values, (const char *)(words + LANES),
+                paged ? ivec_load_narrow(halves) : ivec_load(words),
+                ivec_load_narrow(halves + LANES), paged};
     vec sum = vec_zero();
-    int64_t at = 0;
-    for (int step = 0; step < steps; step++) {
-        unsigned active = ivec_above(lengths, step);
-        int count = __builtin_popcount(active);
-        prefetch_ahead(values + at);
-        prefetch_ahead(paged ? (const void *)(narrow + at) : wide + at);
-        ivec columns = paged ? ivec_unpage(ivec_load_narrow(narrow + at), pages, WEFT_CPU_PAGE_BITS)
-                             : ivec_load(wide + at);
-        vec terms = vec_mul(vec_load(values + at), vec_gather_first(x, columns, count));
-        sum = vec_add(sum, vec_expand(active, terms));
-        at += count;
+    for (int first = 0; first < steps; first += WINDOW_STEPS) {
+        real terms[(WINDOW_STEPS + 1) * LANES];
+        int count = 0, end = (int)weft_min(steps, first + WINDOW_STEPS);
+        for (int lane = 0; lane < LANES; lane++)
+            count += (int)weft_max(0, weft_min(paged ? halves[lane] : words[lane], end) - first);
+        multiply_entries(&r, count, x, terms);
+        const real *next = terms;
+        for (int step = first; step < end; step++) {
+            unsigned active = ivec_above(r.lengths, step);
+            sum = vec_add(sum, vec_expand(active, vec_load(next)));
+            next += __builtin_popcount(active);
+        }
     }
     return sum;
 }
 
-static inline vec sum_slice(const product *p, int64_t slice) {
+static inline __attribute__((always_inline)) vec sum_slice(const product *p, int64_t slice) {
     const weft_sliced *sliced = p->sliced;
     weft_slice header = sliced->slices[slice];
-    const real *values = p->values + header.first_entry;
+    const real *values = p->values + header.first_value;
     if (header.coding == WEFT_CODING_UNIFORM)
         return sum_uniform(values, sliced->shapes + header.codes, p->x, slice * LANES);
-    if (header.coding == WEFT_CODING_PAGED)
-        return sum_ragged(values, sliced->codes + header.codes, header.steps, p->x, true);
-    return sum_ragged(values, sliced->codes + header.codes, header.steps, p->x, false);
+    const uint32_t *words = sliced->codes + header.codes;
+    switch (header.coding) {
+    case WEFT_CODING_DIAGONALS:
+        return sum_merged(values, words, header.steps, p->x, true);
+    case WEFT_CODING_COLUMNS:
+        return sum_merged(values, words, header.steps, p->x, false);
+    case WEFT_CODING_PAGED:
+        return sum_ragged(values, words, header.steps, p->x, true);
+    default:
+        return sum_ragged(values, words, header.steps, p->x, false);
+    }
 }
 
 static void multiply_task(const void *argument, int64_t task) {

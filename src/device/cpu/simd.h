@@ -31,6 +31,11 @@ enum {
 #include "device/cpu/simd_portable.h"
 #endif
 
+/* x[at[0]] to x[at[7]]. Single loads beat the gather instruction on AMD's cores. */
+#define VEC_GATHER(x, at)                                                                          \
+    vec_of((x)[(at)[0]], (x)[(at)[1]], (x)[(at)[2]], (x)[(at)[3]], (x)[(at)[4]], (x)[(at)[5]],     \
+           (x)[(at)[6]], (x)[(at)[7]])
+
 /* The hardware's own prefetcher falls far behind in a loop that also makes scattered reads. */
 static inline void prefetch_ahead(const void *position) {
     __builtin_prefetch((const char *)position + 2048);

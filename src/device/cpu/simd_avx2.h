@@ -94,6 +94,19 @@ static inline vec vec_keep(unsigned mask, vec v) {
     return (vec){half_keep(mask, v.low), half_keep(mask >> 4, v.high)};
 }
 
+static inline vec vec_load_where(unsigned mask, const real *from) {
+    return (vec){INTRINSIC(maskload)(from, half_masks[mask & 15].words),
+                 INTRINSIC(maskload)(from + 4, half_masks[mask >> 4 & 15].words)};
+}
+
+static inline vec vec_fma_where(unsigned mask, vec a, vec b, vec c) {
+    return vec_fma(a, vec_keep(mask, b), c);
+}
+
+static inline vec vec_spread(real value) {
+    return (vec){INTRINSIC(set1)(value), INTRINSIC(set1)(value)};
+}
+
 /* The four lanes of v that start at lane 4 - by. */
 static inline half half_straddling(vec v, int by) {
     half mixed = INTRINSIC(blendv)(v.low, v.high, AS_REALS(half_first(4 - by)));
@@ -129,17 +142,6 @@ static inline vec vec_spread_last(vec v) {
 
 static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {
     return (vec){INTRINSIC(set)(d, c, b, a), INTRINSIC(set)(h, g, f, e)};
-}
-
-static inline half half_gather(const real *x, __m128i at, unsigned mask) {
-    return INTRINSIC(mask_i32gather)(INTRINSIC(setzero)(), x, at,
-                                     AS_REALS(half_masks[mask & 15].words), sizeof(real));
-}
-
-static inline vec vec_gather_first(const real *x, ivec at, int count) {
-    unsigned mask = (1U << count) - 1;
-    return (vec){half_gather(x, _mm256_castsi256_si128(at), mask),
-                 half_gather(x, _mm256_extracti128_si256(at, 1), mask >> 4)};
 }
 
 #endif

@@ -8,12 +8,10 @@
 typedef __m512d vec;
 #define INTRINSIC(name) _mm512_##name##_pd
 #define LANE_ORDER(...) _mm512_cvtepi32_epi64(_mm256_setr_epi32(__VA_ARGS__))
-#define MASKED_GATHER _mm512_mask_i32gather_pd
 #else
 typedef __m256 vec;
 #define INTRINSIC(name) _mm256_##name##_ps
 #define LANE_ORDER(...) _mm256_setr_epi32(__VA_ARGS__)
-#define MASKED_GATHER _mm256_mmask_i32gather_ps
 #endif
 
 static inline vec vec_zero(void) {
@@ -44,6 +42,18 @@ static inline vec vec_keep(unsigned mask, vec v) {
     return INTRINSIC(maskz_mov)((__mmask8)mask, v);
 }
 
+static inline vec vec_load_where(unsigned mask, const real *from) {
+    return INTRINSIC(maskz_loadu)((__mmask8)mask, from);
+}
+
+static inline vec vec_fma_where(unsigned mask, vec a, vec b, vec c) {
+    return INTRINSIC(mask3_fmadd)(a, b, c, (__mmask8)mask);
+}
+
+static inline vec vec_spread(real value) {
+    return INTRINSIC(set1)(value);
+}
+
 static inline vec vec_expand(unsigned mask, vec v) {
     return INTRINSIC(maskz_expand)((__mmask8)mask, v);
 }
@@ -65,10 +75,6 @@ static inline vec vec_spread_last(vec v) {
 
 static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {
     return INTRINSIC(set)(h, g, f, e, d, c, b, a);
-}
-
-static inline vec vec_gather_first(const real *x, ivec at, int count) {
-    return MASKED_GATHER(vec_zero(), (__mmask8)((1U << count) - 1), at, x, sizeof(real));
 }
 
 #endif

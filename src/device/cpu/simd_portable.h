@@ -47,6 +47,24 @@ static inline vec vec_keep(unsigned mask, vec v) {
     return v;
 }
 
+/* Reads nothing outside the mask, and gives zero there. */
+static inline vec vec_load_where(unsigned mask, const real *from) {
+    vec v;
+    EACH_LANE(i) v.lane[i] = mask >> i & 1 ? from[i] : 0;
+    return v;
+}
+
+/* a b + c within the mask and c outside it, given an `a` that is zero there. */
+static inline vec vec_fma_where(unsigned mask, vec a, vec b, vec c) {
+    return vec_fma(a, vec_keep(mask, b), c);
+}
+
+static inline vec vec_spread(real value) {
+    vec v;
+    EACH_LANE(i) v.lane[i] = value;
+    return v;
+}
+
 /* Deals the first lanes of v out to the lanes of the mask; the others become zero. */
 static inline vec vec_expand(unsigned mask, vec v) {
     vec dealt;
@@ -80,11 +98,8 @@ static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g,
     return (vec){{a, b, c, d, e, f, g, h}};
 }
 
-/* x[at] in the first `count` lanes; the other indices are not followed. */
-static inline vec vec_gather_first(const real *x, ivec at, int count) {
-    vec v;
-    EACH_LANE(i) v.lane[i] = i < count ? x[at.lane[i]] : 0;
-    return v;
+static inline void ivec_store(uint32_t *to, ivec v) {
+    memcpy(to, v.lane, sizeof v.lane);
 }
 
 static inline ivec ivec_load(const uint32_t *from) {

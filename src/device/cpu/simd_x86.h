@@ -10,6 +10,10 @@ static inline ivec ivec_load(const uint32_t *from) {
     return _mm256_loadu_si256((const __m256i *)from);
 }
 
+static inline void ivec_store(uint32_t *to, ivec v) {
+    _mm256_storeu_si256((__m256i *)to, v);
+}
+
 static inline ivec ivec_load_narrow(const uint16_t *from) {
     return _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from));
 }

@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 
 constexpr int WARP = 32;
+constexpr int CACHE_LINE_BYTES = 128;
 constexpr unsigned WHOLE_WARP = 0xffffffffu;
 
 // Every kernel that goes through launch() calls this on every path, before it writes anything or
@@ -50,6 +51,14 @@ weft_status launch(const weft_stream *stream, Grid grid, void (*kernel)(Paramete
 
 __device__ inline int64_t thread_in_grid() {
     return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+// A warp starts memory on its way to the L2 cache. That cache is coherent and a prefetch cannot
+// fault, so this may come before wait_for_earlier_work() and may reach past the array.
+__device__ inline void prefetch_lines(const void *first, int lines) {
+    for (int line = threadIdx.x % WARP; line < lines; line += WARP)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(first) +
+                                                      line * CACHE_LINE_BYTES));
 }
 
 // Every lane gets the sum, added in a fixed order.
