@@ -1,0 +1,75 @@
+add_executable(weft-tests harness.c samples.c distributed.c epilogue.c errors.c files.c formats.c
+  generators.c gpu_layouts.c graph.c large.c numbers.c real_matrices.c)
+target_link_libraries(weft-tests PRIVATE weft_internal)
+
+set(devices cpu)
+if(WEFT_WITH_CUDA)
+  target_sources(weft-tests PRIVATE streams.c)
+  list(APPEND devices cuda)
+endif()
+
+# Open MPI refuses root and more ranks than cores. Traffic stays in shared memory.
+set(environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  OMPI_MCA_odls_base_sigkill_timeout=0 OMP_WAIT_POLICY=passive
+  PYTHONDONTWRITEBYTECODE=1 WEFT_BUILD=${PROJECT_BINARY_DIR})
+if(WEFT_WITH_MPI)
+  set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
+  list(APPEND environment "WEFT_LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+endif()
+if(WEFT_SANITIZE)
+  # The gap is for CUDA. Only slow unwinding reaches the MPI frames that the suppressions name.
+  list(APPEND environment
+    ASAN_OPTIONS=protect_shadow_gap=0:allocator_may_return_null=1:fast_unwind_on_malloc=0
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+endif()
+
+function(weft_add_test name device)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS ${device}
+    ENVIRONMENT "${environment};WEFT_DEVICE=${device}")
+endfunction()
+
+# 0 ranks is a context without a communicator.
+function(weft_add_suite suite device)
+  foreach(ranks IN LISTS ARGN)
+    if(ranks EQUAL 0)
+      weft_add_test(${suite}.${device} ${device} $<TARGET_FILE:weft-tests> ${suite} ${device})
+    elseif(WEFT_WITH_MPI)
+      weft_add_test(${suite}.${device}.${ranks} ${device}
+        ${launcher} ${ranks} $<TARGET_FILE:weft-tests> ${suite} ${device} mpi)
+    endif()
+  endforeach()
+endfunction()
+
+weft_add_suite(numbers cpu 0)
+weft_add_suite(locale cpu 0)
+weft_add_suite(gpu_layouts cpu 0)
+weft_add_suite(graph cpu 2 3)
+weft_add_suite(files cpu 0 2 3 7)
+weft_add_suite(generators cpu 0 3 7)
+foreach(device IN LISTS devices)
+  weft_add_suite(formats ${device} 0)
+  weft_add_suite(epilogue ${device} 0 3)
+  weft_add_suite(errors ${device} 0 3)
+  weft_add_suite(distributed ${device} 0 1 2 3 4 7)
+  weft_add_suite(real_matrices ${device} 0 2 3 4 7)
+  weft_add_suite(large ${device} 0)
+endforeach()
+if(WEFT_WITH_CUDA)
+  weft_add_suite(streams cuda 0 2)
+endif()
+
+weft_add_test(example.product cpu $<TARGET_FILE:example-product>)
+if(WEFT_WITH_MPI)
+  weft_add_test(example.ranks cpu ${launcher} 3 $<TARGET_FILE:example-ranks>)
+endif()
+
+# By name, so that a build can be tested on another machine.
+weft_add_test(command.usage cpu python3 tests/test_usage.py)
+weft_add_test(command.files cpu python3 tests/test_files.py)
+foreach(device IN LISTS devices)
+  weft_add_test(command.products.${device} ${device} python3 tests/test_products.py)
+endforeach()

@@ -54,14 +54,22 @@ static inline vec vec_spread(real value) {
     return INTRINSIC(set1)(value);
 }
 
+/* On AMD's cores, expanding and compressing wait for the register that they overwrite even when
+ * told to zero it. So they merge into a zero that the compiler cannot fold away. */
+static inline vec fresh_zero(void) {
+    vec zero;
+    __asm__ volatile("vxorps %x0, %x0, %x0" : "=v"(zero));
+    return zero;
+}
+
 static inline vec vec_expand(unsigned mask, vec v) {
-    return INTRINSIC(maskz_expand)((__mmask8)mask, v);
+    return INTRINSIC(mask_expand)(fresh_zero(), (__mmask8)mask, v);
 }
 
 /* Compressing straight to memory is microcoded, and very slow, on AMD's cores. */
 static inline void vec_store_packed(real *to, unsigned mask, vec v) {
     __mmask8 first = (__mmask8)((1U << __builtin_popcount(mask)) - 1);
-    INTRINSIC(mask_storeu)(to, first, INTRINSIC(maskz_compress)((__mmask8)mask, v));
+    INTRINSIC(mask_storeu)(to, first, INTRINSIC(mask_compress)(fresh_zero(), (__mmask8)mask, v));
 }
 
 static inline vec vec_shift_up(vec v, int by) {

@@ -1,0 +1,35 @@
+# A front for CMake. Options go in CMAKE_FLAGS, as in: make CMAKE_FLAGS=-DWEFT_CUDA=OFF
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+MPIRUN ?= mpirun
+
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test packages lint format clean
+
+all:
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+# The variables let Open MPI run as root, as in a container, and on a single core.
+demo: packages
+	$(MAKE) all
+	OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+	PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
+	$(MPIRUN) -n 2 $(BUILD)/weft spmv grid7:100 --compare-modes
+
+test: packages
+	$(MAKE) all
+	ctest --test-dir $(BUILD) --output-on-failure $(CTEST_FLAGS)
+
+packages:
+	@scripts/install-packages
+
+lint: all
+	scripts/lint $(BUILD)
+
+format:
+	git ls-files -co --exclude-standard '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format -i
+
+clean:
+	rm -rf $(BUILD)

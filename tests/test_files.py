@@ -1,0 +1,193 @@
+"""Files as people save them, and files that must be refused with their line."""
+
+import bz2
+import gzip
+import io
+import struct
+import tarfile
+import unittest
+
+from command import BANNER, CommandTest
+
+BODY = "2 3 3\n1 1 1.5\n1 3 -250\n2 2 0.25\n"
+CLEAN = BANNER + BODY
+X, Y = [1, 2, 4], [-998.5, 0.5]
+
+
+def archive(members, mode="w:gz"):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=mode) as tar:
+        for name, text in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text)
+            tar.addfile(member, io.BytesIO(text.encode()))
+    return packed.getvalue()
+
+
+def npy(descr, shape, data, version=1):
+    header = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}\n".encode()
+    length = struct.pack("<H" if version == 1 else "<I", len(header))
+    return b"\x93NUMPY" + bytes([version, 0]) + length + header + data
+
+
+def banner(kind):
+    return f"%%MatrixMarket matrix {kind}\n"
+
+
+SPELLINGS = {
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "bom": "\ufeff" + CLEAN,
+    "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": ("\ufeff" + BANNER + "% \u00e9\u010a\n" + BODY).encode("utf-16-be"),
+    "upper": CLEAN.upper(),
+    "tabs": CLEAN.replace(" ", "\t"),
+    "no last line end": CLEAN.rstrip(),
+    "blank lines": "\n" + CLEAN.replace("\n", " \n\n"),
+    "comments": CLEAN.replace("\n", "\n% note\n").replace("-250", "-250 % big"),
+    "long header": BANNER + ("% " + "x" * 500 + "\n") * 9000 + BODY,
+    "dos end": CLEAN + "\x1a",
+    "fortran": CLEAN.replace("1.5", "0.15D+01").replace("-250", "-.25d3"),
+    "real indices": CLEAN.replace("1 3 -", "1.0 3.000000e+00 -"),
+    "decimal commas": CLEAN.replace(".", ","),
+    "commas": BANNER + BODY.replace(" ", ","),
+    "semicolons": BANNER + BODY.replace(" ", ";").replace(".", ","),
+    "array": banner("array real general") + "2 3\n1.5\n0\n0\n.25\n-250\n0\n",
+    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip in two": gzip.compress(BANNER.encode()) + gzip.compress(BODY.encode()),
+    "collection": archive({"m/m_b.mtx": "no" * 400, "m/README.txt": "no", "m/m.mtx": CLEAN}),
+    "tar of one": archive({"._a.mtx": "no", "a.mtx": CLEAN, "b.txt": "no"}),
+    "plain tar": archive({"m/m.mtx": CLEAN, "m/m_coord.mtx": "no"}, "w"),
+}
+
+PACKED = gzip.compress(
+    (BANNER + "9 9 3000\n" + "".join(f"1 1 {i}\n" for i in range(3000))).encode()
+)
+SYMMETRIC = banner("coordinate real symmetric")
+
+FAULTS = [
+    ("", "line 1: the file is empty"),
+    (BODY, "line 1: expected a first line like"),
+    (banner("coordinate complex general") + BODY, "line 1: the values are complex"),
+    (banner("coordinate real") + BODY, "line 1: expected 'general'"),
+    (banner("array pattern general") + BODY, "line 1: expected 'real' or 'integer'"),
+    (BANNER + "% only\n", "line 2: the file ends before"),
+    (BANNER + "2 3\n", "line 2: expected the number of entries"),
+    (BANNER + "-2 3 1\n1 1 1\n", "line 2: expected the number of rows, not '-2'"),
+    (BANNER + "2 3 900000000000\n1 1 1\n", "line 2: the header promises 900000000000"),
+    (gzip.compress((BANNER + "2 3 900000000000\n").encode()), "line 2: the header promises"),
+    (BANNER + "900000000000 3 1\n1 1 1\n", "use more ranks"),
+    (banner("array real general") + f"{10**15} {10**15}\n", "line 2: no file can hold"),
+    (SYMMETRIC + BODY, "line 2: a matrix with symmetry must be square"),
+    (CLEAN[:-9], "line 4: the file ends after 2 of the 3"),
+    (CLEAN[:-5], "line 5: expected a finite double"),
+    (CLEAN + "1 2 3\n", "line 6: there are more entries"),
+    (CLEAN.replace("1 3 -", "0 3 -"), "line 4: row 0 is outside 1 to 2: Matrix Market counts"),
+    (CLEAN.replace("1 3 -", "1 4 -"), "line 4: column 4 is outside 1 to 3"),
+    (CLEAN.replace("1 3 -", f"1 {2**64 + 1} -"), "line 4: expected a column number"),
+    (CLEAN.replace("1 3 -", "1.5 3 -"), "line 4: expected a row number, not '1.5'"),
+    (CLEAN.replace("-250", "abc"), "line 4: expected a finite double"),
+    (CLEAN.replace("-250", "1e999"), "line 4: expected a finite double"),
+    (CLEAN.replace("-250", "-2\x0050"), "line 4: expected a finite double"),
+    (CLEAN.replace("-250", "-250 7"), "line 4: expected nothing after the value"),
+    (CLEAN.replace("-250", "1,250"), "line 4: the comma in '1,250'"),
+    (CLEAN.replace("-250", "-250" + " " * 70000), "line 4: the line is longer"),
+    (SYMMETRIC + "2 2 2\n2 1 5\n1 2 5\n", "line 4: the banner declares symmetry"),
+    (banner("coordinate real skew-symmetric") + "2 2 1\n1 1 5\n", "line 3: a skew-symmetric"),
+    (PACKED[: len(PACKED) // 2], "the gzip data ends early"),
+    (PACKED[:-8] + bytes(8), "the gzip data is corrupt"),
+    (archive({"m/m.mtx": CLEAN})[:-4], "the gzip data ends early"),
+    (archive({"a.mtx": CLEAN, "b.mtx": CLEAN}), "the archive has 2 .mtx files"),
+    (bz2.compress(CLEAN.encode()), "is a bzip2 file"),
+]
+
+VECTORS = {
+    "column": "1\n2\n4",
+    "titled": "\ufeffx value\r\n1\r\n\r\n2.0\r\n4e0\r\n",
+    "commented": "# from savetxt\n1\n2\n4\n",
+    "array": banner("array integer general") + "3 1\n1\n2\n4\n",
+    "row": banner("array real general") + "1 3\n1\n2\n4\n",
+    "coordinate": BANNER + "3 1 4\n3 1 1\n1 1 1\n2 1 2\n3 1 3\n",
+    "npy": npy("<f8", (3,), struct.pack("<3d", *X)),
+    "npy of floats": npy(">f4", (3, 1), struct.pack(">3f", *X), version=2),
+    "npy of integers": npy("<i8", (1, 3), struct.pack("<3q", *X)),
+    "packed npy": gzip.compress(npy(">i4", (3,), struct.pack(">3i", *X))),
+}
+
+VECTOR_FAULTS = [
+    ("1\n2\n", "has 2 elements, but 3 are needed"),
+    ("1 1\n2 2\n3 4\n", "line 1: expected one number on the line"),
+    ("1\n2,5\n4\n", "line 2: the comma in '2,5'"),
+    ("1\nx\n4\n", "line 2: expected one number"),
+    (CLEAN, "line 2: this is a 2 x 3 matrix"),
+    (npy("<c16", (3,), bytes(48)), "complex"),
+    (npy("<f8", (3, 2), bytes(48)), "3 x 2, not a vector"),
+    (npy("<f8", (3,), bytes(20)), "truncated"),
+    (npy("<f8", (3,), b"")[:30], "truncated"),
+]
+
+
+def some_on_ranks(number):
+    return 3 if number % 6 == 2 else 0
+
+
+class Files(CommandTest):
+    def test_spellings_of_a_matrix(self):
+        for number, (name, content) in enumerate(SPELLINGS.items()):
+            with self.subTest(name):
+                y = self.multiply(self.write("a.mtx", content), X, ranks=some_on_ranks(number))
+                self.assertEqual(y, Y)
+
+    def test_fields_and_symmetries(self):
+        for text, y in [
+            (banner("coordinate pattern symmetric") + "3 3 2\n2 1\n3 3\n", [2, 1, 4]),
+            (banner("coordinate integer general") + "1 3 1\n1 3 -7\n", [-28]),
+            (SYMMETRIC + "3 3 2\n1 2 5\n3 2 1\n", [10, 9, 2]),
+            (banner("array real symmetric") + "3 3\n1\n2\n3\n4\n5\n6\n", [17, 30, 37]),
+            (banner("array real skew-symmetric") + "3 3\n1\n2\n3\n", [-10, -11, 8]),
+        ]:
+            self.assertEqual(self.multiply(self.write("a.mtx", text), X), y)
+
+    def test_a_pipe(self):
+        self.assertEqual(self.multiply("/dev/stdin", X, input=SPELLINGS["collection"]), Y)
+
+    def test_faults_of_a_matrix(self):
+        for number, (content, phrase) in enumerate(FAULTS):
+            with self.subTest(phrase):
+                path = self.write("a.mtx", content)
+                self.assert_fails(
+                    ["spmv", path, "--device=cpu"], path, phrase, ranks=some_on_ranks(number)
+                )
+        self.assert_fails(["spmv", self.folder], "is a folder")
+        large = self.write("a.mtx", CLEAN.replace("-250", "1e60"))
+        self.assert_fails(
+            ["spmv", large, "--precision", "f32"], "line 4: 1e60 is too large for f32"
+        )
+
+    def test_spellings_of_a_vector(self):
+        matrix = self.write("a.mtx", CLEAN)
+        for number, (name, content) in enumerate(VECTORS.items()):
+            with self.subTest(name):
+                y = self.multiply(matrix, self.write("x", content), ranks=some_on_ranks(number))
+                self.assertEqual(y, Y)
+
+    def test_faults_of_a_vector(self):
+        matrix = self.write("a.mtx", CLEAN)
+        for number, (content, phrase) in enumerate(VECTOR_FAULTS):
+            with self.subTest(phrase):
+                path = self.write("x", content)
+                words = ["spmv", matrix, "--x", path, "--device=cpu"]
+                self.assert_fails(words, path, phrase, ranks=some_on_ranks(number + 1))
+
+    def test_npy_output(self):
+        output = self.folder / "y.npy"
+        x = self.write("x", VECTORS["npy"])
+        self.report("spmv", self.write("a.mtx", CLEAN), "--x", x, "--output", output)
+        header = "{'descr': '<f8', 'fortran_order': False, 'shape': (2,), }".ljust(117) + "\n"
+        self.assertEqual(
+            output.read_bytes(), b"\x93NUMPY\1\0v\0" + header.encode() + struct.pack("<2d", *Y)
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,57 @@
+"""Products through the command, on the device that WEFT_DEVICE names."""
+
+import json
+import os
+import sys
+import unittest
+
+from command import CASES, DEVICE, CommandTest, needs_mpi, run
+
+
+class Products(CommandTest):
+    def test_cases(self):
+        for number, case in enumerate(json.loads((CASES / "cases.json").read_text())):
+            path = CASES / case["file"]
+            with self.subTest(case["file"]):
+                if "y" not in case:
+                    self.assert_fails(["spmv", path, "--device", DEVICE], path.name, ranks=2)
+                    continue
+                for form, ranks in [("sliced", 0), (("balanced", "panels")[number % 2], 3)]:
+                    y = self.multiply(path, case["x"], "--format", form, ranks=ranks)
+                    self.assertEqual(y, [float(value) for value in case["y"]])
+                    self.assertEqual(self.last["entries"], case.get("nnz", self.last["entries"]))
+
+    @needs_mpi
+    def test_every_mode_gives_the_same_answer_and_reports_itself(self):
+        alone = self.report("spmv", "grid7:20")
+        self.assertEqual((alone["rows"], alone["cols"], alone["entries"]), (8000, 8000, 53600))
+        self.assertEqual((alone["ranks"], alone["device"], alone["exchange_bytes"]), (1, DEVICE, 0))
+        report = self.report("spmv", "grid7:20", "--compare-modes", "--repeat=2", ranks=4)
+        self.assertEqual(report["ranks"], 4)
+        self.assertAlmostEqual(report["norm_y"] / alone["norm_y"], 1, 12)
+        planes, everything = 6 * 400 * 8, 3 * 8000 * 8
+        moved = {name: mode["exchange_bytes"] for name, mode in report["modes"].items()}
+        self.assertEqual(list(moved.values()), [planes, planes, everything, everything])
+        self.assertEqual(list(moved), ["overlap", "oneshot", "allgather", "allgather-overlap"])
+        self.assertEqual(report["modes"]["oneshot"]["exchange_hidden"], 0)
+
+    def test_single_precision(self):
+        double = self.report("spmv", "rmat:10:8")
+        single = self.report("spmv", "rmat:10:8", "--precision", "f32")
+        self.assertNotEqual(single["norm_y"], double["norm_y"])
+        self.assertAlmostEqual(single["norm_y"] / double["norm_y"], 1, 5)
+
+    def test_the_benchmark_checks_and_times(self):
+        case = f"file:{CASES / '01_symmetric.mtx'}"
+        line = self.report("spmv", case, program="weft-bench")
+        self.assertEqual((line["suite"], line["device"], line["case"]), ("spmv", DEVICE, case))
+        self.assertGreater(line["us"]["weft"], 0)
+        self.assertEqual(line["entries"], 7)
+
+
+if __name__ == "__main__":
+    probe = run("spmv", "grid5:1", "--device", DEVICE)
+    if b"no CUDA GPU" in probe.stderr and "WEFT_TEST_NEEDS_GPU" not in os.environ:
+        print("skipped:", probe.stderr.decode())
+        sys.exit(77)
+    unittest.main()

@@ -1,0 +1,85 @@
+"""The command's options, messages and output files."""
+
+import json
+import os
+import resource
+import signal
+import unittest
+
+from command import BANNER, CommandTest, run
+
+
+class Usage(CommandTest):
+    def test_help_has_an_example(self):
+        for words in [[], ["info"], ["spmv"]]:
+            result = run(*words, "--help")
+            self.assertEqual(result.returncode, 0)
+            self.assertIn(b"example:", result.stdout)
+        self.assertEqual(run().returncode, 2)
+
+    def test_wrong_usage_exits_with_2(self):
+        for words, phrase in [
+            (["frobnicate"], "no command"),
+            (["spmv"], "MATRIX is missing"),
+            (["spmv", "a", "b"], "'b' is one argument too many"),
+            (["spmv", "a", "--fast"], "no option '--fast'"),
+            (["spmv", "a", "--mode", "quick"], "auto|overlap|oneshot|allgather"),
+            (["spmv", "a", "--repeat", "0"], "from 1 to"),
+            (["spmv", "a", "--repeat", "3x"], "'3x'"),
+            (["spmv", "a", "--output", "--json"], "needs a value"),
+        ]:
+            self.assert_fails(words, phrase, status=2)
+        self.assert_fails(["spmv"], "MATRIX is missing", status=2, ranks=3)
+
+    def test_info(self):
+        report = self.report(
+            "info", "--threads", "5", env=os.environ | {"WEFT_CPU_ISA": "portable"}
+        )
+        self.assertEqual(run("--version").stdout.decode(), f"weft {report['version']}\n")
+        self.assertEqual((report["threads"], report["vector_instructions"]), (5, "portable"))
+
+    def test_a_missing_gpu_is_an_error_unless_the_choice_was_left_open(self):
+        hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+        self.assert_fails(["spmv", "grid5:3", "--device", "cuda"], "no CUDA GPU", env=hidden)
+        result = run("spmv", "grid5:3", "--json", env=hidden)
+        self.assertEqual(json.loads(result.stdout)["device"], "cpu")
+
+    def test_json_survives_odd_names_and_numbers(self):
+        path = self.write(os.fsdecode(b'a"\\\n\xc3\xa9\xff.mtx'), BANNER + "1 1 1\n1 1 nan\n")
+        report = self.report("spmv", path)
+        self.assertTrue(report["matrix"].endswith('a"\\\n\u00e9\ufffd.mtx'))
+        self.assertIsNone(report["norm_y"])
+        huge = self.write("huge.mtx", BANNER + "1 1 1\n1 1 1e300\n")
+        self.assertEqual(self.report("spmv", huge)["norm_y"], 1e300)
+
+    def test_a_failed_run_leaves_the_older_output(self):
+        def limit_file_size():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+        older = self.write("y.mtx", "older")
+        words = ["--device", "cpu", "--output", older]
+        self.assert_fails(["spmv", "absent.mtx", *words], "absent.mtx", "No such file")
+        self.assert_fails(["spmv", "grid5:50", *words], older, preexec_fn=limit_file_size)
+        self.assertEqual(
+            [(p.name, p.read_text()) for p in self.folder.iterdir()], [("y.mtx", "older")]
+        )
+
+    def test_unwritable_outputs_are_named(self):
+        for path in [self.folder / "absent" / "y.mtx", self.folder, "/dev/full"]:
+            words = ["spmv", "grid5:3", "--device", "cpu", "--output", path]
+            self.assert_fails(words, f"cannot write {path}", ranks=2)
+
+    def test_output_follows_a_link_and_keeps_the_permissions(self):
+        target = self.write("target.mtx", "older")
+        target.chmod(0o640)
+        (self.folder / "link.mtx").symlink_to(target)
+        self.report("spmv", "grid5:2", "--output", self.folder / "link.mtx")
+        self.assertTrue(
+            target.read_text().startswith("%%MatrixMarket matrix array real general\n4 1")
+        )
+        self.assertEqual(target.stat().st_mode & 0o777, 0o640)
+
+
+if __name__ == "__main__":
+    unittest.main()
