@@ -23,9 +23,9 @@ weft_status weft_exchange_create(const weft_context *ctx, size_t element_bytes,
 /* Likewise, for a plan that gives every rank all sources. Rank r's lands at starts[r], and the
  * total is below 2^31. */
 weft_status weft_exchange_create_allgather(const weft_context *ctx, size_t element_bytes,
-                                           const int64_t *starts, weft_exchange **plan);
+                                           const int64_t *starts, weft_exchange **made);
 
-void weft_exchange_destroy(weft_exchange **plan);
+void weft_exchange_destroy(weft_exchange **handle);
 
 /* Starts a run without waiting for the device. Every begin needs its end, after a failure too.
  * A rank that has no data passes a null source, and its peers then learn of it from their end. */

@@ -25,7 +25,7 @@ typedef enum weft_replay {
 } weft_replay;
 
 weft_status weft_graph_create(const weft_context *ctx, weft_graph **graph);
-void weft_graph_destroy(weft_graph **graph);
+void weft_graph_destroy(weft_graph **handle);
 
 /* The name, the argument and the plan must outlive the graph. */
 weft_status weft_graph_add_kernel(weft_graph *graph, const char *name, weft_kernel_fn *kernel,

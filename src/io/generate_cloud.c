@@ -81,7 +81,7 @@ static inline bool is_near(const bounds *a, const double *low, const double *hig
 }
 
 static weft_status reserve(point_stack *stack, int64_t more) {
-    if (stack->count + more <= stack->capacity)
+    if (stack->points && stack->count + more <= stack->capacity)
         return WEFT_OK;
     stack->capacity = 2 * (stack->count + more);
     return weft_resize((void **)&stack->points, stack->capacity, sizeof *stack->points);

@@ -41,7 +41,7 @@ typedef struct weft_piece {
 
 /* Thread-safe. One entry more than `most` is a fault. */
 void weft_market_parse(const weft_text *text, const weft_market_header *header, weft_type type,
-                       int64_t most, weft_piece *piece);
+                       int64_t most, weft_piece *result);
 
 typedef struct weft_market {
     weft_market_header header;

@@ -106,9 +106,49 @@ static inline const char *read_entry(parser *p, const char *at, weft_listed_entr
                           p->header.is_array     ? "one number on the line"
                           : p->header.is_pattern ? "nothing after the column in a pattern file"
                                                  : "nothing after the value");
-    return at && !p->header.is_array && p->header.symmetry != WEFT_GENERAL
-               ? note_symmetry(p, at, entry)
-               : at;
+    return at;
+}
+
+/* Nearly every line is "row column value" with single spaces, and this takes it without the checks
+ * that other spellings need. It returns the line's end, or null to leave the line to read_entry. */
+static inline const char *read_plain_entry(const parser *p, const char *at,
+                                           weft_listed_entry *entry) {
+    uint64_t row, column;
+    at += weft_read_eight_digits(at, &row);
+    if (*at++ != ' ' || row - 1 >= (uint64_t)p->header.rows)
+        return NULL;
+    at += weft_read_eight_digits(at, &column);
+    if (column - 1 >= (uint64_t)p->header.cols)
+        return NULL;
+    *entry = (weft_listed_entry){(int64_t)row - 1, (int64_t)column - 1, 1};
+    if (!p->header.is_pattern)
+        at = *at == ' ' ? weft_read_real(p->numbers, at + 1, '.', &entry->value) : NULL;
+    return at && *at == p->line_end && !(p->single_precision && isinf((float)entry->value)) ? at
+                                                                                            : NULL;
+}
+
+/* Returns the line's end. */
+static inline const char *read_line(parser *p, const char *line, int64_t most) {
+    weft_piece *piece = p->piece;
+    weft_listed_entry *entry = &piece->entries[piece->count];
+    const char *at = p->header.is_array ? NULL : read_plain_entry(p, line, entry);
+    bool is_plain = at != NULL;
+    if (!is_plain)
+        at = weft_skip_blanks(line, p->line_end);
+    bool has_entry = is_plain || !weft_ends_data(*at, p->line_end);
+    if (has_entry && piece->count == most)
+        return fault(p, "there are more entries than the %" PRId64 " that the header promises",
+                     p->header.listed);
+    if (has_entry && !is_plain)
+        at = read_entry(p, at, entry);
+    if (has_entry && at && !p->header.is_array && p->header.symmetry != WEFT_GENERAL)
+        at = note_symmetry(p, at, entry);
+    while (at && *at != p->line_end)
+        at++;
+    if (at && at - line >= WEFT_LONGEST_LINE)
+        return fault(p, "the line is longer than the limit of %d bytes", WEFT_LONGEST_LINE);
+    piece->count += at && has_entry;
+    return at;
 }
 
 void weft_market_parse(const weft_text *text, const weft_market_header *header, weft_type type,
@@ -118,21 +158,10 @@ void weft_market_parse(const weft_text *text, const weft_market_header *header, 
                         .first_line_by_side = {-1, -1}};
     parser p = {&text->numbers, *header, text->line_end, type == WEFT_F32, false, &piece};
     for (const char *line = piece.first; line < piece.end; piece.lines++) {
-        const char *at = weft_skip_blanks(line, p.line_end);
-        bool has_entry = !weft_ends_data(*at, p.line_end);
-        if (has_entry && piece.count == most)
-            at = fault(&p, "there are more entries than the %" PRId64 " that the header promises",
-                       header->listed);
-        else if (has_entry)
-            at = read_entry(&p, at, &piece.entries[piece.count]);
-        while (at && *at != p.line_end)
-            at++;
-        if (at && at - line >= WEFT_LONGEST_LINE)
-            at = fault(&p, "the line is longer than the limit of %d bytes", WEFT_LONGEST_LINE);
-        if (!at)
+        const char *end = read_line(&p, line, most);
+        if (!end)
             break;
-        piece.count += has_entry;
-        line = at + 1;
+        line = end + 1;
     }
     *result = piece;
 }

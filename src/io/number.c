@@ -25,7 +25,10 @@ weft_status weft_number_reader_open(weft_number_reader *reader) {
     for (int power = -WEFT_MOST_POWER; power <= WEFT_MOST_POWER; power++) {
         char text[16];
         snprintf(text, sizeof text, "1e%d", power);
-        reader->powers[power + WEFT_MOST_POWER] = strtold_l(text, NULL, reader->plain_locale);
+        weft_power *entry = &reader->powers[power + WEFT_MOST_POWER];
+        long double fraction =
+            frexpl(strtold_l(text, NULL, reader->plain_locale), &entry->exponent);
+        entry->significand = (uint64_t)roundl(fraction * 0x1p64L);
     }
     return WEFT_OK;
 }
@@ -36,22 +39,16 @@ void weft_number_reader_close(weft_number_reader *reader) {
     reader->plain_locale = (locale_t)0;
 }
 
-/* Eight digits at a time where there are that many: pairs, then fours, then all, in one word. */
 static inline const char *add_digits(const char *at, uint64_t *significand) {
-    const uint64_t each = UINT64_C(0x0101010101010101);
-    uint64_t sum = *significand;
-    for (; __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__; at += 8) {
-        uint64_t word;
-        memcpy(&word, at, sizeof word);
-        word ^= '0' * each;
-        if ((word | (word + (0x80 - 10) * each)) & 0x80 * each)
-            break;
-        word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-        word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-        sum = sum * 100000000 + ((word * 10000 + (word >> 32)) & UINT32_MAX);
-    }
-    for (; weft_is_digit(*at); at++)
-        sum = sum * 10 + (uint64_t)(*at - '0');
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    uint64_t sum = *significand, next;
+    int digits;
+    do {
+        digits = weft_read_eight_digits(at, &next);
+        sum = sum * scales[digits] + next;
+        at += digits;
+    } while (digits == 8 && weft_is_digit(*at));
     *significand = sum;
     return at;
 }
@@ -96,26 +93,30 @@ static inline const char *read_exponent(const char *text, bool after_fraction, i
     return at;
 }
 
-/* The 64 bits of an x87 product are off by under two units in the last place. That decides the
+/* The top 64 bits of the product are off by under four units in the last place. That decides the
  * rounding to 53 bits unless it falls next to a tie. */
 static inline bool convert_quickly(const weft_number_reader *reader, const decimal *d,
                                    double *value) {
-#if LDBL_MANT_DIG == 64
-    if (d->digits > EXACT_DIGITS || llabs(d->exponent) > WEFT_MOST_POWER)
+    if (LDBL_MANT_DIG < 64 || d->digits > EXACT_DIGITS || llabs(d->exponent) > WEFT_MOST_POWER)
         return false;
-    long double product =
-        (long double)d->significand * reader->powers[d->exponent + WEFT_MOST_POWER];
-    uint64_t bits;
-    memcpy(&bits, &product, sizeof bits);
-    *value = (double)product;
-    return (bits & 0x7ff) - (0x400 - 2) > 4;
-#else
-    (void)reader, (void)d, (void)value;
-    return false;
-#endif
+    if (d->significand == 0) {
+        *value = 0;
+        return true;
+    }
+    weft_power power = reader->powers[d->exponent + WEFT_MOST_POWER];
+    int zeros = __builtin_clzll(d->significand);
+    uint64_t top = (uint64_t)((__uint128_t)(d->significand << zeros) * power.significand >> 64);
+    int gap = !(top >> 63);
+    top <<= gap;
+    /* The leading one adds 1 to the biased exponent, and so does a carry from rounding. */
+    uint64_t bits =
+        ((uint64_t)(1022 + 63 + power.exponent - zeros - gap) << 52) + ((top >> 10) + 1) / 2;
+    memcpy(value, &bits, sizeof bits);
+    return (top & 0x7ff) - (0x400 - 4) > 8;
 }
 
-static bool convert_exactly(const weft_number_reader *reader, const decimal *d, double *value) {
+__attribute__((noinline)) static bool convert_exactly(const weft_number_reader *reader,
+                                                      const decimal *d, double *value) {
     char text[MOST_DIGITS + 32];
     int length = 0;
     if (d->end - d->first > MOST_DIGITS)
@@ -128,7 +129,8 @@ static bool convert_exactly(const weft_number_reader *reader, const decimal *d, 
     return isfinite(*value);
 }
 
-static const char *read_word(const weft_number_reader *reader, const char *at, double *value) {
+__attribute__((noinline)) static const char *read_word(const weft_number_reader *reader,
+                                                       const char *at, double *value) {
     static const char *const words[] = {"infinity", "inf", "nan"};
     for (int i = 0; i < 3; i++) {
         if (strncasecmp_l(at, words[i], strlen(words[i]), reader->plain_locale) == 0) {

@@ -35,7 +35,7 @@ WEFT_INTERNAL weft_status weft_part_fill(const weft_stream *stream, const weft_p
                                          const void *given, weft_value_map map);
 
 WEFT_INTERNAL weft_status weft_part_multiply(const weft_stream *stream, const weft_part *part,
-                                             const void *x, const weft_epilogue *epilogue);
+                                             const void *x, const weft_epilogue *asked);
 
 typedef struct weft_part_bytes {
     int64_t held, streamed;

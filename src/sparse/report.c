@@ -67,12 +67,16 @@ weft_status weft_matrix_get_info(const weft_matrix *matrix, weft_matrix_info *in
     return weft_sized_write(info, &matrix->info, "weft_matrix_info");
 }
 
+enum {
+    REPLAY_KINDS = WEFT_REPLAY_EXCHANGES + 1
+};
+
 typedef struct stopwatch {
     weft_matrix *matrix;
     const void *x;
     weft_epilogue epilogue;
     int repeats;
-    double *samples;
+    double *samples; /* [weft_replay][repeat] */
 } stopwatch;
 
 static weft_status time_once(const stopwatch *watch, weft_replay what, double *seconds) {
@@ -83,15 +87,20 @@ static weft_status time_once(const stopwatch *watch, weft_replay what, double *s
     return WEFT_OK;
 }
 
-/* Agreeing after each repeat also starts the ranks together on the next. */
-static weft_status time_replays(const stopwatch *watch, weft_replay what, double *median) {
+/* The kinds take turns, so that a machine whose speed drifts does not skew their differences.
+ * Agreeing after each replay also starts the ranks together on the next. */
+static weft_status time_replays(const stopwatch *watch, int kinds, double *medians) {
     const weft_context *ctx = watch->matrix->ctx;
-    for (int i = 0; i < watch->repeats; i++) {
-        WEFT_TRY(weft_agree(ctx, time_once(watch, what, &watch->samples[i])));
+    int64_t repeats = watch->repeats;
+    for (int i = 0; i < repeats; i++) {
+        for (int kind = kinds - 1; kind >= WEFT_REPLAY_ALL; kind--)
+            WEFT_TRY(weft_agree(
+                ctx, time_once(watch, (weft_replay)kind, &watch->samples[kind * repeats + i])));
         weft_report_progress(ctx, "timing", (i + 1.0) / watch->repeats);
     }
-    *median = weft_median(watch->samples, watch->repeats);
-    return weft_reduce_reals(ctx, median, 1, WEFT_GREATEST);
+    for (int kind = 0; kind < kinds; kind++)
+        medians[kind] = weft_median(watch->samples + kind * repeats, repeats);
+    return weft_reduce_reals(ctx, medians, kinds, WEFT_GREATEST);
 }
 
 static weft_status time_parts(stopwatch *watch, weft_matrix_timing *timing) {
@@ -103,13 +112,12 @@ static weft_status time_parts(stopwatch *watch, weft_matrix_timing *timing) {
         watch->x = matrix->staged_x;
     if (!matrix->ctx->device.ops->holds(watch->epilogue.y))
         watch->epilogue.y = matrix->staged_y;
-    WEFT_TRY(time_replays(watch, WEFT_REPLAY_ALL, &timing->seconds));
-    timing->kernel_seconds = timing->seconds;
-    if (!matrix->exchange)
-        return WEFT_OK;
-    WEFT_TRY(time_replays(watch, WEFT_REPLAY_EXCHANGES, &timing->exchange_seconds));
-    WEFT_TRY(time_replays(watch, WEFT_REPLAY_KERNELS, &timing->kernel_seconds));
-    if (!weft_part_exists(&matrix->local))
+    double medians[REPLAY_KINDS] = {0};
+    WEFT_TRY(time_replays(watch, matrix->exchange ? REPLAY_KINDS : 1, medians));
+    timing->seconds = medians[WEFT_REPLAY_ALL];
+    timing->kernel_seconds = medians[matrix->exchange ? WEFT_REPLAY_KERNELS : WEFT_REPLAY_ALL];
+    timing->exchange_seconds = medians[WEFT_REPLAY_EXCHANGES];
+    if (!matrix->exchange || !weft_part_exists(&matrix->local))
         return WEFT_OK; /* nothing ran beside the exchange, whatever the noise says */
     double hidden = 1 - (timing->seconds - timing->kernel_seconds) / timing->exchange_seconds;
     timing->hidden = hidden > 1 ? 1 : hidden > 0 ? hidden : 0;
@@ -122,7 +130,7 @@ static weft_status prepare_stopwatch(stopwatch *watch, weft_matrix_timing *timin
     if (watch->repeats < 1)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "repeats is %d, and must be at least 1",
                          watch->repeats);
-    return WEFT_NEW(watch->samples, watch->repeats);
+    return WEFT_NEW(watch->samples, REPLAY_KINDS * (int64_t)watch->repeats);
 }
 
 weft_status weft_matrix_time(weft_matrix *matrix, const void *x, void *y, int repeats,

@@ -128,11 +128,11 @@ static void multiply_task(const void *argument, int64_t task) {
     double dot = 0;
     for (int64_t first = p->sliced->task_start[task]; first < end; first += BLOCK_SLICES) {
         real sums[BLOCK_SLICES * LANES];
-        int64_t slices = weft_min(BLOCK_SLICES, end - first);
-        for (int64_t i = 0; i < slices; i++)
-            vec_store(sums + i * LANES, sum_slice(p, first + i));
-        int64_t rows = weft_min(slices * LANES, p->sliced->rows - first * LANES);
-        dot += end_rows(p->epilogue, first * LANES, (int)rows, sums);
+        int rows = (int)(weft_min(weft_min(first + BLOCK_SLICES, end) * LANES, p->sliced->rows) -
+                         first * LANES);
+        for (int row = 0; row < rows; row += LANES)
+            vec_store(sums + row, sum_slice(p, first + row / LANES));
+        dot += end_rows(p->epilogue, first * LANES, rows, sums);
     }
     if (p->epilogue->dot)
         p->epilogue->dot_parts[task] = dot;

@@ -18,7 +18,7 @@ typedef __m128 half;
 typedef __m128i half_words;
 #define INTRINSIC(name) _mm_##name##_ps
 #define AS_REALS _mm_castsi128_ps
-#define LANE_IF(bit) -(bit)
+#define LANE_IF(bit) (-(bit))
 #define LANE_FROM(lane) (lane)
 #define PERMUTE _mm_permutevar_ps
 #endif

@@ -129,14 +129,14 @@ static int current_gpu(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (!driver)
         return WEFT_AUTO;
-    int (*get_context_device)(int *) = NULL;
-    void *symbol = dlsym(driver, "cuCtxGetDevice");
-    memcpy(&get_context_device, &symbol, sizeof symbol);
+    int (*get_context)(void **) = NULL;
+    void *symbol = dlsym(driver, "cuCtxGetCurrent"), *context = NULL;
+    memcpy(&get_context, &symbol, sizeof symbol);
     int gpu = WEFT_AUTO;
-    if (!get_context_device || get_context_device(&gpu) != 0)
-        gpu = WEFT_AUTO;
+    bool chosen =
+        get_context && get_context(&context) == 0 && context && cudaGetDevice(&gpu) == cudaSuccess;
     dlclose(driver);
-    return gpu;
+    return chosen ? gpu : WEFT_AUTO;
 }
 
 static weft_status count_gpus(int *visible) {
