@@ -15,9 +15,14 @@ function(weft_add_objects name)
 endfunction()
 
 weft_add_objects(weft_objects
-  core/error.c core/memory.c core/sized.c core/sort.c
-  device/device.c device/cpu/cpu.c
-  comm/collectives.c comm/context.c comm/exchange.c comm/route.c
+  core/box.c core/error.c core/memory.c core/sized.c core/sort.c core/view.c core/view_box.c
+  device/device.c device/cpu/cpu.c device/cpu/move.c
+  comm/agreement.c comm/context.c comm/route.c
+  comm/exchange/add.c comm/exchange/channels.c comm/exchange/collective.c comm/exchange/commit.c
+  comm/exchange/destroy.c comm/exchange/ghosts.c comm/exchange/halo.c comm/exchange/ipc.c
+  comm/exchange/match.c comm/exchange/owners.c comm/exchange/place.c comm/exchange/report.c
+  comm/exchange/routed.c comm/exchange/run.c comm/exchange/schedule.c comm/exchange/terms.c
+  comm/exchange/transport.c comm/exchange/unplanned.c
   graph/graph.c
   sparse/balanced.c sparse/column_set.c sparse/create.c sparse/distribute.c sparse/dot.c
   sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/merged.c
@@ -29,14 +34,14 @@ weft_add_objects(weft_objects
   io/source.c io/tar.c io/text.c io/vector_read.c io/vector_write.c)
 
 if(WEFT_WITH_MPI)
-  target_sources(weft_objects PRIVATE comm/mpi.c)
+  target_sources(weft_objects PRIVATE comm/mpi/datatype.c comm/mpi/mail.c comm/mpi/wire.c)
   target_link_libraries(weft_needs INTERFACE MPI::MPI_C)
   target_link_libraries(weft PUBLIC MPI::MPI_C)
 endif()
 
 if(WEFT_WITH_CUDA)
   target_sources(weft_objects PRIVATE
-    device/cuda/cuda.c device/cuda/gather.cu
+    device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu
     sparse/balanced_cuda.cu sparse/dot_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu)
   target_link_libraries(weft_needs INTERFACE weft_cudart)
 endif()

@@ -10,20 +10,22 @@ enum {
 };
 
 static char events[32];
-static const weft_wire_ops *real_wire;
+static const weft_mail_ops *real_mail;
 
 static void log_event(char event) {
     events[strlen(events)] = event;
 }
 
-static weft_status logged_send(weft_batch *batch, int peer, const void *data, int64_t bytes) {
-    log_event('(');
-    return real_wire->send(batch, peer, data, bytes);
+static weft_status logged_start(weft_mail *mail, int64_t message, bool empty) {
+    if (message == 0)
+        log_event('(');
+    return real_mail->start(mail, message, empty);
 }
 
-static weft_status logged_wait(weft_batch *batch) {
-    log_event(')');
-    return real_wire->wait(batch);
+static weft_status logged_check(weft_mail *mail, int64_t message, bool waits, bool *ended) {
+    if (waits && !strchr(events, ')'))
+        log_event(')');
+    return real_mail->check(mail, message, waits, ended);
 }
 
 static weft_status logged_kernel(const void *name, const weft_stream *stream, void *const *bound) {
@@ -39,8 +41,9 @@ static weft_status replay(weft_context *ctx, const char *first, weft_slots b_rea
     int64_t start[] = {0, 1};
     weft_exchange *ring;
     weft_graph *graph;
-    EXPECT_OK(weft_exchange_create(ctx, sizeof(double), &(weft_peers){1, &next, start},
-                                   (uint32_t[]){1}, &(weft_peers){1, &previous, start}, &ring));
+    EXPECT_OK(weft_exchange_create_routed(ctx, WEFT_F64, &(weft_peers){1, &next, start},
+                                          (uint32_t[]){1}, &(weft_peers){1, &previous, start},
+                                          received, WEFT_TRANSPORT_AUTO, &ring));
     EXPECT_OK(weft_graph_create(ctx, &graph));
     EXPECT_OK(
         weft_graph_add_kernel(graph, "the first", logged_kernel, first, 0, WEFT_SLOT(SOURCE)));
@@ -48,15 +51,15 @@ static weft_status replay(weft_context *ctx, const char *first, weft_slots b_rea
     EXPECT_OK(
         weft_graph_add_kernel(graph, "a", logged_kernel, "a", WEFT_SLOT(SOURCE), WEFT_SLOT(OTHER)));
     EXPECT_OK(weft_graph_add_kernel(graph, "b", logged_kernel, "b", b_reads, b_writes));
-    real_wire = ctx->wire->ops;
-    weft_wire_ops logging = *real_wire;
-    logging.send = logged_send;
-    logging.wait = logged_wait;
-    ctx->wire->ops = &logging;
+    real_mail = ctx->wire->mail;
+    weft_mail_ops logging = *real_mail;
+    logging.start = logged_start;
+    logging.check = logged_check;
+    ctx->wire->mail = &logging;
     memset(events, 0, sizeof events);
     weft_status status = weft_graph_replay(
         graph, (void *[]){(double[]){-1, ctx->rank}, received, NULL}, WEFT_REPLAY_ALL);
-    ctx->wire->ops = real_wire;
+    ctx->wire->mail = real_mail;
     weft_graph_destroy(&graph);
     weft_exchange_destroy(&ring);
     return status;

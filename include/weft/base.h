@@ -1,6 +1,7 @@
 /* Statuses, element types and the conventions that every other header follows.
  *
  * Collective calls must be made by every rank of the context, in the same order.
+ * A rank that passes a null context or plan cannot reach the others, and they wait for it.
  * Pointers are borrowed for the length of a call unless its comment says otherwise.
  * A struct that begins with `size` can grow in later releases: start from its _INIT macro.
  * An object may be used by one thread at a time. */
@@ -28,15 +29,23 @@ typedef enum weft_status {
     WEFT_ERR_NO_DEVICE = 6, /* a GPU was asked for and there is none */
     WEFT_ERR_DEVICE = 7,    /* CUDA failed */
     WEFT_ERR_MPI = 8,       /* MPI failed */
-    WEFT_ERR_PEER = 9       /* another rank failed and sent no data */
+    WEFT_ERR_PEER = 9,      /* another rank failed and sent no data */
+    WEFT_ERR_TIMEOUT = 10   /* an exchange has not ended in the time given */
 } weft_status;
 
 typedef enum weft_type {
     WEFT_F64 = 0,
     WEFT_F32 = 1,
     WEFT_I32 = 2,
-    WEFT_I64 = 3
+    WEFT_I64 = 3,
+    WEFT_BYTES = 4 /* opaque elements of a view, which can be moved but not reduced */
 } weft_type;
+
+typedef enum weft_reduction {
+    WEFT_SUM = 0,
+    WEFT_MIN = 1,
+    WEFT_MAX = 2
+} weft_reduction;
 
 /* In place of a number: Weft chooses. */
 #define WEFT_AUTO (-1)

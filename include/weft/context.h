@@ -12,6 +12,17 @@ typedef enum weft_device_kind {
     WEFT_DEVICE_CUDA = 2
 } weft_device_kind;
 
+/* How data reaches a peer. For device memory one of the first four can be asked for; the variable
+ * WEFT_TRANSPORT, set to its name, does that for every plan that leaves it open. */
+typedef enum weft_transport {
+    WEFT_TRANSPORT_AUTO = 0,   /* the last of the next three that is known to work */
+    WEFT_TRANSPORT_STAGED = 1, /* "staged": through pinned memory, with any MPI */
+    WEFT_TRANSPORT_DEVICE = 2, /* "device": MPI is given device pointers */
+    WEFT_TRANSPORT_IPC = 3,    /* "ipc": CUDA IPC within a host, and staged where that fails */
+    WEFT_TRANSPORT_HOST = 4,   /* "host": the data is in host memory */
+    WEFT_TRANSPORT_LOCAL = 5   /* "local": it stays on this rank */
+} weft_transport;
+
 /* Told how far long work has come, with `done` from 0 to 1. Runs on the calling thread. */
 typedef void weft_progress_fn(const char *activity, double done, void *user);
 
@@ -54,7 +65,7 @@ typedef struct weft_context_info {
  * This and every later call on a GPU context makes its GPU the thread's current one. */
 WEFT_API weft_status weft_context_create(const weft_context_options *options, weft_context **ctx);
 
-/* Collective. Call it after destroying the context's matrices. Accepts null; clears the handle. */
+/* Collective. Call it after destroying the context's plans. Accepts null; clears the handle. */
 WEFT_API void weft_context_destroy(weft_context **ctx);
 
 WEFT_API weft_status weft_context_get_info(const weft_context *ctx, weft_context_info *info);
@@ -73,5 +84,8 @@ WEFT_API void weft_free(weft_context *ctx, void *memory);
 
 /* Copies between any two of host and device memory, after the work on the stream, and waits. */
 WEFT_API weft_status weft_copy(weft_context *ctx, void *to, const void *from, size_t bytes);
+
+/* Or null, for a value that is not in the enum. */
+WEFT_API const char *weft_transport_name(weft_transport transport);
 
 #endif

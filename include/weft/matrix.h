@@ -67,16 +67,21 @@ typedef struct weft_matrix_options {
     size_t size;
     weft_mode mode; /* the same on all ranks */
     weft_format format;
-    /* The rows that this rank is to own: a count, or WEFT_EQUAL_WORK.
+    /* For each of the next two, either all ranks give a count or all give the same constant.
+     * The rows that this rank is to own: a count, or WEFT_EQUAL_WORK.
      * WEFT_AUTO leaves CSR rows where they are and splits triplets for equal work. */
     int64_t local_rows;
     /* The elements of x that this rank is to own.
      * WEFT_AUTO splits x like the rows if the matrix is square, and evenly if not. */
     int64_t local_cols;
+    weft_transport transport; /* between GPU ranks */
 } weft_matrix_options;
 
 #define WEFT_MATRIX_OPTIONS_INIT                                                                   \
-    { sizeof(weft_matrix_options), WEFT_MODE_AUTO, WEFT_FORMAT_AUTO, WEFT_AUTO, WEFT_AUTO }
+    {                                                                                              \
+        sizeof(weft_matrix_options), WEFT_MODE_AUTO, WEFT_FORMAT_AUTO, WEFT_AUTO, WEFT_AUTO,       \
+            WEFT_TRANSPORT_AUTO                                                                    \
+    }
 
 typedef struct weft_matrix_info {
     size_t size;
@@ -88,7 +93,7 @@ typedef struct weft_matrix_info {
     int64_t local_entries;
     int64_t sent_bytes, received_bytes; /* to and from other ranks, in one product */
     int64_t streamed_bytes;             /* of memory, read or written by one product */
-    int64_t held_bytes;                 /* by the plan, on its device */
+    int64_t held_bytes;                 /* by the plan */
     weft_mode mode;                     /* never WEFT_MODE_AUTO */
     weft_format format;                 /* of most entries; never WEFT_FORMAT_AUTO */
     const char *description;            /* layout, kernel and transport; the matrix owns it */

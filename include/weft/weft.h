@@ -1,10 +1,14 @@
-/* Weft's whole API, but for the one call that names an MPI type: that is in weft_mpi.h. */
+/* Weft's whole API, but for the calls that name MPI types: those are in weft_mpi.h. */
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
 #include "weft/base.h"
+#include "weft/collective.h"
 #include "weft/context.h"
+#include "weft/exchange.h"
+#include "weft/halo.h"
 #include "weft/io.h"
 #include "weft/matrix.h"
+#include "weft/view.h"
 
 #endif

@@ -11,4 +11,8 @@
 WEFT_API weft_status weft_context_create_mpi(MPI_Comm comm, const weft_context_options *options,
                                              weft_context **ctx);
 
+/* A committed datatype, which the caller frees, for MPI calls of the caller's own: one of it at
+ * view->array is the view. An index list must be in host memory. */
+WEFT_API weft_status weft_view_get_datatype(const weft_view *view, MPI_Datatype *datatype);
+
 #endif

@@ -76,6 +76,7 @@ static weft_status open_devices(weft_context *ctx, const weft_context_options *g
     ctx->progress = options.progress;
     ctx->progress_user = options.progress_user;
     WEFT_TRY(open_cpu(ctx, options.threads));
+    ctx->host = ctx->device;
     return open_gpu(ctx, &options);
 }
 
@@ -117,6 +118,7 @@ weft_status weft_context_create(const weft_context_options *options, weft_contex
 void weft_context_destroy(weft_context **ctx) {
     if (!ctx || !*ctx)
         return;
+    weft_plans_close(*ctx);
     if ((*ctx)->wire)
         (*ctx)->wire->ops->close((*ctx)->wire);
     free(*ctx);
@@ -175,4 +177,15 @@ weft_status weft_copy(weft_context *ctx, void *to, const void *from, size_t byte
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "cannot copy %zu bytes to or from null", bytes);
     WEFT_TRY(weft_activate(ctx));
     return weft_device_copy(&ctx->stream, to, from, bytes);
+}
+
+weft_status weft_fetch(const weft_context *ctx, const void **array, int64_t count, weft_type type,
+                       void **copy) {
+    if (count == 0 || !*array || !weft_is_gpu(&ctx->device) ||
+        !weft_device_holds(&ctx->device, *array))
+        return WEFT_OK;
+    WEFT_TRY(WEFT_ALLOCATED(*copy = weft_array(count, weft_type_bytes(type))));
+    WEFT_TRY(weft_device_copy(&ctx->stream, *copy, *array, (size_t)count * weft_type_bytes(type)));
+    *array = *copy;
+    return WEFT_OK;
 }

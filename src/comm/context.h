@@ -5,11 +5,15 @@
 #include "comm/wire.h"
 #include "device/device.h"
 
+typedef struct weft_plans weft_plans;
+
 struct weft_context {
     weft_wire *wire; /* null without a communicator */
     int rank, ranks, host_ranks;
     weft_device device;
     weft_stream stream; /* the caller's */
+    weft_device host;   /* the CPU, on a GPU context too */
+    weft_plans *plans;  /* what its exchange plans share; made with the first */
     int visible_gpus;
     weft_progress_fn *progress;
     void *progress_user;
@@ -20,9 +24,16 @@ struct weft_context {
 weft_status weft_context_open(weft_wire *wire, const weft_context_options *options,
                               weft_context **ctx);
 
+/* Collective. */
+void weft_plans_close(weft_context *ctx);
+
 static inline weft_status weft_activate(const weft_context *ctx) {
     return ctx->device.ops->activate(&ctx->device);
 }
+
+/* Points *array at a host copy, which the caller frees, if it is on the GPU. */
+weft_status weft_fetch(const weft_context *ctx, const void **array, int64_t count, weft_type type,
+                       void **copy);
 
 static inline void weft_report_progress(const weft_context *ctx, const char *activity,
                                         double done) {

@@ -1,44 +1,39 @@
-/* Exchange plans: picked elements of each rank's source array land in other ranks' targets.
- *
- * A target holds what each sender sent, one after the other in rank order. Both arrays are on
- * the context's device, and a GPU's data passes through pinned memory, so any MPI will do. */
+/* What operators and the graph use of exchange plans, beyond the public calls. */
 #ifndef WEFT_COMM_EXCHANGE_H
 #define WEFT_COMM_EXCHANGE_H
 
 #include "comm/route.h"
+#include "weft/exchange.h"
 
-typedef struct weft_exchange weft_exchange;
+/* Collective. A committed plan between two arrays on the context's device. Peer i of `sends` gets
+ * the source's elements picks[start[i]] to picks[start[i + 1] - 1], and the target holds what each
+ * peer of `receives` sent, one after the other. */
+weft_status weft_exchange_create_routed(weft_context *ctx, weft_type type, const weft_peers *sends,
+                                        const uint32_t *picks, const weft_peers *receives,
+                                        void *target, weft_transport transport,
+                                        weft_exchange **plan);
 
-typedef struct weft_exchange_sizes {
-    int64_t sent_bytes, received_bytes; /* without what a rank sends to itself */
-    int64_t held_bytes;
-} weft_exchange_sizes;
+/* Collective. Likewise, and every rank gets all sources. */
+weft_status weft_exchange_create_gathered(weft_context *ctx, weft_type type, int64_t source_count,
+                                          int64_t target_count, void *target, weft_exchange **plan);
 
-/* Not collective, and for two ranks or more. Peer i of `sends` gets the source's elements
- * picks[start[i]] to picks[start[i + 1] - 1]. Destroy the plan on failure too. */
-weft_status weft_exchange_create(const weft_context *ctx, size_t element_bytes,
-                                 const weft_peers *sends, const uint32_t *picks,
-                                 const weft_peers *receives, weft_exchange **plan);
+/* Names the source of a plan of those two kinds, for the runs that follow. */
+void weft_exchange_set_source(weft_exchange *plan, const void *source);
 
-/* Likewise, for a plan that gives every rank all sources. Rank r's lands at starts[r], and the
- * total is below 2^31. */
-weft_status weft_exchange_create_allgather(const weft_context *ctx, size_t element_bytes,
-                                           const int64_t *starts, weft_exchange **made);
+/* A run in steps. Launching queues its packing behind the work on `stream`, and does not wait.
+ * A rank that `abstains` sends no data, and its peers learn of that. Failures show at the finish.
+ */
+void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool abstains);
+/* Waits for the packing and hands the messages to MPI, unless that has been done. */
+void weft_exchange_post(weft_exchange *plan);
+/* Gives MPI a turn, and says whether every message has been posted and has ended. */
+bool weft_exchange_progress(weft_exchange *plan);
+/* Posts, waits for MPI and unpacks. Later work on `stream` finds the views complete. */
+weft_status weft_exchange_finish(weft_exchange *plan, const weft_stream *stream, double timeout);
 
-void weft_exchange_destroy(weft_exchange **handle);
+/* Whether a run makes the host wait for the GPU. */
+bool weft_exchange_fences(const weft_exchange *plan);
 
-/* Starts a run without waiting for the device. Every begin needs its end, after a failure too.
- * A rank that has no data passes a null source, and its peers then learn of it from their end. */
-weft_status weft_exchange_begin(weft_exchange *plan, const weft_stream *stream, const void *source,
-                                void *target);
-
-/* Gives MPI a turn. */
-void weft_exchange_progress(weft_exchange *plan);
-
-/* Returns when MPI has finished. The target is complete for later work on the stream. */
-weft_status weft_exchange_end(weft_exchange *plan, const weft_stream *stream);
-
-weft_exchange_sizes weft_exchange_measure(const weft_exchange *plan);
-const char *weft_exchange_transport(const weft_exchange *plan);
+weft_exchange_info weft_exchange_measure(const weft_exchange *plan);
 
 #endif

@@ -2,25 +2,77 @@
 #ifndef WEFT_COMM_WIRE_H
 #define WEFT_COMM_WIRE_H
 
-#include "core/error.h"
+#include "core/box.h"
 
 typedef struct weft_wire weft_wire;
 
-/* Messages in flight together. */
+/* Messages of set-up, in flight together. */
 typedef struct weft_batch weft_batch;
 
-typedef enum weft_reduction {
-    WEFT_SUM,
-    WEFT_LEAST,
-    WEFT_GREATEST
-} weft_reduction;
+/* The messages of a plan, with their datatypes and persistent requests. */
+typedef struct weft_mail weft_mail;
+
+typedef enum weft_message_kind {
+    WEFT_SEND,
+    WEFT_RECEIVE,
+    /* These work in place, on one contiguous part. */
+    WEFT_ALLREDUCE,
+    WEFT_BROADCAST,
+    WEFT_ALLGATHER
+} weft_message_kind;
+
+typedef struct weft_message {
+    weft_message_kind kind;
+    int peer;  /* or the root */
+    int bytes; /* of its parts together */
+    int part_count;
+    int64_t first_part;
+    weft_type type; /* these two for an allreduce */
+    weft_reduction reduction;
+    int *shares; /* for an allgather: the bytes of each rank, then where each starts */
+} weft_message;
+
+/* The sources of the parts are the memory that MPI reads or writes. The lists outlive the mail. */
+typedef struct weft_mail_list {
+    weft_message *messages;
+    weft_box *parts;
+    int64_t count, part_count;
+    int tag;
+    bool unplanned; /* the tag is then the user's */
+} weft_mail_list;
+
+enum {
+    WEFT_FIRST_PLAN_TAG = 2,
+    WEFT_LAST_TAG = 32767 /* all that MPI promises */
+};
+
+typedef struct weft_mail_ops {
+    /* Collective if the messages are collectives. Destroy the mail on failure too. */
+    weft_status (*create)(weft_wire *wire, const weft_mail_list *list, weft_mail **mail);
+    /* Gives up the messages that are still in flight. */
+    void (*destroy)(weft_mail *mail);
+    /* Gives each slot its address. The last few bindings cost nothing. */
+    weft_status (*bind)(weft_mail *mail, char *const *addresses);
+    /* An `empty` send tells its receiver that the data will not come. */
+    weft_status (*start)(weft_mail *mail, int64_t message, bool empty);
+    /* WEFT_ERR_PEER if the sender had no data. A message that is not in flight has ended. */
+    weft_status (*check)(weft_mail *mail, int64_t message, bool waits, bool *ended);
+
+    /* These are for unplanned messages. `expect` waits for one, and drops it unless it has `bytes`
+     * and they are not 0. */
+    weft_status (*expect)(weft_wire *wire, int peer, int tag, int64_t bytes, int64_t *found);
+    weft_status (*send_empty)(weft_wire *wire, int peer, int tag);
+} weft_mail_ops;
 
 typedef struct weft_wire_ops {
     void (*close)(weft_wire *wire);
+    bool (*is_running)(void); /* MPI has not been finalised */
 
     /* In place, over WEFT_I64 or WEFT_F64 values, on all ranks or on those of this host. */
     weft_status (*reduce)(weft_wire *wire, bool host_only, void *values, int count, weft_type type,
                           weft_reduction reduction);
+    /* The bitwise or over all ranks. */
+    weft_status (*unite)(weft_wire *wire, uint64_t *bits, int words);
     weft_status (*allgather)(weft_wire *wire, const void *mine, int bytes, void *all);
     weft_status (*broadcast)(weft_wire *wire, void *data, int bytes, int root);
     /* Collective. Tells each of `peers` a number, and lists who told this rank one, in any order.
@@ -32,21 +84,18 @@ typedef struct weft_wire_ops {
     /* With room for `messages` that hold `bytes` together. */
     weft_status (*create_batch)(weft_wire *wire, int messages, int64_t bytes, weft_batch **batch);
     void (*destroy_batch)(weft_batch *batch);
-    /* Null `data` tells the receiver that the `bytes` will not come. */
     weft_status (*send)(weft_batch *batch, int peer, const void *data, int64_t bytes);
     weft_status (*receive)(weft_batch *batch, int peer, void *data, int64_t bytes);
-    /* Collective. `all` already holds this rank's own part. */
-    weft_status (*gather_all)(weft_batch *batch, void *all, const int *counts, const int *starts,
-                              size_t element_bytes);
-    void (*progress)(weft_batch *batch);
-    /* Ends and empties the batch. WEFT_ERR_PEER if a sender had no data. */
+    /* Ends and empties the batch. */
     weft_status (*wait)(weft_batch *batch);
 } weft_wire_ops;
 
 struct weft_wire {
     const weft_wire_ops *ops;
+    const weft_mail_ops *mail;
     int rank, ranks;
     int host_rank, host_ranks;
+    int host;            /* the lowest rank on this one's host */
     int64_t piece_bytes; /* longer messages go in pieces, since MPI counts are int */
     const char *gpu_support;
     char library[128];

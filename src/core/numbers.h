@@ -16,6 +16,10 @@ static inline int64_t weft_ceil_div(int64_t a, int64_t b) {
     return (a + b - 1) / b;
 }
 
+static inline int64_t weft_round_up(int64_t a, int64_t unit) {
+    return weft_ceil_div(a, unit) * unit;
+}
+
 /* Where part `part` starts when `total` things are dealt into `parts` even ranges. */
 static inline int64_t weft_share_start(int64_t total, int64_t parts, int64_t part) {
     return total / parts * part + total % parts * part / parts;

@@ -2,7 +2,7 @@
 #ifndef WEFT_DEVICE_DEVICE_H
 #define WEFT_DEVICE_DEVICE_H
 
-#include "core/error.h"
+#include "device/moves.h"
 #include "weft/context.h"
 
 typedef enum weft_isa {
@@ -10,6 +10,18 @@ typedef enum weft_isa {
     WEFT_ISA_AVX2,
     WEFT_ISA_AVX512
 } weft_isa;
+
+typedef enum weft_location {
+    WEFT_IN_HOST,
+    WEFT_IN_PINNED, /* host memory that the device's kernels reach */
+    WEFT_IN_MANAGED,
+    WEFT_IN_DEVICE
+} weft_location;
+
+/* Names device memory to another process of the host. */
+typedef struct weft_share {
+    char bytes[64];
+} weft_share;
 
 typedef struct weft_device weft_device;
 
@@ -29,12 +41,20 @@ typedef struct weft_device_ops {
     /* Host memory that the device's kernels and copies reach directly. */
     weft_status (*allocate_staging)(size_t bytes, void **memory);
     void (*release_staging)(void *memory);
-    bool (*holds)(const void *memory);
+    weft_location (*locate)(const void *memory);
+    /* Only on a GPU, and only for whole allocations. */
+    weft_status (*share)(void *memory, weft_share *share);
+    weft_status (*open_share)(const weft_share *share, void **memory);
+    void (*close_share)(void *memory);
 
     weft_status (*copy)(const weft_stream *stream, void *to, const void *from, size_t bytes);
     /* to[i] = from[picks[i]], for elements of 4 or 8 bytes. */
     weft_status (*gather)(const weft_stream *stream, void *to, const void *from,
                           const uint32_t *picks, int64_t count, size_t element_bytes);
+    weft_status (*move)(const weft_stream *stream, weft_moves moves,
+                        const weft_addresses *addresses);
+    weft_status (*combine)(const weft_stream *stream, weft_terms terms, weft_reduction how,
+                           const weft_addresses *addresses);
 
     /* A stream of the highest priority. */
     weft_status (*create_urgent_stream)(void **handle);
@@ -44,8 +64,10 @@ typedef struct weft_device_ops {
 
     weft_status (*create_event)(void **event);
     void (*destroy_event)(void *event);
-    /* Makes later work on `follower` wait for the work that is now on `leader`. */
-    weft_status (*order)(const weft_stream *leader, const weft_stream *follower, void *event);
+    /* Marks the work that is now on the stream. Later work can follow it, or the host await it. */
+    weft_status (*record)(const weft_stream *stream, void *event);
+    weft_status (*follow)(const weft_stream *stream, void *event);
+    weft_status (*await)(void *event);
 } weft_device_ops;
 
 struct weft_device {
@@ -63,6 +85,10 @@ struct weft_device {
 
 static inline bool weft_is_gpu(const weft_device *device) {
     return device->kind == WEFT_DEVICE_CUDA;
+}
+
+static inline bool weft_device_holds(const weft_device *device, const void *memory) {
+    return device->ops->locate(memory) >= WEFT_IN_MANAGED;
 }
 
 /* Copies and waits. */

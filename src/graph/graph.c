@@ -12,7 +12,7 @@ typedef struct node {
     const void *argument;
 
     weft_exchange *exchange;
-    int source_slot, target_slot;
+    int source_slot;
     bool in_flight;
 } node;
 
@@ -21,8 +21,6 @@ struct weft_graph {
     node *nodes;
     int count;
     bool has_exchanges;
-    weft_stream urgent;
-    void *event;
 };
 
 typedef struct replay {
@@ -35,7 +33,7 @@ typedef struct replay {
 weft_status weft_graph_create(const weft_context *ctx, weft_graph **graph) {
     WEFT_TRY(WEFT_NEW_ZEROED(*graph, 1));
     (*graph)->ctx = ctx;
-    (*graph)->urgent.device = &ctx->device;
+
     return WEFT_OK;
 }
 
@@ -43,8 +41,7 @@ void weft_graph_destroy(weft_graph **handle) {
     weft_graph *graph = *handle;
     if (!graph)
         return;
-    graph->ctx->device.ops->destroy_stream(graph->urgent.handle);
-    graph->ctx->device.ops->destroy_event(graph->event);
+
     free(graph->nodes);
     free(graph);
     *handle = NULL;
@@ -63,19 +60,13 @@ weft_status weft_graph_add_kernel(weft_graph *graph, const char *name, weft_kern
 
 weft_status weft_graph_add_exchange(weft_graph *graph, const char *name, weft_exchange *plan,
                                     int source_slot, int target_slot) {
-    if (!graph->has_exchanges) {
-        WEFT_TRY(graph->ctx->device.ops->create_urgent_stream(&graph->urgent.handle));
-        WEFT_TRY(graph->ctx->device.ops->create_event(&graph->event));
-        graph->has_exchanges = true;
-    }
+    graph->has_exchanges = true;
     return add(graph, (node){name, WEFT_SLOT(source_slot), WEFT_SLOT(target_slot), .exchange = plan,
-                             .source_slot = source_slot, .target_slot = target_slot});
+                             .source_slot = source_slot});
 }
 
-/* Two exchanges always count as one: a plan's messages are told apart only by their order. */
 static bool has_hazard(const node *earlier, const node *later) {
-    return (earlier->writes & (later->reads | later->writes)) || (earlier->reads & later->writes) ||
-           (earlier->exchange && later->exchange);
+    return (earlier->writes & (later->reads | later->writes)) || (earlier->reads & later->writes);
 }
 
 static void note(replay *run, const node *at, weft_status status) {
@@ -85,26 +76,23 @@ static void note(replay *run, const node *at, weft_status status) {
     snprintf(run->message, WEFT_MESSAGE_BYTES, "%s: %s", at->name, weft_last_error());
 }
 
+/* A GPU's fence is put off until the exchange must end, so that kernels are launched before it. */
 static void begin_exchange(replay *run, node *at) {
-    weft_graph *graph = run->graph;
-    const weft_device_ops *ops = graph->ctx->device.ops;
-    if (run->status == WEFT_OK)
-        note(run, at, ops->order(&graph->ctx->stream, &graph->urgent, graph->event));
-    const void *source = run->status == WEFT_OK ? run->bound[at->source_slot] : NULL;
-    note(run, at,
-         weft_exchange_begin(at->exchange, &graph->urgent, source, run->bound[at->target_slot]));
+    weft_exchange_set_source(at->exchange, run->bound[at->source_slot]);
+    weft_exchange_launch(at->exchange, &run->graph->ctx->stream, run->status != WEFT_OK);
+    if (!weft_exchange_fences(at->exchange))
+        weft_exchange_post(at->exchange);
     at->in_flight = true;
 }
 
 /* Ends the exchanges that `next` has a hazard with, or all of them if it is null. */
 static void end_exchanges(replay *run, const node *next) {
     weft_graph *graph = run->graph;
-    const weft_device_ops *ops = graph->ctx->device.ops;
+
     for (node *at = graph->nodes; at < graph->nodes + graph->count; at++) {
         if (!at->in_flight || (next && !has_hazard(at, next)))
             continue;
-        note(run, at, weft_exchange_end(at->exchange, &graph->urgent));
-        note(run, at, ops->order(&graph->urgent, &graph->ctx->stream, graph->event));
+        note(run, at, weft_exchange_finish(at->exchange, &graph->ctx->stream, WEFT_NO_TIMEOUT));
         at->in_flight = false;
     }
 }

@@ -221,7 +221,7 @@ static weft_status conclude(reading *r) {
                               "the file ends after %" PRId64 " of the %" PRId64
                               " entries that the header promises: it is truncated",
                               r->done.entries, header->listed);
-    WEFT_TRY(weft_reduce(r->ctx, r->first_line_by_side, 2, WEFT_LEAST));
+    WEFT_TRY(weft_reduce(r->ctx, r->first_line_by_side, 2, WEFT_MIN));
     int64_t later = weft_max(r->first_line_by_side[0], r->first_line_by_side[1]);
     r->market->two_sided_line = later == INT64_MAX ? 0 : later;
     return WEFT_OK;
@@ -231,7 +231,7 @@ static weft_status read_all(reading *r, bool allow_bare) {
     const weft_context *ctx = r->ctx;
     const weft_market_header *header = &r->market->header;
     int64_t pieces = weft_min(MOST_PIECES, (int64_t)ctx->device.threads * PIECES_PER_THREAD);
-    WEFT_TRY(weft_reduce(ctx, &pieces, 1, WEFT_LEAST)); /* all ranks must cut the text alike */
+    WEFT_TRY(weft_reduce(ctx, &pieces, 1, WEFT_MIN)); /* all ranks must cut the text alike */
     r->piece_count = (int)pieces;
     WEFT_TRY(weft_agree(ctx, start(r, allow_bare)));
     WEFT_TRY(weft_require_same(ctx, header->rows, "the rows in the file"));

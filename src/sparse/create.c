@@ -28,6 +28,9 @@ static weft_status read_options(const weft_matrix_options *given, weft_matrix_op
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_mode", (int)options->mode);
     if (!weft_format_name(options->format))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_format", (int)options->format);
+    if ((unsigned)options->transport > WEFT_TRANSPORT_IPC)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "transport %d cannot be asked for",
+                         (int)options->transport);
     if (options->local_rows < WEFT_EQUAL_WORK || options->local_cols < WEFT_AUTO)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "local_rows is %" PRId64 " and local_cols is %" PRId64
@@ -84,7 +87,7 @@ static weft_status split_rows(creation *c) {
     if (c->input.is_csr && wanted == WEFT_AUTO)
         wanted = c->input.rows;
     int64_t moves = ctx->ranks > 1 && (!c->input.is_csr || wanted != c->input.rows);
-    WEFT_TRY(weft_reduce(ctx, &moves, 1, WEFT_GREATEST));
+    WEFT_TRY(weft_reduce(ctx, &moves, 1, WEFT_MAX));
     c->moves_entries = moves;
     WEFT_TRY(weft_agree(ctx, moves || !c->input.sorted ? list_entries(c) : WEFT_OK));
     if (wanted < 0)
@@ -111,14 +114,16 @@ static weft_status split_columns(creation *c) {
     return weft_require_memory(ctx, (double)info->local_rows * sizeof(uint32_t), "the matrix");
 }
 
-/* The values will take the way that their positions took. */
+/* Collective. The values will take the way that their positions took. */
 static weft_status plan_delivery(creation *c) {
     weft_matrix *matrix = c->matrix;
     size_t bytes = weft_matrix_bytes(matrix, c->entries.count);
-    WEFT_TRY(c->ctx->device.ops->allocate(bytes, &matrix->delivered));
-    WEFT_TRY(weft_exchange_create(c->ctx, weft_type_bytes(matrix->type), &c->route.out, c->picks,
-                                  &c->route.in, &matrix->delivery));
-    matrix->update_bytes += (int64_t)bytes + weft_exchange_measure(matrix->delivery).held_bytes;
+    WEFT_TRY(weft_agree(c->ctx, c->ctx->device.ops->allocate(bytes, &matrix->delivered)));
+    WEFT_TRY(weft_exchange_create_routed(c->ctx, matrix->type, &c->route.out, c->picks,
+                                         &c->route.in, matrix->delivered, c->options.transport,
+                                         &matrix->delivery));
+    weft_exchange_info info = weft_exchange_measure(matrix->delivery);
+    matrix->update_bytes += (int64_t)bytes + info.buffer_bytes + info.table_bytes;
     free(c->picks);
     c->picks = NULL;
     return WEFT_OK;
@@ -162,7 +167,7 @@ static weft_status assemble_rows(creation *c) {
         (weft_rows){input->rows, input->row_start, input->columns, input->index_type, input->base};
     if (c->moves_entries) {
         WEFT_TRY(weft_entries_deliver(c->ctx, c->row_starts, &c->entries, &c->route, &c->picks));
-        WEFT_TRY(weft_agree(c->ctx, plan_delivery(c)));
+        WEFT_TRY(plan_delivery(c));
     }
     return weft_agree(c->ctx, c->moves_entries || !input->sorted ? sort_entries(c) : WEFT_OK);
 }

@@ -16,6 +16,7 @@ typedef struct distribution {
     const weft_rows *rows;
     const int64_t *col_starts;
     weft_format format;
+    weft_transport transport;
     weft_column_range own;
     bool splits, gathers_all, exchanges;
 
@@ -105,13 +106,14 @@ static weft_status write_requests(distribution *d) {
 
 /* Each rank tells the owners what it needs; x then takes the same route the other way. */
 static weft_status plan_halo(distribution *d) {
-    const weft_context *ctx = d->matrix->ctx;
+    weft_matrix *matrix = d->matrix;
+    weft_context *ctx = matrix->ctx;
     WEFT_TRY(weft_agree(ctx, write_requests(d)));
     WEFT_TRY(weft_route_find(ctx, d->request_starts, &d->route));
     WEFT_TRY(weft_agree(ctx, WEFT_NEW(d->picks, weft_peers_total(&d->route.in))));
     WEFT_TRY(weft_route_move(ctx, &d->route, d->requests, d->picks, sizeof *d->picks));
-    return weft_agree(ctx, weft_exchange_create(ctx, weft_type_bytes(d->matrix->type), &d->route.in,
-                                                d->picks, &d->route.out, &d->matrix->exchange));
+    return weft_exchange_create_routed(ctx, matrix->type, &d->route.in, d->picks, &d->route.out,
+                                       matrix->ghosts, d->transport, &matrix->exchange);
 }
 
 /* The least that planning will hold on the host: a source for each entry, a CPU's values, and
@@ -137,14 +139,18 @@ static weft_status distribute(distribution *d, weft_mode mode) {
     WEFT_TRY(weft_agree(ctx, store_remote(d)));
     if (!d->gathers_all)
         return plan_halo(d);
-    return weft_agree(ctx, weft_exchange_create_allgather(ctx, weft_type_bytes(matrix->type),
-                                                          d->col_starts, &matrix->exchange));
+    return weft_exchange_create_gathered(matrix->ctx, matrix->type, matrix->info.local_cols,
+                                         matrix->info.cols, matrix->ghosts, &matrix->exchange);
 }
 
 weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_rows *rows,
                                    const int64_t *col_starts, const weft_matrix_options *options) {
     int rank = matrix->ctx->rank;
-    distribution d = {matrix, rows, col_starts, options->format,
+    distribution d = {matrix,
+                      rows,
+                      col_starts,
+                      options->format,
+                      options->transport,
                       .own = {col_starts[rank], col_starts[rank + 1]}};
     weft_status status = distribute(&d, options->mode);
     weft_column_set_free(&d.needed);

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/sized.h"
+#include "core/view.h"
 #include "sparse/pattern.h"
 
 static weft_status check_index_type(weft_type type, const char *name) {
@@ -17,11 +18,10 @@ static weft_status check_header(const weft_input *input) {
                          "a size is negative: %" PRId64 " rows, %" PRId64 " columns, %" PRId64
                          " entries",
                          input->rows, input->cols, input->count);
-    if (input->base != 0 && input->base != 1)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "base is %d, not 0 or 1", input->base);
+
     if (input->value_type != WEFT_F64 && input->value_type != WEFT_F32)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "value_type must be WEFT_F64 or WEFT_F32");
-    return check_index_type(input->index_type, "index_type");
+    return weft_check_indexing(input->index_type, input->base);
 }
 
 /* Points *array at a host copy if it is on the GPU. */
@@ -29,13 +29,7 @@ static weft_status fetch(const weft_context *ctx, const void **array, const char
                          int64_t count, weft_type type, void **download) {
     if (count > 0 && !*array)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s is null", name);
-    if (count == 0 || !weft_is_gpu(&ctx->device) || !ctx->device.ops->holds(*array))
-        return WEFT_OK;
-    WEFT_TRY(WEFT_ALLOCATED(*download = weft_array(count, weft_type_bytes(type))));
-    WEFT_TRY(
-        weft_device_copy(&ctx->stream, *download, *array, (size_t)count * weft_type_bytes(type)));
-    *array = *download;
-    return WEFT_OK;
+    return weft_fetch(ctx, array, count, type, download);
 }
 
 static weft_status check_indices(const weft_input *input, const void *indices, int64_t extent,

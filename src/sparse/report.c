@@ -36,22 +36,23 @@ static void write_description(weft_matrix *matrix) {
     weft_append(matrix->description, sizeof matrix->description, "%s kernels",
                 weft_is_gpu(device) ? "cuda" : weft_isa_name(device->isa));
     if (matrix->exchange)
-        weft_append(matrix->description, sizeof matrix->description, "; x by %s",
-                    weft_exchange_transport(matrix->exchange));
+        weft_append(matrix->description, sizeof matrix->description, "; exchange of x: %s",
+                    weft_exchange_measure(matrix->exchange).description);
 }
 
 weft_status weft_matrix_describe(weft_matrix *matrix) {
     weft_matrix_info *info = &matrix->info;
     weft_part_bytes local = weft_part_measure(&matrix->local),
                     remote = weft_part_measure(&matrix->remote);
-    weft_exchange_sizes exchange = {0};
+    weft_exchange_info exchange = {0};
     if (matrix->exchange)
         exchange = weft_exchange_measure(matrix->exchange);
     info->size = sizeof *info;
     info->sent_bytes = exchange.sent_bytes;
     info->received_bytes = exchange.received_bytes;
     info->streamed_bytes = local.streamed + remote.streamed;
-    info->held_bytes = local.held + remote.held + exchange.held_bytes + matrix->update_bytes +
+    info->held_bytes = local.held + remote.held + exchange.buffer_bytes + exchange.table_bytes +
+                       matrix->update_bytes +
                        (int64_t)weft_matrix_bytes(matrix, matrix->ghost_count);
     bool mostly_local =
         weft_part_exists(&matrix->local) && matrix->local.entries >= matrix->remote.entries;
@@ -100,7 +101,7 @@ static weft_status time_replays(const stopwatch *watch, int kinds, double *media
     }
     for (int kind = 0; kind < kinds; kind++)
         medians[kind] = weft_median(watch->samples + kind * repeats, repeats);
-    return weft_reduce_reals(ctx, medians, kinds, WEFT_GREATEST);
+    return weft_reduce_reals(ctx, medians, kinds, WEFT_MAX);
 }
 
 static weft_status time_parts(stopwatch *watch, weft_matrix_timing *timing) {
@@ -108,9 +109,9 @@ static weft_status time_parts(stopwatch *watch, weft_matrix_timing *timing) {
     /* One product through the front checks the arrays, warms up, and stages those on the host. */
     WEFT_TRY(
         weft_agree(matrix->ctx, weft_matrix_multiply(matrix, 1, watch->x, 0, watch->epilogue.y)));
-    if (!matrix->ctx->device.ops->holds(watch->x))
+    if (!weft_device_holds(&matrix->ctx->device, watch->x))
         watch->x = matrix->staged_x;
-    if (!matrix->ctx->device.ops->holds(watch->epilogue.y))
+    if (!weft_device_holds(&matrix->ctx->device, watch->epilogue.y))
         watch->epilogue.y = matrix->staged_y;
     double medians[REPLAY_KINDS] = {0};
     WEFT_TRY(time_replays(watch, matrix->exchange ? REPLAY_KINDS : 1, medians));

@@ -52,7 +52,7 @@ static weft_status stage(const weft_matrix *matrix, const void **array, int64_t 
                          void **staged) {
     const weft_context *ctx = matrix->ctx;
     size_t bytes = weft_matrix_bytes(matrix, count);
-    if (count == 0 || ctx->device.ops->holds(*array))
+    if (count == 0 || weft_device_holds(&ctx->device, *array))
         return WEFT_OK;
     if (ctx->device.ops->is_capturing(&ctx->stream))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,

@@ -83,9 +83,9 @@ static weft_status allocate(size_t bytes, void **memory) {
     return WEFT_ALLOCATED(*memory = weft_array(1, bytes));
 }
 
-static bool holds(const void *memory) {
+static weft_location locate(const void *memory) {
     (void)memory;
-    return true;
+    return WEFT_IN_DEVICE;
 }
 
 /* Work runs as it is queued, so streams and events have no state. */
@@ -108,9 +108,13 @@ static bool is_capturing(const weft_stream *stream) {
     return false;
 }
 
-static weft_status order(const weft_stream *leader, const weft_stream *follower, void *event) {
-    (void)leader, (void)follower, (void)event;
+static weft_status use_event(const weft_stream *stream, void *event) {
+    (void)stream, (void)event;
     return WEFT_OK;
+}
+
+static weft_status await(void *event) {
+    return use_event(NULL, event);
 }
 
 static const weft_device_ops cpu_ops = {
@@ -119,16 +123,20 @@ static const weft_device_ops cpu_ops = {
     .release = free,
     .allocate_staging = allocate,
     .release_staging = free,
-    .holds = holds,
+    .locate = locate,
     .copy = copy,
     .gather = gather,
+    .move = weft_cpu_move,
+    .combine = weft_cpu_combine,
     .create_urgent_stream = create_handle,
     .destroy_stream = destroy_handle,
     .finish = finish,
     .is_capturing = is_capturing,
     .create_event = create_handle,
     .destroy_event = destroy_handle,
-    .order = order,
+    .record = use_event,
+    .follow = use_event,
+    .await = await,
 };
 
 const char *weft_isa_name(weft_isa isa) {

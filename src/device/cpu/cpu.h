@@ -14,6 +14,11 @@ typedef void weft_task_fn(const void *argument, int64_t task);
 void weft_cpu_run(const weft_stream *stream, int64_t count, weft_task_fn *run,
                   const void *argument);
 
+weft_status weft_cpu_move(const weft_stream *stream, weft_moves moves,
+                          const weft_addresses *addresses);
+weft_status weft_cpu_combine(const weft_stream *stream, weft_terms terms, weft_reduction how,
+                             const weft_addresses *addresses);
+
 enum {
     WEFT_MOST_CORES = 1024
 };

@@ -46,13 +46,35 @@ static void release_staging(void *memory) {
         cudaFreeHost(memory);
 }
 
-static bool holds(const void *memory) {
+static weft_location locate(const void *memory) {
     struct cudaPointerAttributes attributes;
     if (cudaPointerGetAttributes(&attributes, memory) != cudaSuccess) {
         cudaGetLastError();
-        return false;
+        return WEFT_IN_HOST;
     }
-    return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
+    if (attributes.type == cudaMemoryTypeHost)
+        return attributes.devicePointer == memory ? WEFT_IN_PINNED : WEFT_IN_HOST;
+    return attributes.type == cudaMemoryTypeDevice    ? WEFT_IN_DEVICE
+           : attributes.type == cudaMemoryTypeManaged ? WEFT_IN_MANAGED
+                                                      : WEFT_IN_HOST;
+}
+
+_Static_assert(sizeof(weft_share) == sizeof(cudaIpcMemHandle_t), "a share holds an IPC handle");
+
+static weft_status share_memory(void *memory, weft_share *share) {
+    return weft_cuda_check(cudaIpcGetMemHandle((cudaIpcMemHandle_t *)share, memory),
+                           "share memory");
+}
+
+static weft_status open_share(const weft_share *share, void **memory) {
+    cudaIpcMemHandle_t handle;
+    memcpy(&handle, share, sizeof handle);
+    return weft_cuda_check(cudaIpcOpenMemHandle(memory, handle, cudaIpcMemLazyEnablePeerAccess),
+                           "open shared memory");
+}
+
+static void close_share(void *memory) {
+    cudaIpcCloseMemHandle(memory);
 }
 
 static weft_status copy(const weft_stream *stream, void *to, const void *from, size_t bytes) {
@@ -101,9 +123,16 @@ static void destroy_event(void *event) {
         cudaEventDestroy(event);
 }
 
-static weft_status order(const weft_stream *leader, const weft_stream *follower, void *event) {
-    WEFT_TRY(weft_cuda_check(cudaEventRecord(event, leader->handle), "record an event"));
-    return weft_cuda_check(cudaStreamWaitEvent(follower->handle, event, 0), "wait for an event");
+static weft_status record(const weft_stream *stream, void *event) {
+    return weft_cuda_check(cudaEventRecord(event, stream->handle), "record an event");
+}
+
+static weft_status follow(const weft_stream *stream, void *event) {
+    return weft_cuda_check(cudaStreamWaitEvent(stream->handle, event, 0), "order two streams");
+}
+
+static weft_status await(void *event) {
+    return weft_cuda_check(cudaEventSynchronize(event), "finish the work before an event");
 }
 
 static const weft_device_ops cuda_ops = {
@@ -112,16 +141,23 @@ static const weft_device_ops cuda_ops = {
     .release = release,
     .allocate_staging = allocate_staging,
     .release_staging = release_staging,
-    .holds = holds,
+    .locate = locate,
+    .share = share_memory,
+    .open_share = open_share,
+    .close_share = close_share,
     .copy = copy,
     .gather = weft_cuda_gather,
+    .move = weft_cuda_move,
+    .combine = weft_cuda_combine,
     .create_urgent_stream = create_urgent_stream,
     .destroy_stream = destroy_stream,
     .finish = finish,
     .is_capturing = is_capturing,
     .create_event = create_event,
     .destroy_event = destroy_event,
-    .order = order,
+    .record = record,
+    .follow = follow,
+    .await = await,
 };
 
 /* cudaGetDevice answers 0 whether or not the caller chose a GPU; only the driver can tell. */

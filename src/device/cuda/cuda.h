@@ -14,5 +14,9 @@ WEFT_INTERNAL weft_status weft_cuda_check(int error, const char *action);
 WEFT_INTERNAL weft_status weft_cuda_gather(const weft_stream *stream, void *to, const void *from,
                                            const uint32_t *picks, int64_t count,
                                            size_t element_bytes);
+WEFT_INTERNAL weft_status weft_cuda_move(const weft_stream *stream, weft_moves moves,
+                                         const weft_addresses *addresses);
+WEFT_INTERNAL weft_status weft_cuda_combine(const weft_stream *stream, weft_terms terms,
+                                            weft_reduction how, const weft_addresses *addresses);
 
 #endif

@@ -31,7 +31,7 @@ weft_status weft_broadcast(const weft_context *ctx, void *data, int bytes, int r
 weft_status weft_first_failure(const weft_context *ctx, weft_status mine) {
     /* The lowest rank that failed, and 0 if any rank did not. */
     int64_t least[2] = {mine == WEFT_OK ? ctx->ranks : ctx->rank, mine != WEFT_OK};
-    WEFT_TRY(weft_reduce(ctx, least, 2, WEFT_LEAST));
+    WEFT_TRY(weft_reduce(ctx, least, 2, WEFT_MIN));
     if (least[0] == ctx->ranks)
         return WEFT_OK;
     struct {

@@ -1,37 +1,29 @@
-/* The wire over MPI, and the only file of the library that calls it. */
-#include "comm/context.h"
+/* The wire over MPI: its communicators, and the traffic of set-up. */
+#include "comm/mpi/mpi_wire.h"
 
+#include "comm/context.h"
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "weft/weft_mpi.h"
 
 #include <stdio.h>
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
 
-/* Ranks post their messages in the same order and MPI keeps it, so two tags do for good. */
+/* Ranks post their messages in the same order and MPI keeps it, so two tags do for set-up. */
 enum {
     TAG_DATA,
     TAG_NOTIFY
 };
 
-typedef struct mpi_wire {
-    weft_wire base;
-    MPI_Comm all, host;
-} mpi_wire;
-
 struct weft_batch {
     const mpi_wire *wire;
     int count;
-    int ended;   /* set once every request has */
-    int failure; /* MPI's code */
+    int ended; /* the first so many requests have */
     MPI_Request *requests;
-    MPI_Status *statuses;
-    int *senders; /* of each request that receives, else -1 */
 };
 
-static weft_status check(int code, const char *call) {
+weft_status weft_mpi_check(int code, const char *call) {
     if (code == MPI_SUCCESS)
         return WEFT_OK;
     char text[MPI_MAX_ERROR_STRING] = "";
@@ -40,29 +32,36 @@ static weft_status check(int code, const char *call) {
     return WEFT_FAIL(WEFT_ERR_MPI, "%s failed: %s", call, text);
 }
 
-#define MPI_CHECKED(call, ...) check(call(__VA_ARGS__), #call)
-
 static MPI_Comm comm_of(const weft_wire *wire) {
     return ((const mpi_wire *)wire)->all;
 }
 
+bool weft_mpi_is_running(void) {
+    int initialized, finalized;
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    return initialized && !finalized;
+}
+
 static void close_wire(weft_wire *base) {
     mpi_wire *wire = (mpi_wire *)base;
-    int finalized;
-    MPI_Finalized(&finalized);
-    if (!finalized && wire->host != MPI_COMM_NULL)
-        MPI_Comm_free(&wire->host);
-    if (!finalized && wire->all != MPI_COMM_NULL)
-        MPI_Comm_free(&wire->all);
+    MPI_Comm comms[] = {wire->host, wire->unplanned, wire->all};
+    for (int i = 0; i < 3; i++)
+        if (comms[i] != MPI_COMM_NULL && weft_mpi_is_running())
+            MPI_Comm_free(&comms[i]);
     free(wire);
 }
 
 static weft_status reduce(weft_wire *wire, bool host_only, void *values, int count, weft_type type,
                           weft_reduction reduction) {
-    MPI_Op operations[] = {[WEFT_SUM] = MPI_SUM, [WEFT_LEAST] = MPI_MIN, [WEFT_GREATEST] = MPI_MAX};
-    return MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, count,
-                       type == WEFT_I64 ? MPI_INT64_T : MPI_DOUBLE, operations[reduction],
+    return MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, count, weft_mpi_type(type),
+                       weft_mpi_operation(reduction),
                        host_only ? ((mpi_wire *)wire)->host : comm_of(wire));
+}
+
+static weft_status unite(weft_wire *wire, uint64_t *bits, int words) {
+    return MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, bits, words, MPI_UINT64_T, MPI_BOR,
+                       comm_of(wire));
 }
 
 static weft_status allgather(weft_wire *wire, const void *mine, int bytes, void *all) {
@@ -77,8 +76,7 @@ static void destroy_batch(weft_batch *batch) {
     if (!batch)
         return;
     free(batch->requests);
-    free(batch->statuses);
-    free(batch->senders);
+
     free(batch);
 }
 
@@ -86,14 +84,10 @@ static weft_status create_batch(weft_wire *wire, int messages, int64_t bytes, we
     int64_t capacity = messages + bytes / wire->piece_bytes;
     WEFT_TRY(WEFT_NEW_ZEROED(*batch, 1));
     (*batch)->wire = (const mpi_wire *)wire;
-    WEFT_TRY(WEFT_ALLOCATED((*batch)->requests = weft_array(capacity, sizeof(MPI_Request))));
-    WEFT_TRY(WEFT_NEW((*batch)->statuses, capacity));
-    return WEFT_NEW((*batch)->senders, capacity);
+    return WEFT_ALLOCATED((*batch)->requests = weft_array(capacity, sizeof(MPI_Request)));
 }
 
-static MPI_Request *next_request(weft_batch *batch, int sender) {
-    batch->ended = 0;
-    batch->senders[batch->count] = sender;
+static MPI_Request *next_request(weft_batch *batch) {
     batch->requests[batch->count] = MPI_REQUEST_NULL;
     return &batch->requests[batch->count++];
 }
@@ -101,9 +95,8 @@ static MPI_Request *next_request(weft_batch *batch, int sender) {
 static weft_status send_bytes(weft_batch *batch, int peer, const void *data, int64_t bytes) {
     int64_t piece = batch->wire->base.piece_bytes;
     for (int64_t at = 0; at < bytes; at += piece)
-        WEFT_TRY(MPI_CHECKED(MPI_Isend, data ? (const char *)data + at : NULL,
-                             data ? (int)weft_min(piece, bytes - at) : 0, MPI_BYTE, peer, TAG_DATA,
-                             batch->wire->all, next_request(batch, -1)));
+        WEFT_TRY(MPI_CHECKED(MPI_Isend, (const char *)data + at, (int)weft_min(piece, bytes - at),
+                             MPI_BYTE, peer, TAG_DATA, batch->wire->all, next_request(batch)));
     return WEFT_OK;
 }
 
@@ -111,37 +104,24 @@ static weft_status receive_bytes(weft_batch *batch, int peer, void *data, int64_
     int64_t piece = batch->wire->base.piece_bytes;
     for (int64_t at = 0; at < bytes; at += piece)
         WEFT_TRY(MPI_CHECKED(MPI_Irecv, (char *)data + at, (int)weft_min(piece, bytes - at),
-                             MPI_BYTE, peer, TAG_DATA, batch->wire->all,
-                             next_request(batch, peer)));
+                             MPI_BYTE, peer, TAG_DATA, batch->wire->all, next_request(batch)));
     return WEFT_OK;
 }
 
-static weft_status gather_all(weft_batch *batch, void *all, const int *counts, const int *starts,
-                              size_t element_bytes) {
-    return MPI_CHECKED(MPI_Iallgatherv, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, all, counts, starts,
-                       element_bytes == 4 ? MPI_UINT32_T : MPI_UINT64_T, batch->wire->all,
-                       next_request(batch, -1));
-}
-
-static void progress(weft_batch *batch) {
-    if (!batch->ended && batch->failure == MPI_SUCCESS)
-        batch->failure = MPI_Testall(batch->count, batch->requests, &batch->ended, batch->statuses);
+static weft_status progress(weft_batch *batch) {
+    for (; batch->ended < batch->count; batch->ended++) {
+        int ended;
+        WEFT_TRY(MPI_CHECKED(MPI_Test, &batch->requests[batch->ended], &ended, MPI_STATUS_IGNORE));
+        if (!ended)
+            break;
+    }
+    return WEFT_OK;
 }
 
 static weft_status wait_for_batch(weft_batch *batch) {
-    int count = batch->count, failure = batch->failure;
-    if (!batch->ended && failure == MPI_SUCCESS)
-        failure = MPI_Waitall(count, batch->requests, batch->statuses);
+    for (; batch->ended < batch->count; batch->ended++)
+        WEFT_TRY(MPI_CHECKED(MPI_Wait, &batch->requests[batch->ended], MPI_STATUS_IGNORE));
     batch->count = batch->ended = 0;
-    batch->failure = MPI_SUCCESS;
-    WEFT_TRY(check(failure, "waiting for MPI messages"));
-    for (int i = 0; i < count; i++) {
-        int bytes = 1;
-        if (batch->senders[i] >= 0)
-            WEFT_TRY(MPI_CHECKED(MPI_Get_count, &batch->statuses[i], MPI_BYTE, &bytes));
-        if (bytes == 0)
-            return WEFT_FAIL(WEFT_ERR_PEER, "rank %d failed and sent no data", batch->senders[i]);
-    }
     return WEFT_OK;
 }
 
@@ -153,7 +133,7 @@ static weft_status notify(weft_wire *wire, weft_batch *batch, int count, const i
     MPI_Comm comm = comm_of(wire);
     for (int i = 0; i < count; i++)
         WEFT_TRY(MPI_CHECKED(MPI_Issend, &numbers[i], 1, MPI_INT64_T, peers[i], TAG_NOTIFY, comm,
-                             next_request(batch, -1)));
+                             next_request(batch)));
     *heard = 0;
     for (bool in_barrier = false;;) {
         int arrived;
@@ -164,20 +144,22 @@ static weft_status notify(weft_wire *wire, weft_batch *batch, int count, const i
             WEFT_TRY(MPI_CHECKED(MPI_Recv, &heard_numbers[(*heard)++], 1, MPI_INT64_T,
                                  status.MPI_SOURCE, TAG_NOTIFY, comm, MPI_STATUS_IGNORE));
         }
-        progress(batch);
-        if (!batch->ended && batch->failure == MPI_SUCCESS)
+        WEFT_TRY(progress(batch));
+        if (batch->ended < batch->count)
             continue;
         WEFT_TRY(wait_for_batch(batch));
         if (in_barrier)
             return WEFT_OK;
-        WEFT_TRY(MPI_CHECKED(MPI_Ibarrier, comm, next_request(batch, -1)));
+        WEFT_TRY(MPI_CHECKED(MPI_Ibarrier, comm, next_request(batch)));
         in_barrier = true;
     }
 }
 
 static const weft_wire_ops mpi_ops = {
     .close = close_wire,
+    .is_running = weft_mpi_is_running,
     .reduce = reduce,
+    .unite = unite,
     .allgather = allgather,
     .broadcast = broadcast,
     .notify = notify,
@@ -185,14 +167,18 @@ static const weft_wire_ops mpi_ops = {
     .destroy_batch = destroy_batch,
     .send = send_bytes,
     .receive = receive_bytes,
-    .gather_all = gather_all,
-    .progress = progress,
+
     .wait = wait_for_batch,
 };
 
 static const char *gpu_support(void) {
 #if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(OMPI_HAVE_MPI_EXT_CUDA)
     return MPIX_Query_cuda_support() ? "yes" : "no";
+#elif defined(MPIX_GPU_SUPPORT_CUDA)
+    int supported = 0;
+    if (MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported) != MPI_SUCCESS)
+        return "unknown";
+    return supported ? "yes" : "no";
 #else
     return "unknown";
 #endif
@@ -202,12 +188,15 @@ static weft_status join(MPI_Comm comm, mpi_wire *wire) {
     weft_wire *base = &wire->base;
     WEFT_TRY(MPI_CHECKED(MPI_Comm_dup, comm, &wire->all));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_set_errhandler, wire->all, MPI_ERRORS_RETURN));
+    WEFT_TRY(MPI_CHECKED(MPI_Comm_dup, wire->all, &wire->unplanned));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_rank, wire->all, &base->rank));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_size, wire->all, &base->ranks));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_split_type, wire->all, MPI_COMM_TYPE_SHARED, base->rank,
                          MPI_INFO_NULL, &wire->host));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_rank, wire->host, &base->host_rank));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_size, wire->host, &base->host_ranks));
+    base->host = base->rank;
+    WEFT_TRY(MPI_CHECKED(MPI_Bcast, &base->host, 1, MPI_INT, 0, wire->host));
     char version[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
     WEFT_TRY(MPI_CHECKED(MPI_Get_library_version, version, &length));
@@ -217,10 +206,8 @@ static weft_status join(MPI_Comm comm, mpi_wire *wire) {
 }
 
 static weft_status check_communicator(MPI_Comm comm) {
-    int initialized, finalized, between_groups;
-    MPI_Initialized(&initialized);
-    MPI_Finalized(&finalized);
-    if (!initialized || finalized)
+    int between_groups;
+    if (!weft_mpi_is_running())
         return WEFT_FAIL(WEFT_ERR_MPI, "MPI is not running: call MPI_Init first");
     if (comm == MPI_COMM_NULL)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the communicator is MPI_COMM_NULL");
@@ -243,7 +230,10 @@ weft_status weft_context_create_mpi(MPI_Comm comm, const weft_context_options *o
         free(wire);
         return status ? status : WEFT_FAIL(WEFT_ERR_MEMORY, "a rank is out of host memory");
     }
-    *wire = (mpi_wire){{.ops = &mpi_ops, .piece_bytes = 1 << 30}, MPI_COMM_NULL, MPI_COMM_NULL};
+    *wire = (mpi_wire){{&mpi_ops, &weft_mpi_mail_ops, .piece_bytes = 1 << 30},
+                       MPI_COMM_NULL,
+                       MPI_COMM_NULL,
+                       MPI_COMM_NULL};
     status = join(comm, wire);
     if (status == WEFT_OK)
         return weft_context_open(&wire->base, options, ctx);

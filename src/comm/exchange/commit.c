@@ -1,0 +1,190 @@
+/* The steps from a list of transfers to a plan that can run. */
+#include "comm/exchange/plan.h"
+
+enum {
+    /* At the peak of sorting, for each element that a reverse run combines. */
+    TERM_PLANNING_BYTES = 64
+};
+
+static weft_status check_reversible(const weft_exchange *plan) {
+    for (const weft_transfer *t = plan->transfers; t < plan->transfers + plan->transfer_count; t++)
+        if (t->kind == WEFT_SEND && t->bytes > 0 && weft_view_of(plan, t)->type == WEFT_BYTES)
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                             "the send to rank %d with tag %d is of opaque bytes, which a reverse "
+                             "run cannot combine",
+                             t->peer, t->tag);
+    return WEFT_OK;
+}
+
+static weft_status prepare(weft_exchange *plan) {
+    WEFT_TRY(weft_exchange_failure(plan));
+    WEFT_TRY(weft_activate(plan->ctx));
+    if (plan->options.reversible)
+        WEFT_TRY(check_reversible(plan));
+    return weft_exchange_sort(plan);
+}
+
+static weft_status make_links(weft_exchange *plan) {
+    WEFT_TRY(weft_exchange_link(plan));
+    WEFT_TRY(weft_exchange_choose_transports(plan));
+    return weft_exchange_assign_slots(plan);
+}
+
+static void lay_out(weft_exchange *plan) {
+    bool involves_host = false;
+    weft_exchange_choose_methods(plan);
+    weft_exchange_assign_berths(plan);
+    for (const weft_link *link = plan->links; link < plan->links + plan->link_count; link++) {
+        for (int64_t i = 0; i < weft_link_count(link); i++) {
+            bool on_gpu = weft_view_of(plan, weft_link_at(link, i))->on_gpu;
+            plan->uses_gpu |= on_gpu;
+            involves_host |= !on_gpu || link->transport != WEFT_TRANSPORT_LOCAL;
+        }
+    }
+    plan->fences = plan->uses_gpu && involves_host;
+}
+
+static double host_bytes(const weft_exchange *plan) {
+    double bytes = (double)plan->buffers.bytes[WEFT_HOST_BUFFER];
+    for (const weft_transfer *t = plan->transfers; t < plan->transfers + plan->transfer_count;
+         t++) {
+        if (t->peer == WEFT_NO_RANK)
+            continue;
+        bytes += (double)t->bytes / (double)plan->options.chunk_bytes *
+                 (sizeof(weft_stage) + 2 * sizeof(weft_move));
+        if (plan->options.reversible && t->kind == WEFT_SEND)
+            bytes += (double)t->bytes / (double)weft_type_bytes(weft_view_of(plan, t)->type) *
+                     TERM_PLANNING_BYTES;
+    }
+    return bytes;
+}
+
+static weft_status allocate_buffers(weft_exchange *plan) {
+    const weft_context *ctx = plan->ctx;
+    weft_buffers *b = &plan->buffers;
+    if (b->bytes[WEFT_HOST_BUFFER] > 0)
+        WEFT_TRY((b->pinned ? &ctx->device : &ctx->host)
+                     ->ops->allocate_staging((size_t)b->bytes[WEFT_HOST_BUFFER],
+                                             &b->memory[WEFT_HOST_BUFFER]));
+    if (b->bytes[WEFT_DEVICE_BUFFER] > 0)
+        WEFT_TRY(ctx->device.ops->allocate((size_t)b->bytes[WEFT_DEVICE_BUFFER],
+                                           &b->memory[WEFT_DEVICE_BUFFER]));
+    for (int slot = 0; slot < plan->slot_count; slot++)
+        weft_exchange_set_address(
+            plan, slot, slot < WEFT_FIRST_ARRAY ? b->memory[slot] : plan->addresses[slot]);
+    plan->host_addresses.all = plan->addresses;
+    return WEFT_OK;
+}
+
+static int64_t pick_bytes(const weft_held_view *view) {
+    return view->box.from.picks ? view->box.extent[0] * view->box.from.pick_bytes : 0;
+}
+
+static weft_status upload_picks(weft_exchange *plan) {
+    const weft_device_ops *ops = plan->ctx->device.ops;
+    int64_t bytes = 0;
+    for (const weft_held_view *view = plan->views; view < plan->views + plan->view_count; view++)
+        bytes += view->on_gpu ? weft_round_up(pick_bytes(view), 8) : 0;
+    if (bytes == 0)
+        return WEFT_OK;
+    WEFT_TRY(ops->allocate((size_t)bytes, (void **)&plan->gpu_picks));
+    char *next = plan->gpu_picks;
+    for (weft_held_view *view = plan->views; view < plan->views + plan->view_count; view++) {
+        if (!view->on_gpu || !view->box.from.picks)
+            continue;
+        WEFT_TRY(ops->copy(&plan->urgent, next, view->box.from.picks, (size_t)pick_bytes(view)));
+        view->gpu_picks = next;
+        next += weft_round_up(pick_bytes(view), 8);
+    }
+    return ops->finish(&plan->urgent);
+}
+
+static weft_status prepare_gpu(weft_exchange *plan) {
+    const weft_device_ops *ops = plan->ctx->device.ops;
+    WEFT_TRY(ops->create_urgent_stream(&plan->urgent.handle));
+    WEFT_TRY(ops->create_event(&plan->event));
+    if (plan->slot_count > WEFT_NEAR_SLOTS)
+        WEFT_TRY(ops->allocate((size_t)plan->slot_count * sizeof(char *),
+                               (void **)&plan->gpu_addresses.all));
+    return upload_picks(plan);
+}
+
+static weft_status write_tables(weft_exchange *plan) {
+    WEFT_TRY(allocate_buffers(plan));
+    if (plan->uses_gpu)
+        WEFT_TRY(prepare_gpu(plan));
+    WEFT_TRY(weft_exchange_schedule(plan, WEFT_FORWARD));
+    if (!plan->options.reversible)
+        return WEFT_OK;
+    WEFT_TRY(weft_exchange_schedule(plan, WEFT_REVERSE));
+    WEFT_TRY(weft_exchange_list_terms(plan, false));
+    return weft_exchange_list_terms(plan, true);
+}
+
+static weft_status create_mail(weft_exchange *plan) {
+    weft_wire *wire = plan->ctx->wire;
+    for (int direction = 0; direction <= plan->options.reversible; direction++) {
+        weft_schedule *schedule = &plan->schedules[direction];
+        weft_mail_list *list = &schedule->list;
+        if (list->count == 0)
+            continue;
+        list->unplanned = plan->unplanned_tag >= 0;
+        list->tag = list->unplanned ? plan->unplanned_tag
+                                    : WEFT_FIRST_PLAN_TAG + 2 * plan->channel + direction;
+        WEFT_TRY(wire->mail->create(wire, list, &schedule->mail));
+        WEFT_TRY(wire->mail->bind(schedule->mail, plan->addresses));
+        schedule->is_bound = true;
+    }
+    return WEFT_OK;
+}
+
+static weft_status commit(weft_exchange *plan) {
+    const weft_context *ctx = plan->ctx;
+    WEFT_TRY(weft_agree(ctx, prepare(plan)));
+    WEFT_TRY(weft_exchange_match(plan));
+    WEFT_TRY(weft_exchange_take_channel(plan));
+    WEFT_TRY(weft_agree(ctx, make_links(plan)));
+    WEFT_TRY(weft_exchange_connect(plan));
+    lay_out(plan);
+    WEFT_TRY(weft_require_memory(ctx, host_bytes(plan), "the exchange plan"));
+    WEFT_TRY(weft_agree(ctx, write_tables(plan)));
+    return weft_agree(ctx, create_mail(plan));
+}
+
+static void conclude(weft_exchange *plan) {
+    plan->committed = true;
+    weft_exchange_describe(plan);
+}
+
+weft_status weft_exchange_commit(weft_exchange *plan) {
+    WEFT_REQUIRE(plan);
+    if (plan->committed)
+        return weft_agree(plan->ctx, WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan is already committed"));
+    WEFT_TRY(weft_exchange_note(plan, commit(plan)));
+    conclude(plan);
+    for (weft_held_view *view = plan->views; view < plan->views + plan->view_count; view++) {
+        if (view->gpu_picks) {
+            free((void *)view->box.from.picks);
+            view->box.from.picks = NULL;
+        }
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_exchange_complete(weft_status status, weft_exchange **plan) {
+    weft_exchange_note(*plan, status);
+    status = weft_exchange_commit(*plan);
+    if (status != WEFT_OK)
+        weft_exchange_destroy(plan);
+    return status;
+}
+
+weft_status weft_exchange_commit_alone(weft_exchange *plan) {
+    WEFT_TRY(prepare(plan));
+    WEFT_TRY(make_links(plan));
+    lay_out(plan);
+    WEFT_TRY(write_tables(plan));
+    WEFT_TRY(create_mail(plan));
+    conclude(plan);
+    return WEFT_OK;
+}

@@ -1,0 +1,64 @@
+#include "comm/exchange/plan.h"
+
+#include <stdio.h>
+
+static void free_schedule(const weft_exchange *plan, weft_schedule *schedule) {
+    const weft_device_ops *ops = plan->ctx->device.ops;
+    if (schedule->mail)
+        plan->ctx->wire->mail->destroy(schedule->mail);
+    for (int64_t i = 0; i < schedule->stage_count; i++)
+        ops->destroy_event(schedule->stages[i].packed);
+    for (int64_t i = 0; i < schedule->list.count; i++)
+        free(schedule->list.messages[i].shares);
+    free(schedule->stages);
+    free(schedule->moves[0]);
+    ops->release(schedule->moves[1]);
+    free(schedule->list.messages);
+    free(schedule->list.parts);
+}
+
+static void free_on_gpu(weft_exchange *plan) {
+    const weft_device_ops *ops = plan->ctx->device.ops;
+    for (const weft_link *link = plan->links; link < plan->links + plan->link_count; link++)
+        if (link->peer_inbox)
+            ops->close_share(link->peer_inbox);
+    ops->release(plan->gpu_picks);
+    ops->release(plan->terms[1].list);
+    ops->release((void *)plan->gpu_addresses.all);
+    ops->destroy_stream(plan->urgent.handle);
+    ops->destroy_event(plan->event);
+}
+
+/* Failures are dropped: there is then nothing left to wait for. */
+static void quiesce(weft_exchange *plan) {
+    const weft_context *ctx = plan->ctx;
+    char message[WEFT_MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s", weft_last_error());
+    weft_activate(ctx);
+    if (plan->run.in_flight && !plan->run.timed_out && (!ctx->wire || ctx->wire->ops->is_running()))
+        weft_exchange_finish(plan, &ctx->stream, WEFT_NO_TIMEOUT);
+    if (plan->committed && plan->uses_gpu)
+        ctx->device.ops->finish(plan->fences ? &plan->urgent : &ctx->stream);
+    weft_set_error("%s", message);
+}
+
+void weft_exchange_destroy(weft_exchange **handle) {
+    if (!handle || !*handle)
+        return;
+    weft_exchange *plan = *handle;
+    quiesce(plan);
+    free_schedule(plan, &plan->schedules[WEFT_FORWARD]);
+    free_schedule(plan, &plan->schedules[WEFT_REVERSE]);
+    free_on_gpu(plan);
+    weft_exchange_retire(plan);
+    for (int i = 0; i < plan->view_count; i++)
+        free((void *)plan->views[i].box.from.picks);
+    void *arrays[] = {plan->views,         plan->transfers,
+                      plan->sorted,        plan->links,
+                      plan->addresses,     plan->array_views,
+                      plan->terms[0].list, plan->collective ? plan->collective->starts : NULL,
+                      plan->collective,    plan};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+    *handle = NULL;
+}

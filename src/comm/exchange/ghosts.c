@@ -1,0 +1,97 @@
+/* The halo of a list of global indices. */
+#include "comm/exchange/plan.h"
+
+#include "comm/exchange/owners.h"
+#include "core/sized.h"
+#include "core/view.h"
+
+typedef struct request {
+    weft_ghosts ghosts;
+    const weft_view *fields, *ghost_fields;
+    int field_count;
+} request;
+
+static weft_status check_field(const request *r, const weft_view *field, int number,
+                               int64_t points) {
+    weft_view view;
+    weft_index_list list;
+    WEFT_TRY(weft_view_read(field, &view, &list));
+    if (view.picks || r->ghosts.whole_dims >= WEFT_DIM(view.dims) - 1)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "field %d needs a dimension outside whole_dims, and no index list",
+                         number);
+    if (weft_view_points(&view, r->ghosts.whole_dims) < points)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "field %d has %" PRId64 " points, and needs %" PRId64,
+                         number, weft_view_points(&view, r->ghosts.whole_dims), points);
+    return WEFT_OK;
+}
+
+static weft_status read_request(request *r, const weft_ghosts *ghosts) {
+    const weft_ghosts *g = &r->ghosts;
+    int64_t both;
+    WEFT_REQUIRE(ghosts);
+    WEFT_TRY(weft_sized_read(&r->ghosts, ghosts, "weft_ghosts"));
+    WEFT_TRY(weft_check_indexing(g->index_type, g->base));
+    WEFT_TRY(weft_check_fields(r->fields, r->field_count));
+    if (g->owned < 0 || g->ghosts < 0 || __builtin_add_overflow(g->owned, g->ghosts, &both))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "a rank cannot own %" PRId64 " points and have %" PRId64 " ghosts",
+                         g->owned, g->ghosts);
+    if (g->ghosts > 0 && !g->ghost_indices)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "ghost_indices is null");
+    for (int i = 0; i < r->field_count; i++) {
+        WEFT_TRY(check_field(r, weft_view_at(r->fields, i), i, r->ghost_fields ? g->owned : both));
+        if (r->ghost_fields)
+            WEFT_TRY(check_field(r, weft_view_at(r->ghost_fields, i), i, g->ghosts));
+    }
+    return WEFT_OK;
+}
+
+static weft_status add_field(weft_exchange *plan, weft_message_kind kind, const weft_view *field,
+                             int tag, uint64_t whole_dims, const weft_peers *peers,
+                             const int64_t *points) {
+    weft_view view;
+    weft_index_list list;
+    WEFT_TRY(weft_view_read(field, &view, &list));
+    WEFT_TRY(weft_exchange_hold_view(plan, &view)); /* to be swapped, even without a peer */
+    view.picks = &list;
+    for (int i = 0; i < peers->count; i++) {
+        list = (weft_index_list){sizeof list, peers->start[i + 1] - peers->start[i],
+                                 points + peers->start[i], .index_type = WEFT_I64,
+                                 .whole_dims = whole_dims};
+        WEFT_TRY((kind == WEFT_SEND ? weft_exchange_add_send : weft_exchange_add_receive)(
+            plan, &view, peers->rank[i], tag, NULL));
+    }
+    return WEFT_OK;
+}
+
+static weft_status add_ghosts(weft_exchange *plan, request *r, const weft_ghosts *ghosts,
+                              weft_delivery *asked) {
+    const weft_context *ctx = plan->ctx;
+    WEFT_TRY(weft_agree(ctx, read_request(r, ghosts)));
+    WEFT_TRY(weft_require_same(ctx, r->field_count, "the number of fields"));
+    WEFT_TRY(weft_require_same(ctx, r->ghosts.base, "base"));
+    WEFT_TRY(weft_ask_owners(ctx, &r->ghosts, asked));
+    for (int64_t i = 0; !r->ghost_fields && i < r->ghosts.ghosts; i++)
+        asked->order[i] += r->ghosts.owned;
+    for (int i = 0; i < r->field_count; i++) {
+        WEFT_TRY(add_field(plan, WEFT_SEND, weft_view_at(r->fields, i), i, r->ghosts.whole_dims,
+                           &asked->route.in, asked->received));
+        WEFT_TRY(add_field(plan, WEFT_RECEIVE,
+                           weft_view_at(r->ghost_fields ? r->ghost_fields : r->fields, i), i,
+                           r->ghosts.whole_dims, &asked->route.out, asked->order));
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_exchange_create_ghosts(weft_context *ctx, const weft_ghosts *ghosts,
+                                        const weft_view *fields, const weft_view *ghost_fields,
+                                        int field_count, const weft_exchange_options *options,
+                                        weft_exchange **plan) {
+    WEFT_TRY(weft_exchange_create(ctx, options, plan));
+    request r = {WEFT_GHOSTS_INIT, fields, ghost_fields, field_count};
+    weft_delivery asked = {0};
+    weft_status status = add_ghosts(*plan, &r, ghosts, &asked);
+    weft_delivery_free(&asked);
+    return weft_exchange_complete(status, plan);
+}

@@ -1,0 +1,151 @@
+/* Slots for the arrays and buffers, a berth for each view that is packed, and swapping arrays. */
+#include "comm/exchange/plan.h"
+
+#include "core/sort.h"
+#include "core/view.h"
+
+/* Views of one array share its slot. */
+weft_status weft_exchange_assign_slots(weft_exchange *plan) {
+    int64_t most = WEFT_FIRST_ARRAY + plan->view_count + plan->link_count;
+    for (int64_t i = 0; i < plan->transfer_count; i++)
+        most += plan->transfers[i].asked.buffer != NULL;
+    weft_pair *arrays;
+    WEFT_TRY(WEFT_NEW_ZEROED(plan->addresses, most));
+    WEFT_TRY(WEFT_NEW(plan->array_views, plan->view_count));
+    WEFT_TRY(WEFT_NEW(arrays, 2 * (int64_t)plan->view_count));
+    for (int i = 0; i < plan->view_count; i++)
+        arrays[i] = (weft_pair){(uintptr_t)plan->views[i].array, (uint64_t)i};
+    weft_sort_pairs(arrays, arrays + plan->view_count, plan->view_count);
+    for (int i = 0; i < plan->view_count; i++) {
+        weft_held_view *view = &plan->views[arrays[i].value];
+        if (i == 0 || arrays[i].key != arrays[i - 1].key)
+            plan->array_views[plan->array_count++] = (int)arrays[i].value;
+        view->box.from.slot = WEFT_FIRST_ARRAY + plan->array_count - 1;
+        plan->addresses[view->box.from.slot] = view->array;
+    }
+    plan->slot_count = WEFT_FIRST_ARRAY + plan->array_count;
+    free(arrays);
+    return WEFT_OK;
+}
+
+/* Sizes fall in alignment along a message, so its berths follow one another without a gap. */
+static weft_berth take(weft_exchange *plan, int buffer, int64_t bytes) {
+    int64_t offset = weft_round_up(plan->buffers.bytes[buffer], weft_alignment((uint64_t)bytes));
+    plan->buffers.bytes[buffer] = offset + bytes;
+    return (weft_berth){buffer, offset};
+}
+
+static void moor(weft_exchange *plan, weft_transfer *t, weft_berth berth) {
+    t->berth[WEFT_FORWARD] = t->berth[WEFT_REVERSE] = berth;
+    plan->buffers.pinned |= berth.slot == WEFT_HOST_BUFFER && weft_view_of(plan, t)->on_gpu;
+}
+
+static void place_for_mpi(weft_exchange *plan, weft_transfer *t) {
+    /* What comes back in reverse is combined, so it cannot land in the view. */
+    bool packed =
+        t->method == WEFT_METHOD_PACK || (plan->options.reversible && t->kind == WEFT_SEND);
+    if (t->asked.buffer) {
+        plan->addresses[plan->slot_count] = t->asked.buffer;
+        moor(plan, t, (weft_berth){plan->slot_count++, 0});
+    } else if (packed) {
+        moor(plan, t,
+             take(plan,
+                  t->transport == WEFT_TRANSPORT_DEVICE ? WEFT_DEVICE_BUFFER : WEFT_HOST_BUFFER,
+                  t->bytes));
+    }
+}
+
+static void place_for_ipc(const weft_link *link, weft_transfer *t) {
+    int out = t->kind, in = !out;
+    t->berth[out] = (weft_berth){link->slot, link->peer_landing[out] + t->at};
+    t->berth[in] = (weft_berth){WEFT_INBOX, link->landing[in] + t->at};
+}
+
+static void place_for_itself(weft_exchange *plan, weft_transfer *send, weft_transfer *receive) {
+    if (send->method == WEFT_METHOD_DIRECT && !plan->options.reversible)
+        return;
+    bool on_gpu = weft_view_of(plan, send)->on_gpu && weft_view_of(plan, receive)->on_gpu;
+    moor(plan, send, take(plan, on_gpu ? WEFT_DEVICE_BUFFER : WEFT_HOST_BUFFER, send->bytes));
+    moor(plan, receive, send->berth[WEFT_FORWARD]);
+}
+
+/* In an allgather a transfer's tag is the rank whose share it is. */
+static void place_collective(weft_exchange *plan) {
+    weft_collective *c = plan->collective;
+    const weft_place *own = c->view < 0 ? NULL : &plan->views[c->view].box.from;
+    c->place = own ? (weft_berth){own->slot, own->offset} : take(plan, WEFT_HOST_BUFFER, c->bytes);
+    for (weft_transfer *t = plan->transfers; t < plan->transfers + plan->transfer_count; t++)
+        moor(plan, t,
+             (weft_berth){c->place.slot, c->place.offset + (c->starts ? c->starts[t->tag] : 0)});
+}
+
+static void place_link(weft_exchange *plan, weft_link *link) {
+    const weft_way *sends = &link->ways[WEFT_SEND];
+    if (link->transport == WEFT_TRANSPORT_LOCAL) {
+        for (int64_t i = 0; i < sends->count; i++)
+            place_for_itself(plan, sends->transfers[i], link->ways[WEFT_RECEIVE].transfers[i]);
+    } else if (link->transport == WEFT_TRANSPORT_IPC) {
+        link->slot = plan->slot_count++;
+        link->tokens = take(plan, WEFT_HOST_BUFFER, 2).offset;
+        for (int64_t i = 0; i < weft_link_count(link); i++)
+            place_for_ipc(link, weft_link_at(link, i));
+    } else {
+        for (int64_t i = 0; i < weft_link_count(link); i++)
+            place_for_mpi(plan, weft_link_at(link, i));
+    }
+}
+
+void weft_exchange_assign_berths(weft_exchange *plan) {
+    if (plan->collective)
+        place_collective(plan);
+    for (int i = 0; !plan->collective && i < plan->link_count; i++)
+        place_link(plan, &plan->links[i]);
+}
+
+void weft_exchange_set_address(weft_exchange *plan, int slot, void *address) {
+    plan->addresses[slot] = address;
+    if (slot < WEFT_NEAR_SLOTS)
+        plan->host_addresses.near[slot] = plan->gpu_addresses.near[slot] = address;
+    else
+        plan->uploaded = false;
+}
+
+void weft_exchange_set_array(weft_exchange *plan, int slot, void *array) {
+    if (plan->addresses[slot] == array)
+        return;
+    weft_exchange_set_address(plan, slot, array);
+    plan->schedules[WEFT_FORWARD].is_bound = plan->schedules[WEFT_REVERSE].is_bound = false;
+}
+
+static weft_status check_substitute(const weft_exchange *plan, int slot, const void *array) {
+    const weft_device *device = &plan->ctx->device;
+    const weft_held_view *view = &plan->views[plan->array_views[slot - WEFT_FIRST_ARRAY]];
+    if (!array != !view->array)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "an array cannot be swapped with null");
+    if (view->type != WEFT_BYTES && (uintptr_t)array % weft_type_bytes(view->type))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the other array is not aligned for %s",
+                         weft_type_name(view->type));
+    if (array && weft_is_gpu(device) &&
+        weft_device_holds(device, array) != (view->location >= WEFT_IN_MANAGED))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "an array on the host cannot be swapped with one on the GPU");
+    return WEFT_OK;
+}
+
+weft_status weft_exchange_swap(weft_exchange *plan, void *array, void *other) {
+    WEFT_TRY(weft_exchange_require_idle(plan));
+    int slots[2] = {0, 0};
+    void *arrays[2] = {array, other};
+    for (int slot = WEFT_FIRST_ARRAY; slot < WEFT_FIRST_ARRAY + plan->array_count; slot++)
+        for (int i = 0; i < 2; i++)
+            slots[i] = plan->addresses[slot] == arrays[i] ? slot : slots[i];
+    if (!slots[0] && !slots[1] && (array || other))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan has no view of either array");
+    for (int i = 0; i < 2; i++)
+        if (slots[i])
+            WEFT_TRY(check_substitute(plan, slots[i], arrays[!i]));
+    for (int i = 0; i < 2; i++)
+        if (slots[i])
+            weft_exchange_set_array(plan, slots[i], arrays[!i]);
+    return WEFT_OK;
+}

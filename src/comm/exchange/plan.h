@@ -1,0 +1,247 @@
+/* The inside of an exchange plan, shared by the files of this folder.
+ *
+ * Transfers are added; committing groups them into a link for each peer, chooses how each travels,
+ * and writes a schedule for each direction; running only walks a schedule. */
+#ifndef WEFT_COMM_EXCHANGE_PLAN_H
+#define WEFT_COMM_EXCHANGE_PLAN_H
+
+#include "comm/exchange.h"
+#include "core/memory.h"
+#include "core/numbers.h"
+
+enum {
+    WEFT_MOST_VIEWS = 1000000,
+    WEFT_LEAST_CHUNK_BYTES = 64,
+    WEFT_MOST_CHUNK_BYTES = 2000000000, /* MPI counts in int */
+    WEFT_ALL_RANKS = -2                 /* the peer in a collective */
+};
+
+/* In direction d a link sends its ways[d], and receives the other. */
+enum {
+    WEFT_FORWARD = WEFT_SEND,
+    WEFT_REVERSE = WEFT_RECEIVE
+};
+
+/* The caller's arrays follow these, then the caller's buffers and the peers' inboxes. */
+enum {
+    WEFT_HOST_BUFFER,
+    WEFT_DEVICE_BUFFER,
+    WEFT_INBOX, /* where peers write over IPC; it has two halves, which take turns */
+    WEFT_FIRST_ARRAY
+};
+
+typedef struct weft_held_view {
+    weft_box box; /* the view is its source, with the picks on the host */
+    void *array;
+    const void *gpu_picks;
+    weft_type type;
+    weft_location location;
+    bool on_gpu;
+} weft_held_view;
+
+/* Where a transfer lies packed. */
+typedef struct weft_berth {
+    int slot;
+    int64_t offset;
+} weft_berth;
+
+typedef struct weft_transfer {
+    weft_message_kind kind; /* a send or a receive */
+    int view;
+    int64_t first, bytes; /* the range of the view's bytes */
+    int peer, tag;
+    weft_transfer_options asked;
+
+    int64_t at; /* within the message */
+    weft_method method;
+    weft_transport transport;
+    weft_berth berth[2]; /* in each direction */
+} weft_transfer;
+
+/* The transfers that make one message, in its order. None is empty. */
+typedef struct weft_way {
+    weft_transfer **transfers;
+    int64_t count, bytes;
+} weft_way;
+
+typedef struct weft_link {
+    int peer;
+    weft_way ways[2];
+    weft_transport transport; /* of its views on the GPU; else WEFT_TRANSPORT_HOST or _LOCAL */
+    bool tries_ipc;
+    /* The rest is for IPC. */
+    char *peer_inbox;
+    int64_t peer_half;
+    int64_t landing[2], peer_landing[2]; /* within a half, in each direction */
+    int slot;                            /* of the peer's inbox */
+    int64_t tokens;                      /* two bytes of the host buffer */
+} weft_link;
+
+/* A chunk of every message that has so many. Its messages are the receives, then the sends. */
+typedef struct weft_stage {
+    weft_moves pack[2], unpack[2]; /* on the host, and on the GPU */
+    int64_t first_receive, first_send, end;
+    void *packed; /* an event */
+} weft_stage;
+
+typedef struct weft_schedule {
+    weft_stage *stages;
+    int64_t stage_count;
+    weft_move *moves[2];
+    int64_t move_count[2];
+    weft_mail_list list;
+    weft_mail *mail; /* null without messages */
+    bool is_bound;
+} weft_schedule;
+
+typedef struct weft_collective {
+    weft_message message; /* for all of it */
+    int64_t bytes;
+    int64_t *starts; /* of each rank's bytes in an allgather, and their end */
+    int view;        /* works in place in this one, or if that is -1 in the host buffer */
+    weft_berth place;
+} weft_collective;
+
+typedef struct weft_buffers {
+    void *memory[WEFT_FIRST_ARRAY];
+    int64_t bytes[WEFT_FIRST_ARRAY]; /* of the inbox, one half */
+    bool pinned;
+} weft_buffers;
+
+typedef struct weft_run {
+    bool in_flight, posted, timed_out, abstains;
+    int direction;
+    weft_reduction reduction;
+    int64_t unpacked, ended; /* the stages that are, and the first so many messages that have */
+} weft_run;
+
+struct weft_exchange {
+    weft_context *ctx;
+    weft_exchange_options options;
+    int unplanned_tag; /* or -1 */
+
+    weft_held_view *views;
+    weft_transfer *transfers;
+    int view_count;
+    int64_t transfer_count;
+    weft_collective *collective;
+    bool committed;
+
+    weft_transfer **sorted;
+    weft_link *links;
+    int link_count;
+    int channel; /* or -1 */
+
+    char **addresses; /* of each slot */
+    int *array_views; /* a view of each of the caller's arrays */
+    int slot_count, array_count;
+    weft_addresses host_addresses, gpu_addresses;
+    bool uploaded; /* the GPU has the present addresses */
+    weft_buffers buffers;
+    char *gpu_picks;
+    weft_schedule schedules[2];
+    weft_terms terms[2]; /* on the host, and on the GPU */
+
+    bool uses_gpu, fences;
+    weft_stream urgent;
+    void *event;
+    int half; /* of the inboxes, in this run */
+    weft_run run;
+
+    /* The first failure of adding, or of the run. */
+    weft_status failure;
+    char message[WEFT_MESSAGE_BYTES];
+
+    weft_exchange_info info;
+    char description[256];
+};
+
+static inline const weft_held_view *weft_view_of(const weft_exchange *plan,
+                                                 const weft_transfer *t) {
+    return &plan->views[t->view];
+}
+
+/* The number of a link's transfers, and each of them, the sends first. */
+static inline int64_t weft_link_count(const weft_link *link) {
+    return link->ways[WEFT_SEND].count + link->ways[WEFT_RECEIVE].count;
+}
+
+static inline weft_transfer *weft_link_at(const weft_link *link, int64_t i) {
+    return link->ways[WEFT_SEND].transfers[i];
+}
+
+/* add.c */
+/* Not collective. Makes an empty plan; destroy it on failure too. */
+weft_status weft_exchange_open(weft_context *ctx, const weft_exchange_options *options,
+                               weft_exchange **plan);
+/* Remembers the first failure, and returns `status`. */
+weft_status weft_exchange_note(weft_exchange *plan, weft_status status);
+weft_status weft_exchange_failure(const weft_exchange *plan);
+/* Each adds the plan's last view. The first takes the picks of the box, even on failure. */
+weft_status weft_exchange_hold(weft_exchange *plan, weft_held_view view);
+weft_status weft_exchange_hold_view(weft_exchange *plan, const weft_view *view);
+/* Adds a transfer of a range of the last view's bytes. */
+weft_status weft_exchange_add_range(weft_exchange *plan, weft_message_kind kind, int64_t first,
+                                    int64_t bytes, int peer, int tag);
+
+/* commit.c */
+/* Collective. Commits a plan for which `status` is that of adding, or else destroys it. */
+weft_status weft_exchange_complete(weft_status status, weft_exchange **plan);
+/* Commits on this rank alone, unchecked and without IPC. */
+weft_status weft_exchange_commit_alone(weft_exchange *plan);
+
+/* match.c */
+weft_status weft_exchange_sort(weft_exchange *plan);
+/* Collective. */
+weft_status weft_exchange_match(const weft_exchange *plan);
+weft_status weft_exchange_link(weft_exchange *plan);
+
+/* transport.c */
+weft_status weft_exchange_choose_transports(weft_exchange *plan);
+void weft_exchange_choose_methods(weft_exchange *plan);
+
+/* ipc.c */
+/* Collective. Turns to IPC the links on which both ends try it and succeed. */
+weft_status weft_exchange_connect(weft_exchange *plan);
+
+/* place.c */
+weft_status weft_exchange_assign_slots(weft_exchange *plan);
+void weft_exchange_assign_berths(weft_exchange *plan);
+void weft_exchange_set_address(weft_exchange *plan, int slot, void *address);
+/* Likewise, for a slot that MPI may use. */
+void weft_exchange_set_array(weft_exchange *plan, int slot, void *array);
+
+/* run.c */
+weft_status weft_exchange_require_committed(const weft_exchange *plan);
+/* Also makes its GPU the current one. */
+weft_status weft_exchange_require_idle(const weft_exchange *plan);
+
+/* schedule.c and terms.c */
+weft_status weft_exchange_schedule(weft_exchange *plan, int direction);
+weft_status weft_exchange_list_terms(weft_exchange *plan, bool on_gpu);
+
+/* report.c */
+void weft_exchange_describe(weft_exchange *plan);
+/* Sets the last error to a list of the messages that have not ended. */
+void weft_exchange_list_pending(weft_exchange *plan, double seconds);
+
+/* channels.c */
+enum {
+    WEFT_CHANNELS = 16000, /* each is two tags, one for each direction */
+    WEFT_RECENT_PLANS = 32
+};
+
+struct weft_plans {
+    uint64_t taken[WEFT_CHANNELS / 64];
+    struct weft_retired *retired;
+    int64_t retired_count;
+    bool has_shared;                          /* memory over IPC; the same on all ranks */
+    weft_exchange *recent[WEFT_RECENT_PLANS]; /* of unplanned calls, the latest first */
+};
+
+/* Collective. Takes a channel that no rank uses. */
+weft_status weft_exchange_take_channel(weft_exchange *plan);
+/* Gives back the plan's channel and buffers, as soon as nothing can reach them. */
+void weft_exchange_retire(weft_exchange *plan);
+
+#endif

@@ -1,0 +1,76 @@
+/* Plans for operators, whose source is not known until they run. Their first view is the source,
+ * and the context's address stands in for it meanwhile. */
+#include "comm/exchange/plan.h"
+
+#include "weft/collective.h"
+
+static weft_status hold(weft_exchange *plan, void *array, weft_type type, weft_box box) {
+    bool on_gpu = weft_is_gpu(&plan->ctx->device);
+    /* The source may turn out to be managed memory, which MPI is not given. */
+    weft_location location = array == plan->ctx ? WEFT_IN_MANAGED : WEFT_IN_DEVICE;
+    return weft_exchange_hold(plan, (weft_held_view){box, array, NULL, type, location, on_gpu});
+}
+
+static bool is_one_run(const uint32_t *picks, int64_t count) {
+    for (int64_t i = 1; i < count; i++)
+        if (picks[i] != picks[0] + i)
+            return false;
+    return true;
+}
+
+static weft_status add_picked(weft_exchange *plan, weft_type type, const uint32_t *picks,
+                              int64_t count, int peer) {
+    int64_t size = (int64_t)weft_type_bytes(type);
+    weft_box box = weft_box_of_bytes(0, picks[0] * size, count * size);
+    if (!is_one_run(picks, count)) {
+        uint32_t *copy;
+        WEFT_TRY(WEFT_NEW(copy, count));
+        memcpy(copy, picks, (size_t)count * sizeof *picks);
+        box = (weft_box){{count, size}, {0, {size, 1}, copy, sizeof *picks, 0}, .dims = 2};
+    }
+    WEFT_TRY(hold(plan, plan->ctx, type, box));
+    return weft_exchange_add_range(plan, WEFT_SEND, 0, count * size, peer, 0);
+}
+
+static weft_status add_routes(weft_exchange *plan, weft_type type, const weft_peers *sends,
+                              const uint32_t *picks, const weft_peers *receives, void *target) {
+    int64_t size = (int64_t)weft_type_bytes(type);
+    WEFT_TRY(hold(plan, plan->ctx, type, weft_box_of_bytes(0, 0, 0)));
+    for (int i = 0; i < sends->count; i++)
+        WEFT_TRY(add_picked(plan, type, picks + sends->start[i],
+                            sends->start[i + 1] - sends->start[i], sends->rank[i]));
+    WEFT_TRY(hold(plan, target, type, weft_box_of_bytes(0, 0, weft_peers_total(receives) * size)));
+    for (int i = 0; i < receives->count; i++)
+        WEFT_TRY(weft_exchange_add_range(plan, WEFT_RECEIVE, receives->start[i] * size,
+                                         (receives->start[i + 1] - receives->start[i]) * size,
+                                         receives->rank[i], 0));
+    return WEFT_OK;
+}
+
+weft_status weft_exchange_create_routed(weft_context *ctx, weft_type type, const weft_peers *sends,
+                                        const uint32_t *picks, const weft_peers *receives,
+                                        void *target, weft_transport transport,
+                                        weft_exchange **plan) {
+    weft_exchange_options options = WEFT_EXCHANGE_OPTIONS_INIT;
+    options.transport = transport;
+    WEFT_TRY(weft_exchange_create(ctx, &options, plan));
+    return weft_exchange_complete(add_routes(*plan, type, sends, picks, receives, target), plan);
+}
+
+static weft_view vector(void *array, weft_type type, int64_t count) {
+    return (weft_view){sizeof(weft_view), array,        .extent = {count},
+                       .stride = {1},     .type = type, .memory = WEFT_MEMORY_DEVICE,
+                       .dims = 1};
+}
+
+weft_status weft_exchange_create_gathered(weft_context *ctx, weft_type type, int64_t source_count,
+                                          int64_t target_count, void *target,
+                                          weft_exchange **plan) {
+    weft_view sent = vector(ctx, type, source_count), received = vector(target, type, target_count);
+    return weft_exchange_create_allgather(ctx, &sent, &received, NULL, NULL, plan);
+}
+
+void weft_exchange_set_source(weft_exchange *plan, const void *source) {
+    if (source)
+        weft_exchange_set_array(plan, plan->views->box.from.slot, (void *)source);
+}

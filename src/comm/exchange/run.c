@@ -1,0 +1,243 @@
+/* Running a plan. After a failure a run goes on without data, so that no peer waits for it. */
+#include "comm/exchange/plan.h"
+
+#include <math.h>
+#include <omp.h>
+
+static weft_schedule *schedule_of(weft_exchange *plan) {
+    return &plan->schedules[plan->run.direction];
+}
+
+static bool has_data(const weft_exchange *plan) {
+    return plan->failure == WEFT_OK && !plan->run.abstains;
+}
+
+/* A plan that never leaves the GPU stays on the caller's stream, where it can also be captured. */
+static const weft_stream *gpu_stream(const weft_exchange *plan, const weft_stream *callers) {
+    return plan->fences ? &plan->urgent : callers;
+}
+
+static void move(weft_exchange *plan, const weft_stream *stream, weft_moves moves,
+                 const weft_addresses *addresses) {
+    if (moves.count > 0 && has_data(plan))
+        weft_exchange_note(plan, stream->device->ops->move(stream, moves, addresses));
+}
+
+static void move_on_host(weft_exchange *plan, weft_moves moves) {
+    move(plan, &(weft_stream){.device = &plan->ctx->host}, moves, &plan->host_addresses);
+}
+
+static void order(weft_exchange *plan, const weft_stream *first, const weft_stream *then) {
+    const weft_device_ops *ops = first->device->ops;
+    if (plan->fences && weft_exchange_note(plan, ops->record(first, plan->event)) == WEFT_OK)
+        weft_exchange_note(plan, ops->follow(then, plan->event));
+}
+
+static void turn_inboxes(weft_exchange *plan) {
+    char *inbox = plan->buffers.memory[WEFT_INBOX];
+    plan->half = !plan->half;
+    if (inbox)
+        weft_exchange_set_address(plan, WEFT_INBOX,
+                                  inbox + plan->half * plan->buffers.bytes[WEFT_INBOX]);
+    for (const weft_link *link = plan->links; link < plan->links + plan->link_count; link++)
+        if (link->peer_inbox)
+            weft_exchange_set_address(plan, link->slot,
+                                      link->peer_inbox + plan->half * link->peer_half);
+}
+
+static void launch_packing(weft_exchange *plan, const weft_stream *callers) {
+    const weft_stream *stream = gpu_stream(plan, callers);
+    const weft_device_ops *ops = stream->device->ops;
+    const weft_schedule *schedule = schedule_of(plan);
+    turn_inboxes(plan);
+    order(plan, callers, stream);
+    if (plan->gpu_addresses.all && !plan->uploaded)
+        plan->uploaded =
+            weft_exchange_note(plan,
+                               ops->copy(stream, (void *)plan->gpu_addresses.all, plan->addresses,
+                                         (size_t)plan->slot_count * sizeof(char *))) == WEFT_OK;
+    for (const weft_stage *stage = schedule->stages;
+         stage < schedule->stages + schedule->stage_count; stage++) {
+        move(plan, stream, stage->pack[1], &plan->gpu_addresses);
+        if (plan->fences && (stage == schedule->stages || stage->pack[1].count > 0))
+            weft_exchange_note(plan, ops->record(stream, stage->packed));
+    }
+}
+
+static void launch(weft_exchange *plan, const weft_stream *stream, weft_run run) {
+    plan->run = run;
+    plan->run.in_flight = true;
+    plan->failure = WEFT_OK;
+    weft_schedule *schedule = schedule_of(plan);
+    if (schedule->mail && !schedule->is_bound)
+        schedule->is_bound =
+            weft_exchange_note(
+                plan, plan->ctx->wire->mail->bind(schedule->mail, plan->addresses)) == WEFT_OK;
+    if (plan->uses_gpu)
+        launch_packing(plan, stream);
+}
+
+void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool abstains) {
+    launch(plan, stream, (weft_run){.abstains = abstains});
+}
+
+static void start_messages(weft_exchange *plan, int64_t first, int64_t end) {
+    for (int64_t i = first; i < end; i++)
+        weft_exchange_note(
+            plan, plan->ctx->wire->mail->start(schedule_of(plan)->mail, i, !has_data(plan)));
+}
+
+/* A collective cannot say "no data", but all ones is a NaN. */
+static void spoil_contribution(const weft_exchange *plan) {
+    for (const weft_transfer *t = plan->transfers; t < plan->transfers + plan->transfer_count; t++)
+        if (t->kind == WEFT_SEND && t->method == WEFT_METHOD_PACK)
+            memset(plan->addresses[t->berth->slot] + t->berth->offset, 0xff, (size_t)t->bytes);
+}
+
+/* The first fence also proves that older kernels have left all that MPI is about to write. */
+void weft_exchange_post(weft_exchange *plan) {
+    const weft_stage *stages = schedule_of(plan)->stages,
+                     *end = stages + schedule_of(plan)->stage_count;
+    if (plan->run.posted)
+        return;
+    plan->run.posted = true;
+    for (const weft_stage *stage = stages; stage < end; stage++) {
+        if (plan->fences && (stage == stages || stage->pack[1].count > 0))
+            weft_exchange_note(plan, plan->ctx->device.ops->await(stage->packed));
+        for (const weft_stage *later = stages; stage == stages && later < end; later++)
+            start_messages(plan, later->first_receive, later->first_send);
+        move_on_host(plan, stage->pack[0]);
+        if (plan->collective && !has_data(plan))
+            spoil_contribution(plan);
+        start_messages(plan, stage->first_send, stage->end);
+    }
+}
+
+static bool has_ended(weft_exchange *plan, int64_t message, bool waits) {
+    bool ended;
+    weft_exchange_note(
+        plan, plan->ctx->wire->mail->check(schedule_of(plan)->mail, message, waits, &ended));
+    return ended;
+}
+
+bool weft_exchange_progress(weft_exchange *plan) {
+    weft_run *run = &plan->run;
+    int64_t count = schedule_of(plan)->list.count;
+    while (run->posted && run->ended < count && has_ended(plan, run->ended, false))
+        run->ended++;
+    return run->posted && run->ended == count;
+}
+
+static bool await_messages(weft_exchange *plan, int64_t first, int64_t end, double deadline) {
+    for (int64_t i = first; i < end; i++)
+        while (!has_ended(plan, i, deadline == INFINITY))
+            if (omp_get_wtime() > deadline)
+                return false;
+    return true;
+}
+
+static bool receive_stages(weft_exchange *plan, const weft_stream *callers, double deadline) {
+    const weft_schedule *schedule = schedule_of(plan);
+    for (; plan->run.unpacked < schedule->stage_count; plan->run.unpacked++) {
+        const weft_stage *stage = &schedule->stages[plan->run.unpacked];
+        if (!await_messages(plan, stage->first_receive,
+                            plan->collective ? stage->end : stage->first_send, deadline))
+            return false;
+        move(plan, gpu_stream(plan, callers), stage->unpack[1], &plan->gpu_addresses);
+        move_on_host(plan, stage->unpack[0]);
+    }
+    return await_messages(plan, 0, schedule->list.count, deadline);
+}
+
+static void combine(weft_exchange *plan, const weft_stream *callers) {
+    const weft_stream *stream = gpu_stream(plan, callers), host = {.device = &plan->ctx->host};
+    weft_reduction how = plan->run.reduction;
+    if (plan->terms[1].count > 0) {
+        order(plan, callers, stream);
+        weft_exchange_note(
+            plan, stream->device->ops->combine(stream, plan->terms[1], how, &plan->gpu_addresses));
+    }
+    weft_exchange_note(
+        plan, host.device->ops->combine(&host, plan->terms[0], how, &plan->host_addresses));
+}
+
+weft_status weft_exchange_finish(weft_exchange *plan, const weft_stream *stream, double timeout) {
+    weft_exchange_post(plan);
+    plan->run.timed_out =
+        !receive_stages(plan, stream, timeout >= 0 ? omp_get_wtime() + timeout : INFINITY);
+    if (plan->run.timed_out) {
+        weft_exchange_list_pending(plan, timeout);
+        return WEFT_ERR_TIMEOUT;
+    }
+    if (plan->run.direction == WEFT_REVERSE && has_data(plan))
+        combine(plan, stream);
+    order(plan, &plan->urgent, stream);
+    plan->run.in_flight = false;
+    return weft_exchange_failure(plan);
+}
+
+bool weft_exchange_fences(const weft_exchange *plan) {
+    return plan->fences;
+}
+
+weft_status weft_exchange_require_committed(const weft_exchange *plan) {
+    WEFT_REQUIRE(plan);
+    return plan->committed ? WEFT_OK : WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan is not committed");
+}
+
+static weft_status require_run(const weft_exchange *plan, bool in_flight) {
+    WEFT_TRY(weft_exchange_require_committed(plan));
+    if (plan->run.in_flight != in_flight)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, in_flight
+                                                ? "the plan has no run in flight: begin one first"
+                                                : "the plan has a run in flight: end it first");
+    return plan->uses_gpu ? weft_activate(plan->ctx) : WEFT_OK;
+}
+
+weft_status weft_exchange_require_idle(const weft_exchange *plan) {
+    return require_run(plan, false);
+}
+
+static weft_status begin(weft_exchange *plan, weft_run run) {
+    WEFT_TRY(weft_exchange_require_idle(plan));
+    const weft_stream *stream = &plan->ctx->stream;
+    if (run.direction == WEFT_REVERSE && !plan->options.reversible)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan was not made with the option reversible");
+    if (plan->fences && stream->device->ops->is_capturing(stream))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "an exchange that leaves the GPU cannot be captured in a CUDA graph");
+    run.abstains = (unsigned)run.reduction > WEFT_MAX;
+    launch(plan, stream, run);
+    if (run.abstains)
+        weft_exchange_note(
+            plan, WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_reduction", (int)run.reduction));
+    weft_exchange_post(plan);
+    return weft_exchange_failure(plan);
+}
+
+weft_status weft_exchange_begin(weft_exchange *plan) {
+    return begin(plan, (weft_run){.direction = WEFT_FORWARD});
+}
+
+weft_status weft_exchange_begin_reverse(weft_exchange *plan, weft_reduction reduction) {
+    return begin(plan, (weft_run){.direction = WEFT_REVERSE, .reduction = reduction});
+}
+
+weft_status weft_exchange_test(weft_exchange *plan, int *done) {
+    WEFT_TRY(require_run(plan, true));
+    WEFT_REQUIRE(done);
+    *done = weft_exchange_progress(plan);
+    return WEFT_OK;
+}
+
+weft_status weft_exchange_end(weft_exchange *plan, double timeout_seconds) {
+    WEFT_TRY(require_run(plan, true));
+    return weft_exchange_finish(plan, &plan->ctx->stream, timeout_seconds);
+}
+
+weft_status weft_exchange_run(weft_exchange *plan) {
+    WEFT_TRY(weft_exchange_require_idle(plan));
+    weft_status begun = weft_exchange_begin(plan);
+    return plan->run.in_flight ? weft_exchange_finish(plan, &plan->ctx->stream, WEFT_NO_TIMEOUT)
+                               : begun;
+}

@@ -1,0 +1,259 @@
+/* A plan's messages as persistent requests. Those freeze addresses, so a few sets are kept. */
+#include "comm/mpi/mpi_wire.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+enum {
+    BINDINGS = 4 /* enough for a scheme with four time levels */
+};
+
+typedef struct binding {
+    char **starts; /* of each part */
+    MPI_Request *requests;
+    bool valid;
+} binding;
+
+struct weft_mail {
+    weft_mail_list list;
+    MPI_Comm comm;
+    bool owns_comm;
+    /* Each part is `lengths` of its type; `offsets` is room for building a message's type. */
+    MPI_Datatype *types;
+    int *lengths;
+    MPI_Aint *offsets;
+    int64_t typed_parts;
+    bool *in_flight;
+    binding bindings[BINDINGS], *bound;
+    int oldest;
+};
+
+static bool is_collective(const weft_message *message) {
+    return message->kind > WEFT_RECEIVE;
+}
+
+static weft_status allocate(weft_mail *mail) {
+    const weft_mail_list *list = &mail->list;
+    WEFT_TRY(WEFT_ALLOCATED(mail->types = weft_array(list->part_count, sizeof(MPI_Datatype))));
+    WEFT_TRY(WEFT_NEW(mail->lengths, list->part_count));
+    WEFT_TRY(WEFT_NEW(mail->offsets, list->part_count));
+    WEFT_TRY(WEFT_NEW_ZEROED(mail->in_flight, list->count));
+    for (binding *b = mail->bindings; b < mail->bindings + BINDINGS; b++) {
+        WEFT_TRY(WEFT_NEW(b->starts, list->part_count));
+        WEFT_TRY(WEFT_ALLOCATED(b->requests = weft_array(list->count, sizeof(MPI_Request))));
+        for (int64_t i = 0; i < list->count; i++)
+            b->requests[i] = MPI_REQUEST_NULL;
+    }
+    return WEFT_OK;
+}
+
+static weft_status type_parts(weft_mail *mail) {
+    for (; mail->typed_parts < mail->list.part_count; mail->typed_parts++) {
+        int64_t i = mail->typed_parts;
+        const weft_box *part = &mail->list.parts[i];
+        mail->types[i] = MPI_BYTE;
+        mail->lengths[i] = weft_box_is_contiguous(part) ? (int)weft_box_run(part) : 1;
+        if (!weft_box_is_contiguous(part))
+            WEFT_TRY(weft_mpi_type_of_box(part, WEFT_BYTES, &mail->types[i]));
+    }
+    return WEFT_OK;
+}
+
+static weft_status create(weft_wire *base, const weft_mail_list *list, weft_mail **mail) {
+    const mpi_wire *wire = (const mpi_wire *)base;
+    MPI_Comm comm = list->unplanned ? wire->unplanned : wire->all;
+    /* Collectives have no tags. On its own communicator a plan can start in any order. */
+    bool owns_comm = is_collective(list->messages);
+    if (owns_comm)
+        WEFT_TRY(MPI_CHECKED(MPI_Comm_dup, wire->all, &comm));
+    if (WEFT_NEW(*mail, 1) != WEFT_OK) {
+        if (owns_comm)
+            MPI_Comm_free(&comm);
+        return WEFT_ERR_MEMORY;
+    }
+    **mail = (weft_mail){*list, comm, .owns_comm = owns_comm};
+    WEFT_TRY(allocate(*mail));
+    return type_parts(*mail);
+}
+
+/* A collective in flight cannot be freed, and is left to MPI. */
+static void unbind(const weft_mail *mail, binding *b) {
+    for (int64_t i = 0; b->requests && i < mail->list.count; i++)
+        if (b->requests[i] != MPI_REQUEST_NULL && !is_collective(&mail->list.messages[i]))
+            MPI_Request_free(&b->requests[i]);
+    b->valid = false;
+}
+
+static void release_handles(weft_mail *mail) {
+    for (int64_t i = 0; mail->bound && i < mail->list.count; i++) {
+        if (mail->in_flight[i] && mail->list.messages[i].kind == WEFT_RECEIVE) {
+            MPI_Cancel(&mail->bound->requests[i]);
+            MPI_Wait(&mail->bound->requests[i], MPI_STATUS_IGNORE);
+        }
+    }
+    for (binding *b = mail->bindings; b < mail->bindings + BINDINGS; b++)
+        unbind(mail, b);
+    for (int64_t i = 0; i < mail->typed_parts; i++)
+        if (mail->types[i] != MPI_BYTE)
+            MPI_Type_free(&mail->types[i]);
+    if (mail->owns_comm)
+        MPI_Comm_free(&mail->comm);
+}
+
+static void destroy(weft_mail *mail) {
+    if (weft_mpi_is_running())
+        release_handles(mail);
+    for (binding *b = mail->bindings; b < mail->bindings + BINDINGS; b++) {
+        free(b->starts);
+        free(b->requests);
+    }
+    free(mail->types);
+    free(mail->lengths);
+    free(mail->offsets);
+    free(mail->in_flight);
+    free(mail);
+}
+
+static weft_status make_request(const weft_mail *mail, const weft_message *m, char *start,
+                                int count, MPI_Datatype type, MPI_Request *request) {
+    if (m->kind == WEFT_SEND)
+        return MPI_CHECKED(MPI_Send_init, start, count, type, m->peer, mail->list.tag, mail->comm,
+                           request);
+    return MPI_CHECKED(MPI_Recv_init, start, count, type, m->peer, mail->list.tag, mail->comm,
+                       request);
+}
+
+static weft_status bind_message(weft_mail *mail, const weft_message *m, char *const *starts,
+                                MPI_Request *request) {
+    int64_t first = m->first_part;
+    if (m->part_count == 1)
+        return make_request(mail, m, starts[first], mail->lengths[first], mail->types[first],
+                            request);
+    for (int i = 0; i < m->part_count; i++)
+        mail->offsets[i] = (MPI_Aint)((uintptr_t)starts[first + i] - (uintptr_t)starts[first]);
+    MPI_Datatype whole;
+    WEFT_TRY(MPI_CHECKED(MPI_Type_create_struct, m->part_count, mail->lengths + first,
+                         mail->offsets, mail->types + first, &whole));
+    weft_status status = MPI_CHECKED(MPI_Type_commit, &whole);
+    if (status == WEFT_OK)
+        status = make_request(mail, m, starts[first], 1, whole, request);
+    MPI_Type_free(&whole); /* the request keeps it alive */
+    return status;
+}
+
+static char *start_of(const weft_box *part, char *const *addresses) {
+    return addresses[part->from.slot] + part->from.offset;
+}
+
+static bool fits(const weft_mail *mail, const binding *b, char *const *addresses) {
+    bool same = b->valid;
+    for (int64_t i = 0; same && i < mail->list.part_count; i++)
+        same = b->starts[i] == start_of(&mail->list.parts[i], addresses);
+    return same;
+}
+
+static weft_status bind_slots(weft_mail *mail, char *const *addresses) {
+    const weft_mail_list *list = &mail->list;
+    for (mail->bound = mail->bindings; mail->bound < mail->bindings + BINDINGS; mail->bound++)
+        if (fits(mail, mail->bound, addresses))
+            return WEFT_OK;
+    binding *b = &mail->bindings[mail->oldest];
+    mail->oldest = (mail->oldest + 1) % BINDINGS;
+    mail->bound = NULL;
+    unbind(mail, b);
+    for (int64_t i = 0; i < list->part_count; i++)
+        b->starts[i] = start_of(&list->parts[i], addresses);
+    for (int64_t i = 0; i < list->count; i++)
+        if (!is_collective(&list->messages[i]))
+            WEFT_TRY(bind_message(mail, &list->messages[i], b->starts, &b->requests[i]));
+    b->valid = true;
+    mail->bound = b;
+    return WEFT_OK;
+}
+
+static weft_status send_nothing(MPI_Comm comm, int peer, int tag) {
+    MPI_Request request;
+    WEFT_TRY(MPI_CHECKED(MPI_Send_init, NULL, 0, MPI_BYTE, peer, tag, comm, &request));
+    weft_status status = MPI_CHECKED(MPI_Start, &request);
+    MPI_Request_free(&request);
+    return status;
+}
+
+static weft_status start_collective(const weft_mail *mail, const weft_message *m, char *data,
+                                    MPI_Request *request) {
+    int ranks;
+    if (m->kind == WEFT_BROADCAST)
+        return MPI_CHECKED(MPI_Ibcast, data, m->bytes, MPI_BYTE, m->peer, mail->comm, request);
+    if (m->kind == WEFT_ALLREDUCE)
+        return MPI_CHECKED(MPI_Iallreduce, MPI_IN_PLACE, data,
+                           m->bytes / (int)weft_type_bytes(m->type), weft_mpi_type(m->type),
+                           weft_mpi_operation(m->reduction), mail->comm, request);
+    WEFT_TRY(MPI_CHECKED(MPI_Comm_size, mail->comm, &ranks));
+    return MPI_CHECKED(MPI_Iallgatherv, MPI_IN_PLACE, 0, MPI_BYTE, data, m->shares,
+                       m->shares + ranks, MPI_BYTE, mail->comm, request);
+}
+
+/* One at a time, since MPI_Startall may reorder the chunks of a message. */
+static weft_status start(weft_mail *mail, int64_t message, bool empty) {
+    const weft_message *m = &mail->list.messages[message];
+    if (empty && m->kind == WEFT_SEND)
+        return send_nothing(mail->comm, m->peer, mail->list.tag);
+    if (!mail->bound)
+        return WEFT_FAIL(WEFT_ERR_MPI, "a message has no request");
+    MPI_Request *request = &mail->bound->requests[message];
+    WEFT_TRY(is_collective(m)
+                 ? start_collective(mail, m, mail->bound->starts[m->first_part], request)
+                 : MPI_CHECKED(MPI_Start, request));
+    mail->in_flight[message] = true;
+    return WEFT_OK;
+}
+
+static weft_status check(weft_mail *mail, int64_t message, bool waits, bool *ended) {
+    const weft_message *m = &mail->list.messages[message];
+    *ended = true;
+    if (!mail->in_flight[message])
+        return WEFT_OK;
+    MPI_Request *request = &mail->bound->requests[message];
+    MPI_Status status;
+    int complete = 1, bytes;
+    mail->in_flight[message] = false;
+    WEFT_TRY(waits ? MPI_CHECKED(MPI_Wait, request, &status)
+                   : MPI_CHECKED(MPI_Test, request, &complete, &status));
+    *ended = complete;
+    mail->in_flight[message] = !complete;
+    if (!complete || m->kind != WEFT_RECEIVE)
+        return WEFT_OK;
+    WEFT_TRY(MPI_CHECKED(MPI_Get_count, &status, MPI_BYTE, &bytes));
+    return bytes ? WEFT_OK : WEFT_FAIL(WEFT_ERR_PEER, "rank %d failed and sent no data", m->peer);
+}
+
+static weft_status expect(weft_wire *wire, int peer, int tag, int64_t bytes, int64_t *found) {
+    MPI_Comm comm = ((mpi_wire *)wire)->unplanned;
+    MPI_Status status;
+    int count;
+    char *dropped;
+    WEFT_TRY(MPI_CHECKED(MPI_Probe, peer, tag, comm, &status));
+    WEFT_TRY(MPI_CHECKED(MPI_Get_count, &status, MPI_BYTE, &count));
+    *found = count;
+    if (count == bytes && count > 0)
+        return WEFT_OK;
+    WEFT_TRY(WEFT_NEW(dropped, count));
+    weft_status received =
+        MPI_CHECKED(MPI_Recv, dropped, count, MPI_BYTE, peer, tag, comm, &status);
+    free(dropped);
+    return received;
+}
+
+static weft_status send_empty(weft_wire *wire, int peer, int tag) {
+    return send_nothing(((mpi_wire *)wire)->unplanned, peer, tag);
+}
+
+const weft_mail_ops weft_mpi_mail_ops = {
+    .create = create,
+    .destroy = destroy,
+    .bind = bind_slots,
+    .start = start,
+    .check = check,
+    .expect = expect,
+    .send_empty = send_empty,
+};

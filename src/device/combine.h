@@ -1,0 +1,46 @@
+/* The arithmetic of accumulating terms, for both devices. */
+#ifndef WEFT_DEVICE_COMBINE_H
+#define WEFT_DEVICE_COMBINE_H
+
+#include "device/moves.h"
+
+WEFT_ON_BOTH static inline char *weft_spot_address(const weft_addresses *addresses,
+                                                   weft_spot spot) {
+    return weft_address(addresses, (int)spot.slot) + (int64_t)spot.word * 4;
+}
+
+WEFT_ON_BOTH static inline bool weft_same_spot(weft_spot a, weft_spot b) {
+    return a.word == b.word && a.slot == b.slot;
+}
+
+/* Sums are taken in `Wrapping`, where an integer's overflow is defined. */
+#define WEFT_COMBINE(Type, Wrapping, to, from, how)                                                \
+    do {                                                                                           \
+        Type a = *(Type *)(to), b = *(const Type *)(from);                                         \
+        *(Type *)(to) = (how) == WEFT_SUM                     ? (Type)((Wrapping)a + (Wrapping)b)  \
+                        : ((how) == WEFT_MIN ? b < a : b > a) ? b                                  \
+                                                              : a;                                 \
+    } while (0)
+
+/* If term `first` is the first of its target, combines all of that target's terms into it. */
+WEFT_ON_BOTH static inline void weft_combine_from(weft_terms terms, int64_t first,
+                                                  weft_reduction how,
+                                                  const weft_addresses *addresses) {
+    weft_spot target = terms.list[first].to;
+    if (first > 0 && weft_same_spot(terms.list[first - 1].to, target))
+        return;
+    char *to = weft_spot_address(addresses, target);
+    for (int64_t i = first; i < terms.count && weft_same_spot(terms.list[i].to, target); i++) {
+        const char *from = weft_spot_address(addresses, terms.list[i].from);
+        if (target.type == WEFT_F64)
+            WEFT_COMBINE(double, double, to, from, how);
+        else if (target.type == WEFT_F32)
+            WEFT_COMBINE(float, float, to, from, how);
+        else if (target.type == WEFT_I32)
+            WEFT_COMBINE(int32_t, uint32_t, to, from, how);
+        else
+            WEFT_COMBINE(int64_t, uint64_t, to, from, how);
+    }
+}
+
+#endif

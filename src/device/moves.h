@@ -1,0 +1,54 @@
+/* The tables from which a device packs, unpacks and accumulates any number of views at once. */
+#ifndef WEFT_DEVICE_MOVES_H
+#define WEFT_DEVICE_MOVES_H
+
+#include "core/box.h"
+
+enum {
+    WEFT_NEAR_SLOTS = 32,
+    WEFT_TILE_UNITS = 1024,          /* what one block of a GPU copies */
+    WEFT_CPU_MOVE_BYTES = 128 << 10, /* the most in one move: a task */
+    WEFT_GPU_MOVE_BYTES = 1 << 30    /* likewise, so that its indices fit 32 bits */
+};
+
+/* The address of each slot. The first go with the launch, so swapping them uploads nothing. */
+typedef struct weft_addresses {
+    char *near[WEFT_NEAR_SLOTS];
+    char *const *all; /* in the device's memory; only read for the others */
+} weft_addresses;
+
+WEFT_ON_BOTH static inline char *weft_address(const weft_addresses *addresses, int slot) {
+    return slot < WEFT_NEAR_SLOTS ? addresses->near[slot] : addresses->all[slot];
+}
+
+typedef struct weft_move {
+    weft_box box;
+    uint32_t bytes;
+    uint32_t unit;       /* of the box */
+    uint32_t first_tile; /* of those of all moves */
+} weft_move;
+
+typedef struct weft_moves {
+    weft_move *list; /* in the device's memory */
+    int64_t count, bytes, tiles;
+} weft_moves;
+
+/* An element, of 4 or 8 bytes, within a slot. */
+typedef struct weft_spot {
+    int64_t word : 40; /* of 4 bytes */
+    uint64_t slot : 22;
+    uint64_t type : 2;
+} weft_spot;
+
+/* Several terms can have one target, as a corner of a block is in seven halos. They follow one
+ * another, and the thread of the first adds them all: no atomics, and always the same bits. */
+typedef struct weft_term {
+    weft_spot from, to;
+} weft_term;
+
+typedef struct weft_terms {
+    weft_term *list; /* in the device's memory */
+    int64_t count;
+} weft_terms;
+
+#endif
