@@ -1,6 +1,7 @@
 #include "job.h"
 
 #ifdef WEFT_WITH_MPI
+#include "leaks.h"
 #include "weft/weft_mpi.h"
 #endif
 
@@ -36,8 +37,7 @@ void job_start(job *j, const char *program, bool always) {
     *j = (job){program, always || was_launched(), .ranks = 1, .started = seconds_now()};
     if (!j->uses_mpi)
         return;
-    int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    start_mpi();
     MPI_Comm_rank(MPI_COMM_WORLD, &j->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &j->ranks);
 }
@@ -46,7 +46,7 @@ static void stop_ranks(const job *j) {
     if (!j->uses_mpi)
         return;
     MPI_Barrier(MPI_COMM_WORLD); /* a launcher kills the others once one rank exits with an error */
-    MPI_Finalize();
+    stop_mpi();
 }
 
 static weft_status create_context(job *j, const weft_context_options *options) {

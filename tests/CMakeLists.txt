@@ -20,9 +20,9 @@ if(WEFT_WITH_MPI)
   list(APPEND environment "WEFT_LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
 endif()
 if(WEFT_SANITIZE)
-  # The gap is for CUDA. Only slow unwinding reaches the MPI frames that the suppressions name.
+  # The gap is for CUDA. cli/leaks.h keeps most of what MPI leaks out of the reports.
   list(APPEND environment
-    ASAN_OPTIONS=protect_shadow_gap=0:allocator_may_return_null=1:fast_unwind_on_malloc=0
+    ASAN_OPTIONS=protect_shadow_gap=0:allocator_may_return_null=1
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
 endif()
 
@@ -65,6 +65,9 @@ endif()
 weft_add_test(example.product cpu $<TARGET_FILE:example-product>)
 if(WEFT_WITH_MPI)
   weft_add_test(example.ranks cpu ${launcher} 3 $<TARGET_FILE:example-ranks>)
+  # It starts MPI as a user does, so only slow unwinding reaches the frames in leaks.supp.
+  set_property(TEST example.ranks PROPERTY
+    ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::fast_unwind_on_malloc=0)
 endif()
 
 # By name, so that a build can be tested on another machine.

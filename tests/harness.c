@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #ifdef WEFT_WITH_MPI
+#include "../cli/leaks.h"
 #include "weft/weft_mpi.h"
 #endif
 
@@ -49,7 +50,7 @@ static bool uses_mpi;
 static void stop_ranks(void) {
 #ifdef WEFT_WITH_MPI
     if (uses_mpi)
-        MPI_Finalize();
+        stop_mpi();
 #endif
 }
 
@@ -136,8 +137,7 @@ static weft_context *open_context(const char *device) {
     weft_status status = WEFT_ERR_MPI;
 #ifdef WEFT_WITH_MPI
     if (uses_mpi) {
-        int provided;
-        MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+        start_mpi();
         MPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
         status = weft_context_create_mpi(MPI_COMM_WORLD, &options, &ctx);
     }
