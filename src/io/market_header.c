@@ -40,7 +40,7 @@ static weft_status next_line(line_reader *reader) {
                                   "the line has no end: this is not a text file of numbers");
         reader->line_start = reader->offset;
         reader->at =
-            weft_skip_blanks(window->bytes + (reader->offset - window->offset), text->line_end);
+            weft_skip_padding(window->bytes + (reader->offset - window->offset), text->line_end);
         reader->offset = window->offset + (end - window->bytes) + 1;
     } while (*reader->at == text->line_end);
     return WEFT_OK;
@@ -53,14 +53,18 @@ static weft_status next_data_line(line_reader *reader) {
     return WEFT_OK;
 }
 
+static bool ends_word(char c, char line_end) {
+    return c == line_end || weft_is_blank(c, line_end) || weft_is_separator(c);
+}
+
 /* Moves past the word if it is next, in any letter case. */
 static bool take_word(line_reader *reader, const char *word) {
     char line_end = reader->text->line_end;
     size_t length = strlen(word);
     if (strncasecmp_l(reader->at, word, length, reader->text->numbers.plain_locale) != 0 ||
-        (reader->at[length] != line_end && !weft_is_blank(reader->at[length], line_end)))
+        !ends_word(reader->at[length], line_end))
         return false;
-    reader->at = weft_skip_blanks(reader->at + length, line_end);
+    reader->at = weft_next_field(reader->at + length, line_end);
     return true;
 }
 
@@ -101,7 +105,7 @@ static weft_status take_size(line_reader *reader, const char *what, int64_t *siz
     const char *end = weft_read_count(&text->numbers, reader->at, size);
     if (!end)
         return unexpected(reader, what);
-    reader->at = weft_skip_blanks(end + (*end == ',' || *end == ';'), text->line_end);
+    reader->at = weft_skip_padding(weft_next_field(end, text->line_end), text->line_end);
     return WEFT_OK;
 }
 
@@ -157,9 +161,8 @@ static weft_status start_bare_column(line_reader *reader, weft_market_header *he
     if (weft_ends_data(*reader->at, text->line_end))
         WEFT_TRY(next_data_line(reader));
     const char *end = reader->at ? weft_read_real(&text->numbers, reader->at, '.', &value) : NULL;
-    bool titled =
-        !reader->at || (((*reader->at | 32) >= 'a' && (*reader->at | 32) <= 'z') &&
-                        (!end || (*end != text->line_end && !weft_is_blank(*end, text->line_end))));
+    bool titled = !reader->at || (((*reader->at | 32) >= 'a' && (*reader->at | 32) <= 'z') &&
+                                  (!end || !ends_word(*end, text->line_end)));
     titled = titled || *reader->at == '"';
     *header = (weft_market_header){.is_array = true,
                                    .is_bare = true,

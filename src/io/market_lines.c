@@ -31,21 +31,27 @@ __attribute__((cold)) static const char *unexpected(const parser *p, const char 
     return fault(p, "expected %s, not '%s'", expected, weft_quote_word(at, p->line_end).text);
 }
 
-static inline bool ends_field(const parser *p, char c) {
-    return weft_is_blank(c, p->line_end) || weft_ends_data(c, p->line_end);
+/* A comma before more data may be a decimal mark, so it does not count. */
+static inline bool ends_value(const parser *p, const char *end) {
+    return weft_is_blank(*end, p->line_end) || *end == ';' ||
+           weft_ends_data(*weft_skip_padding(end, p->line_end), p->line_end);
 }
 
 static inline const char *read_index(parser *p, const char *at, bool is_row, int64_t *index) {
     int64_t extent = is_row ? p->header.rows : p->header.cols;
     const char *end = weft_read_count(p->numbers, at, index);
-    if (!end || (*end != ' ' && !ends_field(p, *end) && *end != ',' && *end != ';'))
+    if (!end || (*end != ' ' && *end != ',' && !ends_value(p, end)))
         return unexpected(p, at, is_row ? "a row number" : "a column number");
     if (*index < 1 || *index > extent)
         return fault(p, "%s %" PRId64 " is outside 1 to %" PRId64 "%s", is_row ? "row" : "column",
                      *index, extent, *index == 0 ? ": Matrix Market counts from 1" : "");
     --*index;
+    end = weft_skip_blanks(end, p->line_end);
+    if (*end == ',' && !is_row && !p->saw_comma && !p->header.is_pattern && weft_is_digit(end[1]))
+        return fault(p, "the comma after the column may be a decimal mark in a line that lacks a "
+                        "field: part all fields alike");
     p->saw_comma |= *end == ',';
-    return weft_skip_blanks(end + (*end == ',' || *end == ';'), p->line_end);
+    return weft_next_field(end, p->line_end);
 }
 
 /* Programs in many locales write 1,5. But 1,234 may be a thousand and more, and in a file without
@@ -54,7 +60,7 @@ __attribute__((cold)) static const char *read_comma_value(const parser *p, const
                                                           double *value) {
     const char *end = weft_read_real(p->numbers, at, ',', value),
                *digits = at + (*at == '-' || *at == '+');
-    if (!end || !ends_field(p, *end) || p->saw_comma)
+    if (!end || *end == ',' || !ends_value(p, end) || p->saw_comma)
         return unexpected(
             p, at, p->header.is_array ? "one number on the line" : "a finite double, inf or nan");
     const char *comma = memchr(digits, ',', (size_t)(end - digits));
@@ -71,11 +77,11 @@ __attribute__((cold)) static const char *read_comma_value(const parser *p, const
 
 static inline const char *read_value(const parser *p, const char *at, double *value) {
     const char *end = weft_read_real(p->numbers, at, '.', value);
-    if (!end || (*end != p->line_end && !ends_field(p, *end)))
+    if (!end || (*end != p->line_end && !ends_value(p, end)))
         end = read_comma_value(p, at, value);
     if (end && p->single_precision && isinf((float)*value) && !isinf(*value))
         return fault(p, "%s is too large for f32", weft_quote_word(at, p->line_end).text);
-    return end ? weft_skip_blanks(end, p->line_end) : NULL;
+    return end;
 }
 
 static inline const char *note_symmetry(const parser *p, const char *at,
@@ -101,6 +107,7 @@ static inline const char *read_entry(parser *p, const char *at, weft_listed_entr
     }
     if (at && !p->header.is_pattern)
         at = read_value(p, at, &entry->value);
+    at = at ? weft_skip_padding(at, p->line_end) : NULL;
     if (at && !weft_ends_data(*at, p->line_end))
         return unexpected(p, at,
                           p->header.is_array     ? "one number on the line"
@@ -134,7 +141,7 @@ static inline const char *read_line(parser *p, const char *line, int64_t most) {
     const char *at = p->header.is_array ? NULL : read_plain_entry(p, line, entry);
     bool is_plain = at != NULL;
     if (!is_plain)
-        at = weft_skip_blanks(line, p->line_end);
+        at = weft_skip_padding(line, p->line_end);
     bool has_entry = is_plain || !weft_ends_data(*at, p->line_end);
     if (has_entry && piece->count == most)
         return fault(p, "there are more entries than the %" PRId64 " that the header promises",

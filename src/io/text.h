@@ -51,6 +51,24 @@ static inline bool weft_ends_data(char c, char line_end) {
     return c == line_end || c == '%' || c == '#' || c == 26;
 }
 
+static inline bool weft_is_separator(char c) {
+    return c == ',' || c == ';';
+}
+
+/* Moves past blanks with at most one separator among them. */
+static inline const char *weft_next_field(const char *at, char line_end) {
+    at = weft_skip_blanks(at, line_end);
+    return weft_is_separator(*at) ? weft_skip_blanks(at + 1, line_end) : at;
+}
+
+/* Spreadsheets pad short rows with separators. Stays at `at` if data follows them. */
+static inline const char *weft_skip_padding(const char *at, char line_end) {
+    const char *end = at = weft_skip_blanks(at, line_end);
+    while (weft_is_separator(*end) || weft_is_blank(*end, line_end))
+        end++;
+    return weft_ends_data(*end, line_end) ? end : at;
+}
+
 typedef struct weft_quote {
     char text[44];
 } weft_quote;
