@@ -94,6 +94,9 @@ FAULTS = [
     (CLEAN.replace("-250", "abc"), "line 4: expected a finite double"),
     (CLEAN.replace("-250", "1e999"), "line 4: expected a finite double"),
     (CLEAN.replace("-250", "-2\x0050"), "line 4: expected a finite double"),
+    (CLEAN.replace("-250", "1.#J"), "line 4: expected a finite double, inf or nan, not '1.#J'"),
+    (CLEAN.replace("-250", "1,#IO"), "line 4: expected a finite double"),
+    (banner("coordinate pattern general") + "1 1 1\n1 1.#INF\n", "line 3: expected a column"),
     (CLEAN.replace("-250", "-250 7"), "line 4: expected nothing after the value"),
     (CLEAN.replace("-250", "1,250"), "line 4: the comma in '1,250'"),
     (CLEAN.replace("1 1 1.5", "1 1,5"), "line 3: the comma after the column may be a decimal"),
@@ -159,6 +162,14 @@ class Files(CommandTest):
             (banner("array real skew-symmetric") + "3 3\n1\n2\n3\n", [-10, -11, 8]),
         ]:
             self.assertEqual(self.multiply(self.write("a.mtx", text), X), y)
+
+    def test_microsoft_spellings_of_inf_and_nan(self):
+        words = ["1.#INF", "-1.#INF00e+000", "1,#INF", "1.#QNAN0", "-1.#IND00", "1.#SNAN", "2#INF"]
+        lines = "".join(f"{row} 1 {word}\n" for row, word in enumerate(words, 1))
+        y = self.multiply(self.write("a.mtx", BANNER + "7 1 7\n" + lines), ["1.#INF"])
+        self.assertEqual(str(y), "[inf, -inf, inf, nan, nan, nan, inf]")
+        y = self.multiply(self.folder / "a.mtx", [1])
+        self.assertEqual(str(y), "[inf, -inf, inf, nan, nan, nan, 2.0]")
 
     def test_a_pipe(self):
         self.assertEqual(self.multiply("/dev/stdin", X, input=SPELLINGS["collection"]), Y)

@@ -31,8 +31,11 @@ __attribute__((cold)) static const char *unexpected(const parser *p, const char 
     return fault(p, "expected %s, not '%s'", expected, weft_quote_word(at, p->line_end).text);
 }
 
-/* A comma before more data may be a decimal mark, so it does not count. */
+/* A comma before more data may be a decimal mark, and the # of 1.#INF starts no comment. */
 static inline bool ends_value(const parser *p, const char *end) {
+    const char *mark = *end == ',' ? end : end - 1;
+    if ((*mark == '.' || *mark == ',') && mark[1] == '#')
+        return false;
     return weft_is_blank(*end, p->line_end) || *end == ';' ||
            weft_ends_data(*weft_skip_padding(end, p->line_end), p->line_end);
 }
@@ -75,10 +78,18 @@ __attribute__((cold)) static const char *read_comma_value(const parser *p, const
     return end;
 }
 
+__attribute__((cold)) static const char *read_odd_value(const parser *p, const char *at,
+                                                        double *value) {
+    const char *end = weft_read_microsoft_real(at, '.', value);
+    if (!end && !p->saw_comma && !p->header.is_bare)
+        end = weft_read_microsoft_real(at, ',', value);
+    return end && ends_value(p, end) ? end : read_comma_value(p, at, value);
+}
+
 static inline const char *read_value(const parser *p, const char *at, double *value) {
     const char *end = weft_read_real(p->numbers, at, '.', value);
     if (!end || (*end != p->line_end && !ends_value(p, end)))
-        end = read_comma_value(p, at, value);
+        end = read_odd_value(p, at, value);
     if (end && p->single_precision && isinf((float)*value) && !isinf(*value))
         return fault(p, "%s is too large for f32", weft_quote_word(at, p->line_end).text);
     return end;

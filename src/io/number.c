@@ -158,6 +158,23 @@ const char *weft_read_real(const weft_number_reader *reader, const char *text, c
     return at;
 }
 
+const char *weft_read_microsoft_real(const char *text, char point, double *value) {
+    static const char *const words[] = {"#INF", "#IND", "#QNAN", "#SNAN"};
+    const char *at = text + (*text == '-' || *text == '+');
+    if (at[0] != '1' || at[1] != point)
+        return NULL;
+    at += 2;
+    for (int i = 0; i < 4; i++) {
+        if (strncmp(at, words[i], strlen(words[i])) == 0) {
+            int64_t exponent = 0;
+            *value = copysign(i == 0 ? INFINITY : NAN, *text == '-' ? -1 : 1);
+            at += strlen(words[i]);
+            return read_exponent(at + strspn(at, "0"), false, &exponent);
+        }
+    }
+    return NULL;
+}
+
 /* Tools that save a whole table as reals write 12 as 12.0 or 1.2e+01. */
 const char *weft_read_odd_count(const weft_number_reader *reader, const char *text,
                                 int64_t *value) {

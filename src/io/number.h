@@ -51,6 +51,10 @@ static inline int weft_read_eight_digits(const char *at, uint64_t *value) {
 const char *weft_read_real(const weft_number_reader *reader, const char *text, char point,
                            double *value);
 
+/* Takes 1.#INF, 1.#QNAN, 1.#SNAN and 1.#IND, as older Microsoft C libraries print them. Returns
+ * the end, or null. */
+const char *weft_read_microsoft_real(const char *text, char point, double *value);
+
 const char *weft_read_odd_count(const weft_number_reader *reader, const char *text, int64_t *value);
 
 /* A whole number that is not negative. Returns its end, or null. */
