@@ -45,6 +45,7 @@ SPELLINGS = {
     "no last line end": CLEAN.rstrip(),
     "blank lines": "\n" + CLEAN.replace("\n", " \n\n"),
     "comments": CLEAN.replace("\n", "\n% note\n").replace("-250", "-250 % big"),
+    "comments first": "% exported\n\n# by hand\n%%%%\n" + CLEAN,
     "long header": BANNER + ("% " + "x" * 500 + "\n") * 9000 + BODY,
     "dos end": CLEAN + "\x1a",
     "fortran": CLEAN.replace("1.5", "0.15D+01").replace("-250", "-.25d3"),
@@ -73,6 +74,9 @@ SYMMETRIC = banner("coordinate real symmetric")
 FAULTS = [
     ("", "line 1: the file is empty"),
     (BODY, "line 1: expected a first line like"),
+    (CLEAN.replace("Market", "Markt"), "real general', not '%%MatrixMarkt'"),
+    ("% only\n", "line 1: expected a first line like"),
+    ("% note\n" + CLEAN.replace("1 3 -", "1 4 -"), "line 5: column 4 is outside"),
     (banner("coordinate complex general") + BODY, "line 1: the values are complex"),
     (banner("coordinate real") + BODY, "line 1: expected 'general'"),
     (banner("array pattern general") + BODY, "line 1: expected 'real' or 'integer'"),
@@ -121,6 +125,7 @@ VECTORS = {
     "padded": "x;\n1;\n2;\n4;\n;\n",
     "commented": "# from savetxt\n1\n2\n4\n",
     "array": banner("array integer general") + "3 1\n1\n2\n4\n",
+    "comment first": "% x\n" + banner("array real general") + "3 1\n1\n2\n4\n",
     "row": banner("array real general") + "1 3\n1\n2\n4\n",
     "coordinate": BANNER + "3 1 4\n3 1 1\n1 1 1\n2 1 2\n3 1 3\n",
     "npy": npy("<f8", (3,), struct.pack("<3d", *X)),
@@ -131,6 +136,7 @@ VECTORS = {
 
 VECTOR_FAULTS = [
     ("1\n2\n", "has 2 elements, but 3 are needed"),
+    ("# only\n", "has 0 elements"),
     ("1 1\n2 2\n3 4\n", "line 1: expected one number on the line"),
     ("1\n2,5\n4\n", "line 2: the comma in '2,5'"),
     ("1\nx\n4\n", "line 2: expected one number"),

@@ -158,8 +158,6 @@ static weft_status check_room(const weft_text *text, const weft_market_header *h
 static weft_status start_bare_column(line_reader *reader, weft_market_header *header) {
     const weft_text *text = reader->text;
     double value;
-    if (weft_ends_data(*reader->at, text->line_end))
-        WEFT_TRY(next_data_line(reader));
     const char *end = reader->at ? weft_read_real(&text->numbers, reader->at, '.', &value) : NULL;
     bool titled = !reader->at || (((*reader->at | 32) >= 'a' && (*reader->at | 32) <= 'z') &&
                                   (!end || !ends_word(*end, text->line_end)));
@@ -174,18 +172,35 @@ static weft_status start_bare_column(line_reader *reader, weft_market_header *he
     return WEFT_OK;
 }
 
+/* Moves past the banner's first word, or else to the first data. */
+static weft_status find_banner(line_reader *reader, bool *found) {
+    while (reader->at && weft_ends_data(*reader->at, reader->text->line_end)) {
+        *found = take_word(reader, "%%MatrixMarket") || take_word(reader, "%MatrixMarket");
+        if (*found)
+            break;
+        WEFT_TRY(next_line(reader));
+    }
+    return WEFT_OK;
+}
+
 weft_status weft_market_read_header(weft_text *text, bool allow_bare, weft_market_header *header) {
     line_reader reader = {.text = text};
     *header = (weft_market_header){0};
     WEFT_TRY(next_line(&reader));
     if (!reader.at)
         return weft_text_fail(text, 1, "the file is empty");
-    if (!take_word(&reader, "%%MatrixMarket") && !take_word(&reader, "%MatrixMarket"))
-        return allow_bare
-                   ? start_bare_column(&reader, header)
-                   : unexpected(
-                         &reader,
-                         "a first line like '%%MatrixMarket matrix coordinate real general'");
+    /* A mistyped banner passes for a comment, so the message points at the first line. */
+    int64_t first_line = reader.number;
+    weft_quote first_word = weft_quote_word(reader.at, text->line_end);
+    bool has_banner = false;
+    WEFT_TRY(find_banner(&reader, &has_banner));
+    if (!has_banner && allow_bare)
+        return start_bare_column(&reader, header);
+    if (!has_banner)
+        return weft_text_fail(text, first_line,
+                              "expected a first line like '%%%%MatrixMarket matrix coordinate real "
+                              "general', not '%s'",
+                              first_word.text);
     WEFT_TRY(read_kind(&reader, header));
     WEFT_TRY(read_sizes(&reader, header));
     header->size_line = reader.number;
