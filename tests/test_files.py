@@ -90,6 +90,7 @@ FAULTS = [
     (SYMMETRIC + BODY, "line 2: a matrix with symmetry must be square"),
     (CLEAN[:-9], "line 4: the file ends after 2 of the 3"),
     (CLEAN[:-5], "line 5: expected a finite double"),
+    *[(CLEAN[:-5] + cut, "line 5: expected a finite") for cut in ["1.5e", "1.5E-", "-", "1.#IN"]],
     (CLEAN + "1 2 3\n", "line 6: there are more entries"),
     (CLEAN.replace("1 3 -", "0 3 -"), "line 4: row 0 is outside 1 to 2: Matrix Market counts"),
     (CLEAN.replace("1 3 -", "1 4 -"), "line 4: column 4 is outside 1 to 3"),
