@@ -14,9 +14,9 @@ CLEAN = BANNER + BODY
 X, Y = [1, 2, 4], [-998.5, 0.5]
 
 
-def archive(members, mode="w:gz"):
+def archive(members, mode="w:gz", form=tarfile.PAX_FORMAT):
     packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode=mode) as tar:
+    with tarfile.open(fileobj=packed, mode=mode, format=form) as tar:
         for name, text in members.items():
             member = tarfile.TarInfo(name)
             member.size = len(text)
@@ -179,7 +179,25 @@ class Files(CommandTest):
         self.assertEqual(str(y), "[inf, -inf, inf, nan, nan, nan, 2.0]")
 
     def test_a_pipe(self):
-        self.assertEqual(self.multiply("/dev/stdin", X, input=SPELLINGS["collection"]), Y)
+        for name in ["utf-16", "gzip", "collection", "tar of one", "plain tar"]:
+            with self.subTest(name):
+                self.assertEqual(self.multiply("/dev/stdin", X, input=SPELLINGS[name]), Y)
+        for content, phrase in [
+            (archive({"a.mtx": CLEAN, "b.mtx": CLEAN}), "the archive has 2 .mtx files"),
+            (archive({"a.txt": CLEAN}), "the archive has no .mtx file"),
+            (archive({"a.mtx": CLEAN})[:-4], "the gzip data ends early"),
+            (archive({"a.mtx": CLEAN}, "w")[: 510 + len(CLEAN)], "the archive is truncated"),
+        ]:
+            self.assert_fails(["spmv", "/dev/stdin", "--device=cpu"], phrase, input=content)
+
+    def test_long_paths_in_an_archive(self):
+        name = "m" * 90
+        beside = {f"data/{name}/{name}_b.mtx": "no", f"data/{name}/{name}.mtx": CLEAN}
+        alone = {f"{'d' * 120}/a.mtx": CLEAN, "b.txt": "no"}
+        for form in [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT]:
+            for members in [beside, alone]:
+                path = self.write("a.tar.gz", archive(members, form=form))
+                self.assertEqual(self.multiply(path, X), Y)
 
     def test_faults_of_a_matrix(self):
         for number, (content, phrase) in enumerate(FAULTS):

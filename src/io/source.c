@@ -142,45 +142,122 @@ static weft_status open_file(weft_source *source, bool shared_by_ranks) {
     return WEFT_OK;
 }
 
-/* Stops at the first Matrix Market member that `takes_any` allows, or that is named as the
- * collection names a matrix. Returns how many it has seen. */
-static int seek_member(weft_source *source, bool takes_any, weft_tar_member *member) {
-    int seen = 0;
+static int64_t padded_bytes(const weft_tar_member *member) {
+    return weft_ceil_div(member->bytes, WEFT_TAR_BLOCK) * WEFT_TAR_BLOCK;
+}
+
+/* Takes the header in the head and any that it extends, up to the member's contents. */
+static bool take_header(weft_source *source, weft_tar_member *member) {
+    char extension[2 * PATH_MAX] = "", kind = 0;
     for (; source->head_end == WEFT_TAR_BLOCK && weft_tar_parse(source->head, member);
          read_head(source)) {
         source->head_first = source->head_end;
-        seen += member->is_matrix_market;
-        if (member->is_main || (takes_any && member->is_matrix_market)) {
-            source->remaining = member->bytes;
-            source->most_bytes = weft_min(source->most_bytes, member->bytes);
-            break;
+        if (!weft_tar_is_extension(member)) {
+            weft_tar_extend(kind, extension, member);
+            return true;
         }
-        weft_source_skip(source, weft_ceil_div(member->bytes, WEFT_TAR_BLOCK) * WEFT_TAR_BLOCK);
+        int64_t got = read_file(source, extension, weft_min(member->bytes, sizeof extension - 1));
+        extension[got] = 0;
+        kind = member->kind;
+        weft_source_skip(source, padded_bytes(member) - got);
     }
-    return seen;
+    return false;
 }
 
-static weft_status enter_archive(weft_source *source) {
-    weft_tar_member member;
-    int seen = seek_member(source, false, &member);
-    if (source->remaining == INT64_MAX && seen == 1 && source->seekable && !source->damage[0]) {
-        if (source->gzip)
-            gzrewind(source->gzip);
-        else
-            lseek(source->file, 0, SEEK_SET);
-        read_head(source);
-        seek_member(source, true, &member);
+/* Returns a temporary file with the member's contents, or null if there is no room for one. */
+static FILE *copy_member(weft_source *source, const weft_tar_member *member) {
+    char scratch[SCRATCH_BYTES];
+    FILE *copy = tmpfile();
+    int64_t left = member->bytes, got;
+    while ((got = read_file(source, scratch, weft_min(left, sizeof scratch))) > 0) {
+        if (copy)
+            fwrite(scratch, 1, (size_t)got, copy);
+        left -= got;
     }
-    if (source->remaining != INT64_MAX) {
-        read_head(source);
-        return WEFT_OK;
+    weft_source_skip(source, padded_bytes(member) - member->bytes);
+    if (!copy || (fflush(copy) == 0 && !ferror(copy)))
+        return copy;
+    fclose(copy);
+    return NULL;
+}
+
+typedef struct search {
+    bool takes_any;
+    int seen;            /* Matrix Market members */
+    int64_t first_bytes; /* of the first of them */
+    FILE *first_copy;    /* since a pipe cannot go back once that proves to be the only one */
+} search;
+
+static void enter_member(weft_source *source, int64_t bytes) {
+    source->remaining = bytes;
+    source->most_bytes = weft_min(source->most_bytes, bytes);
+    read_head(source);
+}
+
+/* Enters the first member that is named as the collection names a matrix, or that the search
+ * takes anyway. */
+static bool seek_member(weft_source *source, search *s) {
+    for (weft_tar_member member; take_header(source, &member); read_head(source)) {
+        bool is_matrix = weft_tar_is_matrix_market(&member);
+        if (weft_tar_is_main(&member) || (s->takes_any && is_matrix)) {
+            enter_member(source, member.bytes);
+            return true;
+        }
+        s->seen += is_matrix;
+        if (is_matrix && s->seen == 1 && !source->seekable) {
+            s->first_bytes = member.bytes;
+            s->first_copy = copy_member(source, &member);
+        } else {
+            weft_source_skip(source, padded_bytes(&member));
+        }
     }
+    return false;
+}
+
+static bool rewind_to_member(weft_source *source) {
+    if (source->gzip)
+        gzrewind(source->gzip);
+    else
+        lseek(source->file, 0, SEEK_SET);
+    read_head(source);
+    return seek_member(source, &(search){.takes_any = true});
+}
+
+static bool switch_to_copy(weft_source *source, const search *s) {
+    weft_source_skip(source, INT64_MAX); /* to gzip's checksum */
+    if (source->damage[0] || !s->first_copy)
+        return false;
+    weft_source_close(source);
+    source->file = fcntl(fileno(s->first_copy), F_DUPFD_CLOEXEC, 0);
+    if (source->file < 0 || lseek(source->file, 0, SEEK_SET) != 0)
+        return false;
+    enter_member(source, s->first_bytes);
+    return true;
+}
+
+static weft_status refuse_archive(const weft_source *source, int seen) {
     if (source->damage[0])
         return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: %s", source->path, source->damage);
+    if (seen == 0)
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: the archive has no .mtx file", source->path);
+    if (seen == 1)
+        return WEFT_FAIL(WEFT_ERR_FILE,
+                         "%s: cannot make a temporary copy of the archive's .mtx file: unpack it",
+                         source->path);
     return WEFT_FAIL(
         WEFT_ERR_FORMAT,
         "%s: the archive has %d .mtx files and none is named NAME/NAME.mtx: unpack it and name one",
         source->path, seen);
+}
+
+static weft_status enter_archive(weft_source *source) {
+    search s = {0};
+    bool entered = seek_member(source, &s);
+    if (!entered && s.seen == 1 && !source->damage[0])
+        entered = source->seekable ? rewind_to_member(source) : switch_to_copy(source, &s);
+    if (s.first_copy)
+        fclose(s.first_copy);
+    return entered ? WEFT_OK : refuse_archive(source, s.seen);
 }
 
 static weft_status refuse_other_wrappers(const weft_source *source) {
