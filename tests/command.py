@@ -19,7 +19,8 @@ needs_mpi = unittest.skipUnless(LAUNCHER, "this build has no MPI")
 def run(*arguments, ranks=0, program="weft", **options):
     launcher = [*LAUNCHER, str(ranks)] if ranks and LAUNCHER else []
     command = [*launcher, BUILD / program, *arguments]
-    return subprocess.run(command, capture_output=True, timeout=120, check=False, **options)
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    return subprocess.run(command, timeout=120, check=False, **options)
 
 
 class CommandTest(unittest.TestCase):

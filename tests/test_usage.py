@@ -80,6 +80,24 @@ class Usage(CommandTest):
         )
         self.assertEqual(target.stat().st_mode & 0o777, 0o640)
 
+    def test_output_through_a_dangling_link_makes_its_target(self):
+        link, loop = self.folder / "link.mtx", self.folder / "loop.mtx"
+        link.symlink_to("target.mtx")
+        self.report("spmv", "grid5:2", "--output", link)
+        self.assertTrue(link.is_symlink())
+        self.assertTrue((self.folder / "target.mtx").read_text().startswith("%%MatrixMarket"))
+        loop.symlink_to(loop.name)
+        self.assert_fails(["spmv", "grid5:2", "--output", loop], f"cannot write {loop}")
+
+    def test_output_to_a_descriptor_keeps_the_rest_of_its_file(self):
+        words = ["spmv", "grid5:2", "--device", "cpu", "--output"]
+        log = self.folder / "log"
+        with log.open("wb", buffering=0) as file:
+            file.write(b"earlier\n")
+            run(*words, "/dev/stdout", stdout=file)
+            run(*words, f"/dev/fd/{file.fileno()}", pass_fds=[file.fileno()])
+        self.assertRegex(log.read_text(), "(?s)^earlier\n%%MatrixMarket.*\nresult.*%%MatrixMarket")
+
 
 if __name__ == "__main__":
     unittest.main()

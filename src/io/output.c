@@ -1,19 +1,67 @@
 #include "io/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    MOST_LINKS = 40
+};
+
 static weft_status fail(const weft_output *output) {
     return WEFT_FAIL(WEFT_ERR_FILE, "cannot write %s: %s", output->path, strerror(errno));
 }
 
+/* Up to and with the last slash. */
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* The open descriptor that a path such as /dev/fd/1 stands for, or -1. */
+static int named_descriptor(const char *path) {
+    char folder[PATH_MAX], resolved[PATH_MAX], own[PATH_MAX], *end;
+    const char *name = path + folder_length(path);
+    long number = strtol(name, &end, 10);
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
+    bool is_own = end != name && !*end && number <= INT_MAX && realpath(folder, resolved) &&
+                  realpath("/proc/self/fd", own) && strcmp(resolved, own) == 0;
+    return is_own ? (int)number : -1;
+}
+
+/* Unlike realpath, this reaches a file that does not exist yet, and stops at a descriptor. */
+static weft_status follow_links(weft_output *output) {
+    char link[PATH_MAX], *target = output->target;
+    int length = snprintf(target, PATH_MAX, "%s", output->path);
+    for (int step = 0; step < MOST_LINKS && length < PATH_MAX; step++) {
+        ssize_t got = named_descriptor(target) < 0 ? readlink(target, link, sizeof link) : -1;
+        if (got < 0)
+            return WEFT_OK;
+        int kept = link[0] == '/' ? 0 : folder_length(target);
+        length = kept + snprintf(target + kept, (size_t)(PATH_MAX - kept), "%.*s", (int)got, link);
+    }
+    errno = length < PATH_MAX ? ELOOP : ENAMETOOLONG;
+    return fail(output);
+}
+
+/* A copy of the descriptor shares its position, so what else goes to that file is kept. */
+static weft_status open_descriptor(weft_output *output, int descriptor) {
+    if (descriptor == STDOUT_FILENO)
+        fflush(stdout);
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    output->file = copy < 0 ? NULL : fdopen(copy, "w");
+    weft_status status = output->file ? WEFT_OK : fail(output);
+    if (!output->file && copy >= 0)
+        close(copy);
+    return status;
+}
+
 /* Beside the target, since a file can be renamed only within its file system. */
 static weft_status open_partial(weft_output *output) {
-    const char *slash = strrchr(output->target, '/');
-    int folder = slash ? (int)(slash + 1 - output->target) : 0;
+    int folder = folder_length(output->target);
     for (int attempt = 0; !output->file && attempt < 100 && (attempt == 0 || errno == EEXIST);
          attempt++) {
         snprintf(output->partial, sizeof output->partial, "%.*s.weft-%ld-%d.partial", folder,
@@ -28,16 +76,18 @@ static weft_status open_partial(weft_output *output) {
 
 weft_status weft_output_open(const char *path, weft_output *output) {
     *output = (weft_output){.path = path};
+    WEFT_TRY(follow_links(output));
+    int descriptor = named_descriptor(output->target);
+    if (descriptor >= 0)
+        return open_descriptor(output, descriptor);
     struct stat older;
     bool exists = stat(path, &older) == 0;
     if (exists && !S_ISREG(older.st_mode)) {
         output->file = fopen(path, "we");
         return output->file ? WEFT_OK : fail(output);
     }
-    if (exists ? access(path, W_OK) != 0 || !realpath(path, output->target) : errno != ENOENT)
+    if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
         return fail(output);
-    if (!exists)
-        snprintf(output->target, sizeof output->target, "%s", path);
     WEFT_TRY(open_partial(output));
     if (exists)
         fchmod(fileno(output->file), older.st_mode & 0777);

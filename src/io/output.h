@@ -11,7 +11,7 @@ typedef struct weft_output {
     const char *path;
     FILE *file;
     char target[PATH_MAX];       /* the path with its links followed */
-    char partial[PATH_MAX + 64]; /* empty where a pipe or a device is written directly */
+    char partial[PATH_MAX + 64]; /* empty for a descriptor, a pipe or a device */
 } weft_output;
 
 /* Abandon it on failure too. */
