@@ -145,6 +145,7 @@ static void vectors_read_back_to_the_same_bits(weft_context *ctx) {
     static const int64_t totals[] = {0, 1, 6, 270001};
     for (int i = 0; i < 4 * LENGTH(totals); i++)
         round_trip(ctx, i % 2 ? "v.npy" : "v.mtx", i / 2 % 2 ? WEFT_F32 : WEFT_F64, totals[i / 4]);
+    round_trip(ctx, "v.mtx.gz", WEFT_F64, 5000);
 }
 
 static void the_programs_locale_changes_nothing(weft_context *ctx) {

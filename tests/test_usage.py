@@ -1,5 +1,6 @@
 """The command's options, messages and output files."""
 
+import gzip
 import json
 import os
 import resource
@@ -61,6 +62,9 @@ class Usage(CommandTest):
         words = ["--device", "cpu", "--output", older]
         self.assert_fails(["spmv", "absent.mtx", *words], "absent.mtx", "No such file")
         self.assert_fails(["spmv", "grid5:50", *words], older, preexec_fn=limit_file_size)
+        packed = self.folder / "y.mtx.gz"
+        words = ["spmv", "grid5:50", "--device", "cpu", "--output", packed]
+        self.assert_fails(words, packed, "too large", preexec_fn=limit_file_size)
         self.assertEqual(
             [(p.name, p.read_text()) for p in self.folder.iterdir()], [("y.mtx", "older")]
         )
@@ -97,6 +101,12 @@ class Usage(CommandTest):
             run(*words, "/dev/stdout", stdout=file)
             run(*words, f"/dev/fd/{file.fileno()}", pass_fds=[file.fileno()])
         self.assertRegex(log.read_text(), "(?s)^earlier\n%%MatrixMarket.*\nresult.*%%MatrixMarket")
+
+    def test_output_named_gz_is_compressed(self):
+        plain, packed = self.folder / "y.mtx", self.folder / "y.mtx.gz"
+        for path in [plain, packed]:
+            self.report("spmv", "grid5:50", "--output", path)
+        self.assertEqual(gzip.decompress(packed.read_bytes()), plain.read_bytes())
 
 
 if __name__ == "__main__":

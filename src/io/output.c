@@ -94,13 +94,32 @@ weft_status weft_output_open(const char *path, weft_output *output) {
     return WEFT_OK;
 }
 
+weft_status weft_output_compress(weft_output *output) {
+    int copy = fcntl(fileno(output->file), F_DUPFD_CLOEXEC, 0);
+    /* The fastest level, since digits gain little from a longer search. */
+    output->gzip = copy < 0 ? NULL : gzdopen(copy, "wb1");
+    weft_status status = output->gzip ? WEFT_OK : fail(output);
+    if (!output->gzip && copy >= 0)
+        close(copy);
+    return status;
+}
+
 weft_status weft_output_write(weft_output *output, const void *bytes, size_t count) {
-    return fwrite(bytes, 1, count, output->file) == count ? WEFT_OK : fail(output);
+    size_t written = output->gzip ? gzfwrite(bytes, 1, count, output->gzip)
+                                  : fwrite(bytes, 1, count, output->file);
+    return written == count ? WEFT_OK : fail(output);
+}
+
+static bool close_gzip(weft_output *output) {
+    gzFile gzip = output->gzip;
+    output->gzip = NULL;
+    return !gzip || gzclose(gzip) == Z_OK;
 }
 
 weft_status weft_output_commit(weft_output *output) {
     bool replaces = output->partial[0];
-    if (fflush(output->file) != 0 || (replaces && fsync(fileno(output->file)) != 0))
+    if (!close_gzip(output) || fflush(output->file) != 0 ||
+        (replaces && fsync(fileno(output->file)) != 0))
         return fail(output);
     FILE *file = output->file;
     output->file = NULL;
@@ -111,6 +130,7 @@ weft_status weft_output_commit(weft_output *output) {
 }
 
 void weft_output_abandon(weft_output *output) {
+    close_gzip(output);
     if (output->file)
         fclose(output->file);
     if (output->partial[0])

@@ -6,16 +6,20 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <zlib.h>
 
 typedef struct weft_output {
     const char *path;
     FILE *file;
+    gzFile gzip;                 /* null unless it compresses into the file */
     char target[PATH_MAX];       /* the path with its links followed */
     char partial[PATH_MAX + 64]; /* empty for a descriptor, a pipe or a device */
 } weft_output;
 
 /* Abandon it on failure too. */
 weft_status weft_output_open(const char *path, weft_output *output);
+/* Makes it a gzip file. Call it before the first write. */
+weft_status weft_output_compress(weft_output *output);
 weft_status weft_output_write(weft_output *output, const void *bytes, size_t count);
 /* Puts the file in the place of any older one. */
 weft_status weft_output_commit(weft_output *output);
