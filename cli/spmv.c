@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MODES = WEFT_MODE_ALLGATHER_OVERLAP + 1,
@@ -17,7 +18,7 @@ typedef struct request {
     common_options common;
     const char *x_path, *output_path;
     int precision, mode, format, repeats;
-    bool compares_modes;
+    bool compares_modes, prints_y;
 } request;
 
 /* Bytes are summed over the ranks. */
@@ -141,41 +142,54 @@ static quantity size(int64_t bytes) {
     return in_units((double)bytes, 1e3, (const char *[]){"kB", "MB", "GB", "TB", NULL});
 }
 
-static void print_modes(const outcome *result) {
-    printf("\n%-18s %10s %10s %10s %10s %7s\n", "mode", "product", "kernels", "exchange", "bytes",
-           "hidden");
+static void print_modes(FILE *to, const outcome *result) {
+    fprintf(to, "\n%-18s %10s %10s %10s %10s %7s\n", "mode", "product", "kernels", "exchange",
+            "bytes", "hidden");
     for (const measurement *m = result->by_mode + WEFT_MODE_OVERLAP; m < result->by_mode + MODES;
          m++)
-        printf("%-18s %10s %10s %10s %10s %6.0f%%\n", weft_mode_name(m->mode),
-               duration(m->timing.seconds).text, duration(m->timing.kernel_seconds).text,
-               duration(m->timing.exchange_seconds).text, size(m->exchanged_bytes).text,
-               100 * m->timing.hidden);
+        fprintf(to, "%-18s %10s %10s %10s %10s %6.0f%%\n", weft_mode_name(m->mode),
+                duration(m->timing.seconds).text, duration(m->timing.kernel_seconds).text,
+                duration(m->timing.exchange_seconds).text, size(m->exchanged_bytes).text,
+                100 * m->timing.hidden);
 }
 
 static void print_report(const job *j, const request *asked, const product *p,
                          const outcome *result) {
     const measurement *m = &result->chosen;
-    printf("matrix    %s: %" PRId64 " x %" PRId64 ", %" PRId64 " entries, %s\n", p->source,
-           p->info.rows, p->info.cols, p->info.entries, precision_names[asked->precision]);
-    printf("device    %s: %s, %d rank%s of %d thread%s\n", device_names[j->info.device],
-           j->info.device_name, j->ranks, j->ranks == 1 ? "" : "s", j->info.threads,
-           j->info.threads == 1 ? "" : "s");
-    printf("layout    %s%s\n", j->ranks == 1 ? "" : "on rank 0, ", m->layout);
-    printf("set-up    %s to load, %s to plan; the plan holds %s\n", duration(p->load_seconds).text,
-           duration(p->plan_seconds).text, size(m->held_bytes).text);
-    printf("product   %s, the median of %d: %.1f GFLOP/s, %.1f GB/s\n",
-           duration(m->timing.seconds).text, asked->repeats,
-           2e-9 * (double)p->info.entries / m->timing.seconds,
-           1e-9 * (double)m->streamed_bytes / m->timing.seconds);
+    FILE *to = asked->prints_y ? stderr : stdout;
+    fprintf(to, "matrix    %s: %" PRId64 " x %" PRId64 ", %" PRId64 " entries, %s\n", p->source,
+            p->info.rows, p->info.cols, p->info.entries, precision_names[asked->precision]);
+    fprintf(to, "device    %s: %s, %d rank%s of %d thread%s\n", device_names[j->info.device],
+            j->info.device_name, j->ranks, j->ranks == 1 ? "" : "s", j->info.threads,
+            j->info.threads == 1 ? "" : "s");
+    fprintf(to, "layout    %s%s\n", j->ranks == 1 ? "" : "on rank 0, ", m->layout);
+    fprintf(to, "set-up    %s to load, %s to plan; the plan holds %s\n",
+            duration(p->load_seconds).text, duration(p->plan_seconds).text,
+            size(m->held_bytes).text);
+    fprintf(to, "product   %s, the median of %d: %.1f GFLOP/s, %.1f GB/s\n",
+            duration(m->timing.seconds).text, asked->repeats,
+            2e-9 * (double)p->info.entries / m->timing.seconds,
+            1e-9 * (double)m->streamed_bytes / m->timing.seconds);
     if (j->ranks > 1)
-        printf("exchange  %s: %s, %s alone, %.0f%% hidden\n", weft_mode_name(m->mode),
-               size(m->exchanged_bytes).text, duration(m->timing.exchange_seconds).text,
-               100 * m->timing.hidden);
-    printf("result    |y| = %.16g, within %.1e of the reference\n", result->norm, m->error);
+        fprintf(to, "exchange  %s: %s, %s alone, %.0f%% hidden\n", weft_mode_name(m->mode),
+                size(m->exchanged_bytes).text, duration(m->timing.exchange_seconds).text,
+                100 * m->timing.hidden);
+    fprintf(to, "result    |y| = %.16g, within %.1e of the reference\n", result->norm, m->error);
     if (asked->output_path)
-        printf("output    %s\n", asked->output_path);
+        fprintf(to, "output    %s\n", asked->output_path);
     if (asked->compares_modes)
-        print_modes(result);
+        print_modes(to, result);
+}
+
+static int resolve_output(job *j, request *asked) {
+    asked->prints_y = asked->output_path && strcmp(asked->output_path, "-") == 0;
+    if (asked->prints_y && asked->common.json) {
+        job_complain(j, "--output - and --json cannot share standard output");
+        return EXIT_USAGE;
+    }
+    if (asked->prints_y)
+        asked->output_path = "/dev/stdout";
+    return KEEP_GOING;
 }
 
 static int parse(job *j, int argc, char **argv, request *asked) {
@@ -187,7 +201,8 @@ static int parse(job *j, int argc, char **argv, request *asked) {
     const option options[] = {
         {"--x", "Matrix Market, .npy or a column of numbers; by default x[i] = 1 + (i mod 7)/8",
          .file = &asked->x_path},
-        {"--output", "write y: as .npy if the name ends so, else as Matrix Market",
+        {"--output",
+         "write y as Matrix Market, or as .npy or .gz by the name; - is standard output",
          .file = &asked->output_path},
         {"--precision", "of A, x and y; by default f64", .choice = &asked->precision,
          .choices = precision_names},
@@ -210,7 +225,8 @@ static int parse(job *j, int argc, char **argv, request *asked) {
                          options,
                          "MATRIX",
                          .most_operands = 1};
-    return parse_arguments(j, argc, argv, &line);
+    int status = parse_arguments(j, argc, argv, &line);
+    return status == KEEP_GOING ? resolve_output(j, asked) : status;
 }
 
 int run_spmv(job *j, int argc, char **argv) {

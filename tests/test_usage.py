@@ -28,6 +28,7 @@ class Usage(CommandTest):
             (["spmv", "a", "--repeat", "0"], "from 1 to"),
             (["spmv", "a", "--repeat", "3x"], "'3x'"),
             (["spmv", "a", "--output", "--json"], "needs a value"),
+            (["spmv", "a", "--output", "-", "--json"], "cannot share standard output"),
         ]:
             self.assert_fails(words, phrase, status=2)
         self.assert_fails(["spmv"], "MATRIX is missing", status=2, ranks=3)
@@ -107,6 +108,13 @@ class Usage(CommandTest):
         for path in [plain, packed]:
             self.report("spmv", "grid5:50", "--output", path)
         self.assertEqual(gzip.decompress(packed.read_bytes()), plain.read_bytes())
+
+    def test_a_dash_is_standard_output(self):
+        words = ["spmv", self.write("a.mtx", BANNER + "1 1 1\n1 1 3\n"), "--output", "-"]
+        for ranks in [0, 2]:
+            result = run(*words, "--device", "cpu", ranks=ranks, cwd=self.folder)
+            self.assertEqual(result.stdout, b"%%MatrixMarket matrix array real general\n1 1\n3\n")
+            self.assertIn(b"|y| = 3", result.stderr)
 
 
 if __name__ == "__main__":
