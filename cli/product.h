@@ -37,7 +37,8 @@ bool product_make_vectors(job *j, product *p, const char *x_path);
 bool product_poison(job *j, const product *p);
 
 /* Fetches y to host_y and holds it against a plain product in long double. `worst` is the largest
- * error of a row over the sum of its terms' sizes; `who` is named if that is beyond rounding. */
+ * error of a row over the sum of its terms' sizes, and infinite after an overflow. `who` is named
+ * if an error is beyond rounding. */
 bool product_check(job *j, const product *p, const char *who, double *worst);
 
 void product_free(job *j, product *p);

@@ -57,15 +57,20 @@ static void multiply(const job *j, const product *p, void *block, row_sum *rows)
 
 /* Any order of summing n terms stays within n roundings of their sizes together. */
 static bool is_within_rounding(const product *p, row_sum row, double y, double *worst) {
+    if (!isfinite(row.sum))
+        return !isfinite(y);
     bool single = p->csr.value_type == WEFT_F32;
-    if (!(row.size < (single ? FLT_MAX : DBL_MAX))) /* an overflow depends on the order */
-        return isfinite(row.sum) || !isfinite(y);
-    double error = fabs((double)(y - row.sum));
-    double rounding =
-        (single ? FLT_EPSILON : DBL_EPSILON) * row.size + (single ? FLT_TRUE_MIN : DBL_TRUE_MIN);
-    if (row.size > 0)
-        *worst = fmax(*worst, error / row.size);
-    return error <= rounding * (double)(row.terms + 1);
+    long double size = isfinite(row.size) ? row.size : (long double)DBL_MAX * row.terms;
+    long double rounding =
+        (single ? FLT_EPSILON : DBL_EPSILON) * size + (single ? FLT_TRUE_MIN : DBL_TRUE_MIN);
+    long double allowed = rounding * (row.terms + 1), error = fabsl(y - row.sum);
+    if (!isfinite(y)) { /* whether large terms overflow depends on their order */
+        *worst = INFINITY;
+        return size + allowed >= (single ? FLT_MAX : DBL_MAX);
+    }
+    if (size > 0)
+        *worst = fmax(*worst, (double)(error / size));
+    return error <= allowed;
 }
 
 static bool compare(job *j, const product *p, const row_sum *rows, const char *who, double *worst) {

@@ -68,6 +68,9 @@ static bool compute(job *j, const request *asked, product *p, outcome *result) {
             return false;
     if (!measure(j, asked, p, (weft_mode)asked->mode, &result->chosen))
         return false;
+    if (isinf(result->chosen.error))
+        job_complain(j, "%s: the product overflows %s", p->source,
+                     precision_names[asked->precision]);
     result->norm = norm_of_y(j, p);
     return !asked->output_path ||
            job_check(j, weft_vector_write(j->ctx, asked->output_path, p->csr.value_type,
@@ -174,7 +177,11 @@ static void print_report(const job *j, const request *asked, const product *p,
         fprintf(to, "exchange  %s: %s, %s alone, %.0f%% hidden\n", weft_mode_name(m->mode),
                 size(m->exchanged_bytes).text, duration(m->timing.exchange_seconds).text,
                 100 * m->timing.hidden);
-    fprintf(to, "result    |y| = %.16g, within %.1e of the reference\n", result->norm, m->error);
+    if (isinf(m->error))
+        fprintf(to, "result    |y| = %.16g, after an overflow\n", result->norm);
+    else
+        fprintf(to, "result    |y| = %.16g, within %.1e of the reference\n", result->norm,
+                m->error);
     if (asked->output_path)
         fprintf(to, "output    %s\n", asked->output_path);
     if (asked->compares_modes)

@@ -54,6 +54,17 @@ class Usage(CommandTest):
         huge = self.write("huge.mtx", BANNER + "1 1 1\n1 1 1e300\n")
         self.assertEqual(self.report("spmv", huge)["norm_y"], 1e300)
 
+    def test_an_overflow_is_not_reported_as_agreement(self):
+        for precision, value, ranks in [("f32", 3e38, 0), ("f32", 3e38, 2), ("f64", 1e308, 0)]:
+            path = self.write("a.mtx", BANNER + f"2 2 3\n1 1 1\n2 1 {value}\n2 2 {value}\n")
+            words = ["spmv", path, "--precision", precision]
+            result = run(*words, "--device", "cpu", ranks=ranks)
+            self.assertIn(b"|y| = inf, after an overflow", result.stdout)
+            self.assertEqual(result.stderr.decode().count(f"overflows {precision}"), 1)
+            self.assertIsNone(self.report(*words)["error"])
+        path = self.write("a.mtx", BANNER + "1 2 2\n1 1 3e38\n1 2 -2e38\n")
+        self.assertLess(self.report("spmv", path, "--precision", "f32")["error"], 1e-6)
+
     def test_a_failed_run_leaves_the_older_output(self):
         def limit_file_size():
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
