@@ -33,6 +33,11 @@ class Usage(CommandTest):
             self.assert_fails(words, phrase, status=2)
         self.assert_fails(["spmv"], "MATRIX is missing", status=2, ranks=3)
 
+    def test_a_mistyped_generator_lists_them(self):
+        for name in ["grid8:10", "grid7"]:
+            self.assert_fails(["spmv", name], name, "the generators are random:N:NNZ, grid5:S")
+        self.assertNotIn(b"generators", run("spmv", "absent.mtx").stderr)
+
     def test_info(self):
         report = self.report(
             "info", "--threads", "5", env=os.environ | {"WEFT_CPU_ISA": "portable"}

@@ -42,6 +42,15 @@ bool weft_names_generator(const char *source) {
     return find_generator(source) != NULL;
 }
 
+void weft_hint_at_generators(const char *source) {
+    bool resembles = strchr(source, ':') && !strchr(source, '/');
+    for (size_t i = 0; i < sizeof generators / sizeof *generators; i++)
+        resembles = resembles || strcmp(source, generators[i].name) == 0;
+    for (size_t i = 0; resembles && i < sizeof generators / sizeof *generators; i++)
+        weft_set_error("%s%s %.*s", weft_last_error(), i ? "," : "; the generators are",
+                       (int)strcspn(generators[i].usage, " ,"), generators[i].usage);
+}
+
 static bool take_number(const char **at, char before, int64_t *number) {
     if (**at != before || (*at)[1] < '0' || (*at)[1] > '9')
         return false;

@@ -7,6 +7,8 @@
 #include "weft/matrix.h"
 
 bool weft_names_generator(const char *source);
+/* Adds the generators to the last error, if `source` looks like an attempt at one. */
+void weft_hint_at_generators(const char *source);
 
 /* Collective. */
 weft_status weft_generate(const weft_context *ctx, const char *name, weft_type type, weft_csr *csr);

@@ -7,6 +7,8 @@
 #include "io/generators.h"
 #include "io/market.h"
 
+#include <unistd.h>
+
 /* Each triangle is mirrored into the other, which would double an entry that both list. */
 static weft_status check_one_triangle(const weft_context *ctx, const char *path,
                                       const weft_market *market, int64_t repeats) {
@@ -20,12 +22,19 @@ static weft_status check_one_triangle(const weft_context *ctx, const char *path,
                      path, market->two_sided_line);
 }
 
+static weft_status open_matrix(const weft_context *ctx, const char *path, weft_source *source) {
+    weft_status status = weft_source_open(path, ctx->ranks > 1, source);
+    if (status != WEFT_OK && access(path, F_OK) != 0)
+        weft_hint_at_generators(path);
+    return status;
+}
+
 static weft_status load_file(const weft_context *ctx, const char *path, weft_type type,
                              weft_csr *csr) {
     weft_text text = {0};
     weft_market market = {0};
     int64_t repeats = 0;
-    weft_status status = weft_agree(ctx, weft_source_open(path, ctx->ranks > 1, &text.source));
+    weft_status status = weft_agree(ctx, open_matrix(ctx, path, &text.source));
     if (status == WEFT_OK)
         status = weft_market_read(ctx, &text, type, false, &market);
     weft_text_close(&text);
