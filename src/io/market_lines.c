@@ -127,6 +127,11 @@ static inline const char *read_entry(parser *p, const char *at, weft_listed_entr
     return at;
 }
 
+static inline const char *read_plain_value(const parser *p, const char *at, double *value) {
+    at = weft_read_real(p->numbers, at, '.', value);
+    return at && *at == p->line_end && !(p->single_precision && isinf((float)*value)) ? at : NULL;
+}
+
 /* Nearly every line is "row column value" with single spaces, and this takes it without the checks
  * that other spellings need. It returns the line's end, or null to leave the line to read_entry. */
 static inline const char *read_plain_entry(const parser *p, const char *at,
@@ -139,17 +144,17 @@ static inline const char *read_plain_entry(const parser *p, const char *at,
     if (column - 1 >= (uint64_t)p->header.cols)
         return NULL;
     *entry = (weft_listed_entry){(int64_t)row - 1, (int64_t)column - 1, 1};
-    if (!p->header.is_pattern)
-        at = *at == ' ' ? weft_read_real(p->numbers, at + 1, '.', &entry->value) : NULL;
-    return at && *at == p->line_end && !(p->single_precision && isinf((float)entry->value)) ? at
-                                                                                            : NULL;
+    if (p->header.is_pattern)
+        return *at == p->line_end ? at : NULL;
+    return *at == ' ' ? read_plain_value(p, at + 1, &entry->value) : NULL;
 }
 
 /* Returns the line's end. */
 static inline const char *read_line(parser *p, const char *line, int64_t most) {
     weft_piece *piece = p->piece;
     weft_listed_entry *entry = &piece->entries[piece->count];
-    const char *at = p->header.is_array ? NULL : read_plain_entry(p, line, entry);
+    const char *at = p->header.is_array ? read_plain_value(p, line, &entry->value)
+                                        : read_plain_entry(p, line, entry);
     bool is_plain = at != NULL;
     if (!is_plain)
         at = weft_skip_padding(line, p->line_end);
