@@ -37,7 +37,7 @@ void job_start(job *j, const char *program, bool always) {
     *j = (job){program, always || was_launched(), .ranks = 1, .started = seconds_now()};
     if (!j->uses_mpi)
         return;
-    start_mpi();
+    start_mpi(MPI_THREAD_FUNNELED);
     MPI_Comm_rank(MPI_COMM_WORLD, &j->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &j->ranks);
 }

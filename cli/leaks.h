@@ -12,10 +12,10 @@
 #define IF_SANITIZED(call) (void)0
 #endif
 
-static inline void start_mpi(void) {
+static inline void start_mpi(int thread_level) {
     int provided;
     IF_SANITIZED(__lsan_disable());
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(NULL, NULL, thread_level, &provided);
     IF_SANITIZED(__lsan_enable());
 }
 

@@ -1,6 +1,11 @@
-add_executable(weft-tests harness.c samples.c distributed.c epilogue.c errors.c files.c formats.c
-  generators.c gpu_layouts.c graph.c large.c numbers.c real_matrices.c)
+add_executable(weft-tests harness.c fake_gpu.c fields.c samples.c
+  collectives.c distributed.c epilogue.c errors.c exchange_costs.c exchange_faults.c
+  exchange_random.c files.c formats.c generators.c gpu_layouts.c graph.c halos.c large.c numbers.c
+  real_matrices.c)
 target_link_libraries(weft-tests PRIVATE weft_internal)
+if(WEFT_WITH_MPI)
+  target_sources(weft-tests PRIVATE with_mpi.c)
+endif()
 
 set(devices cpu)
 if(WEFT_WITH_CUDA)
@@ -57,6 +62,15 @@ foreach(device IN LISTS devices)
   weft_add_suite(distributed ${device} 0 1 2 3 4 7)
   weft_add_suite(real_matrices ${device} 0 2 3 4 7)
   weft_add_suite(large ${device} 0)
+  weft_add_suite(threads ${device} 2)
+endforeach()
+weft_add_suite(datatypes cpu 2)
+foreach(device IN LISTS devices ITEMS fake)
+  weft_add_suite(exchange_random ${device} 0 2 3 7)
+  weft_add_suite(exchange_faults ${device} 0 2 3)
+  weft_add_suite(exchange_costs ${device} 0 2 3)
+  weft_add_suite(halos ${device} 0 2 3 4)
+  weft_add_suite(collectives ${device} 0 2 3)
 endforeach()
 if(WEFT_WITH_CUDA)
   weft_add_suite(streams cuda 0 2)

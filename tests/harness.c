@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "core/random.h"
+#include "fake_gpu.h"
 #ifdef WEFT_WITH_MPI
 #include "../cli/leaks.h"
 #include "weft/weft_mpi.h"
@@ -19,18 +20,27 @@ static const struct {
     const char *name;
     const test *tests;
 } suites[] = {
+    {"collectives", collective_tests},
     {"distributed", distributed_tests},
     {"epilogue", epilogue_tests},
     {"errors", error_tests},
+    {"exchange_costs", exchange_cost_tests},
+    {"exchange_faults", exchange_fault_tests},
+    {"exchange_random", exchange_random_tests},
     {"files", file_tests},
     {"formats", format_tests},
     {"generators", generator_tests},
     {"gpu_layouts", gpu_layout_tests},
     {"graph", graph_tests},
+    {"halos", halo_tests},
     {"large", large_tests},
     {"locale", locale_tests},
     {"numbers", number_tests},
     {"real_matrices", real_matrix_tests},
+#ifdef WEFT_WITH_MPI
+    {"datatypes", datatype_tests},
+    {"threads", thread_tests},
+#endif
 #ifdef WEFT_WITH_CUDA
     {"streams", stream_tests},
 #endif
@@ -45,7 +55,7 @@ static allocation *allocations;
 static const char *current_test = "setting up";
 static char current_case[256], folder[256];
 static int own_rank;
-static bool uses_mpi;
+static bool uses_mpi, uses_threads;
 
 static void stop_ranks(void) {
 #ifdef WEFT_WITH_MPI
@@ -137,7 +147,7 @@ static weft_context *open_context(const char *device) {
     weft_status status = WEFT_ERR_MPI;
 #ifdef WEFT_WITH_MPI
     if (uses_mpi) {
-        start_mpi();
+        start_mpi(uses_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED);
         MPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
         status = weft_context_create_mpi(MPI_COMM_WORLD, &options, &ctx);
     }
@@ -147,6 +157,8 @@ static weft_context *open_context(const char *device) {
     if (status == WEFT_ERR_NO_DEVICE && !getenv("WEFT_TEST_NEEDS_GPU"))
         skip_suite(weft_last_error());
     EXPECT_OK(status);
+    if (strcmp(device, "fake") == 0)
+        install_fake_gpu(ctx);
     return ctx;
 }
 
@@ -182,10 +194,11 @@ int main(int argc, char **argv) {
     uses_mpi = argc == 4 && strcmp(argv[3], "mpi") == 0;
     for (int i = 0; argc >= 3 && i < LENGTH(suites); i++) {
         if (strcmp(argv[1], suites[i].name) == 0) {
+            uses_threads = strcmp(argv[1], "threads") == 0;
             run_suite(suites[i].tests, argv[2]);
             return EXIT_SUCCESS;
         }
     }
-    fputs("usage: weft-tests SUITE cpu|cuda [mpi]\n", stderr);
+    fputs("usage: weft-tests SUITE cpu|cuda|fake [mpi]\n", stderr);
     return 2;
 }

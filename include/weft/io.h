@@ -20,7 +20,8 @@ WEFT_API weft_status weft_vector_read(weft_context *ctx, const char *path, weft_
                                       int64_t count, void *values);
 
 /* Collective. Writes the ranks' elements in rank order: as .npy if the name ends so, else as a
- * Matrix Market array that reads back to the same bits. The file appears whole or not at all. */
+ * Matrix Market array that reads back to the same bits, gzipped if the name ends in .gz. The file
+ * appears whole or not at all. */
 WEFT_API weft_status weft_vector_write(weft_context *ctx, const char *path, weft_type type,
                                        int64_t count, const void *values);
 

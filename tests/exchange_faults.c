@@ -1,0 +1,292 @@
+/* Wrong plans, late ranks and misuse: each gets an error or the right answer, and none hangs. */
+#include "fields.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static weft_view line(void *array, weft_type type, int64_t count) {
+    return (weft_view){sizeof(weft_view),  array,        .extent = {count}, .stride = {1},
+                       .element_bytes = 1, .type = type, .dims = 1};
+}
+
+static bool is_last(const weft_context *ctx) {
+    return ctx->rank == ctx->ranks - 1;
+}
+
+/* The last rank sends to rank 0. A null view is left out. */
+static void expect_refusal(weft_context *ctx, const weft_view *sent, const weft_view *received,
+                           const char *before, const char *after) {
+    weft_exchange *plan;
+    char words[200];
+    EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
+    if (sent && is_last(ctx))
+        weft_exchange_add_send(plan, sent, 0, -7, NULL);
+    if (received && ctx->rank == 0)
+        weft_exchange_add_receive(plan, received, ctx->ranks - 1, -7, NULL);
+    snprintf(words, sizeof words, "%s%d%s", before, ctx->ranks - 1, after);
+    EXPECT_ERROR(weft_exchange_commit(plan), WEFT_ERR_ARGUMENT, words);
+    EXPECT_ERROR(weft_exchange_begin(plan), WEFT_ERR_ARGUMENT, "not committed");
+    EXPECT_ERROR(weft_exchange_commit(plan), WEFT_ERR_ARGUMENT, words);
+    weft_exchange_destroy(&plan);
+}
+
+static void a_commit_names_both_ranks_and_the_tag(weft_context *ctx) {
+    double data[8];
+    weft_view four = line(data, WEFT_F64, 4), three = line(data + 4, WEFT_F64, 3);
+    weft_view whole = line(data + 4, WEFT_I64, 4), null = line(NULL, WEFT_F64, 4);
+    expect_refusal(ctx, &four, NULL, "rank ",
+                   " sends 32 bytes to rank 0 with tag -7, and no receive");
+    expect_refusal(ctx, NULL, &four, "rank 0 receives 32 bytes from rank ",
+                   " with tag -7, and no send");
+    expect_refusal(ctx, &four, &three, "rank ",
+                   " sends 32 bytes to rank 0 with tag -7, but the receive has 24");
+    expect_refusal(ctx, &four, &whole, "rank ",
+                   " sends f64 to rank 0 with tag -7, but the receive is of i64");
+    expect_refusal(ctx, &four, &null, "the receive from rank ",
+                   " with tag -7: a view has elements, but its array is null");
+}
+
+static void expect_bad_send(weft_context *ctx, weft_view view, weft_transfer_options options,
+                            weft_status status, const char *words) {
+    weft_exchange *plan;
+    EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
+    if (is_last(ctx))
+        EXPECT_ERROR(weft_exchange_add_send(plan, &view, 0, 0, &options), status, words);
+    EXPECT_ERROR(weft_exchange_commit(plan), status, words);
+    weft_exchange_destroy(&plan);
+}
+
+static void bad_views_and_options(weft_context *ctx) {
+    double data[8];
+    const weft_transfer_options plain = WEFT_TRANSFER_OPTIONS_INIT;
+    weft_view good = line(data, WEFT_F64, 4), view = good;
+    view.dims = 7;
+    expect_bad_send(ctx, view, plain, WEFT_ERR_LIMIT, "7 dimensions");
+    expect_bad_send(ctx, line(data, WEFT_F64, -1), plain, WEFT_ERR_ARGUMENT, "extent -1");
+    expect_bad_send(ctx, line(data, WEFT_F64, INT64_MAX), plain, WEFT_ERR_LIMIT, "the limit is");
+    expect_bad_send(ctx, line((char *)data + 1, WEFT_F64, 1), plain, WEFT_ERR_ARGUMENT,
+                    "not aligned");
+    view = good;
+    view.picks =
+        &(weft_index_list){sizeof(weft_index_list), 2, (int32_t[]){4, 0}, NULL, WEFT_I32, 1, 0};
+    expect_bad_send(ctx, view, plain, WEFT_ERR_ARGUMENT, "is 0, outside 1 to 4");
+    view = good;
+    view.stride[0] = 2;
+    expect_bad_send(ctx, view, (weft_transfer_options){sizeof plain, .method = WEFT_METHOD_DIRECT},
+                    WEFT_ERR_ARGUMENT, "has gaps");
+    expect_bad_send(ctx, good,
+                    (weft_transfer_options){sizeof plain, .buffer = data, .buffer_bytes = 31},
+                    WEFT_ERR_ARGUMENT, "needs 32");
+    EXPECT_ERROR(weft_view_part(&good, (int64_t[]){2}, (int64_t[]){3}, &view), WEFT_ERR_ARGUMENT,
+                 "do not fit dimension 0");
+    weft_exchange_options options = {sizeof options, .reversible = is_last(ctx),
+                                     .chunk_bytes = WEFT_AUTO};
+    weft_exchange *plan;
+    if (ctx->ranks > 1)
+        EXPECT_ERROR(weft_exchange_create(ctx, &options, &plan), WEFT_ERR_ARGUMENT,
+                     "disagree on whether a plan is reversible");
+    options.reversible = 1;
+    view = line(data, WEFT_BYTES, 4);
+    EXPECT_OK(weft_exchange_create(ctx, &options, &plan));
+    EXPECT_OK(weft_exchange_add_send(plan, &view, 0, 0, NULL));
+    EXPECT_ERROR(weft_exchange_commit(plan), WEFT_ERR_ARGUMENT, "opaque bytes");
+    weft_exchange_destroy(&plan);
+}
+
+static void calls_out_of_order(weft_context *ctx) {
+    ring r = make_ring(ctx, 10, true, NULL);
+    double other[16];
+    int done;
+    load_ring(ctx, &r, 1);
+    EXPECT_ERROR(weft_exchange_end(r.plan, 0), WEFT_ERR_ARGUMENT, "no run in flight");
+    EXPECT_ERROR(weft_exchange_test(r.plan, &done), WEFT_ERR_ARGUMENT, "no run in flight");
+    EXPECT_ERROR(weft_exchange_add_send(r.plan, &r.sent->view, 0, 0, NULL), WEFT_ERR_ARGUMENT,
+                 "committed plan");
+    EXPECT_ERROR(weft_exchange_begin_reverse(r.plan, WEFT_SUM), WEFT_ERR_ARGUMENT, "reversible");
+    EXPECT_ERROR(weft_exchange_swap(r.plan, other, other + 1), WEFT_ERR_ARGUMENT,
+                 "no view of either");
+    EXPECT_ERROR(weft_exchange_swap(r.plan, r.sent->view.array, NULL), WEFT_ERR_ARGUMENT, "null");
+    if (weft_is_gpu(&ctx->device))
+        EXPECT_ERROR(weft_exchange_swap(r.plan, r.sent->view.array, other), WEFT_ERR_ARGUMENT,
+                     "on the host");
+    EXPECT_OK(weft_exchange_begin(r.plan));
+    EXPECT_ERROR(weft_exchange_run(r.plan), WEFT_ERR_ARGUMENT, "end it first");
+    EXPECT_ERROR(weft_exchange_swap(r.plan, r.sent->view.array, r.received->view.array),
+                 WEFT_ERR_ARGUMENT, "end it first");
+    weft_exchange_destroy(&r.plan); /* in flight */
+    expect_field(ctx, r.received);
+}
+
+/* Rank 0 begins only after the others have timed out. Their plan is then ended, or given up. */
+static void a_timeout_lists_what_is_pending(weft_context *ctx) {
+    for (int number = 0; ctx->ranks > 1 && number < 2 * count_transports(ctx); number++) {
+        weft_exchange_options options = options_for_transport(ctx, number / 2);
+        ring r = make_ring(ctx, 10, true, &options);
+        bool gives_up = number % 2;
+        load_ring(ctx, &r, (uint64_t)number);
+        if (ctx->rank == 1 || (ctx->rank > 1 && !gives_up))
+            EXPECT_OK(weft_exchange_begin(r.plan));
+        if (ctx->rank == 1)
+            EXPECT_ERROR(weft_exchange_end(r.plan, 0.01), WEFT_ERR_TIMEOUT,
+                         "rank 1 still waits for the receive from rank 0 of 80 bytes with tag 5");
+        EXPECT_OK(weft_agree(ctx, WEFT_OK));
+        if (gives_up) { /* the next plan must not get the message that is left */
+            weft_exchange_destroy(&r.plan);
+            r = make_ring(ctx, 10, true, &options);
+            load_ring(ctx, &r, 77);
+        }
+        if (ctx->rank == 0 || gives_up)
+            EXPECT_OK(weft_exchange_begin(r.plan));
+        EXPECT_OK(weft_exchange_end(r.plan, WEFT_NO_TIMEOUT));
+        expect_field(ctx, r.received);
+        weft_exchange_destroy(&r.plan);
+    }
+}
+
+static void a_rank_that_fails_tells_its_peers(weft_context *ctx) {
+    for (int number = 0; number < count_transports(ctx); number++) {
+        weft_exchange_options options = options_for_transport(ctx, number);
+        options.reversible = 1;
+        ring r = make_ring(ctx, 20000, true, &options);
+        weft_exchange_begin_reverse(r.plan, ctx->rank == 0 ? (weft_reduction)9 : WEFT_SUM);
+        weft_status status = weft_exchange_end(r.plan, WEFT_NO_TIMEOUT);
+        if (ctx->rank == 0)
+            EXPECT_ERROR(status, WEFT_ERR_ARGUMENT, "9 is no weft_reduction");
+        else if (is_last(ctx))
+            EXPECT_ERROR(status, WEFT_ERR_PEER, "rank 0 failed");
+        load_ring(ctx, &r, 3);
+        EXPECT_OK(weft_exchange_run(r.plan));
+        expect_field(ctx, r.received);
+        weft_exchange_destroy(&r.plan);
+    }
+}
+
+/* Runs follow one another with no wait. What each left is copied aside by work that is still on the
+ * stream when the next begins, and one rank is slow, so a buffer that is reused early shows. */
+static void back_to_back_runs_with_a_slow_rank(weft_context *ctx) {
+    enum {
+        RUNS = 7,
+        COUNT = 5000,
+        BYTES = COUNT * sizeof(int64_t)
+    };
+    int64_t *values = scratch(RUNS, BYTES), *seen = scratch(RUNS, BYTES);
+    for (int i = 0; i < RUNS * COUNT; i++)
+        values[i] = i * 10 + ctx->rank;
+    for (int number = 0; number < 2 * count_transports(ctx); number++) {
+        weft_exchange_options options = options_for_transport(ctx, number / 2);
+        options.chunk_bytes = number % 2 ? 9000 : WEFT_AUTO;
+        ring r = make_ring(ctx, COUNT, true, &options);
+        char *source = on_device(ctx, values, RUNS * BYTES),
+             *log = on_device(ctx, values, RUNS * BYTES);
+        for (int run = 0; run < RUNS; run++) {
+            EXPECT_OK(ctx->device.ops->copy(&ctx->stream,
+                                            (double *)r.sent->view.array + r.sent->view.offset,
+                                            source + run * BYTES, BYTES));
+            EXPECT_OK(weft_exchange_begin(r.plan));
+            usleep(is_last(ctx) ? 2000 : 0);
+            EXPECT_OK(weft_exchange_end(r.plan, WEFT_NO_TIMEOUT));
+            EXPECT_OK(ctx->device.ops->copy(
+                &ctx->stream, log + run * BYTES,
+                (double *)r.received->view.array + r.received->view.offset, BYTES));
+            usleep(is_last(ctx) ? 2000 : 0);
+        }
+        weft_exchange_destroy(&r.plan);
+        EXPECT_OK(weft_copy(ctx, seen, log, RUNS * BYTES));
+        for (int i = 0; i < RUNS * COUNT; i++)
+            EXPECT(seen[i] == i * 10 + previous_rank(ctx));
+    }
+}
+
+static void two_plans_begin_and_end_in_any_order(weft_context *ctx) {
+    for (int number = 0; number < count_transports(ctx); number++) {
+        weft_exchange_options options = options_for_transport(ctx, number);
+        ring rings[2] = {make_ring(ctx, 30000, true, &options),
+                         make_ring(ctx, 30000, true, &options)};
+        for (int i = 0; i < 2; i++)
+            load_ring(ctx, &rings[i], (uint64_t)i);
+        for (int i = 0; i < 2; i++)
+            EXPECT_OK(weft_exchange_begin(rings[(i + ctx->rank) % 2].plan));
+        for (int i = 0; i < 2; i++) {
+            ring *r = &rings[(i + ctx->rank) % 2];
+            EXPECT_OK(weft_exchange_end(r->plan, WEFT_NO_TIMEOUT));
+            expect_field(ctx, r->received);
+            weft_exchange_destroy(&r->plan);
+        }
+    }
+}
+
+static void empty_views_with_null_arrays(weft_context *ctx) {
+    weft_view empty = line(NULL, WEFT_F32, 0);
+    weft_exchange *plan;
+    EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
+    EXPECT_OK(weft_exchange_add_send(plan, &empty, next_rank(ctx), 1, NULL));
+    EXPECT_OK(weft_exchange_add_receive(plan, &empty, previous_rank(ctx), 1, NULL));
+    EXPECT_OK(weft_exchange_add_receive(plan, &empty, WEFT_NO_RANK, 1, NULL));
+    EXPECT_OK(weft_exchange_commit(plan));
+    EXPECT_OK(weft_exchange_swap(plan, NULL, NULL));
+    EXPECT_OK(weft_exchange_run(plan));
+    EXPECT(exchange_info(plan).sent_messages == 0 && exchange_info(plan).buffer_bytes == 0);
+    weft_exchange_destroy(&plan);
+}
+
+static void strides_past_32_bits(weft_context *ctx) {
+    const int64_t stride = (INT64_C(1) << 32) + 1, bytes = (2 * stride + 2) * 4;
+    int32_t *wide = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    EXPECT(wide != MAP_FAILED);
+    weft_index_list list = {sizeof list, 3, (int32_t[]){2, 0, 1}, NULL, WEFT_I32, 0, 0};
+    weft_view sent = line(wide, WEFT_I32, 3), received;
+    sent.stride[0] = stride;
+    received = sent;
+    received.offset = 1;
+    received.picks = &list;
+    for (weft_method method = WEFT_METHOD_PACK; method <= WEFT_METHOD_DATATYPE; method++) {
+        weft_transfer_options how = {sizeof how, .method = method};
+        weft_exchange *plan;
+        for (int i = 0; i < 3; i++)
+            wide[i * stride] = ctx->rank * 100 + (int)method * 10 + i;
+        EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
+        EXPECT_OK(weft_exchange_add_send(plan, &sent, next_rank(ctx), 0, &how));
+        EXPECT_OK(weft_exchange_add_receive(plan, &received, previous_rank(ctx), 0, &how));
+        EXPECT_OK(weft_exchange_commit(plan));
+        EXPECT_OK(weft_exchange_run(plan));
+        for (int i = 0; i < 3; i++)
+            EXPECT(wide[i * stride + 1] ==
+                   previous_rank(ctx) * 100 + (int)method * 10 + (i + 1) % 3);
+        weft_exchange_destroy(&plan);
+    }
+    munmap(wide, (size_t)bytes);
+}
+
+static void unplanned_messages_of_the_wrong_size_are_dropped(weft_context *ctx) {
+    double sent[4] = {1, 2, 3, ctx->rank}, received[4] = {0};
+    weft_view four = line(sent, WEFT_F64, 4), target = line(received, WEFT_F64, 3),
+              null = line(NULL, WEFT_F64, 4);
+    int next = next_rank(ctx), previous = previous_rank(ctx);
+    EXPECT_ERROR(weft_send_receive(ctx, &four, next, &target, previous, 9), WEFT_ERR_ARGUMENT,
+                 "but the receive has 24");
+    EXPECT_ERROR(weft_send(ctx, &four, ctx->rank, 9), WEFT_ERR_ARGUMENT, "to itself");
+    EXPECT_ERROR(weft_send(ctx, &four, next, -1), WEFT_ERR_ARGUMENT, "tags are 0 to 32767");
+    target.extent[0] = 4;
+    weft_status status =
+        weft_send_receive(ctx, ctx->rank == 0 ? &null : &four, next, &target, previous, 9);
+    EXPECT(status == (ctx->rank == 0   ? WEFT_ERR_ARGUMENT
+                      : ctx->rank == 1 ? WEFT_ERR_PEER
+                                       : WEFT_OK));
+    sent[0] = 5;
+    EXPECT_OK(weft_send_receive(ctx, &four, next, &target, previous, 9));
+    EXPECT(received[0] == 5 && received[3] == previous);
+}
+
+const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag),
+                                     TEST(bad_views_and_options),
+                                     TEST(calls_out_of_order),
+                                     TEST(a_timeout_lists_what_is_pending),
+                                     TEST(a_rank_that_fails_tells_its_peers),
+                                     TEST(back_to_back_runs_with_a_slow_rank),
+                                     TEST(two_plans_begin_and_end_in_any_order),
+                                     TEST(empty_views_with_null_arrays),
+                                     TEST(strides_past_32_bits),
+                                     TEST(unplanned_messages_of_the_wrong_size_are_dropped),
+                                     {0}};

@@ -1,0 +1,16 @@
+/* A GPU in software, so that exchanges on device memory are tested without one.
+ *
+ * It is as unhelpful as CUDA may be: queued work runs only once something waits for it, and the
+ * host faults on device memory. It has no sparse kernels. */
+#ifndef WEFT_TESTS_FAKE_GPU_H
+#define WEFT_TESTS_FAKE_GPU_H
+
+#include "harness.h"
+
+void install_fake_gpu(weft_context *ctx);
+bool is_fake_gpu(const weft_context *ctx);
+
+/* Lets MPI reach device memory, or not. */
+void expose_fake_memory(bool exposed);
+
+#endif
