@@ -1,7 +1,8 @@
-add_executable(weft-bench main.c cases.c clock.c ranks.c result.c spmv.c)
+add_executable(weft-bench main.c clock.c ranks.c result.c spmv.c spmv_cases.c suite.c)
+target_include_directories(weft-bench PRIVATE .)
 target_link_libraries(weft-bench PRIVATE weft_program ${CMAKE_DL_LIBS})
 
-# Each peer is a module that weft-bench loads from its own folder if it can.
+# A peer that needs a library is a module that weft-bench loads from its own folder if it can.
 function(weft_add_peer name)
   add_library(weft-peer-${name} MODULE ${ARGN})
   set_target_properties(weft-peer-${name} PROPERTIES PREFIX "")
@@ -12,6 +13,10 @@ endfunction()
 
 if(WEFT_WITH_MPI)
   target_compile_definitions(weft-bench PRIVATE WEFT_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  target_sources(weft-bench PRIVATE exchange.c peers/halo_cpu.c)
+  if(WEFT_WITH_CUDA)
+    target_sources(weft-bench PRIVATE peers/halo_cuda.c peers/halo_kernel.cu)
+  endif()
 endif()
 
 if(WEFT_WITH_CUDA)

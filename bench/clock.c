@@ -174,7 +174,9 @@ static bool copy(void *state) {
     return weft_copy(c->ctx, c->to, c->from, c->bytes) == WEFT_OK;
 }
 
-static bool measure_bandwidth(bench *b) {
+bool bench_measure_bandwidth(bench *b) {
+    if (b->copy_bytes_per_us > 0)
+        return true;
     job *j = b->job;
     copying c = {j->ctx, .bytes = (size_t)COPY_BYTES * (b->stream ? 8 : 1) / (size_t)j->ranks};
     contender copier = {"copy", copy, NULL, &c};
@@ -193,6 +195,11 @@ static bool measure_bandwidth(bench *b) {
 bool bench_open(job *j, bench *b) {
     *b = (bench){.job = j};
     return job_require(j, j->info.device == WEFT_DEVICE_CPU || open_gpu(b),
-                       "cannot create a CUDA stream") &&
-           measure_bandwidth(b);
+                       "cannot create a CUDA stream");
+}
+
+void destroy_contenders(const contender *contenders, int count) {
+    for (int i = 0; i < count; i++)
+        if (contenders[i].destroy)
+            contenders[i].destroy(contenders[i].state);
 }

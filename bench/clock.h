@@ -13,12 +13,16 @@ enum {
 typedef struct bench {
     job *job;
     void *stream;
+    weft_format format;       /* forced on sparse matrices */
     double copy_bytes_per_us; /* read and written together, by all ranks at once */
 } bench;
 
 /* These are collective, and return false after the message has been shown. */
 bool bench_open(job *j, bench *b);
+bool bench_measure_bandwidth(bench *b); /* only the first time */
 void bench_close(bench *b);
+
+void destroy_contenders(const contender *contenders, int count);
 
 /* Interleaves the contenders and adds each one's median; between ranks, the slowest counts.
  * A lone GPU rank replays 20 calls as a CUDA graph, and adds direct calls as NAME-direct. */

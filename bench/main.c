@@ -1,15 +1,22 @@
 #include "arguments.h"
 #include "ranks.h"
-#include "spmv.h"
+#include "suite.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+static const suite *const suites[] = {&spmv_suite,
+#ifdef WEFT_WITH_MPI
+                                      &exchange_suite,
+#endif
+                                      NULL};
+
 typedef struct request {
     common_options common;
     int format;
+    const suite *suite;
 } request;
 
 static bool has_mpi(void) {
@@ -22,22 +29,23 @@ static bool has_mpi(void) {
 
 /* Under a launcher the ranks are given. Otherwise a CPU case runs both on threads and on a rank
  * for each core, and every name keeps its better time. */
-static bool run_case(const bench *b, const request *asked, const char *name) {
+static bool run_case(bench *b, const request *asked, const char *name) {
     job *j = b->job;
-    spmv_case c = parse_case(name);
-    result r = {"spmv", device_names[j->info.device], .hardware = j->info.device_name};
+    const suite *s = asked->suite;
+    int needed = s->ranks_of(j, name);
+    result r = {s->name, s->size_name, device_names[j->info.device],
+                .hardware = j->info.device_name};
     snprintf(r.name, sizeof r.name, "%s", name);
-    if (!job_require(j, !j->uses_mpi || c.ranks == 0 || c.ranks == j->ranks,
-                     "%s needs %d ranks, not %d", name, c.ranks, j->ranks))
+    if (!job_require(j, !j->uses_mpi || needed == ANY_RANKS || needed == j->ranks,
+                     "%s needs %d ranks, not %d", name, needed, j->ranks))
         return false;
-    bool here = j->uses_mpi || c.ranks == 0;
-    int ranks = c.ranks                                          ? c.ranks
+    bool here = j->uses_mpi || needed == ANY_RANKS;
+    int ranks = needed != ANY_RANKS                              ? needed
                 : j->info.device == WEFT_DEVICE_CPU && has_mpi() ? j->info.threads
                                                                  : 0;
-    if (here && !measure_spmv(b, &c, (weft_format)asked->format, &r))
+    if (here && !s->measure(b, name, &r))
         return false;
-    if (!j->uses_mpi && ranks > 0 &&
-        !run_on_ranks(j, ranks, weft_format_name((weft_format)asked->format), &r))
+    if (!j->uses_mpi && ranks > 0 && !run_on_ranks(j, ranks, weft_format_name(b->format), &r))
         return false;
     job_clear_progress(j);
     if (j->rank == 0)
@@ -49,8 +57,9 @@ static int run_suite(job *j, const request *asked, int count, char **names) {
     bench b = {0};
     case_list defaults = {0};
     bool opened = job_open(j, context_options(asked->common)) && bench_open(j, &b), ok = opened;
+    b.format = (weft_format)asked->format;
     if (opened && count == 0)
-        list_default_cases(j, &defaults);
+        asked->suite->list_cases(j, &defaults);
     for (int i = 0; opened && i < count + defaults.count; i++)
         ok = run_case(&b, asked, count ? names[i] : defaults.names[i]) && ok;
     bench_close(&b);
@@ -59,16 +68,18 @@ static int run_suite(job *j, const request *asked, int count, char **names) {
 
 static int run(job *j, int argc, char **argv) {
     static const char *const formats[] = {"auto", "sliced", "balanced", "panels", NULL};
-    request asked = {COMMON_OPTIONS_INIT, WEFT_FORMAT_AUTO};
+    request asked = {COMMON_OPTIONS_INIT, WEFT_FORMAT_AUTO, NULL};
     const option options[] = {{"--format", "force Weft's storage; the targets are for auto",
                                .choice = &asked.format, .choices = formats},
                               COMMON_OPTIONS(asked.common),
                               {0}};
     command_line line = {
         "weft-bench SUITE [OPTIONS] [CASE...]",
-        "Checks and times Weft beside its peers. The suite is spmv. A case is a generator of\n"
-        "'weft spmv --help' or file:PATH, then optionally /f32 or /f64, then optionally @RANKS.\n"
-        "Without cases it runs those of docs/performance.md.",
+        "Checks and times Weft beside its peers; without cases, on those of docs/performance.md.\n"
+        "  spmv      a generator of 'weft spmv --help' or file:PATH, then optionally /f32 or "
+        "/f64,\n"
+        "            then optionally @RANKS\n"
+        "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB; needs MPI",
         "weft-bench spmv --device cpu grid7:160/f64 file:matrix.mtx",
         options,
         "SUITE",
@@ -76,9 +87,12 @@ static int run(job *j, int argc, char **argv) {
     int status = parse_arguments(j, argc, argv, &line);
     if (status != KEEP_GOING)
         return status;
-    if (strcmp(line.operands[0], "spmv") == 0)
-        return run_suite(j, &asked, line.operand_count - 1, line.operands + 1);
-    job_complain(j, "there is no suite '%s', only spmv", line.operands[0]);
+    for (const suite *const *s = suites; *s; s++) {
+        asked.suite = *s;
+        if (strcmp(line.operands[0], asked.suite->name) == 0)
+            return run_suite(j, &asked, line.operand_count - 1, line.operands + 1);
+    }
+    job_complain(j, "this build has no suite '%s': see --help", line.operands[0]);
     return EXIT_USAGE;
 }
 

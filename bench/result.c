@@ -37,7 +37,7 @@ static void print_json(const result *r) {
     for (int i = 0; i < r->count; i++)
         json_real(&out, r->times[i].name, round(r->times[i].us * 1e3) / 1e3);
     json_close(&out);
-    json_integer(&out, "entries", r->entries);
+    json_integer(&out, r->size_name, r->size);
     json_real(&out, "plan_seconds", round(r->plan_seconds * 1e4) / 1e4);
     json_integer(&out, "plan_bytes", r->plan_bytes);
     json_bool(&out, "fits_in_cache", r->fits_in_cache);
@@ -47,8 +47,8 @@ static void print_json(const result *r) {
 }
 
 static void print_table(const result *r) {
-    printf("%s on %s: %" PRId64 " entries%s\n  %s\n  planned in %.3f s, holds %.1f MB\n", r->name,
-           r->hardware, r->entries, r->fits_in_cache ? ", fits in cache" : "", r->layout,
+    printf("%s on %s: %" PRId64 " %s%s\n  %s\n  planned in %.3f s, holds %.1f MB\n", r->name,
+           r->hardware, r->size, r->size_name, r->fits_in_cache ? ", fits in cache" : "", r->layout,
            r->plan_seconds, (double)r->plan_bytes / 1e6);
     for (int i = 0; i < r->count; i++)
         printf("  %-26s %12.2f us %7.2fx\n", r->times[i].name, r->times[i].us,
@@ -74,7 +74,7 @@ bool result_merge(result *r, const char *line) {
     if (r->count == 0) {
         const char *layout = after(line, "\"layout\":\"");
         snprintf(r->layout, sizeof r->layout, "%.*s", (int)strcspn(layout, "\""), layout);
-        r->entries = strtoll(after(line, "\"entries\":"), NULL, 10);
+        r->size = strtoll(after(after(at, r->size_name), ":"), NULL, 10);
         r->plan_bytes = strtoll(after(line, "\"plan_bytes\":"), NULL, 10);
         r->plan_seconds = strtod(after(line, "\"plan_seconds\":"), NULL);
         r->fits_in_cache = *after(line, "\"fits_in_cache\":") == 't';

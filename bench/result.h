@@ -15,11 +15,11 @@ typedef struct named_time {
 } named_time;
 
 typedef struct result {
-    const char *suite, *device, *hardware;
+    const char *suite, *size_name, *device, *hardware;
     char name[256];
     int count;
     named_time times[MOST_TIMES];
-    int64_t entries, plan_bytes;
+    int64_t size, plan_bytes;
     double plan_seconds;
     bool fits_in_cache;
     char layout[512];

@@ -1,7 +1,6 @@
-#include "spmv.h"
-
 #include "product.h"
 #include "ranks.h"
+#include "spmv_cases.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -74,26 +73,32 @@ static void note_figures(const bench *b, const product *p, result *r) {
     result_add(r, "floor", "", least_bytes / b->copy_bytes_per_us);
     if (b->job->info.device == WEFT_DEVICE_CPU)
         result_add(r, "weft", b->job->uses_mpi ? "-ranks" : "-threads", result_time(r, "weft"));
-    r->entries = p->info.entries;
+    r->size = p->info.entries;
     r->plan_seconds = job_most(b->job, p->plan_seconds);
     r->plan_bytes = (int64_t)job_sum(b->job, p->info.held_bytes);
     r->fits_in_cache = job_sum(b->job, p->info.streamed_bytes) < b->job->info.cache_bytes;
     snprintf(r->layout, sizeof r->layout, "%s", p->info.description);
 }
 
-bool measure_spmv(const bench *b, const spmv_case *c, weft_format format, result *r) {
+static bool measure(bench *b, const char *name, result *r) {
+    spmv_case c = parse_case(name);
     job *j = b->job;
     product p = {0};
     contender contenders[MOST_CONTENDERS] = {{"weft", run_weft, NULL, &p}};
-    bool ok = product_load(j, &p, c->source, c->type) &&
-              product_plan(j, &p, WEFT_MODE_AUTO, format) && product_make_vectors(j, &p, NULL);
+    bool ok = bench_measure_bandwidth(b) && product_load(j, &p, c.source, c.type) &&
+              product_plan(j, &p, WEFT_MODE_AUTO, b->format) && product_make_vectors(j, &p, NULL);
     int count = ok ? 1 + add_peers(b, &p, contenders + 1) : 0;
     ok = ok && check_all(j, &p, contenders, count) && bench_race(b, contenders, count, r);
     if (ok)
         note_figures(b, &p, r);
-    for (int i = 0; i < count; i++)
-        if (contenders[i].destroy)
-            contenders[i].destroy(contenders[i].state);
+    destroy_contenders(contenders, count);
     product_free(j, &p);
     return ok;
 }
+
+static int ranks_of(const job *j, const char *name) {
+    (void)j;
+    return parse_case(name).ranks;
+}
+
+const suite spmv_suite = {"spmv", "entries", list_spmv_cases, ranks_of, measure};

@@ -31,8 +31,10 @@ static void print_report(const weft_context_info *info) {
     printf("CPU vectors  %s\n", info->vector_instructions);
     printf("ranks        %d\nthreads      %d on rank 0\n", info->ranks, info->threads);
     if (*info->mpi_library)
-        printf("MPI          %s\nGPU-aware    %s; Weft stages GPU data through pinned memory\n",
-               info->mpi_library, info->mpi_gpu_support);
+        printf(
+            "MPI          %s\nGPU-aware    %s; GPU data goes by CUDA IPC within a host, else %s\n",
+            info->mpi_library, info->mpi_gpu_support,
+            *info->mpi_gpu_support == 'y' ? "as device pointers" : "through pinned memory");
     else
         printf("MPI          none in this build\n");
 }

@@ -9,7 +9,7 @@ endif()
 
 set(devices cpu)
 if(WEFT_WITH_CUDA)
-  target_sources(weft-tests PRIVATE streams.c)
+  target_sources(weft-tests PRIVATE exchange_cuda.c streams.c)
   list(APPEND devices cuda)
 endif()
 
@@ -74,13 +74,15 @@ foreach(device IN LISTS devices ITEMS fake)
 endforeach()
 if(WEFT_WITH_CUDA)
   weft_add_suite(streams cuda 0 2)
+  weft_add_suite(exchange_cuda cuda 0 2)
 endif()
 
 weft_add_test(example.product cpu $<TARGET_FILE:example-product>)
 if(WEFT_WITH_MPI)
   weft_add_test(example.ranks cpu ${launcher} 3 $<TARGET_FILE:example-ranks>)
-  # It starts MPI as a user does, so only slow unwinding reaches the frames in leaks.supp.
-  set_property(TEST example.ranks PROPERTY
+  weft_add_test(example.halo cpu ${launcher} 6 $<TARGET_FILE:example-halo>)
+  # These start MPI as a user does, so only slow unwinding reaches the frames in leaks.supp.
+  set_property(TEST example.ranks example.halo PROPERTY
     ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::fast_unwind_on_malloc=0)
 endif()
 
@@ -89,4 +91,7 @@ weft_add_test(command.usage cpu python3 tests/test_usage.py)
 weft_add_test(command.files cpu python3 tests/test_files.py)
 foreach(device IN LISTS devices)
   weft_add_test(command.products.${device} ${device} python3 tests/test_products.py)
+  if(WEFT_WITH_MPI)
+    weft_add_test(command.hosts.${device} ${device} python3 tests/test_hosts.py)
+  endif()
 endforeach()

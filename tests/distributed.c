@@ -1,4 +1,5 @@
 /* The product across ranks: every mode, way of handing over and split. */
+#include "fields.h"
 #include "samples.h"
 
 #include <inttypes.h>
@@ -137,6 +138,7 @@ static void random_matrices_splits_and_modes(weft_context *ctx) {
         if (ctx->wire) /* as if messages were too long for MPI's counts */
             ctx->wire->piece_bytes = number % 3 ? 1 << 30 : 1000;
         trial t = random_trial(ctx, number, &d);
+        t.options.transport = options_for_transport(ctx, number / 5).transport;
         run_trial(ctx, &t, &d);
         release_scratch(ctx);
     }

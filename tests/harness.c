@@ -42,6 +42,7 @@ static const struct {
     {"threads", thread_tests},
 #endif
 #ifdef WEFT_WITH_CUDA
+    {"exchange_cuda", exchange_cuda_tests},
     {"streams", stream_tests},
 #endif
 };

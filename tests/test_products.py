@@ -48,6 +48,14 @@ class Products(CommandTest):
         self.assertGreater(line["us"]["weft"], 0)
         self.assertEqual(line["entries"], 7)
 
+    @needs_mpi
+    def test_the_exchange_benchmark_checks_its_peers(self):
+        peer = "hand-packed" if DEVICE == "cpu" else "fence-per-message"
+        for case, sent in (("halo3d:3", 400), ("halo2d:5", 112), ("contiguous:1KiB", 1024)):
+            line = self.report("exchange", case, program="weft-bench", ranks=2)
+            self.assertEqual((line["case"], line["sent_bytes"]), (case, sent))
+            self.assertGreater(line["us"][peer], 0)
+
 
 if __name__ == "__main__":
     probe = run("spmv", "grid5:1", "--device", DEVICE)

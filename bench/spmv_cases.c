@@ -1,4 +1,4 @@
-#include "cases.h"
+#include "spmv_cases.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,7 +58,7 @@ static void add_files(job *j, case_list *list) {
     fclose(index);
 }
 
-void list_default_cases(job *j, case_list *list) {
+void list_spmv_cases(job *j, case_list *list) {
     static const char *const on_gpu[] = {"random:150000:11000000/f32",
                                          "random:150000:11000000/f64",
                                          "grid7:256/f64",
@@ -75,9 +75,7 @@ void list_default_cases(job *j, case_list *list) {
         "cloud:1000000:24/f64",         "rmat:20:16/f64",  "grid7:160/f64@2",
         "random:150000:11000000/f64@2", "grid5:300/f64@2", NULL};
     bool gpu = j->info.device == WEFT_DEVICE_CUDA;
-    list->count = 0;
-    for (const char *const *name = gpu ? on_gpu : on_cpu; *name; name++)
-        snprintf(list->names[list->count++], sizeof *list->names, "%s", *name);
+    add_cases(list, gpu ? on_gpu : on_cpu);
     if (gpu)
         add_files(j, list);
 }

@@ -1,8 +1,8 @@
 /* The cases of suite spmv: GENERATOR[/PRECISION][@RANKS] or file:PATH[/PRECISION][@RANKS]. */
-#ifndef WEFT_BENCH_CASES_H
-#define WEFT_BENCH_CASES_H
+#ifndef WEFT_BENCH_SPMV_CASES_H
+#define WEFT_BENCH_SPMV_CASES_H
 
-#include "job.h"
+#include "suite.h"
 
 typedef struct spmv_case {
     char source[4096];
@@ -13,16 +13,6 @@ typedef struct spmv_case {
 /* A file that is not found as it is named is looked for among the test data. */
 spmv_case parse_case(const char *name);
 
-enum {
-    MOST_DEFAULT_CASES = 64
-};
-
-typedef struct case_list {
-    int count;
-    char names[MOST_DEFAULT_CASES][128];
-} case_list;
-
-/* Those with a target on the job's device. */
-void list_default_cases(job *j, case_list *list);
+void list_spmv_cases(job *j, case_list *list);
 
 #endif

@@ -1,0 +1,44 @@
+/* Halo exchanges as people write them by hand. */
+#ifndef WEFT_BENCH_PEERS_HALO_H
+#define WEFT_BENCH_PEERS_HALO_H
+
+#include "peer.h"
+
+enum {
+    MOST_NEIGHBOURS = 26
+};
+
+/* A part of a three-dimensional array of doubles in C order. */
+typedef struct region {
+    int first[3], extent[3];
+} region;
+
+/* The data that travels in one direction. Its number is its tag. */
+typedef struct passage {
+    region sent, received;
+    int to, from;
+} passage;
+
+typedef struct halo_problem {
+    double *array; /* on the device */
+    int extent[3];
+    int rank, count;
+    passage passages[MOST_NEIGHBOURS];
+    void *stream;
+} halo_problem;
+
+static inline int region_size(region r) {
+    return r.extent[0] * r.extent[1] * r.extent[2];
+}
+
+/* The problem outlives the contenders. Each returns how many it made. */
+int make_cpu_halo_contenders(const halo_problem *problem, contender *contenders);
+int make_cuda_halo_contenders(const halo_problem *problem, contender *contenders);
+
+#ifdef __cplusplus
+extern "C"
+#endif
+    bool
+    launch_region_copy(const halo_problem *problem, region r, double *buffer, bool packs);
+
+#endif

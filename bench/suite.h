@@ -1,0 +1,35 @@
+#ifndef WEFT_BENCH_SUITE_H
+#define WEFT_BENCH_SUITE_H
+
+#include "clock.h"
+
+enum {
+    MOST_DEFAULT_CASES = 64,
+    ANY_RANKS = 0
+};
+
+typedef struct case_list {
+    int count;
+    char names[MOST_DEFAULT_CASES][128];
+} case_list;
+
+/* `names` ends with null. */
+void add_cases(case_list *list, const char *const *names);
+
+typedef struct suite {
+    const char *name;
+    const char *size_name; /* what the size of a result counts */
+    /* Those with a target on the job's device. */
+    void (*list_cases)(job *j, case_list *list);
+    /* How many the case needs, or ANY_RANKS. */
+    int (*ranks_of)(const job *j, const char *name);
+    /* Collective. Checks and times Weft, and the peers that run on this job's device and ranks. */
+    bool (*measure)(bench *b, const char *name, result *r);
+} suite;
+
+extern const suite spmv_suite, exchange_suite;
+
+/* The number in a case that is `prefix`, a number from 1 to `most` and `suffix`, or else 0. */
+int64_t number_in_case(const char *name, const char *prefix, const char *suffix, int64_t most);
+
+#endif
