@@ -11,7 +11,8 @@
 
 enum {
     PAGE_BYTES = 4096,
-    MOST_STREAMS = 256
+    MOST_STREAMS = 256,
+    MOST_SHARES = 64
 };
 
 /* Memory is never reused. Its size stands in the page before it. */
@@ -51,6 +52,7 @@ typedef struct queue {
 
 static arena device_memory, pinned_memory;
 static queue queues[MOST_STREAMS] = {{.is_open = true}};
+static size_t *shares[MOST_SHARES]; /* those that are open, by the page with their size */
 static weft_stream host;
 static bool is_exposed;
 
@@ -75,6 +77,20 @@ void expose_fake_memory(bool exposed) {
     set_reach(false);
 }
 
+static bool kernels_reach(const char *memory) {
+    for (int i = 0; i < MOST_SHARES; i++)
+        if (shares[i] && (uintptr_t)memory - (uintptr_t)shares[i] <= *shares[i])
+            return true;
+    return is_in(&device_memory, memory) || is_in(&pinned_memory, memory);
+}
+
+static void run_moves(const work *w) {
+    for (const weft_move *m = w->moves.list; m < w->moves.list + w->moves.count; m++)
+        EXPECT(kernels_reach(weft_address(&w->addresses, m->box.from.slot)) &&
+               kernels_reach(weft_address(&w->addresses, m->box.to.slot)));
+    weft_cpu_move(&host, w->moves, &w->addresses);
+}
+
 static void run_until(mark end) {
     for (queue *q = end.queue; q && q->done < end.count; q->done++) {
         const work *w = &q->list[q->done - q->first];
@@ -83,7 +99,7 @@ static void run_until(mark end) {
         else if (w->kind == COPY)
             memcpy(w->to, w->from, w->bytes);
         else if (w->kind == MOVE)
-            weft_cpu_move(&host, w->moves, &w->addresses);
+            run_moves(w);
         else
             weft_cpu_combine(&host, w->terms, w->how, &w->addresses);
         free(w->held);
@@ -206,6 +222,13 @@ static weft_status share_memory(void *memory, weft_share *share) {
     return WEFT_OK;
 }
 
+static void replace_share(const size_t *old, size_t *start) {
+    int i = 0;
+    while (shares[i] != old)
+        EXPECT(++i < MOST_SHARES);
+    shares[i] = start;
+}
+
 static weft_status open_share(const weft_share *share, void **memory) {
     shared s;
     size_t whole;
@@ -214,6 +237,7 @@ static weft_status open_share(const weft_share *share, void **memory) {
     EXPECT(file >= 0 && pread(file, &whole, sizeof whole, s.at) > 0);
     char *start = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_SHARED, file, s.at);
     EXPECT(start != MAP_FAILED && !close(file));
+    replace_share(NULL, (size_t *)start);
     *memory = start + PAGE_BYTES;
     return WEFT_OK;
 }
@@ -221,6 +245,7 @@ static weft_status open_share(const weft_share *share, void **memory) {
 /* The size is 0 if the owner has freed the memory too early. */
 static void close_share(void *memory) {
     size_t *start = (size_t *)((char *)memory - PAGE_BYTES);
+    replace_share(start, NULL);
     EXPECT(*start > 0 && !munmap(start, *start));
 }
 

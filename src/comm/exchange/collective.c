@@ -28,7 +28,7 @@ static weft_status add_whole(weft_exchange *plan, weft_message_kind kind, const 
     return weft_exchange_add_range(plan, kind, 0, last_bytes(plan), everyone(plan), tag);
 }
 
-/* MPI works in the last view if it can reach it, and that has no gaps. */
+/* MPI works in the last view if that has no gaps, and no kernel would have to reach it. */
 static weft_status make_collective(weft_exchange *plan, weft_message message, int64_t bytes,
                                    bool may_use_view) {
     if (plan->options.reversible)
@@ -36,8 +36,8 @@ static weft_status make_collective(weft_exchange *plan, weft_message message, in
                          "of the collectives only an alltoall can be reversible");
     if (plan->ctx->ranks == 1)
         return WEFT_OK;
-    bool in_view =
-        may_use_view && !last_view(plan)->on_gpu && weft_box_is_contiguous(&last_view(plan)->box);
+    bool in_view = may_use_view && !plan->views->on_gpu && !last_view(plan)->on_gpu &&
+                   weft_box_is_contiguous(&last_view(plan)->box);
     WEFT_TRY(WEFT_NEW(plan->collective, 1));
     *plan->collective =
         (weft_collective){message, bytes, .view = in_view ? plan->view_count - 1 : -1};
