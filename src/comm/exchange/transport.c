@@ -5,7 +5,7 @@
  * views in place pays only where it spares packing most of a message, in runs that are this long.
  */
 enum {
-    LONG_RUN_BYTES = 1024,
+    LONG_RUN_BYTES = 512,
     LONG_MESSAGE_BYTES = 64 << 10
 };
 
