@@ -22,8 +22,11 @@ weft_add_objects(weft_objects
   comm/exchange/destroy.c comm/exchange/ghosts.c comm/exchange/halo.c comm/exchange/ipc.c
   comm/exchange/match.c comm/exchange/owners.c comm/exchange/place.c comm/exchange/report.c
   comm/exchange/routed.c comm/exchange/run.c comm/exchange/schedule.c comm/exchange/terms.c
-  comm/exchange/transport.c comm/exchange/unplanned.c
-  graph/graph.c
+  comm/exchange/in_graph.c comm/exchange/transport.c comm/exchange/unplanned.c
+  graph/arrays.c graph/build.c graph/callbacks.c graph/chains.c graph/check.c graph/dag.c
+  graph/events.c graph/hazards.c graph/lanes.c graph/list.c graph/program.c graph/record.c
+  graph/region.c graph/replay.c graph/report.c graph/run.c graph/schedule.c graph/stretch.c
+  graph/timing.c graph/transfers.c graph/tune.c graph/turns.c
   sparse/balanced.c sparse/column_set.c sparse/create.c sparse/distribute.c sparse/dot.c
   sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/merged.c
   sparse/part.c
@@ -31,7 +34,8 @@ weft_add_objects(weft_objects
   sparse/values.c
   io/assemble.c io/generate_cloud.c io/generate_grid.c io/generate_random.c io/generators.c
   io/load.c io/market.c io/market_header.c io/market_lines.c io/npy.c io/number.c io/output.c
-  io/source.c io/tar.c io/text.c io/vector_read.c io/vector_write.c)
+  io/dot.c io/printing.c io/source.c io/stg.c io/tar.c io/text.c io/trace_write.c
+  io/vector_read.c io/vector_write.c)
 
 if(WEFT_WITH_MPI)
   target_sources(weft_objects PRIVATE comm/mpi/datatype.c comm/mpi/mail.c comm/mpi/wire.c)

@@ -32,7 +32,8 @@ typedef struct work {
         COPY,
         MOVE,
         COMBINE,
-        FOLLOW
+        FOLLOW,
+        KERNEL
     } kind;
     void *to, *held;
     const void *from;
@@ -42,6 +43,7 @@ typedef struct work {
     weft_reduction how;
     weft_addresses addresses;
     mark after;
+    void (*kernel)(const void *held);
 } work;
 
 typedef struct queue {
@@ -55,6 +57,9 @@ static queue queues[MOST_STREAMS] = {{.is_open = true}};
 static size_t *shares[MOST_SHARES]; /* those that are open, by the page with their size */
 static weft_stream host;
 static bool is_exposed;
+static queue
+    *capture; /* that is being made; it takes the work of every stream, in the host's order */
+static bool is_capture_broken;
 
 static void open_arena(arena *a) {
     a->file = memfd_create("fake-gpu", 0);
@@ -98,6 +103,8 @@ static void run_until(mark end) {
             run_until(w->after);
         else if (w->kind == COPY)
             memcpy(w->to, w->from, w->bytes);
+        else if (w->kind == KERNEL)
+            w->kernel(w->held);
         else if (w->kind == MOVE)
             run_moves(w);
         else
@@ -106,8 +113,14 @@ static void run_until(mark end) {
     }
 }
 
+static weft_status break_capture(void) {
+    is_capture_broken = capture != NULL;
+    return capture ? WEFT_FAIL(WEFT_ERR_DEVICE, "that is not allowed in a capture") : WEFT_OK;
+}
+
 static weft_status await(void *event) {
     const mark *end = event;
+    WEFT_TRY(break_capture());
     if (end->queue && end->queue->done < end->count) {
         set_reach(true);
         run_until(*end);
@@ -117,11 +130,11 @@ static weft_status await(void *event) {
 }
 
 static queue *queue_of(const weft_stream *stream) {
-    return stream->handle ? stream->handle : queues;
+    return capture ? capture : stream->handle ? stream->handle : queues;
 }
 
 static weft_status record(const weft_stream *stream, void *event) {
-    *(mark *)event = (mark){queue_of(stream), queue_of(stream)->count};
+    *(mark *)event = (mark){capture ? NULL : queue_of(stream), queue_of(stream)->count};
     return WEFT_OK;
 }
 
@@ -140,7 +153,7 @@ static weft_status enqueue(const weft_stream *stream, work added) {
 }
 
 static weft_status follow(const weft_stream *stream, void *event) {
-    return enqueue(stream, (work){FOLLOW, .after = *(mark *)event});
+    return capture ? WEFT_OK : enqueue(stream, (work){FOLLOW, .after = *(mark *)event});
 }
 
 static weft_location locate(const void *memory) {
@@ -149,15 +162,26 @@ static weft_location locate(const void *memory) {
                                            : WEFT_IN_HOST;
 }
 
+static void *hold(const void *data, size_t bytes) {
+    void *held = malloc(bytes);
+    EXPECT(held);
+    return memcpy(held, data, bytes);
+}
+
+int launch_on_fake_gpu(void *stream, void (*kernel)(const void *), const void *argument,
+                       size_t bytes) {
+    return enqueue(&(weft_stream){.handle = stream},
+                   (work){KERNEL, .held = hold(argument, bytes), .bytes = bytes, .kernel = kernel});
+}
+
 /* As in CUDA, plain host memory has been read when the call returns. */
 static weft_status copy(const weft_stream *stream, void *to, const void *from, size_t bytes) {
     work w = {COPY, to, .from = from, .bytes = bytes};
     if (bytes == 0)
         return WEFT_OK;
-    if (locate(from) == WEFT_IN_HOST) {
-        EXPECT((w.held = malloc(bytes)) != NULL);
-        w.from = memcpy(w.held, from, bytes);
-    }
+    EXPECT(!capture || locate(from) != WEFT_IN_HOST);
+    if (locate(from) == WEFT_IN_HOST)
+        w.from = w.held = hold(from, bytes);
     return enqueue(stream, w);
 }
 
@@ -174,6 +198,7 @@ static weft_status combine(const weft_stream *stream, weft_terms terms, weft_red
 }
 
 static weft_status take(arena *a, size_t bytes, void **memory) {
+    WEFT_TRY(break_capture());
     size_t whole = (size_t)weft_round_up((int64_t)bytes, PAGE_BYTES) + PAGE_BYTES;
     EXPECT(a->used + whole < ARENA_BYTES &&
            pwrite(a->file, &whole, sizeof whole, (off_t)a->used) > 0);
@@ -249,7 +274,8 @@ static void close_share(void *memory) {
     EXPECT(*start > 0 && !munmap(start, *start));
 }
 
-static weft_status create_stream(void **handle) {
+static weft_status create_stream(bool urgent, void **handle) {
+    (void)urgent;
     queue *q = queues;
     while (q->is_open)
         EXPECT(++q < queues + MOST_STREAMS);
@@ -263,7 +289,8 @@ static void destroy_stream(void *handle) {
         ((queue *)handle)->is_open = false;
 }
 
-static weft_status create_event(void **event) {
+static weft_status create_event(bool timed, void **event) {
+    (void)timed;
     EXPECT((*event = calloc(1, sizeof(mark))) != NULL);
     return WEFT_OK;
 }
@@ -275,7 +302,49 @@ static weft_status activate(const weft_device *device) {
 
 static bool is_capturing(const weft_stream *stream) {
     (void)stream;
-    return false;
+    return capture != NULL;
+}
+
+static weft_status is_capture_sound(const weft_stream *stream) {
+    (void)stream;
+    return is_capture_broken ? WEFT_FAIL(WEFT_ERR_DEVICE, "the capture is broken") : WEFT_OK;
+}
+
+static weft_status begin_capture(const weft_stream *stream) {
+    EXPECT(stream->handle && !capture && (capture = calloc(1, sizeof *capture)) != NULL);
+    return WEFT_OK;
+}
+
+static void destroy_capture(void *made) {
+    queue *q = made;
+    for (int64_t i = 0; i < q->count; i++)
+        free(q->list[i].held);
+    free(q->list);
+    free(q);
+}
+
+static weft_status end_capture(const weft_stream *stream, void **made) {
+    weft_status status = is_capture_sound(stream);
+    *made = capture;
+    capture = NULL;
+    is_capture_broken = false;
+    return status;
+}
+
+static weft_status launch_capture(const weft_stream *stream, void *made) {
+    const queue *q = made;
+    for (int64_t i = 0; i < q->count; i++) {
+        work w = q->list[i];
+        w.held = w.held ? hold(w.held, w.bytes) : NULL;
+        enqueue(stream, w);
+    }
+    return WEFT_OK;
+}
+
+/* Each piece of work takes a microsecond. */
+static weft_status seconds_between(void *first, void *second, double *seconds) {
+    *seconds = 1e-6 * (double)(((mark *)second)->count - ((mark *)first)->count);
+    return WEFT_OK;
 }
 
 static const weft_device_ops fake_ops = {
@@ -291,7 +360,7 @@ static const weft_device_ops fake_ops = {
     .copy = copy,
     .move = move,
     .combine = combine,
-    .create_urgent_stream = create_stream,
+    .create_stream = create_stream,
     .destroy_stream = destroy_stream,
     .finish = finish,
     .is_capturing = is_capturing,
@@ -300,6 +369,12 @@ static const weft_device_ops fake_ops = {
     .record = record,
     .follow = follow,
     .await = await,
+    .seconds_between = seconds_between,
+    .begin_capture = begin_capture,
+    .check_capture = is_capture_sound,
+    .end_capture = end_capture,
+    .launch_capture = launch_capture,
+    .destroy_capture = destroy_capture,
 };
 
 void install_fake_gpu(weft_context *ctx) {

@@ -1,4 +1,4 @@
-/* A GPU in software, so that exchanges on device memory are tested without one.
+/* A GPU in software, so that exchanges and graphs on a device are tested without one.
  *
  * It is as unhelpful as CUDA may be: queued work runs only once something waits for it, and the
  * host faults on device memory. It has no sparse kernels. */
@@ -9,6 +9,10 @@
 
 void install_fake_gpu(weft_context *ctx);
 bool is_fake_gpu(const weft_context *ctx);
+
+/* The argument is copied. Returns 0. */
+int launch_on_fake_gpu(void *stream, void (*kernel)(const void *), const void *argument,
+                       size_t bytes);
 
 /* Lets MPI reach device memory, or not. */
 void expose_fake_memory(bool exposed);

@@ -31,12 +31,16 @@ static const struct {
     {"formats", format_tests},
     {"generators", generator_tests},
     {"gpu_layouts", gpu_layout_tests},
-    {"graph", graph_tests},
+
     {"halos", halo_tests},
     {"large", large_tests},
     {"locale", locale_tests},
     {"numbers", number_tests},
+    {"programs", program_tests},
     {"real_matrices", real_matrix_tests},
+    {"recorded_products", recorded_product_tests},
+    {"replays", replay_tests},
+    {"schedules", schedule_tests},
 #ifdef WEFT_WITH_MPI
     {"datatypes", datatype_tests},
     {"threads", thread_tests},

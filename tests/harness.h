@@ -21,8 +21,9 @@ typedef struct test {
 extern const test collective_tests[], datatype_tests[], exchange_cost_tests[],
     exchange_cuda_tests[], exchange_fault_tests[], exchange_random_tests[], halo_tests[],
     thread_tests[], distributed_tests[], epilogue_tests[], error_tests[], file_tests[],
-    format_tests[], generator_tests[], gpu_layout_tests[], graph_tests[], large_tests[],
-    locale_tests[], number_tests[], real_matrix_tests[], stream_tests[];
+    format_tests[], generator_tests[], gpu_layout_tests[], program_tests[],
+    recorded_product_tests[], replay_tests[], schedule_tests[], large_tests[], locale_tests[],
+    number_tests[], real_matrix_tests[], stream_tests[];
 
 /* Both end the whole job, since the other ranks would otherwise wait for this one. */
 _Noreturn void fail_test(const char *file, int line, const char *format, ...)

@@ -30,7 +30,8 @@ typedef enum weft_status {
     WEFT_ERR_DEVICE = 7,    /* CUDA failed */
     WEFT_ERR_MPI = 8,       /* MPI failed */
     WEFT_ERR_PEER = 9,      /* another rank failed and sent no data */
-    WEFT_ERR_TIMEOUT = 10   /* an exchange has not ended in the time given */
+    WEFT_ERR_TIMEOUT = 10,  /* an exchange has not ended in the time given */
+    WEFT_ERR_CALLBACK = 11  /* a node of a graph reported a failure */
 } weft_status;
 
 typedef enum weft_type {

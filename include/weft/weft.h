@@ -6,6 +6,7 @@
 #include "weft/collective.h"
 #include "weft/context.h"
 #include "weft/exchange.h"
+#include "weft/graph.h"
 #include "weft/halo.h"
 #include "weft/io.h"
 #include "weft/matrix.h"

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/sized.h"
+#include "core/view.h"
 #include "device/cpu/cpu.h"
 #ifdef WEFT_WITH_CUDA
 #include "device/cuda/cuda.h"
@@ -119,6 +120,7 @@ void weft_context_destroy(weft_context **ctx) {
     if (!ctx || !*ctx)
         return;
     weft_plans_close(*ctx);
+    free((*ctx)->trace);
     if ((*ctx)->wire)
         (*ctx)->wire->ops->close((*ctx)->wire);
     free(*ctx);
@@ -188,4 +190,17 @@ weft_status weft_fetch(const weft_context *ctx, const void **array, int64_t coun
     WEFT_TRY(weft_device_copy(&ctx->stream, *copy, *array, (size_t)count * weft_type_bytes(type)));
     *array = *copy;
     return WEFT_OK;
+}
+
+weft_status weft_fetch_box(const weft_context *ctx, const weft_view *view, weft_index_list *list,
+                           weft_box *box) {
+    void *copies[2] = {NULL, NULL};
+    weft_status status = weft_fetch(ctx, &list->indices, list->count, list->index_type, &copies[0]);
+    if (status == WEFT_OK)
+        status = weft_fetch(ctx, &list->blocks, list->count, list->index_type, &copies[1]);
+    if (status == WEFT_OK)
+        status = weft_view_to_box(view, box);
+    free(copies[0]);
+    free(copies[1]);
+    return status;
 }

@@ -6,6 +6,7 @@
 #include "device/device.h"
 
 typedef struct weft_plans weft_plans;
+typedef struct weft_trace weft_trace;
 
 struct weft_context {
     weft_wire *wire; /* null without a communicator */
@@ -14,6 +15,7 @@ struct weft_context {
     weft_stream stream; /* the caller's */
     weft_device host;   /* the CPU, on a GPU context too */
     weft_plans *plans;  /* what its exchange plans share; made with the first */
+    weft_trace *trace;  /* null unless one is being taken */
     int visible_gpus;
     weft_progress_fn *progress;
     void *progress_user;
@@ -34,6 +36,10 @@ static inline weft_status weft_activate(const weft_context *ctx) {
 /* Points *array at a host copy, which the caller frees, if it is on the GPU. */
 weft_status weft_fetch(const weft_context *ctx, const void **array, int64_t count, weft_type type,
                        void **copy);
+
+/* As weft_view_to_box, for a view whose index list, `list`, may be on the GPU. */
+weft_status weft_fetch_box(const weft_context *ctx, const weft_view *view, weft_index_list *list,
+                           weft_box *box);
 
 static inline void weft_report_progress(const weft_context *ctx, const char *activity,
                                         double done) {

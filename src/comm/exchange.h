@@ -23,7 +23,8 @@ void weft_exchange_set_source(weft_exchange *plan, const void *source);
 /* A run in steps. Launching queues its packing behind the work on `stream`, and does not wait.
  * A rank that `abstains` sends no data, and its peers learn of that. Failures show at the finish.
  */
-void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool abstains);
+void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool reverse,
+                          weft_reduction reduction, bool abstains);
 /* Waits for the packing and hands the messages to MPI, unless that has been done. */
 void weft_exchange_post(weft_exchange *plan);
 /* Gives MPI a turn, and says whether every message has been posted and has ended. */
@@ -31,8 +32,32 @@ bool weft_exchange_progress(weft_exchange *plan);
 /* Posts, waits for MPI and unpacks. Later work on `stream` finds the views complete. */
 weft_status weft_exchange_finish(weft_exchange *plan, const weft_stream *stream, double timeout);
 
-/* Whether a run makes the host wait for the GPU. */
-bool weft_exchange_fences(const weft_exchange *plan);
+typedef struct weft_exchange_traits {
+    const weft_context *ctx;
+    const weft_stream *stream; /* its own, if the host has to wait for the GPU; else null */
+    int channel;               /* the same on all ranks, or -1 for a plan of one */
+    int arrays;
+    bool has_messages;
+    bool on_host; /* it has data, and none on a GPU */
+    bool capturable;
+} weft_exchange_traits;
+
+weft_status weft_exchange_get_traits(const weft_exchange *plan, bool reverse,
+                                     weft_exchange_traits *traits);
+bool weft_exchange_is_in_flight(const weft_exchange *plan);
+
+void *weft_exchange_array(const weft_exchange *plan, int number);
+/* Swaps each of the plan's arrays with its element of the list. */
+void weft_exchange_trade_arrays(weft_exchange *plan, void **arrays);
+
+/* Is shown the memory that is sent or received, as sources of boxes with their picks on the host.
+ */
+typedef weft_status weft_visit_fn(void *argument, int array, const weft_box *box, bool sent);
+weft_status weft_exchange_visit(const weft_exchange *plan, weft_visit_fn *visit, void *argument);
+
+/* Not collective. Destroy the plan on failure too. */
+weft_status weft_exchange_create_copy(weft_context *ctx, const weft_view *from, const weft_view *to,
+                                      weft_exchange **made);
 
 weft_exchange_info weft_exchange_measure(const weft_exchange *plan);
 

@@ -56,18 +56,33 @@ typedef struct weft_device_ops {
     weft_status (*combine)(const weft_stream *stream, weft_terms terms, weft_reduction how,
                            const weft_addresses *addresses);
 
-    /* A stream of the highest priority. */
-    weft_status (*create_urgent_stream)(void **handle);
+    /* An urgent one has the highest priority. */
+    weft_status (*create_stream)(bool urgent, void **handle);
     void (*destroy_stream)(void *handle);
     weft_status (*finish)(const weft_stream *stream);
     bool (*is_capturing)(const weft_stream *stream);
 
-    weft_status (*create_event)(void **event);
+    weft_status (*create_event)(bool timed, void **event);
     void (*destroy_event)(void *event);
     /* Marks the work that is now on the stream. Later work can follow it, or the host await it. */
     weft_status (*record)(const weft_stream *stream, void *event);
     weft_status (*follow)(const weft_stream *stream, void *event);
     weft_status (*await)(void *event);
+
+    /* The rest is only on a GPU. */
+    weft_status (*seconds_between)(void *first, void *second, double *seconds);
+
+    /* Work that is queued between the beginning and the end does not run, but is kept to be
+     * launched often. */
+    weft_status (*begin_capture)(const weft_stream *stream);
+    weft_status (*check_capture)(const weft_stream *stream); /* fails if something has broken it */
+    weft_status (*end_capture)(const weft_stream *stream, void **capture);
+    weft_status (*launch_capture)(const weft_stream *stream, void *capture);
+    void (*destroy_capture)(void *capture);
+
+    /* Optional. They name the host's work for a profiler. */
+    void (*push_range)(const char *name);
+    void (*pop_range)(void);
 } weft_device_ops;
 
 struct weft_device {

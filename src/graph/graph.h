@@ -1,22 +1,42 @@
-/* The step graph: kernels and exchanges recorded in serial order, replayed with overlap.
- *
- * Nodes name slots, not addresses, and each replay binds the slots anew. Kernels run in order on
- * the context's stream. An exchange runs on a stream of higher priority, from its place in that
- * order until the first node that has a hazard with it. */
+/* What operators use of the step graph, beyond the public calls. */
 #ifndef WEFT_GRAPH_GRAPH_H
 #define WEFT_GRAPH_GRAPH_H
 
 #include "comm/exchange.h"
+#include "weft/graph.h"
 
-typedef struct weft_graph weft_graph;
+/* Queues work on the stream. `arrays` are what the node's arrays mean in this step. */
+typedef weft_status weft_kernel_fn(void *argument, const weft_stream *stream, void *const *arrays);
 
-/* A set of slots, numbered from 0 to 63. */
-typedef uint64_t weft_slots;
-#define WEFT_SLOT(number) (UINT64_C(1) << (number))
+/* Recording a node takes one of the next two calls, and then those after them, which concern the
+ * last node. `part` may be null, and otherwise follows the name. */
 
-/* Queues work on the stream. `bound` holds the address of each slot. */
-typedef weft_status weft_kernel_fn(const void *argument, const weft_stream *stream,
-                                   void *const *bound);
+/* The argument is copied. */
+weft_status weft_graph_open_kernel(weft_graph *graph, const char *name, const char *part,
+                                   weft_kernel_fn *kernel, const void *argument,
+                                   size_t argument_bytes);
+/* For a plan of weft_exchange_create_routed or _gathered; its first array becomes the source. */
+weft_status weft_graph_open_routed(weft_graph *graph, const char *name, const char *part,
+                                   weft_exchange *plan);
+
+/* Gives the node its next array, of which it reads or writes the first `bytes`. */
+weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, bool writes);
+/* Puts it behind the last node that claimed the same thing, whether or not hazards are inferred. */
+weft_status weft_graph_claim(weft_graph *graph, const void *thing);
+
+/* The number that the next node will get. */
+int weft_graph_next_node(const weft_graph *graph);
+/* Ends a public call that has added the nodes from `first` on. Returns `status`. */
+weft_status weft_graph_conclude(weft_graph *graph, weft_status status, int first, int *node);
+
+weft_status weft_graph_require_recording(const weft_graph *graph, const weft_context *ctx);
+
+/* The rest is for a graph that an operator owns. It is recorded on stand-ins, and is not captured.
+ */
+
+/* Collective. `recorded` is this rank's status so far. */
+weft_status weft_graph_build_own(weft_graph *graph, weft_status recorded);
+void weft_graph_bind(weft_graph *graph, const void *stand_in, const void *array);
 
 typedef enum weft_replay {
     WEFT_REPLAY_ALL,
@@ -24,21 +44,9 @@ typedef enum weft_replay {
     WEFT_REPLAY_EXCHANGES /* likewise */
 } weft_replay;
 
-weft_status weft_graph_create(const weft_context *ctx, weft_graph **graph);
-void weft_graph_destroy(weft_graph **handle);
-
-/* The name, the argument and the plan must outlive the graph. */
-weft_status weft_graph_add_kernel(weft_graph *graph, const char *name, weft_kernel_fn *kernel,
-                                  const void *argument, weft_slots reads, weft_slots writes);
-weft_status weft_graph_add_exchange(weft_graph *graph, const char *name, weft_exchange *plan,
-                                    int source_slot, int target_slot);
-
-/* Collective if the graph has exchanges. Returns once its MPI work has ended; its device work
- * stays ordered on the context's stream. After a failure it abstains from the rest. */
-weft_status weft_graph_replay(weft_graph *graph, void *const *bound, weft_replay what);
-
-/* In place of a replay, on a rank that has just failed: runs no kernel and sends no data, but takes
- * part in the exchanges, so that its peers do not hang. Returns the failure, with its sentence. */
-weft_status weft_graph_abstain(weft_graph *graph, void *const *bound, weft_status failure);
+/* One step, with no agreement after it. Returns once its MPI work has ended. If `status` is a
+ * failure, or after one, it runs no kernel and sends no data, but takes part in the exchanges so
+ * that its peers do not hang; it then returns that failure, with its sentence. */
+weft_status weft_graph_replay(weft_graph *graph, weft_replay what, weft_status status);
 
 #endif

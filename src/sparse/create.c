@@ -183,8 +183,8 @@ static weft_status create(creation *c) {
     matrix->info.local_entries = c->rows.row_start[c->rows.count];
     WEFT_TRY(weft_matrix_distribute(matrix, &c->rows, c->col_starts, &c->options));
     weft_entries_free(&c->entries);
-    WEFT_TRY(weft_agree(c->ctx, weft_matrix_record_product(matrix)));
-    WEFT_TRY(weft_agree(c->ctx, weft_matrix_record_update(matrix)));
+    WEFT_TRY(weft_matrix_record_product(matrix));
+    WEFT_TRY(weft_matrix_record_update(matrix));
     WEFT_TRY(weft_matrix_set_values(matrix, c->input.values));
     WEFT_TRY(weft_agree(c->ctx, weft_context_wait(c->ctx)));
     /* Most matrices keep their values, so the room for the next ones is not held on to. */

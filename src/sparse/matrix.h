@@ -19,6 +19,8 @@ struct weft_matrix {
     void *ghosts;
     int64_t ghost_count;
     weft_graph *product;
+    char stand_in;             /* for x and the values, when the two graphs are recorded */
+    weft_epilogue epilogue;    /* of the product that is running */
     void *staged_x, *staged_y; /* made when a GPU first gets these in host memory */
 
     /* From the values as given to the parts. */
@@ -44,7 +46,7 @@ static inline size_t weft_matrix_bytes(const weft_matrix *matrix, int64_t count)
 weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_rows *rows,
                                    const int64_t *col_starts, const weft_matrix_options *options);
 
-/* These record the two graphs, once the parts and exchanges exist. */
+/* Collective. These build the two graphs, once the parts and exchanges exist. */
 weft_status weft_matrix_record_product(weft_matrix *matrix);
 weft_status weft_matrix_record_update(weft_matrix *matrix);
 

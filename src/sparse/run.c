@@ -2,49 +2,120 @@
 #include "sparse/matrix.h"
 
 enum {
-    SLOT_X,
-    SLOT_GHOSTS,
-    SLOT_EPILOGUE, /* stands for y and the dot product, which the epilogue names */
-    PRODUCT_SLOTS
+    X,
+    Y,
+    ALPHA,
+    BETA,
+    OPERANDS
 };
 
-enum {
-    SLOT_GIVEN,
-    SLOT_DELIVERED,
-    SLOT_STORED,
-    UPDATE_SLOTS
-};
+typedef struct multiplication {
+    const weft_part *part;
+    const weft_epilogue *given; /* in the matrix's own graph; else the operands say all */
+} multiplication;
 
-static weft_status multiply_local(const void *part, const weft_stream *stream, void *const *bound) {
-    return weft_part_multiply(stream, part, bound[SLOT_X], bound[SLOT_EPILOGUE]);
+static weft_status multiply(void *argument, const weft_stream *stream, void *const *arrays) {
+    const multiplication *m = argument;
+    weft_epilogue plain = {arrays[Y], 1, 0, .device_alpha = arrays[ALPHA],
+                           .device_beta = arrays[BETA]};
+    return weft_part_multiply(stream, m->part, arrays[X], m->given ? m->given : &plain);
 }
 
-static weft_status multiply_remote(const void *part, const weft_stream *stream,
-                                   void *const *bound) {
-    return weft_part_multiply(stream, part, bound[SLOT_GHOSTS], bound[SLOT_EPILOGUE]);
+typedef struct product {
+    weft_matrix *matrix;
+    const char *name;
+    const void *operands[OPERANDS];
+    int64_t bytes[OPERANDS];
+    const weft_epilogue *given;
+} product;
+
+/* A part's scratch serves one product at a time. */
+static weft_status record_part(weft_graph *graph, product p, const weft_part *part,
+                               const char *title) {
+    WEFT_TRY(weft_graph_open_kernel(graph, p.name, title, multiply,
+                                    &(multiplication){part, p.given}, sizeof(multiplication)));
+    for (int i = 0; i < OPERANDS; i++)
+        WEFT_TRY(weft_graph_use(graph, p.operands[i], p.operands[i] ? p.bytes[i] : 0, i == Y));
+    return weft_graph_claim(graph, p.matrix);
+}
+
+static weft_status record_exchange(weft_graph *graph, const product *p, int64_t ghost_bytes) {
+    int node = weft_graph_next_node(graph);
+    WEFT_TRY(weft_graph_open_routed(graph, p->name, "exchanging x", p->matrix->exchange));
+    WEFT_TRY(weft_graph_use(graph, p->operands[X], p->bytes[X], false));
+    WEFT_TRY(weft_graph_use(graph, p->matrix->ghosts, ghost_bytes, true));
+    WEFT_TRY(weft_graph_claim(graph, &p->matrix->ghosts));
+    return weft_graph_set_cost(graph, node,
+                               0.5); /* less than a part, so that the parts share a stream */
 }
 
 /* The local part has no hazard with the exchange, and that alone makes the two overlap. */
-weft_status weft_matrix_record_product(weft_matrix *matrix) {
-    WEFT_TRY(weft_graph_create(matrix->ctx, &matrix->product));
+static weft_status record_product(weft_graph *graph, product p) {
+    weft_matrix *matrix = p.matrix;
+    int64_t ghost_bytes = (int64_t)weft_matrix_bytes(matrix, matrix->ghost_count);
     if (matrix->exchange)
-        WEFT_TRY(weft_graph_add_exchange(matrix->product, "exchanging x", matrix->exchange, SLOT_X,
-                                         SLOT_GHOSTS));
+        WEFT_TRY(record_exchange(graph, &p, ghost_bytes));
     if (weft_part_exists(&matrix->local))
-        WEFT_TRY(weft_graph_add_kernel(matrix->product, "multiplying the local columns",
-                                       multiply_local, &matrix->local, WEFT_SLOT(SLOT_X),
-                                       WEFT_SLOT(SLOT_EPILOGUE)));
-    if (weft_part_exists(&matrix->remote))
-        WEFT_TRY(weft_graph_add_kernel(matrix->product, "multiplying the exchanged columns",
-                                       multiply_remote, &matrix->remote, WEFT_SLOT(SLOT_GHOSTS),
-                                       WEFT_SLOT(SLOT_EPILOGUE)));
-    return WEFT_OK;
+        WEFT_TRY(record_part(graph, p, &matrix->local, matrix->exchange ? "local columns" : NULL));
+    if (!matrix->exchange)
+        return WEFT_OK;
+    p.operands[X] = matrix->ghosts;
+    p.bytes[X] = ghost_bytes;
+    WEFT_TRY(record_part(graph, p, &matrix->remote, "exchanged columns"));
+    return weft_graph_claim(graph, &matrix->ghosts);
+}
+
+weft_status weft_matrix_record_product(weft_matrix *matrix) {
+    product p = {
+        matrix, "product", {&matrix->stand_in, &matrix->epilogue}, {1, 1}, &matrix->epilogue};
+    WEFT_TRY(weft_agree(matrix->ctx, weft_graph_create(matrix->ctx, &matrix->product)));
+    return weft_graph_build_own(matrix->product, record_product(matrix->product, p));
 }
 
 weft_status weft_matrix_replay(weft_matrix *matrix, const void *x, const weft_epilogue *epilogue,
                                weft_replay what) {
-    void *bound[PRODUCT_SLOTS] = {(void *)x, matrix->ghosts, (void *)epilogue};
-    return weft_graph_replay(matrix->product, bound, what);
+    matrix->epilogue = *epilogue;
+    weft_graph_bind(matrix->product, &matrix->stand_in, x);
+    return weft_graph_replay(matrix->product, what, WEFT_OK);
+}
+
+static weft_status check_vectors(const weft_matrix *matrix, const void *x, const void *y) {
+    const weft_matrix_info *info = &matrix->info;
+    if ((!x && info->local_cols > 0) || (!y && info->local_rows > 0))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s is null", !y && info->local_rows > 0 ? "y" : "x");
+    if (info->local_cols > 0 && info->local_rows > 0 &&
+        (uintptr_t)x < (uintptr_t)y + weft_matrix_bytes(matrix, info->local_rows) &&
+        (uintptr_t)y < (uintptr_t)x + weft_matrix_bytes(matrix, info->local_cols))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "x and y overlap");
+    return weft_activate(matrix->ctx);
+}
+
+static weft_status add_product(weft_graph *graph, product p) {
+    const weft_matrix *matrix = p.matrix;
+    WEFT_REQUIRE(matrix);
+    WEFT_TRY(weft_graph_require_recording(graph, matrix->ctx));
+    WEFT_TRY(check_vectors(matrix, p.operands[X], p.operands[Y]));
+    p.bytes[X] = (int64_t)weft_matrix_bytes(matrix, matrix->info.local_cols);
+    p.bytes[Y] = (int64_t)weft_matrix_bytes(matrix, matrix->info.local_rows);
+    for (int i = 0; i < OPERANDS; i++)
+        if (p.operands[i] && p.bytes[i] > 0 &&
+            !weft_device_holds(&matrix->ctx->device, p.operands[i]))
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                             "in a graph, alpha, x, beta and y must be in the GPU's memory");
+    return record_product(graph, p);
+}
+
+weft_status weft_graph_add_multiply(weft_graph *graph, const char *name, weft_matrix *matrix,
+                                    const double *alpha, const void *x, const double *beta, void *y,
+                                    int *node) {
+    WEFT_REQUIRE(graph);
+    int first = weft_graph_next_node(graph);
+    product p = {matrix,
+                 name ? name : "product",
+                 {x, y, alpha, beta},
+                 {0, 0, sizeof *alpha, sizeof *beta},
+                 NULL};
+    return weft_graph_conclude(graph, add_product(graph, p), first, node);
 }
 
 /* Points *array at a copy on the device if it is in a GPU's host memory. */
@@ -68,13 +139,7 @@ static weft_status stage(const weft_matrix *matrix, const void **array, int64_t 
 static weft_status prepare_vectors(weft_matrix *matrix, const void **x, weft_epilogue *epilogue) {
     const weft_matrix_info *info = &matrix->info;
     const void *y = epilogue->y;
-    if ((!*x && info->local_cols > 0) || (!y && info->local_rows > 0))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s is null", !y && info->local_rows > 0 ? "y" : "x");
-    if (info->local_cols > 0 && info->local_rows > 0 &&
-        (uintptr_t)*x < (uintptr_t)y + weft_matrix_bytes(matrix, info->local_rows) &&
-        (uintptr_t)y < (uintptr_t)*x + weft_matrix_bytes(matrix, info->local_cols))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "x and y overlap");
-    WEFT_TRY(weft_activate(matrix->ctx));
+    WEFT_TRY(check_vectors(matrix, *x, y));
     WEFT_TRY(stage(matrix, x, info->local_cols, true, &matrix->staged_x));
     WEFT_TRY(stage(matrix, &y, info->local_rows, epilogue->beta != 0, &matrix->staged_y));
     epilogue->y = (void *)y;
@@ -88,10 +153,8 @@ weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *
     const void *device_x = x;
     weft_epilogue epilogue = {.y = y, .alpha = alpha, .beta = beta};
     weft_status prepared = prepare_vectors(matrix, &device_x, &epilogue);
-    if (prepared != WEFT_OK) {
-        void *bound[PRODUCT_SLOTS] = {[SLOT_GHOSTS] = matrix->ghosts};
-        return weft_graph_abstain(matrix->product, bound, prepared);
-    }
+    if (prepared != WEFT_OK)
+        return weft_graph_replay(matrix->product, WEFT_REPLAY_ALL, prepared);
     WEFT_TRY(weft_matrix_replay(matrix, device_x, &epilogue, WEFT_REPLAY_ALL));
     if (epilogue.y != y)
         return weft_device_copy(stream, y, epilogue.y,
@@ -99,21 +162,27 @@ weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *
     return device_x != x ? stream->device->ops->finish(stream) : WEFT_OK;
 }
 
-static weft_status fill_parts(const void *argument, const weft_stream *stream, void *const *bound) {
-    const weft_matrix *matrix = argument;
-    const void *values = bound[matrix->delivery ? SLOT_DELIVERED : SLOT_GIVEN];
-    WEFT_TRY(weft_part_fill(stream, &matrix->local, values, matrix->map));
-    return weft_part_fill(stream, &matrix->remote, values, matrix->map);
+static weft_status fill_parts(void *argument, const weft_stream *stream, void *const *arrays) {
+    const weft_matrix *matrix = *(weft_matrix **)argument;
+    WEFT_TRY(weft_part_fill(stream, &matrix->local, arrays[0], matrix->map));
+    return weft_part_fill(stream, &matrix->remote, arrays[0], matrix->map);
+}
+
+static weft_status record_update(weft_graph *graph, weft_matrix *matrix) {
+    if (matrix->delivery) {
+        WEFT_TRY(weft_graph_open_routed(graph, "delivering the values", NULL, matrix->delivery));
+        WEFT_TRY(weft_graph_use(graph, &matrix->stand_in, 1, false));
+        WEFT_TRY(weft_graph_use(graph, matrix->delivered, 1, true));
+    }
+    WEFT_TRY(weft_graph_open_kernel(graph, "storing the values", NULL, fill_parts, &matrix,
+                                    sizeof(weft_matrix *)));
+    return weft_graph_use(graph, matrix->delivery ? matrix->delivered : &matrix->stand_in, 1,
+                          false);
 }
 
 weft_status weft_matrix_record_update(weft_matrix *matrix) {
-    WEFT_TRY(weft_graph_create(matrix->ctx, &matrix->update));
-    if (matrix->delivery)
-        WEFT_TRY(weft_graph_add_exchange(matrix->update, "delivering the values", matrix->delivery,
-                                         SLOT_GIVEN, SLOT_DELIVERED));
-    return weft_graph_add_kernel(matrix->update, "storing the values", fill_parts, matrix,
-                                 WEFT_SLOT(SLOT_GIVEN) | WEFT_SLOT(SLOT_DELIVERED),
-                                 WEFT_SLOT(SLOT_STORED));
+    WEFT_TRY(weft_agree(matrix->ctx, weft_graph_create(matrix->ctx, &matrix->update)));
+    return weft_graph_build_own(matrix->update, record_update(matrix->update, matrix));
 }
 
 static weft_status prepare_values(weft_matrix *matrix, const void **values) {
@@ -128,6 +197,6 @@ static weft_status prepare_values(weft_matrix *matrix, const void **values) {
 weft_status weft_matrix_set_values(weft_matrix *matrix, const void *values) {
     WEFT_REQUIRE(matrix);
     WEFT_TRY(weft_agree(matrix->ctx, prepare_values(matrix, &values)));
-    void *bound[UPDATE_SLOTS] = {(void *)values, matrix->delivered, NULL};
-    return weft_agree(matrix->ctx, weft_graph_replay(matrix->update, bound, WEFT_REPLAY_ALL));
+    weft_graph_bind(matrix->update, &matrix->stand_in, values);
+    return weft_agree(matrix->ctx, weft_graph_replay(matrix->update, WEFT_REPLAY_ALL, WEFT_OK));
 }

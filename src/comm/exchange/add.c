@@ -94,19 +94,6 @@ weft_status weft_exchange_hold(weft_exchange *plan, weft_held_view view) {
     return status;
 }
 
-static weft_status box_of_view(const weft_context *ctx, const weft_view *view,
-                               weft_index_list *list, weft_box *box) {
-    void *copies[2] = {NULL, NULL};
-    weft_status status = weft_fetch(ctx, &list->indices, list->count, list->index_type, &copies[0]);
-    if (status == WEFT_OK)
-        status = weft_fetch(ctx, &list->blocks, list->count, list->index_type, &copies[1]);
-    if (status == WEFT_OK)
-        status = weft_view_to_box(view, box);
-    free(copies[0]);
-    free(copies[1]);
-    return status;
-}
-
 weft_status weft_exchange_hold_view(weft_exchange *plan, const weft_view *view) {
     const weft_device *device = &plan->ctx->device;
     weft_view ours;
@@ -122,7 +109,7 @@ weft_status weft_exchange_hold_view(weft_exchange *plan, const weft_view *view) 
     if (held.location == WEFT_IN_DEVICE && !held.on_gpu)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "a view says WEFT_MEMORY_HOST, but its array is on the GPU");
-    WEFT_TRY(box_of_view(plan->ctx, &ours, &list, &held.box));
+    WEFT_TRY(weft_fetch_box(plan->ctx, &ours, &list, &held.box));
     return weft_exchange_hold(plan, held);
 }
 

@@ -92,17 +92,20 @@ static weft_status upload_picks(weft_exchange *plan) {
     for (weft_held_view *view = plan->views; view < plan->views + plan->view_count; view++) {
         if (!view->on_gpu || !view->box.from.picks)
             continue;
-        WEFT_TRY(ops->copy(&plan->urgent, next, view->box.from.picks, (size_t)pick_bytes(view)));
+        WEFT_TRY(ops->copy(weft_upload_stream(plan), next, view->box.from.picks,
+                           (size_t)pick_bytes(view)));
         view->gpu_picks = next;
         next += weft_round_up(pick_bytes(view), 8);
     }
-    return ops->finish(&plan->urgent);
+    return ops->finish(weft_upload_stream(plan));
 }
 
 static weft_status prepare_gpu(weft_exchange *plan) {
     const weft_device_ops *ops = plan->ctx->device.ops;
-    WEFT_TRY(ops->create_urgent_stream(&plan->urgent.handle));
-    WEFT_TRY(ops->create_event(&plan->event));
+    if (plan->fences) {
+        WEFT_TRY(ops->create_stream(true, &plan->urgent.handle));
+        WEFT_TRY(ops->create_event(false, &plan->event));
+    }
     if (plan->slot_count > WEFT_NEAR_SLOTS)
         WEFT_TRY(ops->allocate((size_t)plan->slot_count * sizeof(char *),
                                (void **)&plan->gpu_addresses.all));

@@ -161,6 +161,10 @@ static inline const weft_held_view *weft_view_of(const weft_exchange *plan,
     return &plan->views[t->view];
 }
 
+static inline const weft_stream *weft_upload_stream(const weft_exchange *plan) {
+    return plan->fences ? &plan->urgent : &plan->ctx->stream;
+}
+
 /* The number of a link's transfers, and each of them, the sends first. */
 static inline int64_t weft_link_count(const weft_link *link) {
     return link->ways[WEFT_SEND].count + link->ways[WEFT_RECEIVE].count;
@@ -213,6 +217,7 @@ void weft_exchange_set_array(weft_exchange *plan, int slot, void *array);
 
 /* run.c */
 weft_status weft_exchange_require_committed(const weft_exchange *plan);
+weft_status weft_exchange_require_direction(const weft_exchange *plan, bool reverse);
 /* Also makes its GPU the current one. */
 weft_status weft_exchange_require_idle(const weft_exchange *plan);
 

@@ -29,7 +29,8 @@ static void move_on_host(weft_exchange *plan, weft_moves moves) {
 
 static void order(weft_exchange *plan, const weft_stream *first, const weft_stream *then) {
     const weft_device_ops *ops = first->device->ops;
-    if (plan->fences && weft_exchange_note(plan, ops->record(first, plan->event)) == WEFT_OK)
+    if (plan->fences && first->handle != then->handle &&
+        weft_exchange_note(plan, ops->record(first, plan->event)) == WEFT_OK)
         weft_exchange_note(plan, ops->follow(then, plan->event));
 }
 
@@ -77,8 +78,10 @@ static void launch(weft_exchange *plan, const weft_stream *stream, weft_run run)
         launch_packing(plan, stream);
 }
 
-void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool abstains) {
-    launch(plan, stream, (weft_run){.abstains = abstains});
+void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool reverse,
+                          weft_reduction reduction, bool abstains) {
+    launch(plan, stream,
+           (weft_run){.abstains = abstains, .direction = reverse, .reduction = reduction});
 }
 
 static void start_messages(weft_exchange *plan, int64_t first, int64_t end) {
@@ -176,8 +179,10 @@ weft_status weft_exchange_finish(weft_exchange *plan, const weft_stream *stream,
     return weft_exchange_failure(plan);
 }
 
-bool weft_exchange_fences(const weft_exchange *plan) {
-    return plan->fences;
+weft_status weft_exchange_require_direction(const weft_exchange *plan, bool reverse) {
+    if (reverse && !plan->options.reversible)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan was not made with the option reversible");
+    return WEFT_OK;
 }
 
 weft_status weft_exchange_require_committed(const weft_exchange *plan) {
@@ -201,8 +206,7 @@ weft_status weft_exchange_require_idle(const weft_exchange *plan) {
 static weft_status begin(weft_exchange *plan, weft_run run) {
     WEFT_TRY(weft_exchange_require_idle(plan));
     const weft_stream *stream = &plan->ctx->stream;
-    if (run.direction == WEFT_REVERSE && !plan->options.reversible)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan was not made with the option reversible");
+    WEFT_TRY(weft_exchange_require_direction(plan, run.direction));
     if (plan->fences && stream->device->ops->is_capturing(stream))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "an exchange that leaves the GPU cannot be captured in a CUDA graph");

@@ -206,7 +206,7 @@ static weft_status write_stage(writer *w, weft_stage *stage) {
     if (plan->collective)
         WEFT_TRY(add_collective(w, plan->collective));
     stage->end = w->schedule->list.count;
-    return plan->fences ? plan->ctx->device.ops->create_event(&stage->packed) : WEFT_OK;
+    return plan->fences ? plan->ctx->device.ops->create_event(false, &stage->packed) : WEFT_OK;
 }
 
 static int64_t count_stages(const weft_exchange *plan) {
@@ -242,7 +242,7 @@ weft_status weft_exchange_schedule(weft_exchange *plan, int direction) {
         return status;
     }
     schedule->moves[1] = w.moves[1];
-    WEFT_TRY(weft_device_adopt(&plan->urgent, &schedule->moves[1],
+    WEFT_TRY(weft_device_adopt(weft_upload_stream(plan), &schedule->moves[1],
                                (size_t)schedule->move_count[1] * sizeof(weft_move)));
     point_at_moves(schedule, false);
     point_at_moves(schedule, true);

@@ -62,7 +62,7 @@ weft_status weft_exchange_list_terms(weft_exchange *plan, bool on_gpu) {
     free(l.order);
     WEFT_TRY(status);
     terms->count = l.count;
-    return on_gpu
-               ? weft_device_adopt(&plan->urgent, &terms->list, (size_t)l.count * sizeof(weft_term))
-               : WEFT_OK;
+    return on_gpu ? weft_device_adopt(weft_upload_stream(plan), &terms->list,
+                                      (size_t)l.count * sizeof(weft_term))
+                  : WEFT_OK;
 }

@@ -89,7 +89,8 @@ static weft_location locate(const void *memory) {
 }
 
 /* Work runs as it is queued, so streams and events have no state. */
-static weft_status create_handle(void **handle) {
+static weft_status create_handle(bool special, void **handle) {
+    (void)special;
     *handle = NULL;
     return WEFT_OK;
 }
@@ -128,7 +129,7 @@ static const weft_device_ops cpu_ops = {
     .gather = gather,
     .move = weft_cpu_move,
     .combine = weft_cpu_combine,
-    .create_urgent_stream = create_handle,
+    .create_stream = create_handle,
     .destroy_stream = destroy_handle,
     .finish = finish,
     .is_capturing = is_capturing,

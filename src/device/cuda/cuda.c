@@ -4,6 +4,9 @@
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#endif
 #include <stdio.h>
 
 weft_status weft_cuda_check(int error, const char *action) {
@@ -84,13 +87,14 @@ static weft_status copy(const weft_stream *stream, void *to, const void *from, s
                            "copy memory");
 }
 
-static weft_status create_urgent_stream(void **handle) {
+static weft_status create_stream(bool urgent, void **handle) {
     int least, greatest;
     cudaStream_t stream;
     WEFT_TRY(weft_cuda_check(cudaDeviceGetStreamPriorityRange(&least, &greatest),
                              "read the stream priorities"));
-    WEFT_TRY(weft_cuda_check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest),
-                             "create a stream"));
+    WEFT_TRY(weft_cuda_check(
+        cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? greatest : least),
+        "create a stream"));
     *handle = stream;
     return WEFT_OK;
 }
@@ -110,10 +114,11 @@ static bool is_capturing(const weft_stream *stream) {
            status != cudaStreamCaptureStatusNone;
 }
 
-static weft_status create_event(void **handle) {
+static weft_status create_event(bool timed, void **handle) {
     cudaEvent_t event;
-    WEFT_TRY(weft_cuda_check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming),
-                             "create an event"));
+    WEFT_TRY(weft_cuda_check(
+        cudaEventCreateWithFlags(&event, timed ? cudaEventDefault : cudaEventDisableTiming),
+        "create an event"));
     *handle = event;
     return WEFT_OK;
 }
@@ -135,6 +140,58 @@ static weft_status await(void *event) {
     return weft_cuda_check(cudaEventSynchronize(event), "finish the work before an event");
 }
 
+static weft_status seconds_between(void *first, void *second, double *seconds) {
+    float milliseconds = 0;
+    WEFT_TRY(weft_cuda_check(cudaEventElapsedTime(&milliseconds, first, second), "read a timer"));
+    *seconds = milliseconds * 1e-3;
+    return WEFT_OK;
+}
+
+/* In this mode a callback that allocates or frees fails, and other threads are left alone. */
+static weft_status begin_capture(const weft_stream *stream) {
+    return weft_cuda_check(cudaStreamBeginCapture(stream->handle, cudaStreamCaptureModeThreadLocal),
+                           "begin a capture");
+}
+
+static weft_status check_capture(const weft_stream *stream) {
+    enum cudaStreamCaptureStatus status;
+    WEFT_TRY(
+        weft_cuda_check(cudaStreamIsCapturing(stream->handle, &status), "go on with a capture"));
+    if (status == cudaStreamCaptureStatusActive)
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_DEVICE,
+                     "it allocates, waits, or does something else that CUDA cannot capture");
+}
+
+static weft_status end_capture(const weft_stream *stream, void **capture) {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable = NULL;
+    WEFT_TRY(weft_cuda_check(cudaStreamEndCapture(stream->handle, &graph), "end a capture"));
+    cudaError_t error =
+        cudaGraphInstantiateWithFlags(&executable, graph, cudaGraphInstantiateFlagUseNodePriority);
+    cudaGraphDestroy(graph);
+    *capture = executable;
+    return weft_cuda_check(error, "prepare a CUDA graph");
+}
+
+static weft_status launch_capture(const weft_stream *stream, void *capture) {
+    return weft_cuda_check(cudaGraphLaunch(capture, stream->handle), "launch a CUDA graph");
+}
+
+static void destroy_capture(void *capture) {
+    cudaGraphExecDestroy(capture);
+}
+
+#ifdef NVTX_VERSION
+static void push_range(const char *name) {
+    nvtxRangePushA(name);
+}
+
+static void pop_range(void) {
+    nvtxRangePop();
+}
+#endif
+
 static const weft_device_ops cuda_ops = {
     .activate = activate,
     .allocate = allocate,
@@ -149,7 +206,7 @@ static const weft_device_ops cuda_ops = {
     .gather = weft_cuda_gather,
     .move = weft_cuda_move,
     .combine = weft_cuda_combine,
-    .create_urgent_stream = create_urgent_stream,
+    .create_stream = create_stream,
     .destroy_stream = destroy_stream,
     .finish = finish,
     .is_capturing = is_capturing,
@@ -158,6 +215,16 @@ static const weft_device_ops cuda_ops = {
     .record = record,
     .follow = follow,
     .await = await,
+    .seconds_between = seconds_between,
+    .begin_capture = begin_capture,
+    .check_capture = check_capture,
+    .end_capture = end_capture,
+    .launch_capture = launch_capture,
+    .destroy_capture = destroy_capture,
+#ifdef NVTX_VERSION
+    .push_range = push_range,
+    .pop_range = pop_range,
+#endif
 };
 
 /* cudaGetDevice answers 0 whether or not the caller chose a GPU; only the driver can tell. */

@@ -1,0 +1,175 @@
+/* The step graph: record a time step in serial order, and replay it with all its overlap.
+ *
+ * Recording is local, and ranks may record different work. They all record the same exchanges,
+ * allreduces and products, in any order. Arrays, plans and matrices stay the caller's, and outlive
+ * the graph. After a failure of recording the build fails on all ranks, so it is enough to check
+ * that. Each add call gives its node's number in *node, which may be null. */
+#ifndef WEFT_GRAPH_H
+#define WEFT_GRAPH_H
+
+#include "weft/exchange.h"
+#include "weft/matrix.h"
+
+typedef struct weft_graph weft_graph;
+
+/* What a callback is given. All of it is valid during the call. */
+typedef struct weft_call {
+    size_t size;
+    void *user;
+    void *stream; /* the cudaStream_t for all of a kernel's work; null on the CPU */
+    /* The node's views without their index lists, with the arrays that they mean in this step. */
+    const weft_view *const *reads;
+    const weft_view *const *writes;
+    int threads;  /* that the callback may use on the host */
+    int is_trial; /* not 0 while tuning, after which the written views are put back */
+} weft_call;
+
+/* Returns 0, or any code of failure. It does not communicate, and does not call the graph. */
+typedef int weft_node_fn(const weft_call *call);
+
+/* On a GPU: the kernel only queues work, and the same whenever its arrays are the same. It then
+ * becomes part of a CUDA graph, and its callback is no longer called for each step. */
+#define WEFT_CAPTURABLE 1
+/* On the CPU: the kernel uses one thread, and may run on any, beside other such kernels. */
+#define WEFT_ONE_THREAD 2
+
+typedef struct weft_node {
+    size_t size;
+    const char *name;  /* optional; it is copied, as are the views */
+    weft_node_fn *run; /* null makes an empty node */
+    void *user;
+    const weft_view *reads;
+    const weft_view *writes; /* those that it also reads need only be here */
+    int read_count, write_count;
+    int flags;
+} weft_node;
+
+#define WEFT_NODE_INIT                                                                             \
+    { sizeof(weft_node), NULL, NULL, NULL, NULL, NULL, 0, 0, 0 }
+
+WEFT_API weft_status weft_graph_create(weft_context *ctx, weft_graph **graph);
+/* Waits for the context's stream, then frees. Accepts null; clears the handle. */
+WEFT_API void weft_graph_destroy(weft_graph **graph);
+
+/* Work for the context's device. */
+WEFT_API weft_status weft_graph_add_kernel(weft_graph *graph, const weft_node *kernel, int *node);
+/* Runs on the calling thread, when the device has finished all that it depends on. */
+WEFT_API weft_status weft_graph_add_host(weft_graph *graph, const weft_node *function, int *node);
+
+/* Names are optional. The two views have as many elements, in any kind of memory. */
+WEFT_API weft_status weft_graph_add_copy(weft_graph *graph, const char *name, const weft_view *from,
+                                         const weft_view *to, int *node);
+
+/* A run of a committed plan, on the arrays that it has now. */
+WEFT_API weft_status weft_graph_add_exchange(weft_graph *graph, const char *name,
+                                             weft_exchange *plan, int *node);
+WEFT_API weft_status weft_graph_add_reverse(weft_graph *graph, const char *name,
+                                            weft_exchange *plan, weft_reduction reduction,
+                                            int *node);
+
+/* Collective. As weft_exchange_create_allreduce, with a plan that the graph owns. */
+WEFT_API weft_status weft_graph_add_allreduce(weft_graph *graph, const char *name,
+                                              const weft_view *sent, const weft_view *received,
+                                              weft_reduction reduction, int *node);
+
+/* y = alpha A x + beta y, with all four in the device's memory. Null means 1 for alpha, and 0 for
+ * beta. It adds up to three nodes; *node is the last, and an edge to it precedes them all. */
+WEFT_API weft_status weft_graph_add_multiply(weft_graph *graph, const char *name,
+                                             weft_matrix *matrix, const double *alpha,
+                                             const void *x, const double *beta, void *y, int *node);
+
+/* Follows every node that was added before it, and precedes every later one. */
+WEFT_API weft_status weft_graph_add_barrier(weft_graph *graph, const char *name, int *node);
+WEFT_API weft_status weft_graph_add_edge(weft_graph *graph, int earlier, int later);
+
+/* In any one unit; by default 1. It counts from the next build on. */
+WEFT_API weft_status weft_graph_set_cost(weft_graph *graph, int node, double cost);
+
+/* A number in the device's memory, which the graph owns. Kernels read it through the pointer. */
+WEFT_API weft_status weft_graph_add_scalar(weft_graph *graph, double value, double **scalar);
+/* For the steps that follow. It does not wait for the device. */
+WEFT_API weft_status weft_graph_set_scalar(weft_graph *graph, double *scalar, double value);
+
+/* After each step, the views of arrays[i] take the array that those of arrays[i + 1] had, and the
+ * last that of the first. With two arrays, that swaps them. */
+WEFT_API weft_status weft_graph_add_rotation(weft_graph *graph, void *const *arrays, int count);
+
+typedef struct weft_graph_options {
+    size_t size;
+    int streams;        /* at most; 0 means 1, and WEFT_AUTO is no cap */
+    int infer;          /* 0: only edges and barriers order the nodes, and not their views */
+    int capture;        /* 0: launch every kernel directly */
+    int priorities;     /* 0: do not favour the work that feeds an exchange */
+    int recorded_order; /* not 0: prefer the order of recording to the critical path */
+    int serial;         /* not 0: one node at a time, each awaited; for debugging */
+} weft_graph_options;
+
+#define WEFT_GRAPH_OPTIONS_INIT                                                                    \
+    { sizeof(weft_graph_options), WEFT_AUTO, 1, 1, 1, 0, 0 }
+
+/* Collective, with the same options on all ranks; they may be null. It ends the recording, and may
+ * be called again with other options or costs. */
+WEFT_API weft_status weft_graph_build(weft_graph *graph, const weft_graph_options *options);
+
+/* Collective. The steps start after the work on the context's stream, and leave their own there.
+ * If a node fails, all ranks return its error, and what the graph writes is undefined. */
+WEFT_API weft_status weft_graph_run(weft_graph *graph, int64_t steps);
+
+/* Called when the device has finished `steps` steps. Returns not 0 to stop. */
+typedef int weft_stop_fn(int64_t steps, void *user);
+
+/* Collective. Likewise, and asks after `every` steps; all ranks stop when any says so. */
+WEFT_API weft_status weft_graph_run_until(weft_graph *graph, int64_t most_steps, int64_t every,
+                                          weft_stop_fn *stop, void *user, int64_t *steps);
+
+/* Between runs: views that mean `array` now mean `other`, and any of `other` now mean `array`. */
+WEFT_API weft_status weft_graph_swap(weft_graph *graph, void *array, void *other);
+/* What the views that were recorded with an array mean in the next step. */
+WEFT_API weft_status weft_graph_get_array(const weft_graph *graph, const void *recorded,
+                                          void **array);
+
+/* Collective. Measures the nodes' costs, times other options for about that long, and builds with
+ * the best. It needs room for a copy of all that the graph writes, and leaves that as it was. */
+WEFT_API weft_status weft_graph_tune(weft_graph *graph, double seconds);
+
+/* The rest describes a built graph on this rank. Times are in the unit of the costs. */
+typedef struct weft_graph_info {
+    size_t size;
+    int nodes, streams;
+    int64_t edges; /* that no others imply */
+    int64_t waits;
+    double critical_path, makespan;
+    int stretches, captured; /* of nodes that are launched together, and those now in CUDA graphs */
+    const char *description; /* the graph owns it, until the next call on it */
+} weft_graph_info;
+
+#define WEFT_GRAPH_INFO_INIT                                                                       \
+    { sizeof(weft_graph_info), 0, 0, 0, 0, 0, 0, 0, 0, NULL }
+
+typedef struct weft_node_info {
+    size_t size;
+    const char *name; /* the graph owns it */
+    int stream;
+    int position; /* among all nodes; each stream runs its own in this order */
+    int critical; /* it lies on one longest path, which these nodes make up */
+    int urgent;   /* it feeds an exchange, and has the higher priority */
+    double cost, start;
+    double earliest, latest, slack; /* of its start, given streams enough */
+} weft_node_info;
+
+#define WEFT_NODE_INFO_INIT                                                                        \
+    { sizeof(weft_node_info), NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0 }
+
+WEFT_API weft_status weft_graph_get_info(weft_graph *graph, weft_graph_info *info);
+/* Those of the last build, or those that tuning chose. */
+WEFT_API weft_status weft_graph_get_options(const weft_graph *graph, weft_graph_options *options);
+WEFT_API weft_status weft_graph_get_node(const weft_graph *graph, int node, weft_node_info *info);
+/* Wait `number`, from 0: the stream of *later waits for *earlier before it runs that node. */
+WEFT_API weft_status weft_graph_get_wait(const weft_graph *graph, int64_t number, int *earlier,
+                                         int *later);
+
+/* Proves, pair by pair and apart from the scheduler, that the streams and waits order every hazard,
+ * edge and barrier. Its time grows as the nodes squared. */
+WEFT_API weft_status weft_graph_check(const weft_graph *graph);
+
+#endif

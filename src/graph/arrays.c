@@ -1,0 +1,214 @@
+/* Slots: nodes name their arrays by those, so that arrays can be swapped. The hazards hold as long
+ * as the arrays overlap as they did, so each new combination is checked, and remembered. */
+#include "graph/nodes.h"
+
+#include "core/sort.h"
+
+static int slot_of(const weft_graph *graph, const void *recorded) {
+    int slot = (int)weft_range_of(graph->recorded, graph->slot_count, (int64_t)(uintptr_t)recorded);
+    return slot < graph->slot_count && graph->recorded[slot] == (int64_t)(uintptr_t)recorded ? slot
+                                                                                             : -1;
+}
+
+static void list_slots(weft_graph *graph) {
+    const weft_device *device = &graph->ctx->device;
+    for (int64_t use = 0; use < graph->use_count; use++)
+        graph->spans[use] = (weft_pair){(uintptr_t)graph->used[use], (uint64_t)use};
+    weft_sort_pairs(graph->spans, graph->spans + graph->use_count, graph->use_count);
+    for (int64_t i = 0; i < graph->use_count; i++) {
+        weft_pair use = graph->spans[i];
+        if (i == 0 || use.key != graph->spans[i - 1].key) {
+            void *array = graph->arrays[graph->slot_count] = graph->used[use.value];
+            graph->slots[graph->slot_count] =
+                (weft_slot){INT64_MAX,
+                            INT64_MIN,
+                            INT64_MAX,
+                            INT64_MIN,
+                            .alignment = (int)weft_min(4, weft_alignment(use.key)),
+                            .on_device = array && weft_device_holds(device, array)};
+            graph->recorded[graph->slot_count++] = (int64_t)use.key;
+        }
+        graph->use_slots[use.value] = graph->slot_count - 1;
+    }
+}
+
+static void measure_slots(weft_graph *graph) {
+    for (const weft_access *a = graph->accesses; a < graph->accesses + graph->access_count; a++) {
+        int number = graph->use_slots[a->use];
+        weft_slot *slot = &graph->slots[number];
+        int64_t low = a->region.low - graph->recorded[number],
+                high = a->region.high - graph->recorded[number];
+        slot->low = weft_min(slot->low, low);
+        slot->high = weft_max(slot->high, high);
+        slot->written_low = a->writes ? weft_min(slot->written_low, low) : slot->written_low;
+        slot->written_high = a->writes ? weft_max(slot->written_high, high) : slot->written_high;
+    }
+}
+
+static int64_t end_of(const weft_graph *graph, int slot) {
+    return slot < 0 ? INT64_MIN : (int64_t)(uintptr_t)graph->arrays[slot] + graph->slots[slot].high;
+}
+
+static bool has_moved(const weft_graph *graph, int slot) {
+    return (int64_t)(uintptr_t)graph->arrays[slot] != graph->recorded[slot];
+}
+
+/* Two arrays may overlap if neither is written, or if both are where they were recorded. Walking
+ * them by their starts, it is enough to know how far those of each of the four kinds have reached.
+ */
+static weft_status check_overlaps(const weft_graph *graph) {
+    enum {
+        WRITTEN = 1,
+        MOVED = 2,
+        KINDS = 4
+    };
+    int count = 0, furthest[KINDS] = {-1, -1, -1, -1};
+    for (int slot = 0; slot < graph->slot_count; slot++)
+        if (graph->slots[slot].low < graph->slots[slot].high)
+            graph->spans[count++] = (weft_pair){
+                (uintptr_t)graph->arrays[slot] + (uint64_t)graph->slots[slot].low, (uint64_t)slot};
+    weft_sort_pairs(graph->spans, graph->spans + count, count);
+    for (const weft_pair *span = graph->spans; span < graph->spans + count; span++) {
+        int slot = (int)span->value;
+        int kind = (graph->slots[slot].written_low < graph->slots[slot].written_high) * WRITTEN +
+                   has_moved(graph, slot) * MOVED;
+        for (int other = 0; other < KINDS; other++)
+            if ((kind | other) == (WRITTEN | MOVED) &&
+                end_of(graph, furthest[other]) > (int64_t)span->key)
+                return WEFT_FAIL(
+                    WEFT_ERR_ARGUMENT,
+                    "the arrays at %p and %p overlap, and the graph was not recorded so",
+                    graph->arrays[furthest[other]], graph->arrays[slot]);
+        if (end_of(graph, slot) > end_of(graph, furthest[kind]))
+            furthest[kind] = slot;
+    }
+    return WEFT_OK;
+}
+
+static weft_status check_arrays(const weft_graph *graph) {
+    for (int slot = 0; slot < graph->slot_count; slot++) {
+        const void *array = graph->arrays[slot];
+        if (!has_moved(graph, slot))
+            continue;
+        if (!array || !graph->recorded[slot])
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT, "an array cannot be swapped with null");
+        if ((uintptr_t)array % (uintptr_t)graph->slots[slot].alignment)
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                             "the array at %p is not aligned as the one that it replaces", array);
+        if (weft_device_holds(&graph->ctx->device, array) != graph->slots[slot].on_device)
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                             "an array on the host cannot be swapped with one on the GPU");
+    }
+    return check_overlaps(graph);
+}
+
+void weft_graph_rotate(weft_graph *graph) {
+    for (const weft_edge *r = graph->rotations.list;
+         r < graph->rotations.list + graph->rotations.count; r++) {
+        const int *slots = graph->use_slots;
+        void *first = graph->arrays[slots[r->from]];
+        for (int use = r->from; use < r->to; use++)
+            graph->arrays[slots[use]] = use + 1 < r->to ? graph->arrays[slots[use + 1]] : first;
+        graph->program.binding = NULL;
+    }
+}
+
+/* One turn shows nearly every mistake now, and not in the second step. */
+static weft_status try_rotations(weft_graph *graph) {
+    size_t bytes = (size_t)graph->slot_count * sizeof *graph->arrays;
+    weft_graph_rotate(graph);
+    weft_status status = check_arrays(graph);
+    memcpy(graph->arrays, graph->recorded, bytes);
+    return status;
+}
+
+weft_status weft_graph_seal(weft_graph *graph) {
+    WEFT_TRY(WEFT_NEW(graph->use_slots, graph->use_count));
+    WEFT_TRY(WEFT_NEW(graph->recorded, graph->use_count));
+    WEFT_TRY(WEFT_NEW(graph->arrays, graph->use_count));
+    WEFT_TRY(WEFT_NEW(graph->slots, graph->use_count));
+    WEFT_TRY(WEFT_NEW(graph->spans, 2 * graph->use_count));
+    list_slots(graph);
+    measure_slots(graph);
+    WEFT_TRY(try_rotations(graph));
+    graph->is_sealed = true;
+    return WEFT_OK;
+}
+
+weft_status weft_graph_prepare_bindings(weft_graph *graph) {
+    weft_program *p = &graph->program;
+    for (weft_binding *b = p->bindings; !graph->is_own && b < p->bindings + WEFT_BINDINGS; b++) {
+        WEFT_TRY(WEFT_NEW(b->arrays, graph->slot_count));
+        WEFT_TRY(WEFT_NEW_ZEROED(b->captures, p->stretch_count));
+    }
+    return WEFT_OK;
+}
+
+void weft_graph_drop_captures(const weft_graph *graph, weft_binding *binding) {
+    for (int i = 0; binding->captures && i < graph->program.stretch_count; i++) {
+        if (binding->captures[i])
+            graph->ctx->device.ops->destroy_capture(binding->captures[i]);
+        binding->captures[i] = NULL;
+    }
+}
+
+static weft_binding *find_binding(weft_graph *graph) {
+    weft_program *p = &graph->program;
+    for (weft_binding *b = p->bindings; b < p->bindings + WEFT_BINDINGS; b++)
+        if (b->is_valid &&
+            memcmp(b->arrays, graph->arrays, (size_t)graph->slot_count * sizeof *b->arrays) == 0)
+            return b;
+    return NULL;
+}
+
+weft_status weft_graph_choose_binding(weft_graph *graph) {
+    weft_program *p = &graph->program;
+    if (!p->binding)
+        p->binding = find_binding(graph);
+    if (p->binding)
+        return WEFT_OK;
+    WEFT_TRY(check_arrays(graph));
+    p->binding = &p->bindings[p->oldest_binding];
+    p->oldest_binding = (p->oldest_binding + 1) % WEFT_BINDINGS;
+    weft_graph_drop_captures(graph, p->binding);
+    memcpy(p->binding->arrays, graph->arrays, (size_t)graph->slot_count * sizeof *graph->arrays);
+    p->binding->is_valid = true;
+    p->binding->has_run = false;
+    return WEFT_OK;
+}
+
+static bool swap(weft_graph *graph, void *array, void *other) {
+    bool found = !array && !other;
+    for (void **at = graph->arrays; at < graph->arrays + graph->slot_count; at++) {
+        found |= *at == array || *at == other;
+        *at = *at == array ? other : *at == other ? array : *at;
+    }
+    return found;
+}
+
+weft_status weft_graph_swap(weft_graph *graph, void *array, void *other) {
+    WEFT_TRY(weft_graph_require_built(graph));
+    if (!swap(graph, array, other))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the graph has no view of either array");
+    graph->program.binding = find_binding(graph);
+    weft_status status = graph->program.binding ? WEFT_OK : check_arrays(graph);
+    if (status != WEFT_OK)
+        swap(graph, array, other);
+    return status;
+}
+
+weft_status weft_graph_get_array(const weft_graph *graph, const void *recorded, void **array) {
+    WEFT_REQUIRE(graph);
+    WEFT_REQUIRE(array);
+    if (!graph->is_sealed || slot_of(graph, recorded) < 0)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "the graph has not been built, or was not recorded with that array");
+    *array = graph->arrays[slot_of(graph, recorded)];
+    return WEFT_OK;
+}
+
+void weft_graph_bind(weft_graph *graph, const void *stand_in, const void *array) {
+    int slot = slot_of(graph, stand_in);
+    if (slot >= 0)
+        graph->arrays[slot] = (void *)array;
+}

@@ -1,0 +1,241 @@
+/* The inside of a graph, shared by the files of this folder.
+ *
+ * Recording makes nodes. A build turns them into a schedule, and that into a program, which each
+ * step walks from top to bottom. */
+#ifndef WEFT_GRAPH_NODES_H
+#define WEFT_GRAPH_NODES_H
+
+#include "core/numbers.h"
+#include "graph/graph.h"
+#include "graph/region.h"
+#include "graph/schedule.h"
+
+typedef struct weft_graph_node {
+    char *name;
+    double cost;
+    int first; /* of the nodes that one call added */
+    bool is_barrier, on_host;
+    bool may_join; /* a stretch */
+    /* It runs one of these two, or nothing. */
+    weft_kernel_fn *kernel;
+    void *argument;
+    weft_exchange *plan;
+
+    weft_exchange_traits traits;
+    bool owns_plan, is_routed, reverse;
+    weft_reduction reduction;
+
+    int64_t first_use; /* among the graph's */
+    int use_count;
+} weft_graph_node;
+
+typedef struct weft_access {
+    weft_region region;
+    int64_t use;
+    int node;
+    bool writes;
+} weft_access;
+
+/* An array, as all its views together use it. */
+typedef struct weft_slot {
+    int64_t low, high; /* from its address */
+    int64_t written_low, written_high;
+    int alignment;
+    bool on_device;
+} weft_slot;
+
+typedef struct weft_claim {
+    const void *thing;
+    int node;
+} weft_claim;
+
+/* Places are the nodes' positions in the schedule's order. */
+typedef struct weft_timetable {
+    weft_task *tasks; /* by place */
+    int *order, *place;
+    weft_dag dag;     /* between places: the order of each stream, and the waits */
+    weft_edges waits; /* between nodes */
+    int streams, edges;
+    double critical_path, makespan;
+} weft_timetable;
+
+enum {
+    WEFT_HOST_LANE = -1,
+    WEFT_CALLERS_LANE = 0, /* the context's stream */
+    WEFT_PLANS_LANE = -2,  /* the stream of the node's exchange plan */
+    WEFT_OWN_LANES = 32, /* of each priority; a GPU has no more queues, so further streams share */
+    WEFT_LANES = 1 + 2 * WEFT_OWN_LANES
+};
+
+typedef enum weft_op_kind {
+    WEFT_OP_RECORD, /* these two name an event: that of a place, or of the fork */
+    WEFT_OP_WAIT,
+    WEFT_OP_RUN,
+    WEFT_OP_STRETCH,
+    WEFT_OP_LAUNCH, /* the three parts of an exchange that the host takes part in */
+    WEFT_OP_POST,
+    WEFT_OP_FINISH
+} weft_op_kind;
+
+typedef struct weft_op {
+    weft_op_kind kind;
+    int place;  /* of the node that it is for, or -1 for the context's stream */
+    int number; /* of the event or the stretch */
+} weft_op;
+
+typedef struct weft_ops {
+    weft_op *list;
+    int count;
+} weft_ops;
+
+/* Nodes that are launched together: as one CUDA graph, or on the CPU side by side. */
+typedef struct weft_stretch {
+    int *places, count;
+    int width; /* its streams */
+    weft_ops ops;
+    bool refused; /* by the capture */
+} weft_stretch;
+
+enum {
+    WEFT_BINDINGS = 8
+};
+
+typedef struct weft_binding {
+    void **arrays;   /* of each slot */
+    void **captures; /* of each stretch */
+    bool is_valid, has_run;
+} weft_binding;
+
+typedef struct weft_stamps {
+    double seconds[2]; /* of its start and end, on the host's clock */
+    void *timers[2];
+} weft_stamps;
+
+typedef struct weft_program {
+    weft_ops ops;
+    weft_stretch *stretches;
+    int *stretch_places;
+    int stretch_count;
+    int *lanes;         /* by place */
+    int *owners;        /* likewise: the first place of its stretch, or itself */
+    void **events;      /* likewise, then those of the step's fork and of a stretch's */
+    _Atomic int *ended; /* likewise, within a stretch on the CPU */
+    int *in_flight, in_flight_count;
+    bool involves_host;
+    weft_binding bindings[WEFT_BINDINGS], *binding;
+    int oldest_binding;
+    weft_stamps *stamps; /* by place, then the step's; made when they are first needed */
+} weft_program;
+
+struct weft_graph {
+    weft_context *ctx;
+
+    weft_graph_node *nodes;
+    int count;
+    weft_access *accesses;
+    int64_t access_count;
+    weft_edges edges; /* those that were asked for */
+    int last_barrier; /* or -1 */
+    weft_claim *claims;
+    int claim_count;
+    double **scalars;
+    int scalar_count;
+
+    /* A use is one array of one node, or of a rotation. */
+    void **used; /* as recorded; then, as the node last saw it */
+    int *use_slots;
+    int64_t use_count;
+    weft_edges rotations; /* ranges of uses */
+
+    bool is_sealed, is_own, is_built, is_running;
+    int slot_count;
+    int64_t *recorded; /* the address of each slot; ascending */
+    void **arrays;     /* what it is now */
+    weft_slot *slots;
+    struct weft_pair *spans; /* room for checking them */
+
+    weft_graph_options options;
+    weft_timetable table;
+    weft_program program;
+    void *streams[WEFT_LANES]; /* the first stands in for the caller's during a capture */
+
+    /* Of the step that is running. */
+    weft_replay what;
+    bool is_trial, is_timed, is_direct, is_capturing;
+
+    /* The first failure of recording, or of the step. */
+    weft_status failure;
+    char message[WEFT_MESSAGE_BYTES];
+    char refusal[256]; /* why a capture failed */
+    char description[512];
+};
+
+static inline weft_graph_node *weft_node_at(const weft_graph *graph, int place) {
+    return &graph->nodes[graph->table.order[place]];
+}
+
+/* Whether the host has to wait for it in the middle of a step. */
+static inline bool weft_is_split(const weft_graph_node *node) {
+    return node->plan && (node->traits.has_messages || node->traits.stream);
+}
+
+/* record.c */
+/* Remembers the first failure, and returns `status`. */
+weft_status weft_graph_note(weft_graph *graph, weft_status status);
+weft_status weft_graph_failure(const weft_graph *graph);
+weft_status weft_graph_open_node(weft_graph *graph, const char *name, const char *part,
+                                 weft_graph_node node);
+weft_status weft_graph_require_node(const weft_graph *graph, int node);
+weft_status weft_graph_add_use(weft_graph *graph, const void *array);
+/* The source of the box, with its picks on the host, within the array of a use. */
+weft_status weft_graph_access(weft_graph *graph, int64_t use, const weft_box *box, bool writes);
+
+/* hazards.c */
+weft_status weft_graph_infer(const weft_graph *graph, weft_edges *edges);
+
+/* turns.c */
+/* Collective. Sets `turn_after` of the exchanges; `order` has the node of each task. */
+weft_status weft_graph_agree_on_turns(const weft_graph *graph, const weft_problem *problem,
+                                      const int *order);
+
+/* build.c */
+weft_status weft_graph_require_built(const weft_graph *graph);
+void weft_graph_unbuild(weft_graph *graph);
+
+/* lanes.c, program.c and events.c */
+weft_status weft_ops_add(weft_ops *ops, weft_op_kind kind, int place, int number);
+weft_status weft_graph_add_events(weft_graph *graph);
+weft_status weft_graph_write_program(weft_graph *graph);
+weft_status weft_graph_assign_lanes(weft_graph *graph);
+
+/* arrays.c */
+weft_status weft_graph_seal(weft_graph *graph);
+weft_status weft_graph_prepare_bindings(weft_graph *graph);
+/* Finds or makes the binding of the present arrays. */
+weft_status weft_graph_choose_binding(weft_graph *graph);
+void weft_graph_drop_captures(const weft_graph *graph, weft_binding *binding);
+void weft_graph_rotate(weft_graph *graph);
+
+/* replay.c */
+weft_stream weft_graph_stream(weft_graph *graph, int place);
+weft_status weft_graph_run_node(weft_graph *graph, int place, const weft_stream *stream);
+void weft_graph_run_ops(weft_graph *graph, weft_ops ops);
+void weft_graph_poll(void *graph);
+/* Notes a failure under the name of the node at `place`, if that is not -1. */
+void weft_graph_blame(weft_graph *graph, int place, weft_status status);
+
+/* run.c */
+weft_status weft_graph_require_idle(const weft_graph *graph);
+/* Collective. Like weft_agree, but prefers a cause to the WEFT_ERR_PEER that it led to. */
+weft_status weft_graph_agree(const weft_graph *graph, weft_status mine);
+
+/* stretch.c */
+weft_status weft_graph_run_stretch(weft_graph *graph, int number);
+
+/* timing.c */
+void weft_graph_start_timing(weft_graph *graph);
+void weft_graph_stamp(weft_graph *graph, int place, int end);
+/* Waits for the device, reads its timers, and adds to the context's trace if it has one. */
+void weft_graph_end_timing(weft_graph *graph);
+
+#endif

@@ -1,0 +1,260 @@
+/* Making graphs, and what all kinds of nodes have in common. */
+#include "graph/nodes.h"
+
+#include <stdio.h>
+
+weft_status weft_graph_create(weft_context *ctx, weft_graph **graph) {
+    WEFT_REQUIRE(graph);
+    *graph = NULL;
+    WEFT_REQUIRE(ctx);
+    WEFT_TRY(WEFT_NEW_ZEROED(*graph, 1));
+    (*graph)->ctx = ctx;
+    (*graph)->last_barrier = -1;
+    return WEFT_OK;
+}
+
+static void free_on_device(weft_graph *graph) {
+    const weft_device_ops *ops = graph->ctx->device.ops;
+    weft_context_wait(graph->ctx); /* if the device has failed, there is nothing to wait for */
+    weft_graph_unbuild(graph);
+    for (int lane = 0; lane < WEFT_LANES; lane++)
+        ops->destroy_stream(graph->streams[lane]);
+    for (int i = 0; i < graph->scalar_count; i++)
+        ops->release(graph->scalars[i]);
+}
+
+void weft_graph_destroy(weft_graph **handle) {
+    if (!handle || !*handle)
+        return;
+    weft_graph *graph = *handle;
+    free_on_device(graph);
+    for (weft_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        if (node->owns_plan)
+            weft_exchange_destroy(&node->plan);
+        free(node->name);
+        free(node->argument);
+    }
+    for (int64_t i = 0; i < graph->access_count; i++)
+        free(graph->accesses[i].region.picks);
+    void *arrays[] = {graph->nodes,
+                      graph->accesses,
+                      graph->edges.list,
+                      graph->claims,
+                      graph->scalars,
+                      graph->used,
+                      graph->use_slots,
+                      graph->rotations.list,
+                      graph->recorded,
+                      graph->arrays,
+                      graph->slots,
+                      graph->spans,
+                      graph};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+    *handle = NULL;
+}
+
+weft_status weft_graph_note(weft_graph *graph, weft_status status) {
+    if (status != WEFT_OK && graph->failure == WEFT_OK) {
+        graph->failure = status;
+        snprintf(graph->message, sizeof graph->message, "%s", weft_last_error());
+    }
+    return status;
+}
+
+weft_status weft_graph_failure(const weft_graph *graph) {
+    return graph->failure == WEFT_OK ? WEFT_OK : WEFT_FAIL(graph->failure, "%s", graph->message);
+}
+
+weft_status weft_graph_require_recording(const weft_graph *graph, const weft_context *ctx) {
+    if (graph->is_sealed)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "nothing can be added to a graph that has been built");
+    if (ctx != graph->ctx)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "it belongs to another context than the graph");
+    return WEFT_OK;
+}
+
+static weft_status make_name(int number, const char *name, const char *part, char **made) {
+    char plain[32];
+    snprintf(plain, sizeof plain, "node %d", number);
+    name = name && *name ? name : plain;
+    size_t bytes = strlen(name) + (part ? strlen(part) + 2 : 0) + 1;
+    WEFT_TRY(WEFT_NEW(*made, (int64_t)bytes));
+    snprintf(*made, bytes, "%s%s%s", name, part ? ": " : "", part ? part : "");
+    return WEFT_OK;
+}
+
+weft_status weft_graph_open_node(weft_graph *graph, const char *name, const char *part,
+                                 weft_graph_node node) {
+    WEFT_TRY(weft_graph_require_recording(graph, graph->ctx));
+    if (graph->count == WEFT_MOST_NODES)
+        return WEFT_FAIL(WEFT_ERR_LIMIT, "a graph has at most %d nodes", WEFT_MOST_NODES);
+    WEFT_TRY(WEFT_GROW(graph->nodes, graph->count));
+    WEFT_TRY(make_name(graph->count, name, part, &node.name));
+    node.cost = 1;
+    node.first = graph->count;
+    node.first_use = graph->use_count;
+    graph->nodes[graph->count++] = node;
+    return graph->last_barrier < 0 ? WEFT_OK
+                                   : weft_edges_add(&graph->edges, graph->last_barrier, node.first);
+}
+
+weft_status weft_graph_open_kernel(weft_graph *graph, const char *name, const char *part,
+                                   weft_kernel_fn *kernel, const void *argument,
+                                   size_t argument_bytes) {
+    weft_graph_node node = {.kernel = kernel, .may_join = weft_is_gpu(&graph->ctx->device)};
+    WEFT_TRY(weft_graph_open_node(graph, name, part, node));
+    void **copy = &graph->nodes[graph->count - 1].argument;
+    WEFT_TRY(WEFT_ALLOCATED(*copy = weft_array(1, argument_bytes)));
+    memcpy(*copy, argument, argument_bytes);
+    return WEFT_OK;
+}
+
+weft_status weft_graph_add_use(weft_graph *graph, const void *array) {
+    WEFT_TRY(WEFT_GROW(graph->used, graph->use_count));
+    graph->used[graph->use_count++] = (void *)array;
+    return WEFT_OK;
+}
+
+weft_status weft_graph_access(weft_graph *graph, int64_t use, const weft_box *box, bool writes) {
+    weft_access access = {.use = use, .node = graph->count - 1, .writes = writes};
+    if (weft_box_bytes(box) == 0)
+        return WEFT_OK;
+    WEFT_TRY(WEFT_GROW(graph->accesses, graph->access_count));
+    WEFT_TRY(weft_region_of(graph->used[use], box, &access.region));
+    graph->accesses[graph->access_count++] = access;
+    return WEFT_OK;
+}
+
+weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, bool writes) {
+    weft_box box = weft_box_of_bytes(0, 0, bytes);
+    WEFT_TRY(weft_graph_add_use(graph, array));
+    graph->nodes[graph->count - 1].use_count++;
+    return weft_graph_access(graph, graph->use_count - 1, &box, writes);
+}
+
+weft_status weft_graph_claim(weft_graph *graph, const void *thing) {
+    int node = graph->count - 1;
+    for (int i = graph->claim_count - 1; i >= 0; i--) {
+        if (graph->claims[i].thing == thing) {
+            int earlier = graph->claims[i].node;
+            graph->claims[i].node = node;
+            return weft_edges_add(&graph->edges, earlier, node);
+        }
+    }
+    WEFT_TRY(WEFT_GROW(graph->claims, graph->claim_count));
+    graph->claims[graph->claim_count++] = (weft_claim){thing, node};
+    return WEFT_OK;
+}
+
+int weft_graph_next_node(const weft_graph *graph) {
+    return graph->count;
+}
+
+/* A graph that has been built stays usable. */
+static weft_status note_recording(weft_graph *graph, weft_status status) {
+    return graph->is_sealed ? status : weft_graph_note(graph, status);
+}
+
+weft_status weft_graph_conclude(weft_graph *graph, weft_status status, int first, int *node) {
+    if (node)
+        *node = status == WEFT_OK ? graph->count - 1 : -1;
+    if (status == WEFT_OK)
+        graph->nodes[graph->count - 1].first = first;
+    else if (first < graph->count)
+        weft_set_error("%s: %s", graph->nodes[first].name, weft_last_error());
+    else
+        weft_set_error("node %d: %s", first, weft_last_error());
+    return note_recording(graph, status);
+}
+
+static weft_status add_barrier(weft_graph *graph, const char *name) {
+    int barrier = graph->count;
+    WEFT_TRY(weft_graph_open_node(graph, name ? name : "barrier", NULL,
+                                  (weft_graph_node){.is_barrier = true, .may_join = true}));
+    graph->nodes[barrier].cost = 0;
+    for (int earlier = graph->last_barrier + 1; earlier < barrier; earlier++)
+        WEFT_TRY(weft_edges_add(&graph->edges, earlier, barrier));
+    graph->last_barrier = barrier;
+    return WEFT_OK;
+}
+
+weft_status weft_graph_add_barrier(weft_graph *graph, const char *name, int *node) {
+    WEFT_REQUIRE(graph);
+    int first = graph->count;
+    return weft_graph_conclude(graph, add_barrier(graph, name), first, node);
+}
+
+weft_status weft_graph_require_node(const weft_graph *graph, int node) {
+    if (node >= 0 && node < graph->count)
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the graph has %d nodes, so no node %d", graph->count,
+                     node);
+}
+
+static weft_status add_edge(weft_graph *graph, int earlier, int later) {
+    WEFT_TRY(weft_graph_require_recording(graph, graph->ctx));
+    WEFT_TRY(weft_graph_require_node(graph, earlier));
+    WEFT_TRY(weft_graph_require_node(graph, later));
+    for (int node = graph->nodes[later].first; node <= later; node++)
+        WEFT_TRY(weft_edges_add(&graph->edges, earlier, node));
+    return WEFT_OK;
+}
+
+weft_status weft_graph_add_edge(weft_graph *graph, int earlier, int later) {
+    WEFT_REQUIRE(graph);
+    return note_recording(graph, add_edge(graph, earlier, later));
+}
+
+static weft_status set_cost(weft_graph *graph, int node, double cost) {
+    WEFT_TRY(weft_graph_require_node(graph, node));
+    if (!(cost >= 0 && cost <= 1e100))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s: a cost is 0 to 1e100, not %g",
+                         graph->nodes[node].name, cost);
+    graph->nodes[node].cost = cost;
+    return WEFT_OK;
+}
+
+weft_status weft_graph_set_cost(weft_graph *graph, int node, double cost) {
+    WEFT_REQUIRE(graph);
+    return note_recording(graph, set_cost(graph, node, cost));
+}
+
+static weft_status add_scalar(weft_graph *graph, double value, double **scalar) {
+    WEFT_REQUIRE(scalar);
+    WEFT_TRY(WEFT_GROW(graph->scalars, graph->scalar_count));
+    WEFT_TRY(weft_malloc(graph->ctx, sizeof value, (void **)scalar));
+    graph->scalars[graph->scalar_count++] = *scalar;
+    return weft_copy(graph->ctx, *scalar, &value, sizeof value);
+}
+
+weft_status weft_graph_add_scalar(weft_graph *graph, double value, double **scalar) {
+    WEFT_REQUIRE(graph);
+    return note_recording(graph, add_scalar(graph, value, scalar));
+}
+
+/* CUDA has read plain host memory when the call returns. */
+weft_status weft_graph_set_scalar(weft_graph *graph, double *scalar, double value) {
+    WEFT_REQUIRE(graph);
+    WEFT_REQUIRE(scalar);
+    const weft_context *ctx = graph->ctx;
+    WEFT_TRY(weft_activate(ctx));
+    if (ctx->device.ops->is_capturing(&ctx->stream))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "setting a scalar cannot be captured in a CUDA graph");
+    return ctx->device.ops->copy(&ctx->stream, scalar, &value, sizeof value);
+}
+
+static weft_status add_rotation(weft_graph *graph, void *const *arrays, int count) {
+    WEFT_TRY(weft_graph_require_recording(graph, graph->ctx));
+    WEFT_REQUIRE(arrays);
+    if (count < 2)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a rotation needs two arrays or more, not %d", count);
+    for (int i = 0; i < count; i++)
+        WEFT_TRY(weft_graph_add_use(graph, arrays[i]));
+    return weft_edges_add(&graph->rotations, (int)graph->use_count - count, (int)graph->use_count);
+}
+
+weft_status weft_graph_add_rotation(weft_graph *graph, void *const *arrays, int count) {
+    WEFT_REQUIRE(graph);
+    return note_recording(graph, add_rotation(graph, arrays, count));
+}

@@ -1,0 +1,83 @@
+/* Many steps, on all ranks together. */
+#include "graph/nodes.h"
+
+enum {
+    /* A rank that has failed goes on without data until the ranks next agree. */
+    STEPS_BETWEEN_AGREEMENTS = 256
+};
+
+weft_status weft_graph_agree(const weft_graph *graph, weft_status mine) {
+    int64_t own = mine != WEFT_OK && mine != WEFT_ERR_PEER, any[2] = {own, mine != WEFT_OK};
+    WEFT_TRY(weft_reduce(graph->ctx, any, 2, WEFT_MAX));
+    return any[1] ? weft_agree(graph->ctx, own || !any[0] ? mine : WEFT_OK) : WEFT_OK;
+}
+
+/* Returns this rank's status. */
+static weft_status run_steps(weft_graph *graph, int64_t steps, weft_status status) {
+    for (int64_t step = 0; step < steps; step++) {
+        status = weft_graph_replay(graph, WEFT_REPLAY_ALL, status);
+        weft_graph_rotate(graph);
+    }
+    return status;
+}
+
+weft_status weft_graph_require_idle(const weft_graph *graph) {
+    WEFT_TRY(weft_graph_require_built(graph));
+    for (int i = 0; i < graph->claim_count; i++) {
+        const weft_graph_node *node = &graph->nodes[graph->claims[i].node];
+        if (node->plan && weft_exchange_is_in_flight(node->plan))
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s: the plan has a run in flight: end it first",
+                             node->name);
+    }
+    return weft_activate(graph->ctx);
+}
+
+/* Collective. Ranks that ran different numbers of steps would wait for each other. */
+static weft_status start(const weft_graph *graph, int64_t steps, int64_t every) {
+    WEFT_REQUIRE(graph);
+    if (graph->is_running)
+        return weft_graph_require_built(graph);
+    weft_status mine = weft_graph_require_idle(graph);
+    if (mine == WEFT_OK && (steps < 0 || every < 1))
+        mine = WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "the steps cannot be negative, and `every` must be at least 1");
+    int64_t most[5] = {mine != WEFT_OK, steps, ~steps, every, ~every};
+    WEFT_TRY(weft_reduce(graph->ctx, most, 5, WEFT_MAX));
+    if (most[0])
+        return weft_agree(graph->ctx, mine);
+    if (most[1] != ~most[2] || most[3] != ~most[4])
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "the ranks disagree on the steps to run, or on when to ask");
+    return WEFT_OK;
+}
+
+weft_status weft_graph_run(weft_graph *graph, int64_t steps) {
+    WEFT_TRY(start(graph, steps, 1));
+    for (; steps > 0; steps -= STEPS_BETWEEN_AGREEMENTS)
+        WEFT_TRY(weft_graph_agree(
+            graph, run_steps(graph, weft_min(steps, STEPS_BETWEEN_AGREEMENTS), WEFT_OK)));
+    return WEFT_OK;
+}
+
+weft_status weft_graph_run_until(weft_graph *graph, int64_t most_steps, int64_t every,
+                                 weft_stop_fn *stop, void *user, int64_t *steps) {
+    int64_t done = 0, stops = 0;
+    if (steps)
+        *steps = 0;
+    WEFT_TRY(start(graph, most_steps, every));
+    while (done < most_steps && !stops) {
+        int64_t count =
+            weft_min(weft_min(most_steps - done, every - done % every), STEPS_BETWEEN_AGREEMENTS);
+        bool asks = (done + count) % every == 0;
+        weft_status status = run_steps(graph, count, WEFT_OK);
+        WEFT_TRY(weft_graph_agree(graph, status == WEFT_OK && asks ? weft_context_wait(graph->ctx)
+                                                                   : status));
+        done += count;
+        if (steps)
+            *steps = done;
+        stops = asks && stop && stop(done, user);
+        if (asks)
+            WEFT_TRY(weft_reduce(graph->ctx, &stops, 1, WEFT_MAX));
+    }
+    return WEFT_OK;
+}

@@ -1,0 +1,98 @@
+/* Running a stretch: on a GPU as a CUDA graph, and on the CPU on several threads. */
+#include "graph/nodes.h"
+
+#include "core/text.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+/* Nothing of a capture that fails has run, so the stretch can still be launched directly. If a node
+ * fails for a reason of its own, it does so again then. */
+static void capture(weft_graph *graph, weft_stretch *stretch, void **made) {
+    const weft_device_ops *ops = graph->ctx->device.ops;
+    graph->is_capturing = true;
+    weft_stream origin = weft_graph_stream(graph, stretch->places[0]);
+    if (weft_graph_note(graph, ops->begin_capture(&origin)) == WEFT_OK) {
+        weft_graph_run_ops(graph, stretch->ops);
+        weft_graph_note(graph, ops->end_capture(&origin, made));
+    }
+    graph->is_capturing = false;
+    if (graph->failure == WEFT_OK)
+        return;
+    if (*made)
+        ops->destroy_capture(*made);
+    *made = NULL;
+    stretch->refused = true;
+    graph->refusal[0] = 0;
+    weft_append(graph->refusal, sizeof graph->refusal, "%s", graph->message);
+    graph->failure = WEFT_OK;
+}
+
+/* The first step with some arrays is direct. Libraries set themselves up in their first call, which
+ * a capture forbids, and arrays that never come back cost no capture. */
+static weft_status run_on_gpu(weft_graph *graph, int number) {
+    weft_stretch *stretch = &graph->program.stretches[number];
+    const weft_binding *binding = graph->program.binding;
+    void **captured = &binding->captures[number];
+    if (!*captured && binding->has_run && !stretch->refused && !graph->is_direct)
+        capture(graph, stretch, captured);
+    weft_stream origin = weft_graph_stream(graph, stretch->places[0]);
+    if (*captured && !graph->is_direct)
+        return origin.device->ops->launch_capture(&origin, *captured);
+    weft_graph_run_ops(graph, stretch->ops);
+    return WEFT_OK;
+}
+
+typedef struct team {
+    weft_graph *graph;
+    const weft_stretch *stretch;
+    atomic_int next;
+    atomic_bool has_failed;
+} team;
+
+static void await_predecessors(weft_graph *graph, int place, bool polls) {
+    const weft_program *p = &graph->program;
+    WEFT_FOR_EACH(earlier, graph->table.dag.before, place) {
+        while (p->owners[*earlier] == p->owners[place] && !atomic_load(&p->ended[*earlier])) {
+            if (polls)
+                weft_graph_poll(graph);
+            sched_yield();
+        }
+    }
+}
+
+/* Nodes are taken in a topological order, so the oldest that has been taken can always run. */
+static void work(team *t, bool is_caller) {
+    weft_graph *graph = t->graph;
+    const weft_stream stream = {.device = &graph->ctx->device};
+    for (int i = atomic_fetch_add(&t->next, 1); i < t->stretch->count;
+         i = atomic_fetch_add(&t->next, 1)) {
+        int place = t->stretch->places[i];
+        await_predecessors(graph, place, is_caller);
+        weft_status status =
+            atomic_load(&t->has_failed) ? WEFT_OK : weft_graph_run_node(graph, place, &stream);
+        if (status != WEFT_OK && !atomic_exchange(&t->has_failed, true))
+            weft_graph_blame(graph, place, status);
+        atomic_store(&graph->program.ended[place], 1);
+        if (is_caller)
+            weft_graph_poll(graph);
+    }
+}
+
+static void run_on_cpu(weft_graph *graph, const weft_stretch *stretch) {
+    team t = {graph, stretch, 0, false};
+    for (int i = 0; i < stretch->count; i++)
+        atomic_store(&graph->program.ended[stretch->places[i]], 0);
+#pragma omp parallel num_threads((int)weft_min(stretch->width, graph->ctx->device.threads))
+    work(&t, omp_get_thread_num() == 0);
+}
+
+weft_status weft_graph_run_stretch(weft_graph *graph, int number) {
+    if (graph->failure != WEFT_OK)
+        return WEFT_OK;
+    if (weft_is_gpu(&graph->ctx->device))
+        return run_on_gpu(graph, number);
+    run_on_cpu(graph, &graph->program.stretches[number]);
+    return WEFT_OK;
+}

@@ -1,0 +1,24 @@
+/* When each node of a context's graphs ran, while a trace is being taken. */
+#ifndef WEFT_GRAPH_TRACE_H
+#define WEFT_GRAPH_TRACE_H
+
+#include "comm/context.h"
+
+enum {
+    WEFT_MOST_SPANS = 200000
+};
+
+typedef struct weft_span {
+    double start, end; /* in seconds since the trace began */
+    int stream;
+    char name[108];
+} weft_span;
+
+/* One allocation, whose pages are touched only as it fills. */
+struct weft_trace {
+    double began;
+    int64_t count, dropped;
+    weft_span spans[WEFT_MOST_SPANS];
+};
+
+#endif

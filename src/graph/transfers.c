@@ -1,0 +1,80 @@
+/* Nodes that run an exchange plan: the user's, or one that the graph makes for a copy or a sum. */
+#include "graph/nodes.h"
+
+#include "weft/collective.h"
+
+static weft_status open_exchange(weft_graph *graph, const char *name, const char *part,
+                                 weft_graph_node node) {
+    WEFT_TRY(weft_exchange_get_traits(node.plan, node.reverse, &node.traits));
+    WEFT_TRY(weft_graph_require_recording(graph, node.traits.ctx));
+    if ((unsigned)node.reduction > WEFT_MAX)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_reduction", (int)node.reduction);
+    node.on_host = weft_is_gpu(&graph->ctx->device) && node.traits.on_host;
+    node.may_join = node.traits.capturable && weft_is_gpu(&graph->ctx->device);
+    WEFT_TRY(weft_graph_open_node(graph, name, part, node));
+    return node.owns_plan ? WEFT_OK : weft_graph_claim(graph, node.plan);
+}
+
+weft_status weft_graph_open_routed(weft_graph *graph, const char *name, const char *part,
+                                   weft_exchange *plan) {
+    return open_exchange(graph, name, part, (weft_graph_node){.plan = plan, .is_routed = true});
+}
+
+static weft_status declare_box(void *argument, int array, const weft_box *box, bool sent) {
+    weft_graph *graph = argument;
+    const weft_graph_node *node = &graph->nodes[graph->count - 1];
+    return weft_graph_access(graph, node->first_use + array, box, sent == node->reverse);
+}
+
+static weft_status add_plan(weft_graph *graph, const char *name, weft_graph_node node) {
+    WEFT_TRY(open_exchange(graph, name, NULL, node));
+    for (int i = 0; i < graph->nodes[graph->count - 1].traits.arrays; i++)
+        WEFT_TRY(weft_graph_use(graph, weft_exchange_array(node.plan, i), 0, false));
+    return weft_exchange_visit(node.plan, declare_box, graph);
+}
+
+/* `made` is the status of making the plan, which is the graph's as soon as it has its node. */
+static weft_status add_own_plan(weft_graph *graph, const char *name, weft_status made,
+                                weft_exchange *plan, int *node) {
+    int first = graph->count;
+    weft_status status =
+        made == WEFT_OK ? add_plan(graph, name, (weft_graph_node){.plan = plan, .owns_plan = true})
+                        : made;
+    if (graph->count == first)
+        weft_exchange_destroy(&plan);
+    return weft_graph_conclude(graph, status, first, node);
+}
+
+weft_status weft_graph_add_exchange(weft_graph *graph, const char *name, weft_exchange *plan,
+                                    int *node) {
+    WEFT_REQUIRE(graph);
+    int first = graph->count;
+    return weft_graph_conclude(graph, add_plan(graph, name, (weft_graph_node){.plan = plan}), first,
+                               node);
+}
+
+weft_status weft_graph_add_reverse(weft_graph *graph, const char *name, weft_exchange *plan,
+                                   weft_reduction reduction, int *node) {
+    WEFT_REQUIRE(graph);
+    int first = graph->count;
+    weft_graph_node added = {.plan = plan, .reverse = true, .reduction = reduction};
+    return weft_graph_conclude(graph, add_plan(graph, name, added), first, node);
+}
+
+weft_status weft_graph_add_copy(weft_graph *graph, const char *name, const weft_view *from,
+                                const weft_view *to, int *node) {
+    WEFT_REQUIRE(graph);
+    weft_exchange *plan = NULL;
+    weft_status made = weft_exchange_create_copy(graph->ctx, from, to, &plan);
+    return add_own_plan(graph, name, made, plan, node);
+}
+
+weft_status weft_graph_add_allreduce(weft_graph *graph, const char *name, const weft_view *sent,
+                                     const weft_view *received, weft_reduction reduction,
+                                     int *node) {
+    WEFT_REQUIRE(graph);
+    weft_exchange *plan = NULL;
+    weft_status made =
+        weft_exchange_create_allreduce(graph->ctx, sent, received, reduction, NULL, &plan);
+    return add_own_plan(graph, name, made, plan, node);
+}
