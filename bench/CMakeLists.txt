@@ -13,9 +13,12 @@ endfunction()
 
 if(WEFT_WITH_MPI)
   target_compile_definitions(weft-bench PRIVATE WEFT_MPIEXEC="${MPIEXEC_EXECUTABLE}")
-  target_sources(weft-bench PRIVATE exchange.c peers/halo_cpu.c)
+  target_sources(weft-bench PRIVATE exchange.c graph.c graph_heat.c graph_planning.c
+    peers/halo_cpu.c)
+  target_link_libraries(weft-bench PRIVATE OpenMP::OpenMP_C)
   if(WEFT_WITH_CUDA)
-    target_sources(weft-bench PRIVATE peers/halo_cuda.c peers/halo_kernel.cu)
+    target_sources(weft-bench PRIVATE graph_chains.c ../examples/heat_kernels.cu
+      peers/chains.cu peers/halo_cuda.c peers/halo_kernel.cu peers/heat_cuda.cu)
   endif()
 endif()
 

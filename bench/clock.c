@@ -157,6 +157,10 @@ static bool race_calls(const bench *b, const contender *contenders, int count, c
     return run_rounds(b, lanes, count, suffix, r);
 }
 
+bool bench_race_calls(const bench *b, const contender *contenders, int count, result *r) {
+    return race_calls(b, contenders, count, "", r);
+}
+
 bool bench_race(const bench *b, const contender *contenders, int count, result *r) {
     if (!b->stream || b->job->ranks > 1)
         return race_calls(b, contenders, count, "", r);

@@ -28,4 +28,7 @@ void destroy_contenders(const contender *contenders, int count);
  * A lone GPU rank replays 20 calls as a CUDA graph, and adds direct calls as NAME-direct. */
 bool bench_race(const bench *b, const contender *contenders, int count, result *r);
 
+/* Likewise, with direct calls only. */
+bool bench_race_calls(const bench *b, const contender *contenders, int count, result *r);
+
 #endif

@@ -20,17 +20,6 @@ typedef struct trial {
     weft_exchange *plans[MOST_PLANS];
 } trial;
 
-static void add_passage(halo_problem *p, int first_dim, const int steps[3]) {
-    passage *added = &p->passages[p->count++];
-    added->to = added->from = steps[first_dim] ? !p->rank : p->rank;
-    for (int dim = 0; dim < 3; dim++) {
-        int width = dim >= first_dim, own = p->extent[dim] - 2 * width;
-        added->sent.extent[dim] = added->received.extent[dim] = steps[dim] ? 1 : own;
-        added->sent.first[dim] = steps[dim] > 0 ? own : width;
-        added->received.first[dim] = steps[dim] > 0 ? 0 : steps[dim] < 0 ? own + 1 : width;
-    }
-}
-
 static bool describe(trial *t, const char *name) {
     halo_problem *p = &t->problem;
     int cube = (int)number_in_case(name, "halo3d:", "", 1024),

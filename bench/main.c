@@ -9,7 +9,7 @@
 
 static const suite *const suites[] = {&spmv_suite,
 #ifdef WEFT_WITH_MPI
-                                      &exchange_suite,
+                                      &exchange_suite, &graph_suite,
 #endif
                                       NULL};
 
@@ -39,8 +39,9 @@ static bool run_case(bench *b, const request *asked, const char *name) {
     if (!job_require(j, !j->uses_mpi || needed == ANY_RANKS || needed == j->ranks,
                      "%s needs %d ranks, not %d", name, needed, j->ranks))
         return false;
-    bool here = j->uses_mpi || needed == ANY_RANKS;
-    int ranks = needed != ANY_RANKS                              ? needed
+    bool here = j->uses_mpi || needed <= 1;
+    int ranks = needed == 1                                      ? 0
+                : needed != ANY_RANKS                            ? needed
                 : j->info.device == WEFT_DEVICE_CPU && has_mpi() ? j->info.threads
                                                                  : 0;
     if (here && !s->measure(b, name, &r))
@@ -79,7 +80,9 @@ static int run(job *j, int argc, char **argv) {
         "  spmv      a generator of 'weft spmv --help' or file:PATH, then optionally /f32 or "
         "/f64,\n"
         "            then optionally @RANKS\n"
-        "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB; needs MPI",
+        "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB\n"
+        "  graph     heat3d:S, plan:NODES, and on a GPU chain:N or forkjoin:CHAINSxLENGTH\n"
+        "The last two suites need a build with MPI.",
         "weft-bench spmv --device cpu grid7:160/f64 file:matrix.mtx",
         options,
         "SUITE",

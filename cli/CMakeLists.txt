@@ -3,6 +3,6 @@ add_library(weft_program STATIC arguments.c job.c json.c product.c reference.c)
 target_include_directories(weft_program PUBLIC .)
 target_link_libraries(weft_program PUBLIC weft m)
 
-add_executable(weft_command main.c info.c spmv.c)
+add_executable(weft_command main.c info.c schedule.c spmv.c)
 target_link_libraries(weft_command PRIVATE weft_program)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)

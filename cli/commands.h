@@ -5,6 +5,7 @@
 #include "job.h"
 
 int run_info(job *j, int argc, char **argv);
+int run_schedule(job *j, int argc, char **argv);
 int run_spmv(job *j, int argc, char **argv);
 
 #endif

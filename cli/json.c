@@ -45,6 +45,17 @@ void json_close(json *out) {
     out->needs_comma = true;
 }
 
+void json_open_list(json *out, const char *key) {
+    write_key(out, key);
+    putchar('[');
+    out->needs_comma = false;
+}
+
+void json_close_list(json *out) {
+    putchar(']');
+    out->needs_comma = true;
+}
+
 void json_text(json *out, const char *key, const char *text) {
     write_key(out, key);
     write_string(text);

@@ -11,9 +11,11 @@ typedef struct json {
     bool needs_comma;
 } json;
 
-/* The outermost object has a null key. */
+/* The outermost object and the items of a list have a null key. */
 void json_open(json *out, const char *key);
 void json_close(json *out);
+void json_open_list(json *out, const char *key);
+void json_close_list(json *out);
 
 void json_text(json *out, const char *key, const char *text);
 void json_integer(json *out, const char *key, int64_t value);

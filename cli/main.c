@@ -9,6 +9,7 @@ static const struct {
     int (*run)(job *j, int argc, char **argv);
 } commands[] = {
     {"info", "show the version, the devices and the MPI in use", run_info},
+    {"schedule", "assign the tasks of a task graph to streams", run_schedule},
     {"spmv", "multiply a sparse matrix by a vector, check the result and time it", run_spmv},
 };
 
@@ -19,7 +20,7 @@ enum {
 static void print_help(FILE *to) {
     fputs("usage: [mpirun -n RANKS] weft COMMAND [OPTIONS]\n\ncommands:\n", to);
     for (int i = 0; i < COMMANDS; i++)
-        fprintf(to, "  %-6s %s\n", commands[i].name, commands[i].summary);
+        fprintf(to, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\n'weft COMMAND --help' lists a command's options.\n\n"
           "example:\n  mpirun -n 2 weft spmv grid7:100\n",
           to);

@@ -11,12 +11,13 @@
 
 enum {
     MODES = WEFT_MODE_ALLGATHER_OVERLAP + 1,
-    FORMATS = WEFT_FORMAT_PANELS + 1
+    FORMATS = WEFT_FORMAT_PANELS + 1,
+    MOST_TRACED_PRODUCTS = 100
 };
 
 typedef struct request {
     common_options common;
-    const char *x_path, *output_path;
+    const char *x_path, *output_path, *trace_path;
     int precision, mode, format, repeats;
     bool compares_modes, prints_y;
 } request;
@@ -36,11 +37,21 @@ typedef struct outcome {
     double norm;
 } outcome;
 
-static bool measure(job *j, const request *asked, product *p, weft_mode mode, measurement *m) {
+/* Apart from the timed products, which a trace would slow. */
+static bool trace(job *j, const request *asked, const product *p) {
+    bool ok = job_check(j, weft_trace_start(j->ctx));
+    for (int i = 0; ok && i < asked->repeats && i < MOST_TRACED_PRODUCTS; i++)
+        ok = job_check(j, weft_matrix_multiply(p->matrix, 1, p->x, 0, p->y));
+    return ok && job_check(j, weft_trace_write(j->ctx, asked->trace_path));
+}
+
+static bool measure(job *j, const request *asked, product *p, weft_mode mode, bool traces,
+                    measurement *m) {
     m->timing = (weft_matrix_timing)WEFT_MATRIX_TIMING_INIT;
     if (!product_plan(j, p, mode, (weft_format)asked->format) ||
         (!p->x && !product_make_vectors(j, p, asked->x_path)) || !product_poison(j, p) ||
-        !job_check(j, weft_matrix_time(p->matrix, p->x, p->y, asked->repeats, &m->timing)))
+        !job_check(j, weft_matrix_time(p->matrix, p->x, p->y, asked->repeats, &m->timing)) ||
+        (traces && !trace(j, asked, p)))
         return false;
     m->mode = p->info.mode;
     m->format = p->info.format;
@@ -64,9 +75,9 @@ static double norm_of_y(const job *j, const product *p) {
 
 static bool compute(job *j, const request *asked, product *p, outcome *result) {
     for (int mode = WEFT_MODE_OVERLAP; asked->compares_modes && mode < MODES; mode++)
-        if (!measure(j, asked, p, (weft_mode)mode, &result->by_mode[mode]))
+        if (!measure(j, asked, p, (weft_mode)mode, false, &result->by_mode[mode]))
             return false;
-    if (!measure(j, asked, p, (weft_mode)asked->mode, &result->chosen))
+    if (!measure(j, asked, p, (weft_mode)asked->mode, asked->trace_path != NULL, &result->chosen))
         return false;
     if (isinf(result->chosen.error))
         job_complain(j, "%s: the product overflows %s", p->source,
@@ -221,6 +232,8 @@ static int parse(job *j, int argc, char **argv, request *asked) {
         {"--format", "how the matrix is stored", .choice = &asked->format, .choices = formats},
         {"--repeat", "the products to time; by default 10", .number = &asked->repeats, .least = 1,
          .most = 100000000},
+        {"--trace", "write a timeline of each rank and stream, for Perfetto",
+         .file = &asked->trace_path},
         COMMON_OPTIONS(asked->common),
         {0}};
     command_line line = {"weft spmv MATRIX [OPTIONS]",

@@ -84,13 +84,17 @@ weft_add_test(example.product cpu $<TARGET_FILE:example-product>)
 if(WEFT_WITH_MPI)
   weft_add_test(example.ranks cpu ${launcher} 3 $<TARGET_FILE:example-ranks>)
   weft_add_test(example.halo cpu ${launcher} 6 $<TARGET_FILE:example-halo>)
+  foreach(ranks 1 4)
+    weft_add_test(example.heat.${ranks} cpu ${launcher} ${ranks} $<TARGET_FILE:example-heat>)
+  endforeach()
   # These start MPI as a user does, so only slow unwinding reaches the frames in leaks.supp.
-  set_property(TEST example.ranks example.halo PROPERTY
+  set_property(TEST example.ranks example.halo example.heat.1 example.heat.4 PROPERTY
     ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::fast_unwind_on_malloc=0)
 endif()
 
 # By name, so that a build can be tested on another machine.
 weft_add_test(command.usage cpu python3 tests/test_usage.py)
+weft_add_test(command.schedule cpu python3 tests/test_schedule.py)
 weft_add_test(command.files cpu python3 tests/test_files.py)
 foreach(device IN LISTS devices)
   weft_add_test(command.products.${device} ${device} python3 tests/test_products.py)

@@ -7,6 +7,7 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #ifdef WEFT_WITH_CUDA
 #include <cuda_runtime_api.h>
 #endif
@@ -40,7 +41,7 @@ static void the_interior_runs_while_the_ghosts_of_its_array_travel(weft_context 
         NULL));
     build_graph(graph, NULL);
     EXPECT(!ordered_pairs(graph, -1)[1 * 4 + 3] && ordered_pairs(graph, -1)[1 * 4 + 2]);
-    EXPECT(node_info(graph, 0).urgent == (ctx->ranks > 1) && !node_info(graph, 3).urgent);
+    EXPECT(node_info(graph, 0).urgent && !node_info(graph, 3).urgent);
     if (ctx->ranks > 1)
         EXPECT_OK(weft_graph_run(graph, 2));
     weft_graph_destroy(&graph);
@@ -302,6 +303,29 @@ static void tuning_chooses_alike_on_all_ranks(weft_context *ctx) {
     weft_graph_destroy(&graph);
 }
 
+static void expect_in_file(const char *path, const char *words) {
+    char *text = scratch(4096, 1);
+    FILE *file = fopen(path, "re");
+    EXPECT(file && fread(text, 1, 4095, file) > 0 && !fclose(file) && strstr(text, words));
+}
+
+static void names_stay_text_in_drawings_and_traces(weft_context *ctx) {
+    weft_graph *graph = new_graph(ctx);
+    add_task(ctx, graph, "a\"]; \\N &lt;\n\xff\xc3\xa9", NULL, device_cell(ctx, 0), 0);
+    build_graph(graph, NULL);
+    EXPECT_ERROR(weft_trace_write(ctx, scratch_path("trace")), WEFT_ERR_ARGUMENT, "no trace");
+    EXPECT_OK(weft_trace_start(ctx));
+    EXPECT_OK(weft_graph_run(graph, 1));
+    EXPECT_ERROR(weft_trace_write(ctx, scratch_path("absent/trace")), WEFT_ERR_FILE, "absent");
+    EXPECT_OK(weft_trace_write(ctx, scratch_path("trace")));
+    expect_in_file(scratch_path("trace"), "\"a\\\"]; \\\\N &lt;\\u000a\xef\xbf\xbd\xc3\xa9\"");
+    if (ctx->rank == 0) {
+        EXPECT_OK(weft_graph_write_dot(graph, scratch_path("dot")));
+        expect_in_file(scratch_path("dot"), "\"a\\\"]; \\\\N &amp;lt; \xef\xbf\xbd\xc3\xa9\\n");
+    }
+    weft_graph_destroy(&graph);
+}
+
 #ifdef WEFT_WITH_CUDA
 static void steps_start_after_and_rejoin_the_callers_stream(weft_context *ctx) {
     cudaStream_t stream;
@@ -345,6 +369,7 @@ const test replay_tests[] = {TEST(the_interior_runs_while_the_ghosts_of_its_arra
                              TEST(one_plan_serves_several_stages),
                              TEST(all_ranks_stop_when_one_says_so),
                              TEST(misuse_is_refused),
+                             TEST(names_stay_text_in_drawings_and_traces),
                              TEST(tuning_chooses_alike_on_all_ranks),
 #ifdef WEFT_WITH_CUDA
                              TEST(steps_start_after_and_rejoin_the_callers_stream),

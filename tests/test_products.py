@@ -1,6 +1,7 @@
 """Products through the command, on the device that WEFT_DEVICE names."""
 
 import json
+import json
 import os
 import sys
 import unittest
@@ -47,6 +48,26 @@ class Products(CommandTest):
         self.assertEqual((line["suite"], line["device"], line["case"]), ("spmv", DEVICE, case))
         self.assertGreater(line["us"]["weft"], 0)
         self.assertEqual(line["entries"], 7)
+
+    @needs_mpi
+    def test_a_trace_has_a_track_for_each_rank_and_stream(self):
+        path = self.folder / "trace.json"
+        self.report("spmv", "grid5:30", "--repeat", "3", "--trace", path, ranks=2)
+        events = json.loads(path.read_text())["traceEvents"]
+        spans = [event for event in events if event["ph"] == "X"]
+        tracks = {(event["pid"], event["tid"]) for event in spans}
+        self.assertEqual((len(spans), len(tracks)), (2 * 3 * 3, 4))
+        self.assertEqual(sum(event["name"] == "thread_name" for event in events), 4)
+        for pid in {pid for pid, _ in tracks}:
+            own = {event["name"]: event for event in spans if event["pid"] == pid}
+            exchange, remote = own["product: exchanging x"], own["product: exchanged columns"]
+            self.assertLessEqual(exchange["ts"] + exchange["dur"], remote["ts"] + 2)
+
+    @needs_mpi
+    def test_the_graph_benchmark_checks_its_peers(self):
+        for case in ["heat3d:5"] + (["chain:3", "forkjoin:3x2"] if DEVICE == "cuda" else []):
+            line = self.report("graph", case, program="weft-bench")
+            self.assertGreater(len(line["us"]), 1)
 
     @needs_mpi
     def test_the_exchange_benchmark_checks_its_peers(self):

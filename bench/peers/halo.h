@@ -31,6 +31,18 @@ static inline int region_size(region r) {
     return r.extent[0] * r.extent[1] * r.extent[2];
 }
 
+/* For two ranks that split `first_dim`. The dimensions from that on have one ghost a side. */
+static inline void add_passage(halo_problem *p, int first_dim, const int steps[3]) {
+    passage *added = &p->passages[p->count++];
+    added->to = added->from = steps[first_dim] ? !p->rank : p->rank;
+    for (int dim = 0; dim < 3; dim++) {
+        int width = dim >= first_dim, own = p->extent[dim] - 2 * width;
+        added->sent.extent[dim] = added->received.extent[dim] = steps[dim] ? 1 : own;
+        added->sent.first[dim] = steps[dim] > 0 ? own : width;
+        added->received.first[dim] = steps[dim] > 0 ? 0 : steps[dim] < 0 ? own + 1 : width;
+    }
+}
+
 /* The problem outlives the contenders. Each returns how many it made. */
 int make_cpu_halo_contenders(const halo_problem *problem, contender *contenders);
 int make_cuda_halo_contenders(const halo_problem *problem, contender *contenders);

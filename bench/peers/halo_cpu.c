@@ -1,4 +1,5 @@
-#include "halo.h"
+/* The CPU's hand-written halos, alone and within a step of the heat equation. */
+#include "heat.h"
 
 #include <mpi.h>
 #include <stdlib.h>
@@ -6,6 +7,8 @@
 
 typedef struct state {
     const halo_problem *problem;
+    heat_problem *heat;
+    int pending;
     double *sent[MOST_NEIGHBOURS], *received[MOST_NEIGHBOURS];
     MPI_Datatype types[MOST_NEIGHBOURS][2];
     MPI_Request requests[2 * MOST_NEIGHBOURS];
@@ -28,8 +31,7 @@ static inline void copy_region(const halo_problem *p, region r, double *buffer, 
 }
 
 /* What a rank sends itself skips MPI, and is unpacked while the rest travels. */
-static bool run_hand_packed(void *argument) {
-    state *s = argument;
+static void begin_packed(state *s) {
     const halo_problem *p = s->problem;
     int count = 0;
     for (int i = 0; i < p->count; i++)
@@ -49,10 +51,31 @@ static bool run_hand_packed(void *argument) {
         copy_region(p, p->passages[i].sent, s->sent[i], true);
         copy_region(p, p->passages[i].received, s->sent[i], false);
     }
-    bool ok = MPI_Waitall(count, s->requests, s->statuses) == MPI_SUCCESS;
+    s->pending = count;
+}
+
+static bool end_packed(state *s) {
+    const halo_problem *p = s->problem;
+    bool ok = MPI_Waitall(s->pending, s->requests, s->statuses) == MPI_SUCCESS;
     for (int i = 0; i < p->count; i++)
         if (p->passages[i].from != p->rank)
             copy_region(p, p->passages[i].received, s->received[i], false);
+    return ok;
+}
+
+static bool run_hand_packed(void *argument) {
+    begin_packed(argument);
+    return end_packed(argument);
+}
+
+static bool run_heat(void *argument) {
+    state *s = argument;
+    begin_packed(s);
+    heat_on_cpu(box_of_part(s->heat, 0), s->heat->threads);
+    bool ok = end_packed(s);
+    for (int part = 1; part < 7; part++)
+        heat_on_cpu(box_of_part(s->heat, part), s->heat->threads);
+    swap_fields(s->heat);
     return ok;
 }
 
@@ -103,4 +126,13 @@ int make_cpu_halo_contenders(const halo_problem *problem, contender *contenders)
     contenders[0] = (contender){"hand-packed", run_hand_packed, NULL, s};
     contenders[1] = (contender){"mpi-datatype", run_datatypes, destroy, s};
     return 2;
+}
+
+bool make_cpu_heat_contender(heat_problem *p, contender *made) {
+    contender halos[2];
+    if (make_cpu_halo_contenders(&p->faces, halos) == 0)
+        return false;
+    ((state *)halos->state)->heat = p;
+    *made = (contender){"hand-overlap", run_heat, destroy, halos->state};
+    return true;
 }

@@ -81,7 +81,7 @@ static weft_status pose_problem(builder *b) {
     p->in_order = options->serial || options->recorded_order;
     for (int task = graph->count - 1; task >= 0; task--) {
         const weft_graph_node *node = &graph->nodes[b->sorted[task]];
-        bool urgent = node->plan && node->traits.has_messages;
+        bool urgent = node->plan && (node->traits.has_messages || !node->owns_plan);
         WEFT_FOR_EACH(later, p->dag.after, task)
             urgent |= p->tasks[*later].urgent;
         p->tasks[task] = (weft_task){node->cost, urgent && options->priorities && !options->serial,

@@ -63,14 +63,16 @@ static bool augment(const matching *m) {
     return grew;
 }
 
-/* A stream whose last task precedes `head` anyway can take it, and orders nothing new. */
+/* A stream whose last task precedes `head` anyway can take it, and orders nothing new. The
+ * latest such task is taken, since the fewest other heads can use it. */
 static int take_finished_stream(const weft_problem *p, uint64_t *tails, int head) {
     const uint64_t *ancestors = weft_reach_row(p->reach, head);
-    for (int word = 0; weft_degree(p->dag.before, head) > 0 && word <= head / 64; word++) {
+    for (int word = head / 64; weft_degree(p->dag.before, head) > 0 && word >= 0; word--) {
         uint64_t both = ancestors[word] & tails[word];
         if (both) {
-            tails[word] ^= both & -both;
-            return p->tasks[word * 64 + __builtin_ctzll(both)].stream;
+            int bit = 63 - __builtin_clzll(both);
+            tails[word] ^= UINT64_C(1) << bit;
+            return p->tasks[word * 64 + bit].stream;
         }
     }
     return -1;
