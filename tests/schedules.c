@@ -250,6 +250,30 @@ static void the_checker_misses_no_wait(weft_context *ctx) {
     weft_graph_destroy(&graph);
 }
 
+/* Long enough for the shortcuts of inference, which the checker does not take. */
+static void long_programs_pass_the_checker(weft_context *ctx) {
+    weft_view whole = WEFT_VIEW_INIT, views[2] = {WEFT_VIEW_INIT, WEFT_VIEW_INIT};
+    EXPECT_OK(
+        weft_view_dense(scratch(1600, 8), WEFT_F64, WEFT_ORDER_C, 2, (int64_t[]){40, 40}, &whole));
+    for (int64_t largest = 2; largest <= 32; largest *= 4) {
+        dice d = {(uint64_t)largest << 32};
+        weft_graph *graph = new_graph(ctx);
+        for (int node = 0; node < 1200; node++) {
+            for (int i = 0; i < 2; i++) {
+                int64_t extent[2] = {1 + roll(&d, largest), 1 + roll(&d, largest)};
+                int64_t top = roll(&d, 41 - extent[0]);
+                EXPECT_OK(weft_view_part(&whole, (int64_t[]){top, roll(&d, 41 - extent[1])}, extent,
+                                         &views[i]));
+            }
+            EXPECT_OK(weft_graph_add_kernel(
+                graph, &(weft_node){sizeof(weft_node), NULL, NULL, NULL, views, views + 1, 1, 1, 0},
+                NULL));
+        }
+        EXPECT(build_on(graph, WEFT_AUTO).streams > 1 && build_on(graph, 3).waits > 0);
+        weft_graph_destroy(&graph);
+    }
+}
+
 static void past_the_most_nodes(weft_context *ctx) {
     weft_graph *graph = graph_of_edges(ctx, WEFT_MOST_NODES, NULL, 0);
     EXPECT_ERROR(weft_graph_add_barrier(graph, NULL, NULL), WEFT_ERR_LIMIT, "at most 100000 nodes");
@@ -263,5 +287,6 @@ const test schedule_tests[] = {TEST(small_graphs_with_known_answers),
                                TEST(an_edge_is_inferred_exactly_where_views_share_a_byte),
                                TEST(owned_columns_do_not_meet_ghost_columns),
                                TEST(the_checker_misses_no_wait),
+                               TEST(long_programs_pass_the_checker),
                                TEST(past_the_most_nodes),
                                {0}};

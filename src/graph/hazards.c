@@ -26,6 +26,7 @@ typedef struct inference {
     int *cluster; /* of each access */
     history (*histories)[2];
     entry *room;
+    int settled; /* the nodes below this all precede the present one */
 } inference;
 
 static int find_clusters(const inference *in, weft_pair *spans) {
@@ -65,11 +66,17 @@ static weft_status make_histories(inference *in) {
     return WEFT_OK;
 }
 
+static void settle(inference *in, int node) {
+    const uint64_t *row = weft_reach_row(in->reach, node);
+    while (row[in->settled / 64] == UINT64_MAX)
+        in->settled += 64;
+}
+
 /* From the latest down, since an edge from a later node often implies those from earlier ones. */
 static weft_status look_back(inference *in, const weft_access *access, history *h) {
     const weft_region *region = &access->region;
     int64_t forgotten = h->count;
-    for (int64_t i = h->count - 1; i >= 0; i--) {
+    for (int64_t i = h->count - 1; i >= 0 && h->entries[i].node >= in->settled; i--) {
         entry *e = &h->entries[i];
         if (e->high <= region->low || region->high <= e->low || e->node == access->node)
             continue;
@@ -77,6 +84,7 @@ static weft_status look_back(inference *in, const weft_access *access, history *
         if (!weft_reaches(in->reach, e->node, access->node) &&
             weft_regions_overlap(region, other)) {
             weft_reach_add(in->reach, e->node, access->node);
+            settle(in, access->node);
             WEFT_TRY(weft_edges_add(in->edges, e->node, access->node));
         }
         if (access->writes && e->low >= region->low && e->high <= region->high &&
@@ -113,6 +121,8 @@ static weft_status infer(inference *in) {
         WEFT_FOR_EACH(earlier, in->given.before, node)
             if (*earlier < node)
                 weft_reach_add(in->reach, *earlier, node);
+        in->settled = 0;
+        settle(in, node);
         for (; next < graph->access_count && graph->accesses[next].node == node; next++)
             WEFT_TRY(add_access(in, next));
     }

@@ -7,7 +7,7 @@ static void print_node(weft_printer *out, const weft_graph *graph, int place) {
     const weft_task *task = &graph->table.tasks[place];
     weft_print(out, "    n%d [label=\"", graph->table.order[place]);
     weft_print_text(out, WEFT_DOT, weft_node_at(graph, place)->name);
-    weft_print(out, "\\n%.4g + %.4g\"%s];\n", task->start, task->cost,
+    weft_print(out, "\\n%.6g to %.6g\"%s];\n", task->start, task->start + task->cost,
                task->critical ? ", penwidth=2.5" : "");
 }
 
