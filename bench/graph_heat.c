@@ -122,6 +122,13 @@ static bool make_peer(trial *t, contender *made) {
     return make_cpu_heat_contender(&t->problem, made);
 }
 
+/* Last, since it changes the graph. */
+static bool race_tuned(const bench *b, const trial *t, const contender *weft, result *r) {
+    contender tuned = *weft;
+    tuned.name = "weft-tuned";
+    return job_check(t->job, weft_graph_tune(t->graph, 0.5)) && bench_race_calls(b, &tuned, 1, r);
+}
+
 static bool race(const bench *b, trial *t, result *r) {
     contender contenders[2] = {{"weft", run_one_step, NULL, t->graph}};
     halo_problem *faces = &t->problem.faces;
@@ -136,6 +143,7 @@ static bool race(const bench *b, trial *t, result *r) {
               check(t, &contenders[0]) && check(t, &contenders[1]) &&
               bench_race_calls(b, contenders, 2, r);
     describe_graph(t->graph, r);
+    ok = ok && race_tuned(b, t, contenders, r);
     r->fits_in_cache =
         (int64_t)(2 * t->cells * sizeof(double)) * t->job->ranks < t->job->info.cache_bytes;
     destroy_contenders(contenders, 2);
