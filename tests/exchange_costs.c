@@ -211,7 +211,7 @@ static void tags_and_retired_buffers_stay_bounded(weft_context *ctx) {
     for (int number = 0; number < 30; number++) {
         weft_exchange_options options = options_for_transport(ctx, 1);
         ring r = make_ring(ctx, 4, true, &options);
-        EXPECT(r.plan->channel <= 0 && ctx->plans->retired_count == 0);
+        EXPECT(r.plan->channel <= 0 && !ctx->plans->retired);
         weft_exchange_destroy(&r.plan);
     }
 }
@@ -233,6 +233,29 @@ static void unplanned_calls_reuse_their_plans(weft_context *ctx) {
     }
 }
 
+/* Ranks 0 and 1 talk one way, and any others never run the plan. */
+static void a_rank_without_traffic_need_not_run(weft_context *ctx) {
+    for (int number = 0; ctx->ranks > 1 && number < 2 * count_transports(ctx); number++) {
+        weft_exchange_options options = options_for_transport(ctx, number);
+        field *f = dense_field(line_shape(WEFT_F64, 4), WEFT_ORDER_C);
+        weft_exchange *plan;
+        options.reversible = 1;
+        place_field(ctx, f, true);
+        EXPECT_OK(weft_exchange_create(ctx, &options, &plan));
+        if (ctx->rank < 2)
+            EXPECT_OK((ctx->rank ? weft_exchange_add_receive
+                                 : weft_exchange_add_send)(plan, &f->view, !ctx->rank, 0, NULL));
+        EXPECT_OK(weft_exchange_commit(plan));
+        EXPECT(plan->channel == 0);
+        if (ctx->rank < 2) {
+            EXPECT_OK(weft_exchange_run(plan));
+            EXPECT_OK(weft_exchange_run(plan));
+            EXPECT_OK(weft_exchange_begin_reverse(plan, WEFT_MAX));
+        }
+        weft_exchange_destroy(&plan);
+    }
+}
+
 const test exchange_cost_tests[] = {TEST(one_pack_one_fence_and_one_unpack),
                                     TEST(long_messages_have_those_for_each_chunk),
                                     TEST(ipc_falls_back_on_both_ends),
@@ -241,4 +264,5 @@ const test exchange_cost_tests[] = {TEST(one_pack_one_fence_and_one_unpack),
                                     TEST(forced_choices_on_the_gpu),
                                     TEST(tags_and_retired_buffers_stay_bounded),
                                     TEST(unplanned_calls_reuse_their_plans),
+                                    TEST(a_rank_without_traffic_need_not_run),
                                     {0}};

@@ -279,6 +279,37 @@ static void unplanned_messages_of_the_wrong_size_are_dropped(weft_context *ctx) 
     EXPECT(received[0] == 5 && received[3] == previous);
 }
 
+static weft_exchange *from_first_to_last(weft_context *ctx, weft_view view, bool broadcasts) {
+    weft_exchange *plan;
+    if (broadcasts) {
+        EXPECT_OK(weft_exchange_create_broadcast(ctx, &view, 0, NULL, &plan));
+        return plan;
+    }
+    EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
+    if (ctx->rank == 0)
+        EXPECT_OK(weft_exchange_add_send(plan, &view, ctx->ranks - 1, 0, NULL));
+    if (is_last(ctx))
+        EXPECT_OK(weft_exchange_add_receive(plan, &view, 0, 0, NULL));
+    EXPECT_OK(weft_exchange_commit(plan));
+    return plan;
+}
+
+/* MPI sends so little without waiting for a receive. */
+static void a_skipped_run_does_not_reach_the_next_plan(weft_context *ctx) {
+    static int64_t value;
+    for (int number = 0; ctx->ranks > 1 && number < 4; number++) {
+        bool skips = number % 2 == 0;
+        weft_exchange *plan = from_first_to_last(ctx, line(&value, WEFT_I64, 1), number / 2);
+        value = ctx->rank == 0 ? number : -1;
+        if (!skips || ctx->rank == 0) {
+            EXPECT_OK(weft_exchange_begin(plan));
+            weft_exchange_end(plan, skips ? 0.1 : WEFT_NO_TIMEOUT);
+        }
+        EXPECT(skips || !is_last(ctx) || value == number);
+        weft_exchange_destroy(&plan);
+    }
+}
+
 const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag),
                                      TEST(bad_views_and_options),
                                      TEST(calls_out_of_order),
@@ -289,4 +320,5 @@ const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag)
                                      TEST(empty_views_with_null_arrays),
                                      TEST(strides_past_32_bits),
                                      TEST(unplanned_messages_of_the_wrong_size_are_dropped),
+                                     TEST(a_skipped_run_does_not_reach_the_next_plan),
                                      {0}};

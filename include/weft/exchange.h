@@ -114,7 +114,9 @@ WEFT_API weft_status weft_exchange_run(weft_exchange *plan);
  * Both have the same shape, in the same kind of memory. Other ranks need not know. */
 WEFT_API weft_status weft_exchange_swap(weft_exchange *plan, void *array, void *other);
 
-/* Ends a run that is in flight, unless that has timed out. Accepts null; clears the handle. */
+/* Ends a run that is in flight, or gives it up if it has timed out. Its arrays and buffers must
+ * then stay until MPI_Finalize, and received ones may still be written. Accepts null; clears the
+ * handle. */
 WEFT_API void weft_exchange_destroy(weft_exchange **plan);
 
 /* These describe a committed plan, and its sends and receives by their order of adding, from 0. */

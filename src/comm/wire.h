@@ -49,8 +49,10 @@ enum {
 typedef struct weft_mail_ops {
     /* Collective if the messages are collectives. Destroy the mail on failure too. */
     weft_status (*create)(weft_wire *wire, const weft_mail_list *list, weft_mail **mail);
-    /* Gives up the messages that are still in flight. */
+    /* Only with no message in flight. */
     void (*destroy)(weft_mail *mail);
+    /* Cancels what MPI can, and says whether all has ended. It never waits, and may be repeated. */
+    bool (*give_up)(weft_mail *mail);
     /* Gives each slot its address. The last few bindings cost nothing. */
     weft_status (*bind)(weft_mail *mail, char *const *addresses);
     /* An `empty` send tells its receiver that the data will not come. */
@@ -97,6 +99,7 @@ struct weft_wire {
     int host_rank, host_ranks;
     int host;            /* the lowest rank on this one's host */
     int64_t piece_bytes; /* longer messages go in pieces, since MPI counts are int */
+    bool has_strays;     /* messages may be left that nothing will receive */
     const char *gpu_support;
     char library[128];
 };

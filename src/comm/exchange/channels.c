@@ -1,88 +1,101 @@
-/* Tags for plans, and buffers that have to outlive theirs.
+/* Tags for plans.
  *
- * Plans are destroyed rank by rank. So a channel is free only when it is on all ranks, and only
- * then have the peers closed an inbox, which CUDA needs before it is freed. */
+ * Plans are destroyed rank by rank, so a channel is free only when it is on all ranks. Even then it
+ * may hold a message for a rank that skipped a run, which the next plan would receive. So each way
+ * between two ranks has a random weight, which every run adds at the sender and subtracts at the
+ * receiver. A channel whose balances do not add up to zero is spoiled, and never used again. */
 #include "comm/exchange/plan.h"
 
-typedef struct weft_retired {
-    int channel;
-    weft_buffers buffers;
-} weft_retired;
+#include "core/random.h"
 
-static bool is_taken(const uint64_t *taken, int channel) {
-    return taken[channel / 64] >> channel % 64 & 1;
+enum {
+    GIVEN_UP = 2 /* a direction in which nothing is ever received */
+};
+
+static void add_channel(weft_channels *set, int channel) {
+    set->bits[channel / 64] |= UINT64_C(1) << channel % 64;
 }
 
-static void release(const weft_context *ctx, const weft_buffers *buffers) {
-    const weft_device *host_owner = buffers->pinned ? &ctx->device : &ctx->host;
-    host_owner->ops->release_staging(buffers->memory[WEFT_HOST_BUFFER]);
-    ctx->device.ops->release(buffers->memory[WEFT_DEVICE_BUFFER]);
-    ctx->device.ops->release(buffers->memory[WEFT_INBOX]);
+static void remove_channel(weft_channels *set, int channel) {
+    set->bits[channel / 64] &= ~(UINT64_C(1) << channel % 64);
 }
 
-static void release_retired(const weft_context *ctx, const uint64_t *taken) {
-    weft_plans *plans = ctx->plans;
-    int64_t kept = 0;
-    for (int64_t i = 0; i < plans->retired_count; i++) {
-        if (taken && is_taken(taken, plans->retired[i].channel))
-            plans->retired[kept++] = plans->retired[i];
-        else
-            release(ctx, &plans->retired[i].buffers);
+/* Odd, so that no number of runs short of 2^32 weighs nothing. */
+static uint32_t weight(int sender, int receiver, int direction) {
+    return (uint32_t)weft_hash_pair((uint64_t)sender << 32 | (uint64_t)receiver,
+                                    (uint64_t)direction) |
+           1;
+}
+
+/* A collective counts as a ring, which balances only if all ranks ran it equally often. */
+static uint32_t balance_of_run(const weft_exchange *plan, int direction) {
+    int rank = plan->ctx->rank, ranks = plan->ctx->ranks;
+    uint32_t balance = 0;
+    for (const weft_link *link = plan->links; link < plan->links + plan->link_count; link++) {
+        bool ring = link->peer == WEFT_ALL_RANKS, tokens = link->transport == WEFT_TRANSPORT_IPC;
+        if (ring || tokens || link->ways[direction].bytes > 0)
+            balance += weight(rank, ring ? (rank + 1) % ranks : link->peer, direction);
+        if (ring || tokens || link->ways[!direction].bytes > 0)
+            balance -= weight(ring ? (rank + ranks - 1) % ranks : link->peer, rank, direction);
     }
-    plans->retired_count = kept;
+    return balance;
+}
+
+void weft_exchange_return_channel(const weft_exchange *plan) {
+    const weft_context *ctx = plan->ctx;
+    if (plan->channel < 0)
+        return;
+    uint32_t *balance = &ctx->plans->balances[plan->channel];
+    remove_channel(&ctx->plans->taken, plan->channel);
+    *balance = 0;
+    for (int direction = WEFT_FORWARD; direction <= WEFT_REVERSE; direction++)
+        *balance += plan->runs[direction] * balance_of_run(plan, direction);
+    if (plan->run.in_flight && !plan->collective) {
+        *balance += weight(ctx->rank, ctx->rank, GIVEN_UP);
+        ctx->wire->has_strays = true;
+    }
+}
+
+/* Collective. For a channel that all ranks have returned. */
+static weft_status audit(const weft_context *ctx, int channel) {
+    int64_t sum = ctx->plans->balances[channel];
+    WEFT_TRY(weft_reduce(ctx, &sum, 1, WEFT_SUM));
+    remove_channel(&ctx->plans->in_use, channel);
+    if ((uint32_t)sum != 0) {
+        add_channel(&ctx->plans->spoiled, channel);
+        ctx->wire->has_strays = true;
+    }
+    return WEFT_OK;
+}
+
+/* Collective. */
+static weft_status audit_returned(const weft_context *ctx) {
+    weft_channels taken = ctx->plans->taken;
+    WEFT_TRY(ctx->wire->ops->unite(ctx->wire, taken.bits, WEFT_CHANNELS / 64));
+    for (int word = 0; word < WEFT_CHANNELS / 64; word++)
+        for (uint64_t left = ctx->plans->in_use.bits[word] & ~taken.bits[word]; left;
+             left &= left - 1)
+            WEFT_TRY(audit(ctx, 64 * word + __builtin_ctzll(left)));
+    return WEFT_OK;
 }
 
 weft_status weft_exchange_take_channel(weft_exchange *plan) {
-    const weft_context *ctx = plan->ctx;
-    uint64_t taken[WEFT_CHANNELS / 64];
-    if (ctx->ranks == 1)
+    weft_plans *plans = plan->ctx->plans;
+    if (plan->ctx->ranks == 1)
         return WEFT_OK;
-    memcpy(taken, ctx->plans->taken, sizeof taken);
-    WEFT_TRY(ctx->wire->ops->unite(ctx->wire, taken, WEFT_CHANNELS / 64));
-    release_retired(ctx, taken);
+    WEFT_TRY(audit_returned(plan->ctx));
+    weft_plans_release_retired(plan->ctx);
     for (int channel = 0; channel < WEFT_CHANNELS; channel++) {
-        if (!is_taken(taken, channel)) {
-            ctx->plans->taken[channel / 64] |= UINT64_C(1) << channel % 64;
+        if (!weft_has_channel(&plans->in_use, channel) &&
+            !weft_has_channel(&plans->spoiled, channel)) {
+            add_channel(&plans->taken, channel);
+            add_channel(&plans->in_use, channel);
             plan->channel = channel;
             return WEFT_OK;
         }
     }
-    return WEFT_FAIL(WEFT_ERR_LIMIT, "a context holds at most %d exchange plans at a time",
+    return WEFT_FAIL(WEFT_ERR_LIMIT,
+                     "a context holds at most %d exchange plans, counting those that were "
+                     "destroyed with a run given up or skipped",
                      WEFT_CHANNELS);
-}
-
-/* A run that was given up keeps its channel and buffers, since its messages may yet travel. */
-void weft_exchange_retire(weft_exchange *plan) {
-    weft_plans *plans = plan->ctx->plans;
-    weft_retired kept = {plan->channel, plan->buffers};
-    if (plan->channel < 0) {
-        release(plan->ctx, &plan->buffers);
-        return;
-    }
-    if (!plan->run.in_flight) {
-        plans->taken[plan->channel / 64] &= ~(UINT64_C(1) << plan->channel % 64);
-        kept.buffers = (weft_buffers){.memory[WEFT_INBOX] = plan->buffers.memory[WEFT_INBOX]};
-        plan->buffers.memory[WEFT_INBOX] = NULL;
-        release(plan->ctx, &plan->buffers);
-        if (!kept.buffers.memory[WEFT_INBOX])
-            return;
-    }
-    if (WEFT_GROW(plans->retired, plans->retired_count) ==
-        WEFT_OK) /* else a leak is the safe way */
-        plans->retired[plans->retired_count++] = kept;
-}
-
-void weft_plans_close(weft_context *ctx) {
-    weft_plans *plans = ctx->plans;
-    if (!plans)
-        return;
-    for (int i = 0; i < WEFT_RECENT_PLANS; i++)
-        weft_exchange_destroy(&plans->recent[i]);
-    if (plans->has_shared && ctx->wire->ops->is_running())
-        weft_agree(ctx, WEFT_OK); /* a barrier */
-    weft_activate(ctx);
-    release_retired(ctx, NULL);
-    free(plans->retired);
-    free(plans);
-    ctx->plans = NULL;
 }

@@ -2,19 +2,23 @@
 
 #include <stdio.h>
 
+void weft_free_mail(const weft_context *ctx, weft_mail *mail, const weft_mail_list *list) {
+    if (mail)
+        ctx->wire->mail->destroy(mail);
+    for (int64_t i = 0; i < list->count; i++)
+        free(list->messages[i].shares);
+    free(list->messages);
+    free(list->parts);
+}
+
 static void free_schedule(const weft_exchange *plan, weft_schedule *schedule) {
     const weft_device_ops *ops = plan->ctx->device.ops;
-    if (schedule->mail)
-        plan->ctx->wire->mail->destroy(schedule->mail);
+    weft_free_mail(plan->ctx, schedule->mail, &schedule->list);
     for (int64_t i = 0; i < schedule->stage_count; i++)
         ops->destroy_event(schedule->stages[i].packed);
-    for (int64_t i = 0; i < schedule->list.count; i++)
-        free(schedule->list.messages[i].shares);
     free(schedule->stages);
     free(schedule->moves[0]);
     ops->release(schedule->moves[1]);
-    free(schedule->list.messages);
-    free(schedule->list.parts);
 }
 
 static void free_on_gpu(weft_exchange *plan) {
@@ -47,10 +51,11 @@ void weft_exchange_destroy(weft_exchange **handle) {
         return;
     weft_exchange *plan = *handle;
     quiesce(plan);
+    weft_exchange_return_channel(plan);
+    weft_exchange_retire(plan);
     free_schedule(plan, &plan->schedules[WEFT_FORWARD]);
     free_schedule(plan, &plan->schedules[WEFT_REVERSE]);
     free_on_gpu(plan);
-    weft_exchange_retire(plan);
     for (int i = 0; i < plan->view_count; i++)
         free((void *)plan->views[i].box.from.picks);
     void *arrays[] = {plan->views,         plan->transfers,

@@ -147,6 +147,7 @@ struct weft_exchange {
     void *event;
     int half; /* of the inboxes, in this run */
     weft_run run;
+    uint32_t runs[2]; /* that were posted, in each direction */
 
     /* The first failure of adding, or of the run. */
     weft_status failure;
@@ -236,17 +237,37 @@ enum {
     WEFT_RECENT_PLANS = 32
 };
 
+typedef struct weft_channels {
+    uint64_t bits[WEFT_CHANNELS / 64];
+} weft_channels;
+
+static inline bool weft_has_channel(const weft_channels *set, int channel) {
+    return set->bits[channel / 64] >> channel % 64 & 1;
+}
+
+typedef struct weft_retired weft_retired;
+
 struct weft_plans {
-    uint64_t taken[WEFT_CHANNELS / 64];
-    struct weft_retired *retired;
-    int64_t retired_count;
+    weft_channels taken;           /* by this rank's plans */
+    weft_channels in_use, spoiled; /* as of the last commit; the same on all ranks */
+    uint32_t balances[WEFT_CHANNELS];
+    weft_retired *retired;
     bool has_shared;                          /* memory over IPC; the same on all ranks */
     weft_exchange *recent[WEFT_RECENT_PLANS]; /* of unplanned calls, the latest first */
 };
 
-/* Collective. Takes a channel that no rank uses. */
+/* Collective. Takes a channel that no rank uses, and that holds no message. */
 weft_status weft_exchange_take_channel(weft_exchange *plan);
-/* Gives back the plan's channel and buffers, as soon as nothing can reach them. */
+void weft_exchange_return_channel(const weft_exchange *plan);
+
+/* retired.c */
+/* Releases the plan's buffers, and takes from it what peers or MPI may still reach. */
 void weft_exchange_retire(weft_exchange *plan);
+/* Releases what they no longer can. */
+void weft_plans_release_retired(const weft_context *ctx);
+
+/* destroy.c */
+/* The mail may be null. */
+void weft_free_mail(const weft_context *ctx, weft_mail *mail, const weft_mail_list *list);
 
 #endif

@@ -104,6 +104,7 @@ void weft_exchange_post(weft_exchange *plan) {
     if (plan->run.posted)
         return;
     plan->run.posted = true;
+    plan->runs[plan->run.direction]++;
     for (const weft_stage *stage = stages; stage < end; stage++) {
         if (plan->fences && (stage == stages || stage->pack[1].count > 0))
             weft_exchange_note(plan, plan->ctx->device.ops->await(stage->packed));

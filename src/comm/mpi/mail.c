@@ -24,6 +24,7 @@ struct weft_mail {
     MPI_Aint *offsets;
     int64_t typed_parts;
     bool *in_flight;
+    bool is_cancelled;
     binding bindings[BINDINGS], *bound;
     int oldest;
 };
@@ -76,7 +77,7 @@ static weft_status create(weft_wire *base, const weft_mail_list *list, weft_mail
     return type_parts(*mail);
 }
 
-/* A collective in flight cannot be freed, and is left to MPI. */
+/* The request of a collective is not persistent, and goes when that ends. */
 static void unbind(const weft_mail *mail, binding *b) {
     for (int64_t i = 0; b->requests && i < mail->list.count; i++)
         if (b->requests[i] != MPI_REQUEST_NULL && !is_collective(&mail->list.messages[i]))
@@ -85,12 +86,6 @@ static void unbind(const weft_mail *mail, binding *b) {
 }
 
 static void release_handles(weft_mail *mail) {
-    for (int64_t i = 0; mail->bound && i < mail->list.count; i++) {
-        if (mail->in_flight[i] && mail->list.messages[i].kind == WEFT_RECEIVE) {
-            MPI_Cancel(&mail->bound->requests[i]);
-            MPI_Wait(&mail->bound->requests[i], MPI_STATUS_IGNORE);
-        }
-    }
     for (binding *b = mail->bindings; b < mail->bindings + BINDINGS; b++)
         unbind(mail, b);
     for (int64_t i = 0; i < mail->typed_parts; i++)
@@ -227,6 +222,32 @@ static weft_status check(weft_mail *mail, int64_t message, bool waits, bool *end
     return bytes ? WEFT_OK : WEFT_FAIL(WEFT_ERR_PEER, "rank %d failed and sent no data", m->peer);
 }
 
+/* The last first, so that no chunk meets the receive of a later one. */
+static void cancel_receives(weft_mail *mail) {
+    for (int64_t i = mail->list.count - 1; i >= 0; i--)
+        if (mail->in_flight[i] && mail->list.messages[i].kind == WEFT_RECEIVE)
+            MPI_Cancel(&mail->bound->requests[i]);
+    mail->is_cancelled = true;
+}
+
+/* A send, a collective and a receive that has met its send end only with the peer's help. */
+static bool give_up(weft_mail *mail) {
+    if (!mail->bound || !weft_mpi_is_running())
+        return true;
+    if (!mail->is_cancelled)
+        cancel_receives(mail);
+    bool all_ended = true;
+    for (int64_t i = 0; i < mail->list.count; i++) {
+        int ended;
+        if (mail->in_flight[i])
+            mail->in_flight[i] =
+                MPI_Test(&mail->bound->requests[i], &ended, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
+                !ended;
+        all_ended &= !mail->in_flight[i];
+    }
+    return all_ended;
+}
+
 static weft_status expect(weft_wire *wire, int peer, int tag, int64_t bytes, int64_t *found) {
     MPI_Comm comm = ((mpi_wire *)wire)->unplanned;
     MPI_Status status;
@@ -251,6 +272,7 @@ static weft_status send_empty(weft_wire *wire, int peer, int tag) {
 const weft_mail_ops weft_mpi_mail_ops = {
     .create = create,
     .destroy = destroy,
+    .give_up = give_up,
     .bind = bind_slots,
     .start = start,
     .check = check,

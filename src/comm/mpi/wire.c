@@ -45,7 +45,8 @@ bool weft_mpi_is_running(void) {
 
 static void close_wire(weft_wire *base) {
     mpi_wire *wire = (mpi_wire *)base;
-    MPI_Comm comms[] = {wire->host, wire->unplanned, wire->all};
+    /* MPI would deliver strays to the next communicator that gets the number of a freed one. */
+    MPI_Comm comms[] = {wire->host, wire->unplanned, base->has_strays ? MPI_COMM_NULL : wire->all};
     for (int i = 0; i < 3; i++)
         if (comms[i] != MPI_COMM_NULL && weft_mpi_is_running())
             MPI_Comm_free(&comms[i]);

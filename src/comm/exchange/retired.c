@@ -1,0 +1,117 @@
+/* What has to outlive its plan.
+ *
+ * - An inbox, until the peers have closed it, which CUDA needs before it is freed.
+ * - The mail and buffers of a run that was given up, until MPI has ended it.
+ * - The mail of a collective, until its channel is known to be empty: MPI would deliver what is
+ *   left on a freed communicator to the next that gets its number. */
+#include "comm/exchange/plan.h"
+
+#include <stdatomic.h>
+
+struct weft_retired {
+    weft_retired *next;
+    int channel;
+    bool is_collective;
+    weft_mail *mail;
+    weft_mail_list list;
+    weft_buffers buffers;
+};
+
+/* What MPI may use after its context has gone. It is never freed, but stays reachable, so that leak
+ * checkers do not report it. */
+static _Atomic(weft_retired *) left_to_mpi;
+
+static void release_buffers(const weft_context *ctx, const weft_buffers *buffers) {
+    const weft_device *host_owner = buffers->pinned ? &ctx->device : &ctx->host;
+    host_owner->ops->release_staging(buffers->memory[WEFT_HOST_BUFFER]);
+    ctx->device.ops->release(buffers->memory[WEFT_DEVICE_BUFFER]);
+    ctx->device.ops->release(buffers->memory[WEFT_INBOX]);
+}
+
+static void release(const weft_context *ctx, weft_retired *retired) {
+    weft_free_mail(ctx, retired->mail, &retired->list);
+    release_buffers(ctx, &retired->buffers);
+    free(retired);
+}
+
+static bool is_needed_by_mpi(const weft_context *ctx, const weft_retired *retired) {
+    if (retired->is_collective && weft_has_channel(&ctx->plans->spoiled, retired->channel))
+        return true;
+    return retired->mail && !ctx->wire->mail->give_up(retired->mail);
+}
+
+static void take_mail(weft_retired *retired, weft_schedule *schedule) {
+    retired->mail = schedule->mail;
+    retired->list = schedule->list;
+    schedule->mail = NULL;
+    schedule->list = (weft_mail_list){0};
+}
+
+static void take_buffers(weft_retired *retired, weft_exchange *plan) {
+    if (plan->run.in_flight) {
+        retired->buffers = plan->buffers;
+        return;
+    }
+    retired->buffers.memory[WEFT_INBOX] = plan->buffers.memory[WEFT_INBOX];
+    plan->buffers.memory[WEFT_INBOX] = NULL;
+    release_buffers(plan->ctx, &plan->buffers);
+}
+
+void weft_exchange_retire(weft_exchange *plan) {
+    const weft_context *ctx = plan->ctx;
+    weft_retired kept = {.channel = plan->channel, .is_collective = plan->collective != NULL};
+    if (plan->channel < 0) {
+        release_buffers(ctx, &plan->buffers);
+        return;
+    }
+    if (plan->run.in_flight || plan->collective)
+        take_mail(&kept, &plan->schedules[plan->run.direction]);
+    take_buffers(&kept, plan);
+    if (kept.mail)
+        ctx->wire->mail->give_up(kept.mail);
+    bool has_any = plan->run.in_flight || plan->collective || kept.buffers.memory[WEFT_INBOX];
+    weft_retired *retired;
+    if (!has_any || WEFT_NEW(retired, 1) != WEFT_OK) /* without memory, a leak is the safe way */
+        return;
+    kept.next = ctx->plans->retired;
+    *retired = kept;
+    ctx->plans->retired = retired;
+}
+
+void weft_plans_release_retired(const weft_context *ctx) {
+    for (weft_retired **at = &ctx->plans->retired; *at;) {
+        weft_retired *retired = *at;
+        if (weft_has_channel(&ctx->plans->in_use, retired->channel) ||
+            is_needed_by_mpi(ctx, retired)) {
+            at = &retired->next;
+        } else {
+            *at = retired->next;
+            release(ctx, retired);
+        }
+    }
+}
+
+static void leave_to_mpi(const weft_context *ctx, weft_retired *retired) {
+    ctx->device.ops->release(retired->buffers.memory[WEFT_INBOX]); /* MPI never sees that */
+    retired->next = atomic_exchange(&left_to_mpi, retired);
+}
+
+void weft_plans_close(weft_context *ctx) {
+    weft_plans *plans = ctx->plans;
+    if (!plans)
+        return;
+    for (int i = 0; i < WEFT_RECENT_PLANS; i++)
+        weft_exchange_destroy(&plans->recent[i]);
+    if (plans->has_shared && ctx->wire->ops->is_running())
+        weft_agree(ctx, WEFT_OK); /* a barrier */
+    weft_activate(ctx);
+    for (weft_retired *retired = plans->retired, *next; retired; retired = next) {
+        next = retired->next;
+        if (is_needed_by_mpi(ctx, retired))
+            leave_to_mpi(ctx, retired);
+        else
+            release(ctx, retired);
+    }
+    free(plans);
+    ctx->plans = NULL;
+}
