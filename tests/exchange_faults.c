@@ -310,6 +310,67 @@ static void a_skipped_run_does_not_reach_the_next_plan(weft_context *ctx) {
     }
 }
 
+static weft_status lose_gpu(const weft_device *device) {
+    (void)device;
+    return WEFT_FAIL(WEFT_ERR_DEVICE, "the GPU is lost");
+}
+
+/* Rank 0 loses it before the begin, the test or the end. */
+static void a_gpu_that_cannot_be_selected_leaves_no_rank_waiting(weft_context *ctx) {
+    const weft_device_ops *real = ctx->device.ops;
+    weft_device_ops lost = *real;
+    lost.activate = ctx->rank == 0 ? lose_gpu : real->activate;
+    for (int number = 0; weft_is_gpu(&ctx->device) && number < 3 * count_transports(ctx);
+         number++) {
+        weft_exchange_options options = options_for_transport(ctx, number / 3);
+        ring r = make_ring(ctx, 20000, true, &options);
+        int when = number % 3, done;
+        ctx->device.ops = when == 0 ? &lost : real;
+        weft_exchange_begin(r.plan);
+        ctx->device.ops = when <= 1 ? &lost : real;
+        EXPECT_OK(weft_exchange_test(r.plan, &done));
+        ctx->device.ops = &lost;
+        weft_status status = weft_exchange_end(r.plan, WEFT_NO_TIMEOUT);
+        EXPECT(ctx->rank != 0 || status == WEFT_ERR_DEVICE);
+        EXPECT(ctx->rank != 1 || status == (when == 0 ? WEFT_ERR_PEER : WEFT_OK));
+        ctx->device.ops = real;
+        load_ring(ctx, &r, 3);
+        EXPECT_OK(weft_exchange_run(r.plan));
+        expect_field(ctx, r.received);
+        weft_exchange_destroy(&r.plan);
+    }
+}
+
+static bool always_captures(const weft_stream *stream) {
+    (void)stream;
+    return true;
+}
+
+static void a_plan_of_many_arrays_is_not_captured(weft_context *ctx) {
+    const weft_device_ops *real = ctx->device.ops;
+    weft_device_ops capturing = *real;
+    capturing.is_capturing = always_captures;
+    for (int arrays = 29; weft_is_gpu(&ctx->device) && arrays <= 30; arrays++) {
+        weft_exchange *plan;
+        EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
+        for (int i = 0; i < arrays; i++) {
+            weft_view view = line(on_device(ctx, (double[2]){0}, 16), WEFT_F64, 1);
+            EXPECT_OK(weft_exchange_add_send(plan, &view, ctx->rank, i, NULL));
+            view.offset = 1;
+            EXPECT_OK(weft_exchange_add_receive(plan, &view, ctx->rank, i, NULL));
+        }
+        EXPECT_OK(weft_exchange_commit(plan));
+        ctx->device.ops = &capturing;
+        if (arrays == 29)
+            EXPECT_OK(weft_exchange_run(plan));
+        else
+            EXPECT_ERROR(weft_exchange_run(plan), WEFT_ERR_ARGUMENT, "the most is 29");
+        ctx->device.ops = real;
+        EXPECT_OK(weft_exchange_run(plan));
+        weft_exchange_destroy(&plan);
+    }
+}
+
 const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag),
                                      TEST(bad_views_and_options),
                                      TEST(calls_out_of_order),
@@ -321,4 +382,6 @@ const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag)
                                      TEST(strides_past_32_bits),
                                      TEST(unplanned_messages_of_the_wrong_size_are_dropped),
                                      TEST(a_skipped_run_does_not_reach_the_next_plan),
+                                     TEST(a_gpu_that_cannot_be_selected_leaves_no_rank_waiting),
+                                     TEST(a_plan_of_many_arrays_is_not_captured),
                                      {0}};

@@ -38,7 +38,7 @@ static void quiesce(weft_exchange *plan) {
     const weft_context *ctx = plan->ctx;
     char message[WEFT_MESSAGE_BYTES];
     snprintf(message, sizeof message, "%s", weft_last_error());
-    weft_activate(ctx);
+    weft_exchange_note(plan, weft_activate(ctx));
     if (plan->run.in_flight && !plan->run.timed_out && (!ctx->wire || ctx->wire->ops->is_running()))
         weft_exchange_finish(plan, &ctx->stream, WEFT_NO_TIMEOUT);
     if (plan->committed && plan->uses_gpu)

@@ -134,6 +134,7 @@ static weft_status check_substitute(const weft_exchange *plan, int slot, const v
 
 weft_status weft_exchange_swap(weft_exchange *plan, void *array, void *other) {
     WEFT_TRY(weft_exchange_require_idle(plan));
+    WEFT_TRY(weft_exchange_activate(plan));
     int slots[2] = {0, 0};
     void *arrays[2] = {array, other};
     for (int slot = WEFT_FIRST_ARRAY; slot < WEFT_FIRST_ARRAY + plan->array_count; slot++)

@@ -219,8 +219,9 @@ void weft_exchange_set_array(weft_exchange *plan, int slot, void *array);
 /* run.c */
 weft_status weft_exchange_require_committed(const weft_exchange *plan);
 weft_status weft_exchange_require_direction(const weft_exchange *plan, bool reverse);
-/* Also makes its GPU the current one. */
 weft_status weft_exchange_require_idle(const weft_exchange *plan);
+/* Makes its GPU the current one, if it uses that. */
+weft_status weft_exchange_activate(const weft_exchange *plan);
 
 /* schedule.c and terms.c */
 weft_status weft_exchange_schedule(weft_exchange *plan, int direction);

@@ -52,7 +52,7 @@ static void launch_packing(weft_exchange *plan, const weft_stream *callers) {
     const weft_schedule *schedule = schedule_of(plan);
     turn_inboxes(plan);
     order(plan, callers, stream);
-    if (plan->gpu_addresses.all && !plan->uploaded)
+    if (plan->gpu_addresses.all && !plan->uploaded && has_data(plan))
         plan->uploaded =
             weft_exchange_note(plan,
                                ops->copy(stream, (void *)plan->gpu_addresses.all, plan->addresses,
@@ -65,10 +65,13 @@ static void launch_packing(weft_exchange *plan, const weft_stream *callers) {
     }
 }
 
-static void launch(weft_exchange *plan, const weft_stream *stream, weft_run run) {
+/* A run that starts with a `failure` has no data. */
+static void launch(weft_exchange *plan, const weft_stream *stream, weft_run run,
+                   weft_status failure) {
     plan->run = run;
     plan->run.in_flight = true;
     plan->failure = WEFT_OK;
+    weft_exchange_note(plan, failure);
     weft_schedule *schedule = schedule_of(plan);
     if (schedule->mail && !schedule->is_bound)
         schedule->is_bound =
@@ -78,10 +81,20 @@ static void launch(weft_exchange *plan, const weft_stream *stream, weft_run run)
         launch_packing(plan, stream);
 }
 
+/* A captured kernel would find in the table whatever addresses a later run had left there. */
+static weft_status check_address_table(const weft_exchange *plan, const weft_stream *stream) {
+    if (plan->fences || !plan->gpu_addresses.all || !stream->device->ops->is_capturing(stream))
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                     "an exchange of %d arrays cannot be captured in a CUDA graph; the most is %d",
+                     plan->array_count, WEFT_NEAR_SLOTS - WEFT_FIRST_ARRAY);
+}
+
 void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool reverse,
                           weft_reduction reduction, bool abstains) {
     launch(plan, stream,
-           (weft_run){.abstains = abstains, .direction = reverse, .reduction = reduction});
+           (weft_run){.abstains = abstains, .direction = reverse, .reduction = reduction},
+           check_address_table(plan, stream));
 }
 
 static void start_messages(weft_exchange *plan, int64_t first, int64_t end) {
@@ -197,25 +210,33 @@ static weft_status require_run(const weft_exchange *plan, bool in_flight) {
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, in_flight
                                                 ? "the plan has no run in flight: begin one first"
                                                 : "the plan has a run in flight: end it first");
-    return plan->uses_gpu ? weft_activate(plan->ctx) : WEFT_OK;
+    return WEFT_OK;
 }
 
 weft_status weft_exchange_require_idle(const weft_exchange *plan) {
     return require_run(plan, false);
 }
 
-static weft_status begin(weft_exchange *plan, weft_run run) {
-    WEFT_TRY(weft_exchange_require_idle(plan));
-    const weft_stream *stream = &plan->ctx->stream;
-    WEFT_TRY(weft_exchange_require_direction(plan, run.direction));
+weft_status weft_exchange_activate(const weft_exchange *plan) {
+    return plan->uses_gpu ? weft_activate(plan->ctx) : WEFT_OK;
+}
+
+static weft_status check_capture(const weft_exchange *plan, const weft_stream *stream) {
     if (plan->fences && stream->device->ops->is_capturing(stream))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "an exchange that leaves the GPU cannot be captured in a CUDA graph");
-    run.abstains = (unsigned)run.reduction > WEFT_MAX;
-    launch(plan, stream, run);
-    if (run.abstains)
-        weft_exchange_note(
-            plan, WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_reduction", (int)run.reduction));
+    return check_address_table(plan, stream);
+}
+
+static weft_status begin(weft_exchange *plan, weft_run run) {
+    WEFT_TRY(weft_exchange_require_idle(plan));
+    WEFT_TRY(weft_exchange_require_direction(plan, run.direction));
+    weft_status status = weft_exchange_activate(plan);
+    if (status == WEFT_OK)
+        WEFT_TRY(check_capture(plan, &plan->ctx->stream));
+    if ((unsigned)run.reduction > WEFT_MAX)
+        status = WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_reduction", (int)run.reduction);
+    launch(plan, &plan->ctx->stream, run, status);
     weft_exchange_post(plan);
     return weft_exchange_failure(plan);
 }
@@ -231,12 +252,14 @@ weft_status weft_exchange_begin_reverse(weft_exchange *plan, weft_reduction redu
 weft_status weft_exchange_test(weft_exchange *plan, int *done) {
     WEFT_TRY(require_run(plan, true));
     WEFT_REQUIRE(done);
+    weft_exchange_note(plan, weft_exchange_activate(plan));
     *done = weft_exchange_progress(plan);
     return WEFT_OK;
 }
 
 weft_status weft_exchange_end(weft_exchange *plan, double timeout_seconds) {
     WEFT_TRY(require_run(plan, true));
+    weft_exchange_note(plan, weft_exchange_activate(plan));
     return weft_exchange_finish(plan, &plan->ctx->stream, timeout_seconds);
 }
 
