@@ -200,10 +200,43 @@ static void bad_collectives_are_refused_on_all_ranks(weft_context *ctx) {
                  "disagree on the root");
 }
 
+static weft_status fail_to_move(const weft_stream *stream, weft_moves moves,
+                                const weft_addresses *addresses) {
+    (void)stream, (void)moves, (void)addresses;
+    return WEFT_FAIL(WEFT_ERR_DEVICE, "the GPU is lost");
+}
+
+/* Only the last rank has its view on a GPU. Each type goes in each reduction, and a broadcast. */
+static void a_failed_gpu_is_reported_by_all(weft_context *ctx) {
+    const weft_device_ops *real = ctx->device.ops;
+    weft_device_ops failing = *real;
+    int last = ctx->ranks - 1;
+    failing.move = fail_to_move;
+    for (int number = 0; weft_is_gpu(&ctx->device) && last > 0 && number < 4 * WEFT_BYTES;
+         number++) {
+        describe_case("trial %d", number);
+        int64_t zeros[4] = {0};
+        weft_view view = line(ctx->rank == last ? on_device(ctx, zeros, sizeof zeros) : zeros,
+                              (weft_type)(number / 4), 4);
+        weft_exchange *plan;
+        EXPECT_OK(number % 4 == 3
+                      ? weft_exchange_create_broadcast(ctx, &view, last, NULL, &plan)
+                      : weft_exchange_create_allreduce(ctx, &view, &view,
+                                                       (weft_reduction)(number % 4), NULL, &plan));
+        EXPECT(exchange_info(plan).sent_messages == 1);
+        ctx->device.ops = &failing;
+        EXPECT(weft_exchange_run(plan) == (ctx->rank == last ? WEFT_ERR_DEVICE : WEFT_ERR_PEER));
+        ctx->device.ops = real;
+        EXPECT_OK(weft_exchange_run(plan));
+        weft_exchange_destroy(&plan);
+    }
+}
+
 const test collective_tests[] = {TEST(allreduce),
                                  TEST(broadcast),
                                  TEST(allgather),
                                  TEST(alltoall),
                                  TEST(two_collectives_begin_in_any_order),
                                  TEST(bad_collectives_are_refused_on_all_ranks),
+                                 TEST(a_failed_gpu_is_reported_by_all),
                                  {0}};

@@ -60,6 +60,22 @@ static weft_status require_same_type(const weft_exchange *plan) {
                      weft_type_name((weft_type)-range[1]), weft_type_name((weft_type)range[0]));
 }
 
+/* Collective. A GPU can fail in any run, and a flag that travels with the data then tells the other
+ * ranks. A view has no room for that, so all of them use the buffer. */
+static weft_status add_flag(weft_exchange *plan) {
+    weft_collective *c = plan->collective;
+    if (!c || c->bytes == 0)
+        return WEFT_OK;
+    int64_t on_gpu = plan->views->on_gpu || last_view(plan)->on_gpu;
+    WEFT_TRY(weft_reduce(plan->ctx, &on_gpu, 1, WEFT_MAX));
+    if (on_gpu) {
+        c->flag_bytes =
+            c->message.kind == WEFT_ALLREDUCE ? (int)weft_type_bytes(c->message.type) : 1;
+        c->view = -1;
+    }
+    return WEFT_OK;
+}
+
 static weft_status add_allreduce(weft_exchange *plan, const weft_view *sent,
                                  const weft_view *received, weft_reduction reduction) {
     WEFT_TRY(add_whole(plan, WEFT_SEND, sent, 0));
@@ -81,7 +97,8 @@ static weft_status plan_allreduce(weft_exchange *plan, const weft_view *sent,
     WEFT_TRY(weft_agree(plan->ctx, add_allreduce(plan, sent, received, reduction)));
     WEFT_TRY(require_same_type(plan));
     WEFT_TRY(weft_require_same(plan->ctx, reduction, "the weft_reduction"));
-    return weft_require_same(plan->ctx, last_bytes(plan), "the bytes of an allreduce");
+    WEFT_TRY(weft_require_same(plan->ctx, last_bytes(plan), "the bytes of an allreduce"));
+    return add_flag(plan);
 }
 
 weft_status weft_exchange_create_allreduce(weft_context *ctx, const weft_view *sent,
@@ -108,7 +125,8 @@ static weft_status plan_broadcast(weft_exchange *plan, const weft_view *view, in
     WEFT_TRY(weft_agree(plan->ctx, add_broadcast(plan, view, root)));
     WEFT_TRY(require_same_type(plan));
     WEFT_TRY(weft_require_same(plan->ctx, root, "the root"));
-    return weft_require_same(plan->ctx, last_bytes(plan), "the bytes of a broadcast");
+    WEFT_TRY(weft_require_same(plan->ctx, last_bytes(plan), "the bytes of a broadcast"));
+    return add_flag(plan);
 }
 
 weft_status weft_exchange_create_broadcast(weft_context *ctx, const weft_view *view, int root,

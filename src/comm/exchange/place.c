@@ -73,7 +73,8 @@ static void place_for_itself(weft_exchange *plan, weft_transfer *send, weft_tran
 static void place_collective(weft_exchange *plan) {
     weft_collective *c = plan->collective;
     const weft_place *own = c->view < 0 ? NULL : &plan->views[c->view].box.from;
-    c->place = own ? (weft_berth){own->slot, own->offset} : take(plan, WEFT_HOST_BUFFER, c->bytes);
+    c->place = own ? (weft_berth){own->slot, own->offset}
+                   : take(plan, WEFT_HOST_BUFFER, c->bytes + c->flag_bytes);
     for (weft_transfer *t = plan->transfers; t < plan->transfers + plan->transfer_count; t++)
         moor(plan, t,
              (weft_berth){c->place.slot, c->place.offset + (c->starts ? c->starts[t->tag] : 0)});

@@ -97,6 +97,7 @@ typedef struct weft_schedule {
 typedef struct weft_collective {
     weft_message message; /* for all of it */
     int64_t bytes;
+    int flag_bytes;  /* follow those, and are all 0 unless a rank had no data */
     int64_t *starts; /* of each rank's bytes in an allgather, and their end */
     int view;        /* works in place in this one, or if that is -1 in the host buffer */
     weft_berth place;

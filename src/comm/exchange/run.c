@@ -103,11 +103,45 @@ static void start_messages(weft_exchange *plan, int64_t first, int64_t end) {
             plan, plan->ctx->wire->mail->start(schedule_of(plan)->mail, i, !has_data(plan)));
 }
 
-/* A collective cannot say "no data", but all ones is a NaN. */
+/* A collective cannot be empty. Where it has no flag, all ones is at least a NaN. */
 static void spoil_contribution(const weft_exchange *plan) {
     for (const weft_transfer *t = plan->transfers; t < plan->transfers + plan->transfer_count; t++)
         if (t->kind == WEFT_SEND && t->method == WEFT_METHOD_PACK)
             memset(plan->addresses[t->berth->slot] + t->berth->offset, 0xff, (size_t)t->bytes);
+}
+
+static char *flag_of(const weft_exchange *plan) {
+    const weft_collective *c = plan->collective;
+    return plan->addresses[c->place.slot] + c->place.offset + c->bytes;
+}
+
+/* With a value that the other ranks' zeros cannot hide. */
+static void raise_flag(const weft_exchange *plan) {
+    const weft_message *m = &plan->collective->message;
+    int value = m->reduction == WEFT_MIN ? -1 : 1;
+    if (m->kind == WEFT_BROADCAST)
+        *flag_of(plan) = 1;
+    else if (m->type == WEFT_F64 || m->type == WEFT_F32)
+        weft_set_real(flag_of(plan), m->type, 0, value);
+    else
+        weft_set_index(flag_of(plan), m->type, 0, value);
+}
+
+static void mark_contribution(const weft_exchange *plan) {
+    size_t flag_bytes = (size_t)plan->collective->flag_bytes;
+    if (has_data(plan) && flag_bytes)
+        memset(flag_of(plan), 0, flag_bytes);
+    else if (flag_bytes)
+        raise_flag(plan);
+    else if (!has_data(plan))
+        spoil_contribution(plan);
+}
+
+static weft_status check_flag(const weft_exchange *plan) {
+    for (int i = 0; i < plan->collective->flag_bytes; i++)
+        if (flag_of(plan)[i])
+            return WEFT_FAIL(WEFT_ERR_PEER, "a rank failed and gave the collective no data");
+    return WEFT_OK;
 }
 
 /* The first fence also proves that older kernels have left all that MPI is about to write. */
@@ -124,8 +158,8 @@ void weft_exchange_post(weft_exchange *plan) {
         for (const weft_stage *later = stages; stage == stages && later < end; later++)
             start_messages(plan, later->first_receive, later->first_send);
         move_on_host(plan, stage->pack[0]);
-        if (plan->collective && !has_data(plan))
-            spoil_contribution(plan);
+        if (plan->collective)
+            mark_contribution(plan);
         start_messages(plan, stage->first_send, stage->end);
     }
 }
@@ -160,6 +194,8 @@ static bool receive_stages(weft_exchange *plan, const weft_stream *callers, doub
         if (!await_messages(plan, stage->first_receive,
                             plan->collective ? stage->end : stage->first_send, deadline))
             return false;
+        if (plan->collective && has_data(plan))
+            weft_exchange_note(plan, check_flag(plan));
         move(plan, gpu_stream(plan, callers), stage->unpack[1], &plan->gpu_addresses);
         move_on_host(plan, stage->unpack[0]);
     }

@@ -184,7 +184,7 @@ static weft_status add_collective(writer *w, const weft_collective *c) {
     weft_mail_list *list = &w->schedule->list;
     int64_t piece = weft_round_up(w->plan->ctx->wire->piece_bytes, WEFT_WIDEST_UNIT);
     for (int64_t first = 0; first < c->bytes; first += piece) {
-        int64_t end = weft_min(c->bytes, first + piece);
+        int64_t end = first + piece < c->bytes ? first + piece : c->bytes + c->flag_bytes;
         WEFT_TRY(open_message(w, c->message));
         WEFT_TRY(
             add_part(w, weft_box_of_bytes(c->place.slot, c->place.offset + first, end - first)));
