@@ -22,7 +22,8 @@ weft_add_objects(weft_objects
   comm/exchange/destroy.c comm/exchange/ghosts.c comm/exchange/halo.c comm/exchange/ipc.c
   comm/exchange/match.c comm/exchange/owners.c comm/exchange/place.c comm/exchange/report.c
   comm/exchange/routed.c comm/exchange/run.c comm/exchange/schedule.c comm/exchange/terms.c
-  comm/exchange/in_graph.c comm/exchange/retired.c comm/exchange/transport.c comm/exchange/unplanned.c
+  comm/exchange/in_graph.c comm/exchange/retired.c comm/exchange/swap.c
+  comm/exchange/transport.c comm/exchange/unplanned.c
   graph/arrays.c graph/build.c graph/callbacks.c graph/chains.c graph/check.c graph/dag.c
   graph/events.c graph/hazards.c graph/lanes.c graph/list.c graph/program.c graph/record.c
   graph/region.c graph/replay.c graph/report.c graph/run.c graph/schedule.c graph/stretch.c

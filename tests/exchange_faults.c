@@ -371,6 +371,52 @@ static void a_plan_of_many_arrays_is_not_captured(weft_context *ctx) {
     }
 }
 
+static const weft_device_ops *unmanaged;
+static const void *managed;
+
+static weft_location locate_managed(const void *memory) {
+    return memory == managed ? WEFT_IN_MANAGED : unmanaged->locate(memory);
+}
+
+static void expect_bad_swap(weft_context *ctx, void *array, weft_memory memory, void *other,
+                            const char *words) {
+    weft_exchange_options options = {sizeof options, WEFT_TRANSPORT_DEVICE, 0, WEFT_AUTO};
+    weft_view view = line(array, WEFT_F64, 1);
+    weft_exchange *plan;
+    view.memory = memory;
+    EXPECT_OK(weft_exchange_create(ctx, &options, &plan));
+    EXPECT_OK(weft_exchange_add_send(plan, &view, next_rank(ctx), 0, NULL));
+    view.offset = 1;
+    EXPECT_OK(weft_exchange_add_receive(plan, &view, previous_rank(ctx), 0, NULL));
+    EXPECT_OK(weft_exchange_commit(plan));
+    EXPECT_ERROR(weft_exchange_swap(plan, array, other), WEFT_ERR_ARGUMENT, words);
+    weft_exchange_destroy(&plan);
+}
+
+static void memory_that_a_plan_cannot_reach_is_refused(weft_context *ctx) {
+    if (!weft_is_gpu(&ctx->device))
+        return;
+    double plain[2] = {0}, as_managed[2];
+    void *pinned, *device = on_device(ctx, plain, sizeof plain);
+    bool mpi_takes_it = count_transports(ctx) == 3;
+    weft_view view = line(plain, WEFT_F64, 2);
+    view.memory = WEFT_MEMORY_DEVICE;
+    expect_bad_send(ctx, view, (weft_transfer_options)WEFT_TRANSFER_OPTIONS_INIT, WEFT_ERR_ARGUMENT,
+                    "not pinned");
+    weft_device_ops ops = *(unmanaged = ctx->device.ops);
+    ops.locate = locate_managed;
+    managed = as_managed;
+    ctx->device.ops = &ops;
+    EXPECT_OK(ops.allocate_staging(sizeof plain, &pinned));
+    expect_bad_swap(ctx, pinned, WEFT_MEMORY_DEVICE, plain, "not pinned");
+    expect_bad_swap(ctx, as_managed, WEFT_MEMORY_HOST, device, "says WEFT_MEMORY_HOST");
+    if (mpi_takes_it)
+        expect_bad_swap(ctx, device, WEFT_MEMORY_AUTO, as_managed, "is managed");
+    ops.release_staging(pinned);
+    ctx->device.ops = unmanaged;
+    managed = NULL;
+}
+
 const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag),
                                      TEST(bad_views_and_options),
                                      TEST(calls_out_of_order),
@@ -384,4 +430,5 @@ const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag)
                                      TEST(a_skipped_run_does_not_reach_the_next_plan),
                                      TEST(a_gpu_that_cannot_be_selected_leaves_no_rank_waiting),
                                      TEST(a_plan_of_many_arrays_is_not_captured),
+                                     TEST(memory_that_a_plan_cannot_reach_is_refused),
                                      {0}};

@@ -9,7 +9,7 @@
 typedef enum weft_memory {
     WEFT_MEMORY_AUTO = 0, /* Weft asks CUDA; managed memory counts as the device's */
     WEFT_MEMORY_HOST = 1,
-    WEFT_MEMORY_DEVICE = 2 /* on a CPU context, the same as the host's */
+    WEFT_MEMORY_DEVICE = 2 /* also managed or pinned memory; on a CPU context, the host's */
 } weft_memory;
 
 typedef enum weft_order {

@@ -94,6 +94,21 @@ weft_status weft_exchange_hold(weft_exchange *plan, weft_held_view view) {
     return status;
 }
 
+static weft_location locate(const weft_exchange *plan, const void *array) {
+    /* What a stand-in stands for may turn out to be managed memory, which MPI is not given. */
+    return array == plan->stand_in ? WEFT_IN_MANAGED : plan->ctx->device.ops->locate(array);
+}
+
+static weft_status check_memory(const weft_held_view *view) {
+    if (view->location == WEFT_IN_DEVICE && !view->on_gpu)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "a view says WEFT_MEMORY_HOST, but its array is on the GPU");
+    if (view->location == WEFT_IN_HOST && view->on_gpu && weft_box_bytes(&view->box) > 0)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a view says WEFT_MEMORY_DEVICE, but its array is host "
+                                            "memory that is not pinned");
+    return WEFT_OK;
+}
+
 weft_status weft_exchange_hold_view(weft_exchange *plan, const weft_view *view) {
     const weft_device *device = &plan->ctx->device;
     weft_view ours;
@@ -102,15 +117,13 @@ weft_status weft_exchange_hold_view(weft_exchange *plan, const weft_view *view) 
     WEFT_TRY(weft_activate(plan->ctx));
     weft_held_view held = {.array = ours.array, .type = ours.type};
     if (weft_is_gpu(device) && ours.array) {
-        held.location = device->ops->locate(ours.array);
+        held.location = locate(plan, ours.array);
         held.on_gpu =
             ours.memory ? ours.memory == WEFT_MEMORY_DEVICE : held.location >= WEFT_IN_MANAGED;
     }
-    if (held.location == WEFT_IN_DEVICE && !held.on_gpu)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                         "a view says WEFT_MEMORY_HOST, but its array is on the GPU");
     WEFT_TRY(weft_fetch_box(plan->ctx, &ours, &list, &held.box));
-    return weft_exchange_hold(plan, held);
+    WEFT_TRY(weft_exchange_hold(plan, held));
+    return check_memory(&held);
 }
 
 weft_status weft_exchange_add_range(weft_exchange *plan, weft_message_kind kind, int64_t first,

@@ -171,8 +171,8 @@ static weft_status add_gathered(weft_exchange *plan, const weft_view *received,
     return make_collective(plan, (weft_message){.kind = WEFT_ALLGATHER}, total, !starts);
 }
 
-static weft_status plan_allgather(weft_exchange *plan, const weft_view *sent,
-                                  const weft_view *received, const int64_t *starts) {
+weft_status weft_exchange_add_allgather(weft_exchange *plan, const weft_view *sent,
+                                        const weft_view *received, const int64_t *starts) {
     const weft_context *ctx = plan->ctx;
     int64_t *byte_starts = NULL;
     WEFT_TRY(weft_agree(ctx, add_whole(plan, WEFT_SEND, sent, ctx->rank)));
@@ -191,7 +191,7 @@ weft_status weft_exchange_create_allgather(weft_context *ctx, const weft_view *s
                                            const weft_exchange_options *options,
                                            weft_exchange **plan) {
     WEFT_TRY(weft_exchange_create(ctx, options, plan));
-    return weft_exchange_complete(plan_allgather(*plan, sent, received, starts), plan);
+    return weft_exchange_complete(weft_exchange_add_allgather(*plan, sent, received, starts), plan);
 }
 
 static weft_status add_shares(weft_exchange *plan, weft_message_kind kind, const weft_view *view,

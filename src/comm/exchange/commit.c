@@ -34,6 +34,7 @@ static void lay_out(weft_exchange *plan) {
     bool involves_host = false;
     weft_exchange_choose_methods(plan);
     weft_exchange_assign_berths(plan);
+    weft_exchange_restrict_swaps(plan);
     for (const weft_link *link = plan->links; link < plan->links + plan->link_count; link++) {
         for (int64_t i = 0; i < weft_link_count(link); i++) {
             bool on_gpu = weft_view_of(plan, weft_link_at(link, i))->on_gpu;

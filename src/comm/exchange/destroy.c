@@ -60,7 +60,7 @@ void weft_exchange_destroy(weft_exchange **handle) {
         free((void *)plan->views[i].box.from.picks);
     void *arrays[] = {plan->views,         plan->transfers,
                       plan->sorted,        plan->links,
-                      plan->addresses,     plan->array_views,
+                      plan->addresses,     plan->arrays,
                       plan->terms[0].list, plan->collective ? plan->collective->starts : NULL,
                       plan->collective,    plan};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)

@@ -1,8 +1,7 @@
-/* Slots for the arrays and buffers, a berth for each view that is packed, and swapping arrays. */
+/* Slots for the arrays and buffers, and a berth for each view that is packed. */
 #include "comm/exchange/plan.h"
 
 #include "core/sort.h"
-#include "core/view.h"
 
 /* Views of one array share its slot. */
 weft_status weft_exchange_assign_slots(weft_exchange *plan) {
@@ -11,7 +10,7 @@ weft_status weft_exchange_assign_slots(weft_exchange *plan) {
         most += plan->transfers[i].asked.buffer != NULL;
     weft_pair *arrays;
     WEFT_TRY(WEFT_NEW_ZEROED(plan->addresses, most));
-    WEFT_TRY(WEFT_NEW(plan->array_views, plan->view_count));
+    WEFT_TRY(WEFT_NEW(plan->arrays, plan->view_count));
     WEFT_TRY(WEFT_NEW(arrays, 2 * (int64_t)plan->view_count));
     for (int i = 0; i < plan->view_count; i++)
         arrays[i] = (weft_pair){(uintptr_t)plan->views[i].array, (uint64_t)i};
@@ -19,7 +18,7 @@ weft_status weft_exchange_assign_slots(weft_exchange *plan) {
     for (int i = 0; i < plan->view_count; i++) {
         weft_held_view *view = &plan->views[arrays[i].value];
         if (i == 0 || arrays[i].key != arrays[i - 1].key)
-            plan->array_views[plan->array_count++] = (int)arrays[i].value;
+            plan->arrays[plan->array_count++] = (weft_held_array){.view = (int)arrays[i].value};
         view->box.from.slot = WEFT_FIRST_ARRAY + plan->array_count - 1;
         plan->addresses[view->box.from.slot] = view->array;
     }
@@ -116,38 +115,4 @@ void weft_exchange_set_array(weft_exchange *plan, int slot, void *array) {
         return;
     weft_exchange_set_address(plan, slot, array);
     plan->schedules[WEFT_FORWARD].is_bound = plan->schedules[WEFT_REVERSE].is_bound = false;
-}
-
-static weft_status check_substitute(const weft_exchange *plan, int slot, const void *array) {
-    const weft_device *device = &plan->ctx->device;
-    const weft_held_view *view = &plan->views[plan->array_views[slot - WEFT_FIRST_ARRAY]];
-    if (!array != !view->array)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "an array cannot be swapped with null");
-    if (view->type != WEFT_BYTES && (uintptr_t)array % weft_type_bytes(view->type))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the other array is not aligned for %s",
-                         weft_type_name(view->type));
-    if (array && weft_is_gpu(device) &&
-        weft_device_holds(device, array) != (view->location >= WEFT_IN_MANAGED))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                         "an array on the host cannot be swapped with one on the GPU");
-    return WEFT_OK;
-}
-
-weft_status weft_exchange_swap(weft_exchange *plan, void *array, void *other) {
-    WEFT_TRY(weft_exchange_require_idle(plan));
-    WEFT_TRY(weft_exchange_activate(plan));
-    int slots[2] = {0, 0};
-    void *arrays[2] = {array, other};
-    for (int slot = WEFT_FIRST_ARRAY; slot < WEFT_FIRST_ARRAY + plan->array_count; slot++)
-        for (int i = 0; i < 2; i++)
-            slots[i] = plan->addresses[slot] == arrays[i] ? slot : slots[i];
-    if (!slots[0] && !slots[1] && (array || other))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan has no view of either array");
-    for (int i = 0; i < 2; i++)
-        if (slots[i])
-            WEFT_TRY(check_substitute(plan, slots[i], arrays[!i]));
-    for (int i = 0; i < 2; i++)
-        if (slots[i])
-            weft_exchange_set_array(plan, slots[i], arrays[!i]);
-    return WEFT_OK;
 }

@@ -39,6 +39,11 @@ typedef struct weft_held_view {
     bool on_gpu;
 } weft_held_view;
 
+typedef struct weft_held_array {
+    int view;                        /* one of it */
+    bool barred[WEFT_IN_DEVICE + 1]; /* the locations from which it cannot be replaced */
+} weft_held_array;
+
 /* Where a transfer lies packed. */
 typedef struct weft_berth {
     int slot;
@@ -119,7 +124,8 @@ typedef struct weft_run {
 struct weft_exchange {
     weft_context *ctx;
     weft_exchange_options options;
-    int unplanned_tag; /* or -1 */
+    int unplanned_tag;    /* or -1 */
+    const void *stand_in; /* or null: an address for an array that is named only later */
 
     weft_held_view *views;
     weft_transfer *transfers;
@@ -133,8 +139,8 @@ struct weft_exchange {
     int link_count;
     int channel; /* or -1 */
 
-    char **addresses; /* of each slot */
-    int *array_views; /* a view of each of the caller's arrays */
+    char **addresses;        /* of each slot */
+    weft_held_array *arrays; /* the caller's */
     int slot_count, array_count;
     weft_addresses host_addresses, gpu_addresses;
     bool uploaded; /* the GPU has the present addresses */
@@ -196,6 +202,11 @@ weft_status weft_exchange_complete(weft_status status, weft_exchange **plan);
 /* Commits on this rank alone, unchecked and without IPC. */
 weft_status weft_exchange_commit_alone(weft_exchange *plan);
 
+/* collective.c */
+/* Collective. Adds an allgather to an empty plan. */
+weft_status weft_exchange_add_allgather(weft_exchange *plan, const weft_view *sent,
+                                        const weft_view *received, const int64_t *starts);
+
 /* match.c */
 weft_status weft_exchange_sort(weft_exchange *plan);
 /* Collective. */
@@ -216,6 +227,10 @@ void weft_exchange_assign_berths(weft_exchange *plan);
 void weft_exchange_set_address(weft_exchange *plan, int slot, void *address);
 /* Likewise, for a slot that MPI may use. */
 void weft_exchange_set_array(weft_exchange *plan, int slot, void *array);
+
+/* swap.c */
+/* Notes, for each array, the memory that its methods and transports cannot work on. */
+void weft_exchange_restrict_swaps(weft_exchange *plan);
 
 /* run.c */
 weft_status weft_exchange_require_committed(const weft_exchange *plan);

@@ -2,8 +2,6 @@
  * and the context's address stands in for it meanwhile. */
 #include "comm/exchange/plan.h"
 
-#include "weft/collective.h"
-
 static weft_status hold(weft_exchange *plan, void *array, weft_type type, weft_box box) {
     bool on_gpu = weft_is_gpu(&plan->ctx->device);
     /* The source may turn out to be managed memory, which MPI is not given. */
@@ -67,7 +65,9 @@ weft_status weft_exchange_create_gathered(weft_context *ctx, weft_type type, int
                                           int64_t target_count, void *target,
                                           weft_exchange **plan) {
     weft_view sent = vector(ctx, type, source_count), received = vector(target, type, target_count);
-    return weft_exchange_create_allgather(ctx, &sent, &received, NULL, NULL, plan);
+    WEFT_TRY(weft_exchange_create(ctx, NULL, plan));
+    (*plan)->stand_in = ctx;
+    return weft_exchange_complete(weft_exchange_add_allgather(*plan, &sent, &received, NULL), plan);
 }
 
 void weft_exchange_set_source(weft_exchange *plan, const void *source) {
