@@ -256,6 +256,17 @@ static void a_rank_without_traffic_need_not_run(weft_context *ctx) {
     }
 }
 
+static void a_message_has_at_most_a_thousand_chunks(weft_context *ctx) {
+    weft_exchange_options options = options_for_transport(ctx, 0);
+    options.chunk_bytes = 64;
+    ring r = make_ring(ctx, 20001, false, &options);
+    EXPECT(exchange_info(r.plan).sent_messages == (ctx->ranks > 1 ? 910 : 0));
+    load_ring(ctx, &r, 1);
+    EXPECT_OK(weft_exchange_run(r.plan));
+    expect_field(ctx, r.received);
+    weft_exchange_destroy(&r.plan);
+}
+
 const test exchange_cost_tests[] = {TEST(one_pack_one_fence_and_one_unpack),
                                     TEST(long_messages_have_those_for_each_chunk),
                                     TEST(ipc_falls_back_on_both_ends),
@@ -265,4 +276,5 @@ const test exchange_cost_tests[] = {TEST(one_pack_one_fence_and_one_unpack),
                                     TEST(tags_and_retired_buffers_stay_bounded),
                                     TEST(unplanned_calls_reuse_their_plans),
                                     TEST(a_rank_without_traffic_need_not_run),
+                                    TEST(a_message_has_at_most_a_thousand_chunks),
                                     {0}};

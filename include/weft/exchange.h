@@ -25,7 +25,7 @@ typedef struct weft_exchange_options {
     size_t size;
     weft_transport transport; /* for device memory */
     int reversible;           /* not 0: plan for weft_exchange_begin_reverse too */
-    int64_t chunk_bytes;      /* longer messages go in chunks; WEFT_AUTO is 4 MiB */
+    int64_t chunk_bytes;      /* longer messages go in chunks, 1,000 at most; WEFT_AUTO is 4 MiB */
 } weft_exchange_options;
 
 /* All ranks give the same `reversible` and `chunk_bytes`. */

@@ -51,8 +51,8 @@ static double host_bytes(const weft_exchange *plan) {
          t++) {
         if (t->peer == WEFT_NO_RANK)
             continue;
-        bytes += (double)t->bytes / (double)plan->options.chunk_bytes *
-                 (sizeof(weft_stage) + 2 * sizeof(weft_move));
+        bytes +=
+            (double)weft_chunk_count(plan, t->bytes) * (sizeof(weft_stage) + 2 * sizeof(weft_move));
         if (plan->options.reversible && t->kind == WEFT_SEND)
             bytes += (double)t->bytes / (double)weft_type_bytes(weft_view_of(plan, t)->type) *
                      TERM_PLANNING_BYTES;

@@ -13,7 +13,8 @@ enum {
     WEFT_MOST_VIEWS = 1000000,
     WEFT_LEAST_CHUNK_BYTES = 64,
     WEFT_MOST_CHUNK_BYTES = 2000000000, /* MPI counts in int */
-    WEFT_ALL_RANKS = -2                 /* the peer in a collective */
+    WEFT_MOST_CHUNKS = 1000, /* of a message, since MPI's time grows with the square of that */
+    WEFT_ALL_RANKS = -2      /* the peer in a collective */
 };
 
 /* In direction d a link sends its ways[d], and receives the other. */
@@ -171,6 +172,16 @@ static inline const weft_held_view *weft_view_of(const weft_exchange *plan,
 
 static inline const weft_stream *weft_upload_stream(const weft_exchange *plan) {
     return plan->fences ? &plan->urgent : &plan->ctx->stream;
+}
+
+/* For a message of so many bytes. Both ends find the same. */
+static inline int64_t weft_chunk_bytes(const weft_exchange *plan, int64_t bytes) {
+    int64_t least = weft_round_up(weft_ceil_div(bytes, WEFT_MOST_CHUNKS), WEFT_WIDEST_UNIT);
+    return weft_min(WEFT_MOST_CHUNK_BYTES, weft_max(least, plan->options.chunk_bytes));
+}
+
+static inline int64_t weft_chunk_count(const weft_exchange *plan, int64_t bytes) {
+    return weft_ceil_div(bytes, weft_chunk_bytes(plan, bytes));
 }
 
 /* The number of a link's transfers, and each of them, the sends first. */

@@ -131,7 +131,7 @@ static int64_t transfer_at(const weft_way *way, int64_t at) {
 }
 
 static weft_status add_chunk(writer *w, int peer, const weft_way *way, weft_message_kind kind) {
-    int64_t chunk = w->plan->options.chunk_bytes, from = w->stage * chunk;
+    int64_t chunk = weft_chunk_bytes(w->plan, way->bytes), from = w->stage * chunk;
     if (from >= way->bytes)
         return WEFT_OK;
     WEFT_TRY(open_message(w, (weft_message){kind, .peer = peer}));
@@ -210,11 +210,11 @@ static weft_status write_stage(writer *w, weft_stage *stage) {
 }
 
 static int64_t count_stages(const weft_exchange *plan) {
-    int64_t longest = 1;
+    int64_t most = 1;
     for (const weft_link *link = plan->links; link < plan->links + plan->link_count; link++)
-        if (goes_in_chunks(link))
-            longest = weft_max(longest, weft_max(link->ways[0].bytes, link->ways[1].bytes));
-    return weft_ceil_div(longest, plan->options.chunk_bytes);
+        for (int way = 0; goes_in_chunks(link) && way < 2; way++)
+            most = weft_max(most, weft_chunk_count(plan, link->ways[way].bytes));
+    return most;
 }
 
 /* The moves were written stage by stage, the unpacking first. */
