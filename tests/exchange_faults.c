@@ -50,9 +50,10 @@ static void a_commit_names_both_ranks_and_the_tag(weft_context *ctx) {
 static void expect_bad_send(weft_context *ctx, weft_view view, weft_transfer_options options,
                             weft_status status, const char *words) {
     weft_exchange *plan;
+    int peer = ctx->ranks > 1 ? 0 : WEFT_NO_RANK;
     EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
     if (is_last(ctx))
-        EXPECT_ERROR(weft_exchange_add_send(plan, &view, 0, 0, &options), status, words);
+        EXPECT_ERROR(weft_exchange_add_send(plan, &view, peer, 0, &options), status, words);
     EXPECT_ERROR(weft_exchange_commit(plan), status, words);
     weft_exchange_destroy(&plan);
 }
@@ -417,6 +418,39 @@ static void memory_that_a_plan_cannot_reach_is_refused(weft_context *ctx) {
     managed = NULL;
 }
 
+static void a_send_to_oneself_ignores_its_options(weft_context *ctx) {
+    double data[5] = {1, 0, 2};
+    weft_view sent = line(data, WEFT_F64, 2), received = line(data + 3, WEFT_F64, 2);
+    weft_transfer_options how = {sizeof how, .method = WEFT_METHOD_DIRECT, .buffer = data};
+    weft_exchange *plan;
+    sent.stride[0] = 2;
+    EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
+    EXPECT_OK(weft_exchange_add_send(plan, &sent, ctx->rank, 0, &how));
+    EXPECT_OK(weft_exchange_add_receive(plan, &received, ctx->rank, 0, &how));
+    EXPECT_OK(weft_exchange_commit(plan));
+    EXPECT_OK(weft_exchange_run(plan));
+    EXPECT(data[3] == 1 && data[4] == 2);
+    weft_exchange_destroy(&plan);
+}
+
+static void overlapping_arrays_are_swapped_together(weft_context *ctx) {
+    double old[3] = {0}, next[3] = {0}, ghosts[2][2] = {{1, 2}, {10, 20}};
+    weft_exchange_options options = {sizeof options, .reversible = 1, .chunk_bytes = WEFT_AUTO};
+    weft_exchange *plan;
+    EXPECT_OK(weft_exchange_create(ctx, &options, &plan));
+    for (int i = 0; i < 2; i++) {
+        weft_view sent = line(old + i, WEFT_F64, 2), received = line(ghosts[i], WEFT_F64, 2);
+        EXPECT_OK(weft_exchange_add_send(plan, &sent, next_rank(ctx), i, NULL));
+        EXPECT_OK(weft_exchange_add_receive(plan, &received, previous_rank(ctx), i, NULL));
+    }
+    EXPECT_OK(weft_exchange_commit(plan));
+    for (int i = 0; i < 2; i++)
+        EXPECT_OK(weft_exchange_swap(plan, old + i, next + i));
+    EXPECT_OK(weft_exchange_begin_reverse(plan, WEFT_SUM));
+    weft_exchange_destroy(&plan);
+    EXPECT(next[0] == 1 && next[1] == 12 && next[2] == 20 && old[1] == 0);
+}
+
 const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag),
                                      TEST(bad_views_and_options),
                                      TEST(calls_out_of_order),
@@ -431,4 +465,6 @@ const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag)
                                      TEST(a_gpu_that_cannot_be_selected_leaves_no_rank_waiting),
                                      TEST(a_plan_of_many_arrays_is_not_captured),
                                      TEST(memory_that_a_plan_cannot_reach_is_refused),
+                                     TEST(a_send_to_oneself_ignores_its_options),
+                                     TEST(overlapping_arrays_are_swapped_together),
                                      {0}};

@@ -111,7 +111,10 @@ WEFT_API weft_status weft_exchange_end(weft_exchange *plan, double timeout_secon
 WEFT_API weft_status weft_exchange_run(weft_exchange *plan);
 
 /* Between runs: views of `array` now mean `other`, and any of `other` now mean `array`.
- * Both have the same shape, in the same kind of memory. Other ranks need not know. */
+ * Both have the same shape, in the same kind of memory. Other ranks need not know.
+ * A reversible plan fixes which of its sent elements are one and the same. So arrays that overlap
+ * are all swapped before a reverse run, for others that overlap alike, and no others may overlap.
+ */
 WEFT_API weft_status weft_exchange_swap(weft_exchange *plan, void *array, void *other);
 
 /* Ends a run that is in flight, or gives it up if it has timed out. Its arrays and buffers must
@@ -129,8 +132,9 @@ WEFT_API weft_status weft_view_get_needs(weft_context *ctx, const weft_view *vie
                                          weft_transfer_info *needs);
 
 /* Without a plan. These return when their views may be used again; a send may wait for its receive.
- * Tags are 0 to 32767. A receive of another size than its send fails, and drops the message.
- * The context keeps the buffers and datatypes of the last 32 views, so one thread at a time. */
+ * Tags are 0 to 32767. A receive of another size than its send fails, and drops the message;
+ * the types are not compared. The context keeps the buffers and datatypes of the last 32
+ * combinations of a view's layout, peer and tag, so one thread at a time. */
 WEFT_API weft_status weft_send(weft_context *ctx, const weft_view *view, int peer, int tag);
 WEFT_API weft_status weft_receive(weft_context *ctx, const weft_view *view, int peer, int tag);
 /* Both at once, so that a ring cannot deadlock. Only here may a rank send to itself. */

@@ -171,6 +171,8 @@ static weft_status add_transfer(weft_exchange *plan, weft_message_kind kind, con
     const weft_box *box = &plan->views[plan->view_count - 1].box;
     WEFT_TRY(weft_exchange_add_range(plan, kind, 0, weft_box_bytes(box), peer, tag));
     weft_transfer *t = &plan->transfers[plan->transfer_count - 1];
+    if (peer == plan->ctx->rank)
+        return WEFT_OK;
     WEFT_TRY(weft_sized_read(&t->asked, options, "weft_transfer_options"));
     WEFT_TRY(check_transport(t->asked.transport));
     if (!weft_method_name(t->asked.method))
