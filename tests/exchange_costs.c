@@ -267,6 +267,40 @@ static void a_message_has_at_most_a_thousand_chunks(weft_context *ctx) {
     weft_exchange_destroy(&r.plan);
 }
 
+/* Ranges of one array, each from its own `array`. The sums in f32 depend on their order. */
+static void overlapping_runs_share_terms_in_a_fixed_order(weft_context *ctx) {
+    enum {
+        COUNT = 40000,
+        RANGES = 6
+    };
+    static const int64_t ranges[RANGES][2] = {{700, 20000}, {0, COUNT},   {701, 4},
+                                              {650, 100},   {700, 20000}, {COUNT - 32, 32}};
+    weft_exchange_options options = options_for_transport(ctx, 0);
+    float *expected = scratch(COUNT, 4), *values = scratch(COUNT, 4);
+    float *sums = on_device(ctx, expected, COUNT * 4);
+    weft_exchange *plan;
+    dice d = {9};
+    options.reversible = 1;
+    EXPECT_OK(weft_exchange_create(ctx, &options, &plan));
+    for (int i = 0; i < RANGES; i++) {
+        int64_t first = ranges[i][0], count = ranges[i][1];
+        weft_view view = WEFT_VIEW_INIT;
+        for (int64_t k = 0; k < count; k++)
+            expected[first + k] += values[k] = (float)roll_real(&d);
+        EXPECT_OK(weft_view_dense(sums + first, WEFT_F32, WEFT_ORDER_C, 1, &count, &view));
+        EXPECT_OK(weft_exchange_add_send(plan, &view, next_rank(ctx), i, NULL));
+        view.array = on_device(ctx, values, (size_t)count * 4);
+        EXPECT_OK(weft_exchange_add_receive(plan, &view, previous_rank(ctx), i, NULL));
+    }
+    EXPECT_OK(weft_exchange_commit(plan));
+    EXPECT(exchange_info(plan).table_bytes < exchange_info(plan).buffer_bytes / 4);
+    EXPECT_OK(weft_exchange_begin_reverse(plan, WEFT_SUM));
+    weft_exchange_destroy(&plan);
+    EXPECT_OK(weft_copy(ctx, values, sums, COUNT * 4));
+    for (int k = 0; k < COUNT; k++)
+        EXPECT(values[k] == expected[k]);
+}
+
 const test exchange_cost_tests[] = {TEST(one_pack_one_fence_and_one_unpack),
                                     TEST(long_messages_have_those_for_each_chunk),
                                     TEST(ipc_falls_back_on_both_ends),
@@ -277,4 +311,5 @@ const test exchange_cost_tests[] = {TEST(one_pack_one_fence_and_one_unpack),
                                     TEST(unplanned_calls_reuse_their_plans),
                                     TEST(a_rank_without_traffic_need_not_run),
                                     TEST(a_message_has_at_most_a_thousand_chunks),
+                                    TEST(overlapping_runs_share_terms_in_a_fixed_order),
                                     {0}};

@@ -451,6 +451,21 @@ static void overlapping_arrays_are_swapped_together(weft_context *ctx) {
     EXPECT(next[0] == 1 && next[1] == 12 && next[2] == 20 && old[1] == 0);
 }
 
+static void a_reverse_run_cannot_combine_two_types(weft_context *ctx) {
+    double data[3];
+    weft_exchange_options options = {sizeof options, .reversible = 1, .chunk_bytes = WEFT_AUTO};
+    weft_exchange *plan;
+    EXPECT_OK(weft_exchange_create(ctx, &options, &plan));
+    for (int i = 0; i < 2; i++) {
+        weft_view view = line(data, i ? WEFT_F32 : WEFT_F64, 1);
+        EXPECT_OK(weft_exchange_add_send(plan, &view, ctx->rank, i, NULL));
+        view.array = data + 1 + i;
+        EXPECT_OK(weft_exchange_add_receive(plan, &view, ctx->rank, i, NULL));
+    }
+    EXPECT_ERROR(weft_exchange_commit(plan), WEFT_ERR_ARGUMENT, "different types overlap");
+    weft_exchange_destroy(&plan);
+}
+
 const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag),
                                      TEST(bad_views_and_options),
                                      TEST(calls_out_of_order),
@@ -467,4 +482,5 @@ const test exchange_fault_tests[] = {TEST(a_commit_names_both_ranks_and_the_tag)
                                      TEST(memory_that_a_plan_cannot_reach_is_refused),
                                      TEST(a_send_to_oneself_ignores_its_options),
                                      TEST(overlapping_arrays_are_swapped_together),
+                                     TEST(a_reverse_run_cannot_combine_two_types),
                                      {0}};

@@ -14,32 +14,35 @@ WEFT_ON_BOTH static inline bool weft_same_spot(weft_spot a, weft_spot b) {
 }
 
 /* Sums are taken in `Wrapping`, where an integer's overflow is defined. */
-#define WEFT_COMBINE(Type, Wrapping, to, from, how)                                                \
+#define WEFT_COMBINE(Type, Wrapping, to, from, how, first, end)                                    \
     do {                                                                                           \
-        Type a = *(Type *)(to), b = *(const Type *)(from);                                         \
-        *(Type *)(to) = (how) == WEFT_SUM                     ? (Type)((Wrapping)a + (Wrapping)b)  \
-                        : ((how) == WEFT_MIN ? b < a : b > a) ? b                                  \
-                                                              : a;                                 \
+        for (int k = (first); k < (end); k++) {                                                    \
+            Type a = ((Type *)(to))[k], b = ((const Type *)(from))[k];                             \
+            ((Type *)(to))[k] = (how) == WEFT_SUM ? (Type)((Wrapping)a + (Wrapping)b)              \
+                                : ((how) == WEFT_MIN ? b < a : b > a) ? b                          \
+                                                                      : a;                         \
+        }                                                                                          \
     } while (0)
 
-/* If term `first` is the first of its target, combines all of that target's terms into it. */
-WEFT_ON_BOTH static inline void weft_combine_from(weft_terms terms, int64_t first,
-                                                  weft_reduction how,
-                                                  const weft_addresses *addresses) {
-    weft_spot target = terms.list[first].to;
-    if (first > 0 && weft_same_spot(terms.list[first - 1].to, target))
+/* If `term` is the first of its target, combines all of that target's terms into it: of each,
+ * elements first to end - 1. Inlined, so that the loops over those have constant lengths. */
+WEFT_ON_BOTH static inline __attribute__((always_inline)) void
+weft_combine_from(weft_terms terms, int64_t term, int first, int end, weft_reduction how,
+                  const weft_addresses *addresses) {
+    weft_spot target = terms.list[term].to;
+    if (term > 0 && weft_same_spot(terms.list[term - 1].to, target))
         return;
     char *to = weft_spot_address(addresses, target);
-    for (int64_t i = first; i < terms.count && weft_same_spot(terms.list[i].to, target); i++) {
+    for (int64_t i = term; i < terms.count && weft_same_spot(terms.list[i].to, target); i++) {
         const char *from = weft_spot_address(addresses, terms.list[i].from);
         if (target.type == WEFT_F64)
-            WEFT_COMBINE(double, double, to, from, how);
+            WEFT_COMBINE(double, double, to, from, how, first, end);
         else if (target.type == WEFT_F32)
-            WEFT_COMBINE(float, float, to, from, how);
+            WEFT_COMBINE(float, float, to, from, how, first, end);
         else if (target.type == WEFT_I32)
-            WEFT_COMBINE(int32_t, uint32_t, to, from, how);
+            WEFT_COMBINE(int32_t, uint32_t, to, from, how, first, end);
         else
-            WEFT_COMBINE(int64_t, uint64_t, to, from, how);
+            WEFT_COMBINE(int64_t, uint64_t, to, from, how, first, end);
     }
 }
 

@@ -6,7 +6,8 @@
 
 enum {
     WEFT_NEAR_SLOTS = 32,
-    WEFT_TILE_UNITS = 1024,          /* what one block of a GPU copies */
+    WEFT_SPAN = 32,         /* the consecutive elements that one term can cover: a warp's */
+    WEFT_TILE_UNITS = 1024, /* what one block of a GPU copies */
     WEFT_CPU_MOVE_BYTES = 128 << 10, /* the most in one move: a task */
     WEFT_GPU_MOVE_BYTES = 1 << 30    /* likewise, so that its indices fit 32 bits */
 };
@@ -49,6 +50,7 @@ typedef struct weft_term {
 typedef struct weft_terms {
     weft_term *list; /* in the device's memory */
     int64_t count;
+    int64_t spans; /* the first so many each cover a span, and the others one element */
 } weft_terms;
 
 #endif

@@ -1,11 +1,6 @@
 /* The steps from a list of transfers to a plan that can run. */
 #include "comm/exchange/plan.h"
 
-enum {
-    /* At the peak of sorting, for each element that a reverse run combines. */
-    TERM_PLANNING_BYTES = 64
-};
-
 static weft_status check_reversible(const weft_exchange *plan) {
     for (const weft_transfer *t = plan->transfers; t < plan->transfers + plan->transfer_count; t++)
         if (t->kind == WEFT_SEND && t->bytes > 0 && weft_view_of(plan, t)->type == WEFT_BYTES)
@@ -54,8 +49,7 @@ static double host_bytes(const weft_exchange *plan) {
         bytes +=
             (double)weft_chunk_count(plan, t->bytes) * (sizeof(weft_stage) + 2 * sizeof(weft_move));
         if (plan->options.reversible && t->kind == WEFT_SEND)
-            bytes += (double)t->bytes / (double)weft_type_bytes(weft_view_of(plan, t)->type) *
-                     TERM_PLANNING_BYTES;
+            bytes += weft_exchange_term_bytes(plan, t);
     }
     return bytes;
 }

@@ -253,6 +253,8 @@ weft_status weft_exchange_activate(const weft_exchange *plan);
 /* schedule.c and terms.c */
 weft_status weft_exchange_schedule(weft_exchange *plan, int direction);
 weft_status weft_exchange_list_terms(weft_exchange *plan, bool on_gpu);
+/* About the most memory that listing the terms of a send takes. */
+double weft_exchange_term_bytes(const weft_exchange *plan, const weft_transfer *t);
 
 /* report.c */
 void weft_exchange_describe(weft_exchange *plan);

@@ -8,7 +8,8 @@
 
 enum {
     THREADED_BYTES = 256 << 10, /* below this, waking the threads takes longer than copying */
-    TASK_TERMS = 16 << 10
+    TASK_TERMS = 16 << 10,
+    TASK_SPANS = TASK_TERMS / WEFT_SPAN
 };
 
 /* The last two dimensions. Inlined for each common `run`, which makes its copy one instruction. */
@@ -70,15 +71,24 @@ weft_status weft_cpu_move(const weft_stream *stream, weft_moves moves,
     return WEFT_OK;
 }
 
+/* The tasks of the spans come first. */
 static void combine_task(const void *argument, int64_t task) {
     const job j = *(const job *)argument;
-    for (int64_t i = task * TASK_TERMS; i < weft_min(j.terms.count, (task + 1) * TASK_TERMS); i++)
-        weft_combine_from(j.terms, i, j.how, j.addresses);
+    int64_t spans = j.terms.spans, span_tasks = weft_ceil_div(spans, TASK_SPANS);
+    if (task < span_tasks) {
+        for (int64_t i = task * TASK_SPANS; i < weft_min(spans, (task + 1) * TASK_SPANS); i++)
+            weft_combine_from(j.terms, i, 0, WEFT_SPAN, j.how, j.addresses);
+        return;
+    }
+    int64_t first = spans + (task - span_tasks) * TASK_TERMS;
+    for (int64_t i = first; i < weft_min(j.terms.count, first + TASK_TERMS); i++)
+        weft_combine_from(j.terms, i, 0, 1, j.how, j.addresses);
 }
 
 weft_status weft_cpu_combine(const weft_stream *stream, weft_terms terms, weft_reduction how,
                              const weft_addresses *addresses) {
-    weft_cpu_run(stream, weft_ceil_div(terms.count, TASK_TERMS), combine_task,
-                 &(job){addresses, .terms = terms, .how = how});
+    int64_t tasks = weft_ceil_div(terms.spans, TASK_SPANS) +
+                    weft_ceil_div(terms.count - terms.spans, TASK_TERMS);
+    weft_cpu_run(stream, tasks, combine_task, &(job){addresses, .terms = terms, .how = how});
     return WEFT_OK;
 }

@@ -79,11 +79,16 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
+// A warp takes each span, and then a thread each of the other terms.
 __global__ void combine(weft_terms terms, weft_reduction how,
                         const __grid_constant__ weft_addresses addresses) {
     wait_for_earlier_work();
-    if (thread_in_grid() < terms.count)
-        weft_combine_from(terms, thread_in_grid(), how, &addresses);
+    int64_t thread = thread_in_grid(), span_threads = terms.spans * WEFT_SPAN;
+    bool in_span = thread < span_threads;
+    int64_t term = in_span ? thread / WEFT_SPAN : terms.spans + (thread - span_threads);
+    int element = in_span ? static_cast<int>(thread % WEFT_SPAN) : 0;
+    if (term < terms.count)
+        weft_combine_from(terms, term, element, element + 1, how, &addresses);
 }
 
 } // namespace
@@ -95,6 +100,7 @@ weft_status weft_cuda_move(const weft_stream *stream, weft_moves moves,
 
 weft_status weft_cuda_combine(const weft_stream *stream, weft_terms terms, weft_reduction how,
                               const weft_addresses *addresses) {
-    return launch(stream, {weft_ceil_div(terms.count, THREADS), THREADS}, combine, terms, how,
+    int64_t threads = terms.spans * WEFT_SPAN + (terms.count - terms.spans);
+    return launch(stream, {weft_ceil_div(threads, THREADS), THREADS}, combine, terms, how,
                   *addresses);
 }
