@@ -105,7 +105,7 @@ static void allgather(weft_context *ctx) {
         trial t = start_trial(ctx, number);
         weft_type type = (weft_type)roll(&t.d, WEFT_BYTES);
         bool placed = number % 2; /* then backwards, with gaps */
-        int64_t rows[MOST_RANKS], starts[MOST_RANKS], total = 0;
+        int64_t rows[MOST_RANKS], starts[MOST_RANKS] = {0}, total = 0;
         for (int i = 0; i < ctx->ranks; i++) {
             int rank = placed ? ctx->ranks - 1 - i : i;
             rows[rank] = roll(&t.d, 4) ? roll(&t.d, 300) : 0;
