@@ -47,7 +47,8 @@ static double expected_at(const trial *t, size_t at, bool *is_ghost) {
     const halo_problem *p = &t->problem;
     *is_ghost = t->dims == 0 && at >= t->cells / 2;
     if (t->dims == 0)
-        return (double)(at % (t->cells / 2) * RANKS + (size_t)(*is_ghost ? !p->rank : p->rank));
+        return (double)((*is_ghost ? at - t->cells / 2 : at) * RANKS +
+                        (size_t)(*is_ghost ? !p->rank : p->rank));
     double global = 0;
     for (int dim = 2; dim >= 3 - t->dims; at /= (size_t)p->extent[dim--]) {
         int own = p->extent[dim] - 2, place = (int)(at % (size_t)p->extent[dim]) - 1;

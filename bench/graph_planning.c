@@ -1,4 +1,4 @@
-/* What recording and building cost, for empty nodes whose views take four kinds of shape. */
+/* What recording and building cost, for empty nodes whose views take several shapes. */
 #include "graph.h"
 
 #include <math.h>
@@ -7,6 +7,8 @@
 
 enum {
     SIDE = 1024, /* of the arrays, which are never touched */
+    MOST_NODES = 100000,
+    PICKS = 16,
     TILE = 30,
     TILES = 32 /* along a side */
 };
@@ -16,6 +18,8 @@ typedef enum pattern {
     INDEPENDENT,
     SWEEPS,
     RANDOM,
+    COLUMNS,
+    LISTS,
     PATTERNS
 } pattern;
 
@@ -46,7 +50,16 @@ static void make_views(pattern kind, int node, uint64_t *state, weft_view views[
         }
     } else {
         views[0] = box(0, 0, 0, SIDE, SIDE);
-        views[1] = box(1, 0, kind == CHAIN ? 0 : node, 1, 1);
+        views[1] = box(1, 0, kind == CHAIN ? 0 : node, kind == COLUMNS ? 8 : 1, 1);
+        views[1].stride[0] = MOST_NODES;
+    }
+    if (kind == LISTS) { /* each node has its own scattered elements */
+        static int32_t indices[PICKS];
+        static weft_index_list list = {sizeof list, PICKS, indices, NULL, WEFT_I32, 0, 0};
+        for (int i = 0; i < PICKS; i++)
+            indices[i] = (int32_t)((node * PICKS + i) * INT64_C(400009) % (2 * SIDE * SIDE));
+        views[1] = box(1, 0, 0, 2 * SIDE, SIDE);
+        views[1].picks = &list;
     }
 }
 
@@ -71,7 +84,8 @@ static bool time_planning(job *j, pattern kind, int nodes, int streams, double *
 }
 
 bool measure_planning(const bench *b, int nodes, result *r) {
-    static const char *const names[PATTERNS] = {"chain", "independent", "sweeps", "random"};
+    static const char *const names[PATTERNS] = {"chain",  "independent", "sweeps",
+                                                "random", "columns",     "lists"};
     struct rusage before, after;
     getrusage(RUSAGE_SELF, &before);
     for (pattern kind = CHAIN; kind < PATTERNS; kind++) {

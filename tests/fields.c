@@ -30,7 +30,7 @@ static int64_t offset_in(const weft_view *view, uint64_t dims, int64_t number) {
     int64_t offset = 0;
     for (int nth = 0; nth < view->dims; nth++) {
         int dim = nth_fastest(view, nth);
-        if (dims & WEFT_DIM(dim)) {
+        if (dims & WEFT_DIM(dim) && view->extent[dim] > 0) {
             offset += number % view->extent[dim] * view->stride[dim];
             number /= view->extent[dim];
         }

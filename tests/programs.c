@@ -157,6 +157,11 @@ static program *draw_program(weft_context *ctx, int number, dice *shared) {
             add_step(p, &own, EXCHANGE + (kind)roll(shared, 3), extent);
     }
     p->period = 1 + (int)roll(shared, 3);
+    weft_view any = {sizeof any, p->arrays[0], .type = WEFT_I64,
+                     .dims = 1}; /* a rotation needs a view */
+    p->steps[p->count++].kind = KERNEL;
+    EXPECT_OK(weft_graph_add_kernel(
+        p->graph, &(weft_node){sizeof(weft_node), .reads = &any, .read_count = 1}, NULL));
     if (p->period > 1)
         EXPECT_OK(weft_graph_add_rotation(p->graph, (void **)p->arrays, p->period));
     return p;

@@ -95,7 +95,7 @@ static void arrays_that_were_seen_before_are_not_captured_again(weft_context *ct
     add_task(ctx, graph, "a", NULL, cells[0], WEFT_CAPTURABLE);
     add_task(ctx, graph, "b", NULL, cells[0], WEFT_CAPTURABLE);
     build_graph(graph, NULL);
-    for (int64_t i = 0, *old = cells[0]; i < 20; i++) {
+    for (int64_t i = 0, *old = cells[0]; i < 30; i++) {
         int64_t *fresh = device_cell(ctx, i);
         EXPECT_OK(weft_graph_swap(graph, old, fresh));
         EXPECT_OK(weft_graph_run(graph, 3));
@@ -286,6 +286,68 @@ static void misuse_is_refused(weft_context *ctx) {
     weft_graph_destroy(&graph);
 }
 
+static void rotations_that_would_do_nothing_are_refused(weft_context *ctx) {
+    int64_t *a = on_device(ctx, (int64_t[2]){0}, 16), *b = on_device(ctx, (int64_t[2]){0}, 16);
+    weft_graph *graph = new_graph(ctx);
+    add_task(ctx, graph, NULL, a + 1, b + 1, 0);
+    EXPECT_OK(weft_graph_add_rotation(graph, (void *[]){a, b}, 2));
+    EXPECT_ERROR(weft_graph_build(graph, NULL), WEFT_ERR_ARGUMENT, "that very pointer");
+    EXPECT_ERROR(weft_graph_add_rotation(graph, (void *[]){a, b, a}, 3), WEFT_ERR_ARGUMENT,
+                 "0 and 2 of a rotation");
+    weft_graph_destroy(&graph);
+}
+
+static void a_copy_may_overlap_itself(weft_context *ctx) {
+    int64_t found[8] = {1, 2, 3, 4, 5, 6, 7, 8}, *cells = on_device(ctx, found, sizeof found);
+    weft_view from = {sizeof from, cells, 0, {3}, {2}, .type = WEFT_I64, .dims = 1}, to = from;
+    weft_graph *graph = new_graph(ctx);
+    to.offset = 2;
+    EXPECT_OK(weft_graph_add_copy(graph, NULL, &from, &to, NULL));
+    build_graph(graph, NULL);
+    EXPECT_OK(weft_graph_run(graph, 1));
+    EXPECT_OK(weft_copy(ctx, found, cells, sizeof found));
+    EXPECT(memcmp(found, (int64_t[]){1, 2, 1, 4, 3, 6, 5, 8}, sizeof found) == 0);
+    weft_graph_destroy(&graph);
+}
+
+static void a_failure_in_the_captured_step_is_not_lost(weft_context *ctx) {
+    int64_t *cell = device_cell(ctx, 0);
+    weft_graph *graph = new_graph(ctx);
+    add_task(ctx, graph, "sound", NULL, cell, WEFT_CAPTURABLE);
+    add_task(ctx, graph, "unsound", NULL, cell, WEFT_CAPTURABLE)->fails_at = 2;
+    build_graph(graph, NULL);
+    EXPECT_ERROR(weft_graph_run(graph, 3), WEFT_ERR_CALLBACK, "unsound");
+    weft_graph_destroy(&graph);
+}
+
+static void an_allreduce_stops_all_ranks_and_checks_its_name(weft_context *ctx) {
+    int64_t own = 0, sum = 0, log = 0;
+    weft_view views[] = {cell_view(&own), cell_view(&sum), cell_view(&log)};
+    task feed = {
+        ctx, {.views = {{.count = 1}}, .count = 1}, true, .fails_at = ctx->rank == 0 ? 3 : 0};
+    task output = {
+        ctx, {.views = {{.count = 1}, {.count = 1}}, .reads = 1, .count = 2}, .on_host = true};
+    weft_graph *graph = new_graph(ctx);
+    EXPECT_OK(weft_graph_add_host(
+        graph, &(weft_node){sizeof(weft_node), "feed", run_task, &feed, NULL, views, 0, 1, 0},
+        NULL));
+    EXPECT_OK(weft_graph_add_allreduce(graph, "mass", &views[0], &views[1], WEFT_SUM, NULL));
+    EXPECT_OK(weft_graph_add_host(
+        graph,
+        &(weft_node){sizeof(weft_node), "output", run_task, &output, views + 1, views + 2, 1, 1, 0},
+        NULL));
+    build_graph(graph, NULL);
+    EXPECT_ERROR(weft_graph_run(graph, 100), WEFT_ERR_CALLBACK, "feed");
+    EXPECT(output.calls == 2);
+    weft_graph_destroy(&graph);
+    graph = new_graph(ctx);
+    if (ctx->ranks > 1)
+        EXPECT_ERROR(weft_graph_add_allreduce(graph, ctx->rank ? "energy" : "mass", views, views,
+                                              WEFT_SUM, NULL),
+                     WEFT_ERR_ARGUMENT, "'energy' meets one of another name");
+    weft_graph_destroy(&graph);
+}
+
 static void tuning_chooses_alike_on_all_ranks(weft_context *ctx) {
     weft_graph *graph = new_graph(ctx);
     for (int i = 0; i < 2 + ctx->rank; i++)
@@ -369,6 +431,10 @@ const test replay_tests[] = {TEST(the_interior_runs_while_the_ghosts_of_its_arra
                              TEST(one_plan_serves_several_stages),
                              TEST(all_ranks_stop_when_one_says_so),
                              TEST(misuse_is_refused),
+                             TEST(rotations_that_would_do_nothing_are_refused),
+                             TEST(a_copy_may_overlap_itself),
+                             TEST(a_failure_in_the_captured_step_is_not_lost),
+                             TEST(an_allreduce_stops_all_ranks_and_checks_its_name),
                              TEST(names_stay_text_in_drawings_and_traces),
                              TEST(tuning_chooses_alike_on_all_ranks),
 #ifdef WEFT_WITH_CUDA

@@ -1,9 +1,10 @@
 /* The step graph: record a time step in serial order, and replay it with all its overlap.
  *
- * Recording is local, and ranks may record different work. They all record the same exchanges,
- * allreduces and products, in any order. Arrays, plans and matrices stay the caller's, and outlive
- * the graph. After a failure of recording the build fails on all ranks, so it is enough to check
- * that. Each add call gives its node's number in *node, which may be null. */
+ * Recording is local, and ranks may record different work. They all record the same exchanges and
+ * products, in any order, and the same allreduces in the same order. Arrays, plans and matrices
+ * stay the caller's, and outlive the graph. After a failure of recording the build fails on all
+ * ranks, so it is enough to check that. Each add call gives its node's number in *node, which may
+ * be null. */
 #ifndef WEFT_GRAPH_H
 #define WEFT_GRAPH_H
 
@@ -16,7 +17,7 @@ typedef struct weft_graph weft_graph;
 typedef struct weft_call {
     size_t size;
     void *user;
-    void *stream; /* the cudaStream_t for all of a kernel's work; null on the CPU */
+    void *stream; /* on a GPU, the cudaStream_t for all of a kernel's work; it may be null */
     /* The node's views without their index lists, with the arrays that they mean in this step. */
     const weft_view *const *reads;
     const weft_view *const *writes;
@@ -56,7 +57,8 @@ WEFT_API weft_status weft_graph_add_kernel(weft_graph *graph, const weft_node *k
 /* Runs on the calling thread, when the device has finished all that it depends on. */
 WEFT_API weft_status weft_graph_add_host(weft_graph *graph, const weft_node *function, int *node);
 
-/* Names are optional. The two views have as many elements, in any kind of memory. */
+/* Names are optional. The two views have as many elements, in any kind of memory, and may
+ * overlap. */
 WEFT_API weft_status weft_graph_add_copy(weft_graph *graph, const char *name, const weft_view *from,
                                          const weft_view *to, int *node);
 
@@ -67,13 +69,15 @@ WEFT_API weft_status weft_graph_add_reverse(weft_graph *graph, const char *name,
                                             weft_exchange *plan, weft_reduction reduction,
                                             int *node);
 
-/* Collective. As weft_exchange_create_allreduce, with a plan that the graph owns. */
+/* Collective, with the same name. As weft_exchange_create_allreduce, with a plan that the graph
+ * owns. */
 WEFT_API weft_status weft_graph_add_allreduce(weft_graph *graph, const char *name,
                                               const weft_view *sent, const weft_view *received,
                                               weft_reduction reduction, int *node);
 
 /* y = alpha A x + beta y, with all four in the device's memory. Null means 1 for alpha, and 0 for
- * beta. It adds up to three nodes; *node is the last, and an edge to it precedes them all. */
+ * beta. It adds up to three nodes, each with its own cost; *node is the last, and an edge to
+ * it precedes them all. */
 WEFT_API weft_status weft_graph_add_multiply(weft_graph *graph, const char *name,
                                              weft_matrix *matrix, const double *alpha,
                                              const void *x, const double *beta, void *y, int *node);
@@ -91,7 +95,8 @@ WEFT_API weft_status weft_graph_add_scalar(weft_graph *graph, double value, doub
 WEFT_API weft_status weft_graph_set_scalar(weft_graph *graph, double *scalar, double value);
 
 /* After each step, the views of arrays[i] take the array that those of arrays[i + 1] had, and the
- * last that of the first. With two arrays, that swaps them. */
+ * last that of the first. With two arrays, that swaps them. These are the very pointers that
+ * the views have as `array`. */
 WEFT_API weft_status weft_graph_add_rotation(weft_graph *graph, void *const *arrays, int count);
 
 typedef struct weft_graph_options {
@@ -112,7 +117,8 @@ typedef struct weft_graph_options {
 WEFT_API weft_status weft_graph_build(weft_graph *graph, const weft_graph_options *options);
 
 /* Collective. The steps start after the work on the context's stream, and leave their own there.
- * If a node fails, all ranks return its error, and what the graph writes is undefined. */
+ * If a node fails, all ranks return its error, and what the graph writes is undefined. Ranks
+ * that get no data from that one may run up to 256 more steps first. */
 WEFT_API weft_status weft_graph_run(weft_graph *graph, int64_t steps);
 
 /* Called when the device has finished `steps` steps. Returns not 0 to stop. */
@@ -128,7 +134,8 @@ WEFT_API weft_status weft_graph_swap(weft_graph *graph, void *array, void *other
 WEFT_API weft_status weft_graph_get_array(const weft_graph *graph, const void *recorded,
                                           void **array);
 
-/* Collective. Measures the nodes' costs, times other options for about that long, and builds with
+/* Collective. Measures the nodes' costs, times other options for about that long, or for seven
+ * steps, and builds with
  * the best. It needs room for a copy of all that the graph writes, and leaves that as it was. */
 WEFT_API weft_status weft_graph_tune(weft_graph *graph, double seconds);
 

@@ -55,9 +55,17 @@ void weft_exchange_trade_arrays(weft_exchange *plan, void **arrays);
 typedef weft_status weft_visit_fn(void *argument, int array, const weft_box *box, bool sent);
 weft_status weft_exchange_visit(const weft_exchange *plan, weft_visit_fn *visit, void *argument);
 
-/* Not collective. Destroy the plan on failure too. */
+/* Whether the plan would work with `array` in the place of that one of its own. */
+weft_status weft_exchange_check_array(const weft_exchange *plan, int number, const void *array);
+
+/* Collective. An allreduce in which every rank learns of one that has no data, on the host too. */
+weft_status weft_exchange_create_flagged_allreduce(weft_context *ctx, const weft_view *sent,
+                                                   const weft_view *received,
+                                                   weft_reduction reduction, weft_exchange **plan);
+
+/* Not collective. Views that `overlap` go through a buffer. Destroy the plan on failure too. */
 weft_status weft_exchange_create_copy(weft_context *ctx, const weft_view *from, const weft_view *to,
-                                      weft_exchange **made);
+                                      bool overlap, weft_exchange **made);
 
 weft_exchange_info weft_exchange_measure(const weft_exchange *plan);
 

@@ -37,6 +37,7 @@ static weft_status check_pick(const picking *p, int64_t i) {
     const weft_index_list *list = p->list;
     int64_t index = weft_index_at(list->indices, list->index_type, i), base = list->base;
     int64_t indices = list->blocks ? p->points.extent[0] : p->point_count;
+    int64_t blocks = indices > 0 ? p->point_count / indices : 0;
     if (index < base || index - base >= indices)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "entry %" PRId64 " of an index list is %" PRId64 ", outside %" PRId64
@@ -45,11 +46,11 @@ static weft_status check_pick(const picking *p, int64_t i) {
     if (!list->blocks)
         return WEFT_OK;
     int64_t block = weft_index_at(list->blocks, list->index_type, i);
-    if (block < base || block - base >= p->point_count / indices)
+    if (block < base || block - base >= blocks)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "entry %" PRId64 " of an index list names block %" PRId64
                          ", outside %" PRId64 " to %" PRId64,
-                         i, block, base, p->point_count / indices - 1 + base);
+                         i, block, base, blocks - 1 + base);
     return WEFT_OK;
 }
 
@@ -115,7 +116,7 @@ weft_status weft_view_to_box(const weft_view *view, weft_box *box) {
     if (empty)
         return WEFT_OK;
     box->from.offset = view->offset * unit;
-    if (p.points.count > 0)
+    if (view->picks)
         WEFT_TRY(add_picks(&p, unit, &d, &box->from));
     box->dims = d.count;
     for (int dim = 0; dim < d.count; dim++) {

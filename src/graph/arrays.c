@@ -19,13 +19,10 @@ static void list_slots(weft_graph *graph) {
         weft_pair use = graph->spans[i];
         if (i == 0 || use.key != graph->spans[i - 1].key) {
             void *array = graph->arrays[graph->slot_count] = graph->used[use.value];
-            graph->slots[graph->slot_count] =
-                (weft_slot){INT64_MAX,
-                            INT64_MIN,
-                            INT64_MAX,
-                            INT64_MIN,
-                            .alignment = (int)weft_min(4, weft_alignment(use.key)),
-                            .on_device = array && weft_device_holds(device, array)};
+            graph->slots[graph->slot_count] = (weft_slot){
+                INT64_MAX,      INT64_MIN,
+                INT64_MAX,      INT64_MIN,
+                .alignment = 1, .location = array ? device->ops->locate(array) : WEFT_IN_HOST};
             graph->recorded[graph->slot_count++] = (int64_t)use.key;
         }
         graph->use_slots[use.value] = graph->slot_count - 1;
@@ -33,6 +30,13 @@ static void list_slots(weft_graph *graph) {
 }
 
 static void measure_slots(weft_graph *graph) {
+    for (const weft_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        for (int64_t use = node->first_use; use < node->first_use + node->use_count; use++) {
+            weft_slot *slot = &graph->slots[graph->use_slots[use]];
+            slot->alignment = (int)weft_max(slot->alignment, graph->use_alignments[use]);
+            slot->has_node = true;
+        }
+    }
     for (const weft_access *a = graph->accesses; a < graph->accesses + graph->access_count; a++) {
         int number = graph->use_slots[a->use];
         weft_slot *slot = &graph->slots[number];
@@ -75,12 +79,23 @@ static weft_status check_overlaps(const weft_graph *graph) {
         for (int other = 0; other < KINDS; other++)
             if ((kind | other) == (WRITTEN | MOVED) &&
                 end_of(graph, furthest[other]) > (int64_t)span->key)
-                return WEFT_FAIL(
-                    WEFT_ERR_ARGUMENT,
-                    "the arrays at %p and %p overlap, and the graph was not recorded so",
-                    graph->arrays[furthest[other]], graph->arrays[slot]);
+                return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                                 "the views of the arrays at %p and %p would overlap or "
+                                 "interleave, so neither can be swapped in",
+                                 graph->arrays[furthest[other]], graph->arrays[slot]);
         if (end_of(graph, slot) > end_of(graph, furthest[kind]))
             furthest[kind] = slot;
+    }
+    return WEFT_OK;
+}
+
+static weft_status check_plans(const weft_graph *graph) {
+    for (const weft_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        for (int i = 0; node->plan && !node->is_routed && i < node->use_count; i++) {
+            int slot = graph->use_slots[node->first_use + i];
+            if (has_moved(graph, slot))
+                WEFT_TRY(weft_exchange_check_array(node->plan, i, graph->arrays[slot]));
+        }
     }
     return WEFT_OK;
 }
@@ -95,10 +110,13 @@ static weft_status check_arrays(const weft_graph *graph) {
         if ((uintptr_t)array % (uintptr_t)graph->slots[slot].alignment)
             return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                              "the array at %p is not aligned as the one that it replaces", array);
-        if (weft_device_holds(&graph->ctx->device, array) != graph->slots[slot].on_device)
+        weft_location now = graph->ctx->device.ops->locate(array),
+                      before = graph->slots[slot].location;
+        if ((now >= WEFT_IN_MANAGED) != (before >= WEFT_IN_MANAGED))
             return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                              "an array on the host cannot be swapped with one on the GPU");
     }
+    WEFT_TRY(check_plans(graph));
     return check_overlaps(graph);
 }
 
@@ -113,9 +131,21 @@ void weft_graph_rotate(weft_graph *graph) {
     }
 }
 
+static weft_status check_rotation(const weft_graph *graph, weft_edge uses) {
+    for (int use = uses.from; use < uses.to; use++)
+        if (graph->slots[graph->use_slots[use]].has_node || !graph->used[use])
+            return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                     "no view has any array of the rotation that starts with %p; a view must have "
+                     "that very pointer, and reach its part by offset",
+                     graph->used[uses.from]);
+}
+
 /* One turn shows nearly every mistake now, and not in the second step. */
 static weft_status try_rotations(weft_graph *graph) {
     size_t bytes = (size_t)graph->slot_count * sizeof *graph->arrays;
+    for (int i = 0; graph->access_count > 0 && i < graph->rotations.count; i++)
+        WEFT_TRY(check_rotation(graph, graph->rotations.list[i]));
     weft_graph_rotate(graph);
     weft_status status = check_arrays(graph);
     memcpy(graph->arrays, graph->recorded, bytes);

@@ -38,6 +38,7 @@ static weft_status declare(weft_graph *graph, const weft_view *given, bool write
     weft_box box;
     WEFT_TRY(weft_view_read(given, view, &list));
     WEFT_TRY(weft_graph_use(graph, view->array, 0, writes));
+    weft_graph_align(graph, view->type);
     WEFT_TRY(weft_fetch_box(graph->ctx, view, &list, &box));
     view->picks = NULL;
     weft_status status = weft_graph_access(graph, graph->use_count - 1, &box, writes);
@@ -79,7 +80,7 @@ static weft_status add_callback(weft_graph *graph, const weft_node *theirs, bool
     WEFT_TRY(weft_activate(graph->ctx));
     int joining = weft_is_gpu(&graph->ctx->device) ? WEFT_CAPTURABLE : WEFT_ONE_THREAD;
     weft_graph_node node = {.kernel = given.run ? call_user : NULL,
-                            .on_host = on_host && given.run,
+                            .on_host = on_host && given.run && weft_is_gpu(&graph->ctx->device),
                             .may_join = !given.run || (!on_host && given.flags & joining)};
     WEFT_TRY(weft_graph_open_node(graph, given.name, NULL, node));
     return declare_views(graph, &given);

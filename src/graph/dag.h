@@ -30,9 +30,12 @@ typedef struct weft_dag {
     weft_neighbours before, after;
 } weft_dag;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `at` is declared here. */
 #define WEFT_FOR_EACH(at, neighbours, node)                                                        \
     for (const int *at = (neighbours).nodes + (neighbours).start[node];                            \
          at < (neighbours).nodes + (neighbours).start[(node) + 1]; at++)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline int weft_degree(weft_neighbours neighbours, int node) {
     return neighbours.start[node + 1] - neighbours.start[node];

@@ -21,6 +21,8 @@ weft_status weft_graph_open_routed(weft_graph *graph, const char *name, const ch
 
 /* Gives the node its next array, of which it reads or writes the first `bytes`. */
 weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, bool writes);
+/* Says that arrays which replace that one must suit this type. */
+void weft_graph_align(weft_graph *graph, weft_type type);
 /* Puts it behind the last node that claimed the same thing, whether or not hazards are inferred. */
 weft_status weft_graph_claim(weft_graph *graph, const void *thing);
 

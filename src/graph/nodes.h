@@ -14,7 +14,8 @@ typedef struct weft_graph_node {
     char *name;
     double cost;
     int first; /* of the nodes that one call added */
-    bool is_barrier, on_host;
+    bool is_barrier;
+    bool on_host;  /* although the context has a GPU */
     bool may_join; /* a stretch */
     /* It runs one of these two, or nothing. */
     weft_kernel_fn *kernel;
@@ -41,7 +42,8 @@ typedef struct weft_slot {
     int64_t low, high; /* from its address */
     int64_t written_low, written_high;
     int alignment;
-    bool on_device;
+    weft_location location;
+    bool has_node;
 } weft_slot;
 
 typedef struct weft_claim {
@@ -97,7 +99,7 @@ typedef struct weft_stretch {
 } weft_stretch;
 
 enum {
-    WEFT_BINDINGS = 8
+    WEFT_BINDINGS = 24 /* so that rotations of 2, 3 and 4 arrays fit together, twice */
 };
 
 typedef struct weft_binding {
@@ -144,6 +146,7 @@ struct weft_graph {
     /* A use is one array of one node, or of a rotation. */
     void **used; /* as recorded; then, as the node last saw it */
     int *use_slots;
+    uint8_t *use_alignments;
     int64_t use_count;
     weft_edges rotations; /* ranges of uses */
 
@@ -220,7 +223,7 @@ void weft_graph_rotate(weft_graph *graph);
 weft_stream weft_graph_stream(weft_graph *graph, int place);
 weft_status weft_graph_run_node(weft_graph *graph, int place, const weft_stream *stream);
 void weft_graph_run_ops(weft_graph *graph, weft_ops ops);
-void weft_graph_poll(void *graph);
+void weft_graph_poll(void *argument);
 /* Notes a failure under the name of the node at `place`, if that is not -1. */
 void weft_graph_blame(weft_graph *graph, int place, weft_status status);
 

@@ -3,6 +3,10 @@
 
 #include <stdio.h>
 
+enum {
+    MOST_ROTATED = 10000
+};
+
 weft_status weft_graph_create(weft_context *ctx, weft_graph **graph) {
     WEFT_REQUIRE(graph);
     *graph = NULL;
@@ -36,19 +40,13 @@ void weft_graph_destroy(weft_graph **handle) {
     }
     for (int64_t i = 0; i < graph->access_count; i++)
         free(graph->accesses[i].region.picks);
-    void *arrays[] = {graph->nodes,
-                      graph->accesses,
-                      graph->edges.list,
-                      graph->claims,
-                      graph->scalars,
-                      graph->used,
-                      graph->use_slots,
-                      graph->rotations.list,
-                      graph->recorded,
-                      graph->arrays,
-                      graph->slots,
-                      graph->spans,
-                      graph};
+    void *arrays[] = {graph->nodes,          graph->accesses,
+                      graph->edges.list,     graph->claims,
+                      graph->scalars,        graph->used,
+                      graph->use_slots,      graph->use_alignments,
+                      graph->rotations.list, graph->recorded,
+                      graph->arrays,         graph->slots,
+                      graph->spans,          graph};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
     *handle = NULL;
@@ -112,6 +110,8 @@ weft_status weft_graph_open_kernel(weft_graph *graph, const char *name, const ch
 
 weft_status weft_graph_add_use(weft_graph *graph, const void *array) {
     WEFT_TRY(WEFT_GROW(graph->used, graph->use_count));
+    WEFT_TRY(WEFT_GROW(graph->use_alignments, graph->use_count));
+    graph->use_alignments[graph->use_count] = 1;
     graph->used[graph->use_count++] = (void *)array;
     return WEFT_OK;
 }
@@ -131,6 +131,11 @@ weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, 
     WEFT_TRY(weft_graph_add_use(graph, array));
     graph->nodes[graph->count - 1].use_count++;
     return weft_graph_access(graph, graph->use_count - 1, &box, writes);
+}
+
+void weft_graph_align(weft_graph *graph, weft_type type) {
+    graph->use_alignments[graph->use_count - 1] =
+        type == WEFT_BYTES ? 1 : (uint8_t)weft_type_bytes(type);
 }
 
 weft_status weft_graph_claim(weft_graph *graph, const void *thing) {
@@ -249,8 +254,16 @@ static weft_status add_rotation(weft_graph *graph, void *const *arrays, int coun
     WEFT_REQUIRE(arrays);
     if (count < 2)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a rotation needs two arrays or more, not %d", count);
-    for (int i = 0; i < count; i++)
+    if (count > MOST_ROTATED)
+        return WEFT_FAIL(WEFT_ERR_LIMIT, "a rotation has at most %d arrays, not %d", MOST_ROTATED,
+                         count);
+    for (int i = 0; i < count; i++) {
+        for (int earlier = 0; arrays[i] && earlier < i; earlier++)
+            if (arrays[earlier] == arrays[i])
+                return WEFT_FAIL(WEFT_ERR_ARGUMENT, "arrays %d and %d of a rotation are the same",
+                                 earlier, i);
         WEFT_TRY(weft_graph_add_use(graph, arrays[i]));
+    }
     return weft_edges_add(&graph->rotations, (int)graph->use_count - count, (int)graph->use_count);
 }
 

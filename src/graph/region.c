@@ -82,7 +82,7 @@ static bool can_reach(equation *e, int axis, int64_t distance) {
     if (axis == e->count)
         return !p ||
                distance - p->picks[weft_range_of(p->picks, p->pick_count, distance)] <= e->runs;
-    if (!p && distance % e->divisor[axis] > e->runs)
+    if (!p && e->divisor[axis] > 1 && distance % e->divisor[axis] > e->runs)
         return false;
     weft_axis a = e->axes[axis];
     int64_t least = weft_ceil_div(weft_max(0, distance - e->reach[axis + 1]), a.stride);

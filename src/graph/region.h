@@ -19,7 +19,7 @@ typedef struct weft_region {
     int64_t pick_count;
 } weft_region;
 
-/* From the source of a box that is not empty, with its picks on the host. */
+/* From the source of a box, with its picks on the host. */
 weft_status weft_region_of(const void *array, const weft_box *box, weft_region *region);
 
 /* Exact, except that it answers yes where finding out would take too long. */

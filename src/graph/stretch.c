@@ -7,22 +7,25 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-/* Nothing of a capture that fails has run, so the stretch can still be launched directly. If a node
- * fails for a reason of its own, it does so again then. */
+/* Nothing of a capture has run, so if CUDA refuses it the stretch can still be launched directly.
+ * A node that fails in a sound capture has failed for a reason of its own. */
 static void capture(weft_graph *graph, weft_stretch *stretch, void **made) {
     const weft_device_ops *ops = graph->ctx->device.ops;
     graph->is_capturing = true;
     weft_stream origin = weft_graph_stream(graph, stretch->places[0]);
-    if (weft_graph_note(graph, ops->begin_capture(&origin)) == WEFT_OK) {
+    weft_status status = ops->begin_capture(&origin);
+    if (status == WEFT_OK) {
         weft_graph_run_ops(graph, stretch->ops);
-        weft_graph_note(graph, ops->end_capture(&origin, made));
+        status = ops->end_capture(&origin, made);
     }
     graph->is_capturing = false;
-    if (graph->failure == WEFT_OK)
-        return;
-    if (*made)
+    weft_graph_note(graph, status);
+    if (graph->failure != WEFT_OK && *made) {
         ops->destroy_capture(*made);
-    *made = NULL;
+        *made = NULL;
+    }
+    if (status == WEFT_OK)
+        return;
     stretch->refused = true;
     graph->refusal[0] = 0;
     weft_append(graph->refusal, sizeof graph->refusal, "%s", graph->message);

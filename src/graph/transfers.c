@@ -1,7 +1,8 @@
 /* Nodes that run an exchange plan: the user's, or one that the graph makes for a copy or a sum. */
 #include "graph/nodes.h"
 
-#include "weft/collective.h"
+#include "core/random.h"
+#include "core/view.h"
 
 static weft_status open_exchange(weft_graph *graph, const char *name, const char *part,
                                  weft_graph_node node) {
@@ -61,12 +62,54 @@ weft_status weft_graph_add_reverse(weft_graph *graph, const char *name, weft_exc
     return weft_graph_conclude(graph, add_plan(graph, name, added), first, node);
 }
 
+static weft_status region_of_view(const weft_context *ctx, const weft_view *given,
+                                  weft_region *region) {
+    weft_view view;
+    weft_index_list list;
+    weft_box box;
+    WEFT_TRY(weft_view_read(given, &view, &list));
+    WEFT_TRY(weft_fetch_box(ctx, &view, &list, &box));
+    weft_status status = weft_region_of(view.array, &box, region);
+    free((void *)box.from.picks);
+    return status;
+}
+
+static weft_status create_copy(weft_context *ctx, const weft_view *from, const weft_view *to,
+                               weft_exchange **plan) {
+    weft_region source = {0}, target = {0};
+    WEFT_TRY(weft_activate(ctx));
+    weft_status status = region_of_view(ctx, from, &source);
+    if (status == WEFT_OK)
+        status = region_of_view(ctx, to, &target);
+    if (status == WEFT_OK)
+        status =
+            weft_exchange_create_copy(ctx, from, to, weft_regions_overlap(&source, &target), plan);
+    free(source.picks);
+    free(target.picks);
+    return status;
+}
+
 weft_status weft_graph_add_copy(weft_graph *graph, const char *name, const weft_view *from,
                                 const weft_view *to, int *node) {
     WEFT_REQUIRE(graph);
     weft_exchange *plan = NULL;
-    weft_status made = weft_exchange_create_copy(graph->ctx, from, to, &plan);
+    weft_status made = create_copy(graph->ctx, from, to, &plan);
     return add_own_plan(graph, name, made, plan, node);
+}
+
+/* Collective. Allreduces meet in the order of the calls, and only their names can show a mix-up. */
+static weft_status require_same_name(const weft_context *ctx, const char *name) {
+    uint64_t own = 0;
+    for (const char *at = name; at && *at; at++)
+        own = weft_hash(own + (unsigned char)*at);
+    uint64_t first = own;
+    WEFT_TRY(weft_broadcast(ctx, &first, sizeof first, 0));
+    return weft_agree(ctx, own == first
+                               ? WEFT_OK
+                               : WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                                           "the allreduce '%s' meets one of another name on rank "
+                                           "0; all ranks add theirs in the same order",
+                                           name ? name : ""));
 }
 
 weft_status weft_graph_add_allreduce(weft_graph *graph, const char *name, const weft_view *sent,
@@ -74,7 +117,8 @@ weft_status weft_graph_add_allreduce(weft_graph *graph, const char *name, const 
                                      int *node) {
     WEFT_REQUIRE(graph);
     weft_exchange *plan = NULL;
-    weft_status made =
-        weft_exchange_create_allreduce(graph->ctx, sent, received, reduction, NULL, &plan);
+    weft_status made = require_same_name(graph->ctx, name);
+    if (made == WEFT_OK)
+        made = weft_exchange_create_flagged_allreduce(graph->ctx, sent, received, reduction, &plan);
     return add_own_plan(graph, name, made, plan, node);
 }

@@ -47,7 +47,7 @@ static size_t written_bytes(const weft_slot *slot) {
 }
 
 static const weft_device *home_of(const weft_graph *graph, int slot) {
-    return graph->slots[slot].on_device ? &graph->ctx->device : &graph->ctx->host;
+    return graph->slots[slot].location >= WEFT_IN_MANAGED ? &graph->ctx->device : &graph->ctx->host;
 }
 
 static weft_status copy_data(const tuner *t, bool restores) {

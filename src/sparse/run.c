@@ -34,8 +34,10 @@ static weft_status record_part(weft_graph *graph, product p, const weft_part *pa
                                const char *title) {
     WEFT_TRY(weft_graph_open_kernel(graph, p.name, title, multiply,
                                     &(multiplication){part, p.given}, sizeof(multiplication)));
-    for (int i = 0; i < OPERANDS; i++)
+    for (int i = 0; i < OPERANDS; i++) {
         WEFT_TRY(weft_graph_use(graph, p.operands[i], p.operands[i] ? p.bytes[i] : 0, i == Y));
+        weft_graph_align(graph, i <= Y ? p.matrix->type : WEFT_F64);
+    }
     return weft_graph_claim(graph, p.matrix);
 }
 

@@ -62,13 +62,13 @@ static weft_status require_same_type(const weft_exchange *plan) {
 
 /* Collective. A GPU can fail in any run, and a flag that travels with the data then tells the other
  * ranks. A view has no room for that, so all of them use the buffer. */
-static weft_status add_flag(weft_exchange *plan) {
+static weft_status add_flag(weft_exchange *plan, bool always) {
     weft_collective *c = plan->collective;
     if (!c || c->bytes == 0)
         return WEFT_OK;
     int64_t on_gpu = plan->views->on_gpu || last_view(plan)->on_gpu;
     WEFT_TRY(weft_reduce(plan->ctx, &on_gpu, 1, WEFT_MAX));
-    if (on_gpu) {
+    if (on_gpu || always) {
         c->flag_bytes =
             c->message.kind == WEFT_ALLREDUCE ? (int)weft_type_bytes(c->message.type) : 1;
         c->view = -1;
@@ -93,12 +93,13 @@ static weft_status add_allreduce(weft_exchange *plan, const weft_view *sent,
 }
 
 static weft_status plan_allreduce(weft_exchange *plan, const weft_view *sent,
-                                  const weft_view *received, weft_reduction reduction) {
+                                  const weft_view *received, weft_reduction reduction,
+                                  bool flagged) {
     WEFT_TRY(weft_agree(plan->ctx, add_allreduce(plan, sent, received, reduction)));
     WEFT_TRY(require_same_type(plan));
     WEFT_TRY(weft_require_same(plan->ctx, reduction, "the weft_reduction"));
     WEFT_TRY(weft_require_same(plan->ctx, last_bytes(plan), "the bytes of an allreduce"));
-    return add_flag(plan);
+    return add_flag(plan, flagged);
 }
 
 weft_status weft_exchange_create_allreduce(weft_context *ctx, const weft_view *sent,
@@ -106,7 +107,14 @@ weft_status weft_exchange_create_allreduce(weft_context *ctx, const weft_view *s
                                            const weft_exchange_options *options,
                                            weft_exchange **plan) {
     WEFT_TRY(weft_exchange_create(ctx, options, plan));
-    return weft_exchange_complete(plan_allreduce(*plan, sent, received, reduction), plan);
+    return weft_exchange_complete(plan_allreduce(*plan, sent, received, reduction, false), plan);
+}
+
+weft_status weft_exchange_create_flagged_allreduce(weft_context *ctx, const weft_view *sent,
+                                                   const weft_view *received,
+                                                   weft_reduction reduction, weft_exchange **plan) {
+    WEFT_TRY(weft_exchange_create(ctx, NULL, plan));
+    return weft_exchange_complete(plan_allreduce(*plan, sent, received, reduction, true), plan);
 }
 
 static weft_status add_broadcast(weft_exchange *plan, const weft_view *view, int root) {
@@ -126,7 +134,7 @@ static weft_status plan_broadcast(weft_exchange *plan, const weft_view *view, in
     WEFT_TRY(require_same_type(plan));
     WEFT_TRY(weft_require_same(plan->ctx, root, "the root"));
     WEFT_TRY(weft_require_same(plan->ctx, last_bytes(plan), "the bytes of a broadcast"));
-    return add_flag(plan);
+    return add_flag(plan, false);
 }
 
 weft_status weft_exchange_create_broadcast(weft_context *ctx, const weft_view *view, int root,

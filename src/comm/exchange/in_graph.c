@@ -72,9 +72,10 @@ static weft_status add_end(weft_exchange *plan, weft_message_kind kind, const we
 }
 
 weft_status weft_exchange_create_copy(weft_context *ctx, const weft_view *from, const weft_view *to,
-                                      weft_exchange **made) {
+                                      bool overlap, weft_exchange **made) {
     WEFT_TRY(weft_exchange_open(ctx, NULL, made));
     weft_exchange *plan = *made;
+    plan->packs_own = overlap;
     WEFT_TRY(add_end(plan, WEFT_SEND, from));
     WEFT_TRY(add_end(plan, WEFT_RECEIVE, to));
     int64_t sent = plan->transfers[WEFT_SEND].bytes, received = plan->transfers[WEFT_RECEIVE].bytes;

@@ -69,6 +69,8 @@ static weft_status check_pair(const record *sent, const record *received, int ra
                 : sent->sender != received->sender ? COMPARE(sent->sender, received->sender)
                                                    : COMPARE(sent->tag, received->tag);
     const record *first = order > 0 ? received : sent;
+    if (!first)
+        return WEFT_OK;
     int sender = (int)first->sender, tag = (int)first->tag;
     if (order < 0)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,

@@ -133,6 +133,7 @@ struct weft_exchange {
     int view_count;
     int64_t transfer_count;
     weft_collective *collective;
+    bool packs_own; /* what it sends itself may overlap what it receives */
     bool committed;
 
     weft_transfer **sorted;

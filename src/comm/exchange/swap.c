@@ -31,9 +31,9 @@ static weft_status check_location(const weft_exchange *plan, const weft_held_arr
     return WEFT_OK;
 }
 
-static weft_status check_substitute(const weft_exchange *plan, int slot, const void *array) {
+weft_status weft_exchange_check_array(const weft_exchange *plan, int number, const void *array) {
     const weft_device *device = &plan->ctx->device;
-    const weft_held_array *held = &plan->arrays[slot - WEFT_FIRST_ARRAY];
+    const weft_held_array *held = &plan->arrays[number];
     const weft_held_view *view = &plan->views[held->view];
     if (!array != !view->array)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "an array cannot be swapped with null");
@@ -56,7 +56,7 @@ weft_status weft_exchange_swap(weft_exchange *plan, void *array, void *other) {
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan has no view of either array");
     for (int i = 0; i < 2; i++)
         if (slots[i])
-            WEFT_TRY(check_substitute(plan, slots[i], arrays[!i]));
+            WEFT_TRY(weft_exchange_check_array(plan, slots[i] - WEFT_FIRST_ARRAY, arrays[!i]));
     for (int i = 0; i < 2; i++)
         if (slots[i])
             weft_exchange_set_array(plan, slots[i], arrays[!i]);

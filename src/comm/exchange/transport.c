@@ -111,8 +111,9 @@ static void choose_for_itself(const weft_exchange *plan, weft_transfer *send,
     const weft_held_view *from = weft_view_of(plan, send), *to = weft_view_of(plan, receive);
     bool alike = send->first == receive->first && weft_box_has_shape(&from->box, &to->box);
     bool one_box = alike || weft_box_is_contiguous(&from->box) || weft_box_is_contiguous(&to->box);
-    send->method = receive->method =
-        one_box && from->on_gpu == to->on_gpu ? WEFT_METHOD_DIRECT : WEFT_METHOD_PACK;
+    send->method = receive->method = one_box && !plan->packs_own && from->on_gpu == to->on_gpu
+                                         ? WEFT_METHOD_DIRECT
+                                         : WEFT_METHOD_PACK;
 }
 
 static void choose_for_collective(const weft_exchange *plan, weft_transfer *t) {
