@@ -107,13 +107,13 @@ static void place_panels(builder *b) {
 }
 
 static inline int64_t stored_at(const builder *b, int64_t entry, size_t element_bytes) {
-    return weft_is_gpu(b->device) ? weft_interleaved(entry, element_bytes) : entry;
+    return weft_is_gpu(b->device) ? weft_interleaved(entry, element_bytes) : weft_transposed(entry);
 }
 
 static inline void store_entry(const builder *b, int64_t entry, uint32_t column, uint32_t source) {
     int64_t wide_entry = entry - b->out->narrow_chunks * WEFT_CHUNK_ENTRIES;
     if (wide_entry < 0)
-        b->out->narrow_columns[entry] = (uint16_t)column; /* a lane's are one piece anyway */
+        b->out->narrow_columns[stored_at(b, entry, sizeof(uint16_t))] = (uint16_t)column;
     else
         b->out->wide_columns[stored_at(b, wide_entry, sizeof(uint32_t))] = column;
     b->sources[stored_at(b, entry, b->value_bytes)] = source;

@@ -63,13 +63,19 @@ typedef struct weft_balanced {
 } weft_balanced;
 
 /* Where a GPU keeps element `number` of an array: within a chunk, the lanes' 16-byte pieces
- * alternate, so that a warp's loads are coalesced. A CPU keeps entries in order. */
+ * alternate, so that a warp's loads are coalesced.  */
 static inline int64_t weft_interleaved(int64_t number, size_t element_bytes) {
     int shift = element_bytes == 8 ? 1 : element_bytes == 4 ? 2 : 3;
     int64_t in_chunk = number & (WEFT_CHUNK_ENTRIES - 1);
     int64_t lane = in_chunk / WEFT_LANE_ENTRIES, nth = in_chunk % WEFT_LANE_ENTRIES;
     int64_t piece = (nth >> shift) * (WEFT_CHUNK_ENTRIES / WEFT_LANE_ENTRIES) + lane;
     return number - in_chunk + (piece << shift) + (nth & ((1 << shift) - 1));
+}
+
+/* Where a CPU keeps it: a chunk is 32 steps of 8 lanes, and each lane has consecutive entries. */
+static inline int64_t weft_transposed(int64_t number) {
+    int64_t in_chunk = number & (WEFT_CHUNK_ENTRIES - 1);
+    return number - in_chunk + in_chunk % 32 * 8 + in_chunk / 32;
 }
 
 /* Builds in host memory, and takes the layout's column order. `sources` gets, for each stored

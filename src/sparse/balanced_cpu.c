@@ -11,45 +11,72 @@ typedef struct product {
     const weft_epilogue *epilogue;
 } product;
 
-/* Running sums of eight terms that start afresh after each end mark. No branch depends on the
- * marks, since short rows of random length would have it mispredicted all the time. */
-static inline vec scan_segments(vec terms, unsigned ends) {
-    unsigned joined = ~ends << 1; /* the lanes whose left neighbour is in the same segment */
-#pragma GCC unroll 3
-    for (int by = 1; by < LANES; by *= 2) {
-        terms = vec_add(terms, vec_keep(joined, vec_shift_up(terms, by)));
-        joined &= joined << by;
+enum {
+    STEPS = WEFT_CHUNK_ENTRIES / LANES
+};
+
+/* Each lane takes 32 consecutive entries of a chunk, and its running sum starts afresh after each
+ * end mark. Returns what the lanes have left open. No branch depends on the marks, since short
+ * rows of random length would have it mispredicted all the time. */
+static inline __attribute__((always_inline)) vec scan_chunk(const real *values, const void *columns,
+                                                            bool narrow, const real *x,
+                                                            const uint32_t *marks, real *running) {
+    ivec ends = ivec_load(marks);
+    vec sum = vec_zero();
+#pragma GCC unroll 4
+    for (int at = 0; at < WEFT_CHUNK_ENTRIES; at += LANES, ends = ivec_halve(ends)) {
+        const uint16_t *halves = (const uint16_t *)columns + at;
+        const uint32_t *words = (const uint32_t *)columns + at;
+        prefetch_ahead(values + at);
+        if (at % (2 * LANES) == 0)
+            prefetch_ahead(narrow ? (const void *)halves : words);
+        sum = vec_fma(vec_load(values + at), narrow ? VEC_GATHER(x, halves) : VEC_GATHER(x, words),
+                      sum);
+        vec_store(running + at, sum);
+        sum = vec_keep(ivec_even(ends), sum);
     }
-    return terms;
+    return sum;
+}
+
+/* Copies out the running sums at the marks. Each lane's first also gets what those before left. */
+static inline real *collect_sums(const uint32_t *marks, const real *running, const real *open,
+                                 real *carry, real *sums) {
+    real *next = sums, spare = 0;
+    for (int pair = 0; pair < LANES; pair += 2) {
+        for (uint64_t ends = marks[pair] | (uint64_t)marks[pair + 1] << STEPS; ends;
+             ends &= ends - 1) {
+            unsigned entry = (unsigned)__builtin_ctzll(ends);
+            *next++ = running[entry % STEPS * LANES + entry / STEPS + pair];
+        }
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        real *first = marks[lane] ? sums : &spare;
+        real passed_on[2] = {*carry + open[lane], open[lane]};
+        *first += *carry;
+        *carry = passed_on[marks[lane] != 0];
+        sums += __builtin_popcount(marks[lane]);
+    }
+    return next;
 }
 
 static inline __attribute__((always_inline)) void sum_run(const product *p, int64_t run,
                                                           bool narrow) {
     const weft_balanced *b = p->balanced;
     const weft_run *at = &b->runs[run];
-    int64_t first = (int64_t)at[0].first_chunk * WEFT_CHUNK_ENTRIES;
-    int64_t count = (int64_t)at[1].first_chunk * WEFT_CHUNK_ENTRIES - first;
-    const uint16_t *narrow_columns = b->narrow_columns + (narrow ? first : 0);
-    const uint32_t *wide_columns =
-        b->wide_columns + (narrow ? 0 : first - b->narrow_chunks * WEFT_CHUNK_ENTRIES);
-    const real *x = p->x + at->first_column, *values = p->values + first;
-    const uint8_t *marks = b->ends + first / LANES;
-    real *sums = (real *)b->sums + at->first_segment;
-    vec carry = vec_zero();
-    for (int64_t i = 0; i < count; i += LANES) {
-        prefetch_ahead(values + i);
-        prefetch_ahead(narrow ? (const void *)(narrow_columns + i) : wide_columns + i);
-        unsigned ends = *marks++;
-        vec elements = narrow ? VEC_GATHER(x, narrow_columns + i) : VEC_GATHER(x, wide_columns + i);
-        vec running = scan_segments(vec_mul(vec_load(values + i), elements), ends);
-        running = vec_add(running, vec_keep(ends ^ (ends - 1), carry));
-        vec_store_packed(sums, ends, running);
-        sums += __builtin_popcount(ends);
-        carry = vec_keep((ends >> (LANES - 1)) - 1, vec_spread_last(running));
+    real *sums = (real *)b->sums + at->first_segment, carry = 0;
+    for (int64_t chunk = at[0].first_chunk; chunk < at[1].first_chunk; chunk++) {
+        int64_t first = chunk * WEFT_CHUNK_ENTRIES;
+        const void *columns =
+            narrow ? (const void *)(b->narrow_columns + first)
+                   : b->wide_columns + (first - b->narrow_chunks * WEFT_CHUNK_ENTRIES);
+        uint32_t marks[LANES];
+        _Alignas(64) real running[WEFT_CHUNK_ENTRIES], open[LANES];
+        memcpy(marks, b->ends + first / 8, sizeof marks);
+        vec_store(open, scan_chunk(p->values + first, columns, narrow, p->x + at->first_column,
+                                   marks, running));
+        sums = collect_sums(marks, running, open, &carry, sums);
     }
-    real lanes[LANES];
-    vec_store(lanes, carry);
-    ((real *)b->carries)[run] = lanes[0];
+    ((real *)b->carries)[run] = carry;
 }
 
 static void narrow_task(const void *argument, int64_t task) {
@@ -69,7 +96,7 @@ static inline void add_segments(const weft_balanced *b, int64_t group, real *row
 #pragma GCC unroll 4
         for (int i = 0; i < WEFT_GROUP_ROWS / LANES; i++) {
             unsigned present = at.rows >> (i * LANES) & 0xff;
-            totals[i] = vec_add(totals[i], vec_expand(present, vec_load(sums)));
+            totals[i] = vec_add(totals[i], vec_load_dealt(present, sums));
             sums += __builtin_popcount(present);
         }
     }

@@ -32,7 +32,7 @@ add_step(const real **values, uint32_t step, const real *x, bool along_diagonals
     unsigned lanes = step & ((1 << LANES) - 1);
     vec elements =
         along_diagonals ? vec_load_where(lanes, x + (step >> LANES)) : vec_spread(x[step >> LANES]);
-    sum = vec_fma_where(lanes, vec_expand(lanes, vec_load(*values)), elements, sum);
+    sum = vec_fma_where(lanes, vec_load_dealt(lanes, *values), elements, sum);
     *values += __builtin_popcount(lanes);
     return sum;
 }
@@ -60,16 +60,36 @@ typedef struct ragged {
     bool paged;
 } ragged;
 
+static inline void decode_columns(const ragged *r, int count, uint32_t *columns) {
+    for (int at = 0; at < count; at += LANES)
+        ivec_store(columns + at,
+                   r->paged ? ivec_unpage(ivec_load_narrow((const uint16_t *)r->codes + at),
+                                          r->pages, WEFT_CPU_PAGE_BITS)
+                            : ivec_load((const uint32_t *)r->codes + at));
+}
+
+/* While every lane takes part, the entries lie as the lanes want them. */
+static inline __attribute__((always_inline)) vec sum_full_steps(ragged *r, int steps,
+                                                                const real *x) {
+    uint32_t decoded[WINDOW_STEPS * LANES];
+    const uint32_t *columns = r->paged ? decoded : (const uint32_t *)r->codes;
+    vec sum = vec_zero();
+    if (r->paged)
+        decode_columns(r, steps * LANES, decoded);
+    for (; steps > 0;
+         steps--, columns += LANES, r->values += LANES, r->codes += LANES * (r->paged ? 2 : 4)) {
+        prefetch_ahead(r->values);
+        prefetch_ahead(r->codes);
+        sum = vec_fma(vec_load(r->values), VEC_GATHER(x, columns), sum);
+    }
+    return sum;
+}
+
 /* Multiplies the next `count` entries in stored order, where no lane idles. */
 static inline void multiply_entries(ragged *r, int count, const real *x, real *terms) {
     uint32_t columns[(WINDOW_STEPS + 1) * LANES];
     int64_t code_bytes = r->paged ? 2 : 4;
-    for (int at = 0; at < count; at += LANES) {
-        const void *codes = r->codes + at * code_bytes;
-        ivec_store(columns + at,
-                   r->paged ? ivec_unpage(ivec_load_narrow(codes), r->pages, WEFT_CPU_PAGE_BITS)
-                            : ivec_load(codes));
-    }
+    decode_columns(r, count, columns);
     memset(columns + count, 0, LANES * sizeof *columns); /* what follows is no column */
     for (int at = 0; at < count; at += LANES) {
         prefetch_ahead(r->values + at);
@@ -86,8 +106,11 @@ sum_ragged(const real *values, const uint32_t *words, int steps, const real *x, 
     ragged r = {values, (const char *)(words + LANES),
                 paged ? ivec_load_narrow(halves) : ivec_load(words),
                 ivec_load_narrow(halves + LANES), paged};
-    vec sum = vec_zero();
-    for (int first = 0; first < steps; first += WINDOW_STEPS) {
+    int full = WINDOW_STEPS;
+    for (int lane = 0; lane < LANES; lane++)
+        full = (int)weft_min(full, paged ? halves[lane] : words[lane]);
+    vec sum = sum_full_steps(&r, full, x);
+    for (int first = full; first < steps; first += WINDOW_STEPS) {
         real terms[(WINDOW_STEPS + 1) * LANES];
         int count = 0, end = (int)weft_min(steps, first + WINDOW_STEPS);
         for (int lane = 0; lane < LANES; lane++)
@@ -96,7 +119,7 @@ sum_ragged(const real *values, const uint32_t *words, int steps, const real *x, 
         const real *next = terms;
         for (int step = first; step < end; step++) {
             unsigned active = ivec_above(r.lengths, step);
-            sum = vec_add(sum, vec_expand(active, vec_load(next)));
+            sum = vec_add(sum, vec_load_dealt(active, next));
             next += __builtin_popcount(active);
         }
     }

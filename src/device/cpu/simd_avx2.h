@@ -35,14 +35,8 @@ typedef union half_table {
 #define BIT(mask, lane) ((mask) >> (lane)&1)
 #define BITS_BELOW(mask, lane)                                                                     \
     (BIT(mask, 0) * ((lane) > 0) + BIT(mask, 1) * ((lane) > 1) + BIT(mask, 2) * ((lane) > 2))
-/* The lane of the mask's set bit number n, counted from 0, or 3 if it has no such bit. */
-#define NTH_BIT(mask, n)                                                                           \
-    ((BITS_BELOW(mask, 1) <= (n)) + (BITS_BELOW(mask, 2) <= (n)) + (BITS_BELOW(mask, 3) <= (n)))
 #define MASK_LANE(mask, lane) LANE_IF(BIT(mask, lane))
 #define EXPAND_LANE(mask, lane) LANE_FROM(BITS_BELOW(mask, lane))
-#define PACK_LANE(mask, lane) LANE_FROM(NTH_BIT(mask, lane))
-#define ROTATE_LANE(by, lane) LANE_FROM(((lane) - (by)) & 3)
-#define LAST_LANE(unused, lane) LANE_FROM(3)
 #define ROW(F, n)                                                                                  \
     {                                                                                              \
         { F(n, 0), F(n, 1), F(n, 2), F(n, 3) }                                                     \
@@ -53,16 +47,9 @@ typedef union half_table {
 
 static const half_table half_masks[16] = TABLE(MASK_LANE);
 static const half_table expand_orders[16] = TABLE(EXPAND_LANE);
-static const half_table pack_orders[16] = TABLE(PACK_LANE);
-static const half_table rotate_orders[4] = {FOUR_ROWS(ROTATE_LANE, 0)};
-static const half_table last_order = ROW(LAST_LANE, 0);
 
 static inline half half_keep(unsigned mask, half v) {
     return INTRINSIC(and)(v, AS_REALS(half_masks[mask & 15].words));
-}
-
-static inline half_words half_first(int count) {
-    return half_masks[(1 << count) - 1].words;
 }
 
 static inline vec vec_zero(void) {
@@ -107,37 +94,13 @@ static inline vec vec_spread(real value) {
     return (vec){INTRINSIC(set1)(value), INTRINSIC(set1)(value)};
 }
 
-/* The four lanes of v that start at lane 4 - by. */
-static inline half half_straddling(vec v, int by) {
-    half mixed = INTRINSIC(blendv)(v.low, v.high, AS_REALS(half_first(4 - by)));
-    return PERMUTE(mixed, rotate_orders[by & 3].words);
+static inline half half_load_dealt(unsigned mask, const real *from) {
+    return half_keep(mask, PERMUTE(INTRINSIC(loadu)(from), expand_orders[mask].words));
 }
 
-static inline vec vec_expand(unsigned mask, vec v) {
-    half rest = half_straddling(v, 4 - __builtin_popcount(mask & 15));
-    return vec_keep(mask, (vec){PERMUTE(v.low, expand_orders[mask & 15].words),
-                                PERMUTE(rest, expand_orders[mask >> 4 & 15].words)});
-}
-
-static inline void half_store_packed(real *to, unsigned mask, half v) {
-    INTRINSIC(maskstore)
-    (to, half_first(__builtin_popcount(mask)), PERMUTE(v, pack_orders[mask].words));
-}
-
-static inline void vec_store_packed(real *to, unsigned mask, vec v) {
-    half_store_packed(to, mask & 15, v.low);
-    half_store_packed(to + __builtin_popcount(mask & 15), mask >> 4 & 15, v.high);
-}
-
-static inline vec vec_shift_up(vec v, int by) {
-    if (by == 4)
-        return (vec){v.low, v.low};
-    return (vec){PERMUTE(v.low, rotate_orders[by].words), half_straddling(v, by)};
-}
-
-static inline vec vec_spread_last(vec v) {
-    half last = PERMUTE(v.high, last_order.words);
-    return (vec){last, last};
+static inline vec vec_load_dealt(unsigned mask, const real *from) {
+    return (vec){half_load_dealt(mask & 15, from),
+                 half_load_dealt(mask >> 4 & 15, from + __builtin_popcount(mask & 15))};
 }
 
 static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {

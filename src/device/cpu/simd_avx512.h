@@ -7,11 +7,9 @@
 #if WEFT_REAL_BITS == 64
 typedef __m512d vec;
 #define INTRINSIC(name) _mm512_##name##_pd
-#define LANE_ORDER(...) _mm512_cvtepi32_epi64(_mm256_setr_epi32(__VA_ARGS__))
 #else
 typedef __m256 vec;
 #define INTRINSIC(name) _mm256_##name##_ps
-#define LANE_ORDER(...) _mm256_setr_epi32(__VA_ARGS__)
 #endif
 
 static inline vec vec_zero(void) {
@@ -54,31 +52,16 @@ static inline vec vec_spread(real value) {
     return INTRINSIC(set1)(value);
 }
 
-/* On AMD's cores, expanding and compressing wait for the register that they overwrite even when
- * told to zero it. So they merge into a zero that the compiler cannot fold away. */
+/* On AMD's cores, expanding waits for the register that it overwrites even when
+ * told to zero it. So it merges into a zero that the compiler cannot fold away. */
 static inline vec fresh_zero(void) {
     vec zero;
     __asm__ volatile("vxorps %x0, %x0, %x0" : "=v"(zero));
     return zero;
 }
 
-static inline vec vec_expand(unsigned mask, vec v) {
-    return INTRINSIC(mask_expand)(fresh_zero(), (__mmask8)mask, v);
-}
-
-/* Compressing straight to memory is microcoded, and very slow, on AMD's cores. */
-static inline void vec_store_packed(real *to, unsigned mask, vec v) {
-    __mmask8 first = (__mmask8)((1U << __builtin_popcount(mask)) - 1);
-    INTRINSIC(mask_storeu)(to, first, INTRINSIC(mask_compress)(fresh_zero(), (__mmask8)mask, v));
-}
-
-static inline vec vec_shift_up(vec v, int by) {
-    return INTRINSIC(permutexvar)(
-        LANE_ORDER(-by, 1 - by, 2 - by, 3 - by, 4 - by, 5 - by, 6 - by, 7 - by), v);
-}
-
-static inline vec vec_spread_last(vec v) {
-    return INTRINSIC(permutexvar)(LANE_ORDER(7, 7, 7, 7, 7, 7, 7, 7), v);
+static inline vec vec_load_dealt(unsigned mask, const real *from) {
+    return INTRINSIC(mask_expand)(fresh_zero(), (__mmask8)mask, vec_load(from));
 }
 
 static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {

@@ -65,33 +65,16 @@ static inline vec vec_spread(real value) {
     return v;
 }
 
-/* Deals the first lanes of v out to the lanes of the mask; the others become zero. */
-static inline vec vec_expand(unsigned mask, vec v) {
+/* Deals consecutive elements out to the lanes of the mask; the others become zero. It may read
+ * eight. */
+static inline vec vec_load_dealt(unsigned mask, const real *from) {
     vec dealt;
     unsigned next = 0;
     EACH_LANE(i) {
-        dealt.lane[i] = v.lane[next];
+        dealt.lane[i] = from[next];
         next += mask >> i & 1;
     }
     return vec_keep(mask, dealt);
-}
-
-/* Stores the lanes of the mask one after the other, and nothing else. */
-static inline void vec_store_packed(real *to, unsigned mask, vec v) {
-    for (; mask; mask &= mask - 1)
-        *to++ = v.lane[__builtin_ctz(mask)];
-}
-
-/* Lane i takes lane i - by, for a `by` of 1, 2 or 4. The first lanes are then unspecified. */
-static inline vec vec_shift_up(vec v, int by) {
-    vec shifted;
-    EACH_LANE(i) shifted.lane[i] = v.lane[(i - by) & (LANES - 1)];
-    return shifted;
-}
-
-static inline vec vec_spread_last(vec v) {
-    EACH_LANE(i) v.lane[i] = v.lane[LANES - 1];
-    return v;
 }
 
 static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {
@@ -118,6 +101,18 @@ static inline ivec ivec_load_narrow(const uint16_t *from) {
 static inline unsigned ivec_above(ivec v, int bound) {
     unsigned mask = 0;
     EACH_LANE(i) mask |= (unsigned)(v.lane[i] > bound) << i;
+    return mask;
+}
+
+static inline ivec ivec_halve(ivec v) {
+    EACH_LANE(i) v.lane[i] = (int32_t)((uint32_t)v.lane[i] >> 1);
+    return v;
+}
+
+/* The mask of the lanes that are even. */
+static inline unsigned ivec_even(ivec v) {
+    unsigned mask = 0;
+    EACH_LANE(i) mask |= (unsigned)(~v.lane[i] & 1) << i;
     return mask;
 }
 
