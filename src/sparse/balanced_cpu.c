@@ -33,7 +33,7 @@ static inline __attribute__((always_inline)) vec scan_chunk(const real *values, 
         sum = vec_fma(vec_load(values + at), narrow ? VEC_GATHER(x, halves) : VEC_GATHER(x, words),
                       sum);
         vec_store(running + at, sum);
-        sum = vec_keep(ivec_even(ends), sum);
+        sum = vec_clear_odd(ends, sum);
     }
     return sum;
 }

@@ -42,7 +42,7 @@ static bool is_skewed(const problem *p, int lanes_per_row) {
     int64_t longest = p->survey.longest_row;
     /* Without AVX-512, a step in which some lanes idle costs much more than a full one. */
     if (!weft_is_gpu(p->device))
-        return p->survey.lane_use < (p->device->isa == WEFT_ISA_AVX512 ? 0.6 : 0.8) ||
+        return p->survey.lane_use < (p->device->isa == WEFT_ISA_AVX512 ? 0.6 : 0.88) ||
                longest * 8 * p->device->threads > p->entries + 65536;
     /* The longest lane must not outlast the rest of the kernel, nor the cost of a second one. */
     int64_t mean_steps = p->entries / WEFT_GPU_LANES / resident_warps(p->device);

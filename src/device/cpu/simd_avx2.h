@@ -10,6 +10,7 @@ typedef __m256d half;
 typedef __m256i half_words;
 #define INTRINSIC(name) _mm256_##name##_pd
 #define AS_REALS _mm256_castsi256_pd
+#define WIDEN _mm256_cvtepi32_epi64
 #define LANE_IF(bit) -(bit), -(bit)
 #define LANE_FROM(lane) 2 * (lane), 2 * (lane) + 1
 #define PERMUTE(v, order) _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(v), order))
@@ -18,6 +19,7 @@ typedef __m128 half;
 typedef __m128i half_words;
 #define INTRINSIC(name) _mm_##name##_ps
 #define AS_REALS _mm_castsi128_ps
+#define WIDEN(words) (words)
 #define LANE_IF(bit) (-(bit))
 #define LANE_FROM(lane) (lane)
 #define PERMUTE _mm_permutevar_ps
@@ -79,6 +81,14 @@ static inline vec vec_fma(vec a, vec b, vec c) {
 
 static inline vec vec_keep(unsigned mask, vec v) {
     return (vec){half_keep(mask, v.low), half_keep(mask >> 4, v.high)};
+}
+
+static inline vec vec_clear_odd(ivec flags, vec v) {
+    ivec signs = _mm256_slli_epi32(flags, 31);
+    half zero = INTRINSIC(setzero)();
+    return (vec){
+        INTRINSIC(blendv)(v.low, zero, AS_REALS(WIDEN(_mm256_castsi256_si128(signs)))),
+        INTRINSIC(blendv)(v.high, zero, AS_REALS(WIDEN(_mm256_extracti128_si256(signs, 1))))};
 }
 
 static inline vec vec_load_where(unsigned mask, const real *from) {

@@ -40,6 +40,10 @@ static inline vec vec_keep(unsigned mask, vec v) {
     return INTRINSIC(maskz_mov)((__mmask8)mask, v);
 }
 
+static inline vec vec_clear_odd(ivec flags, vec v) {
+    return vec_keep(_mm256_testn_epi32_mask(flags, _mm256_set1_epi32(1)), v);
+}
+
 static inline vec vec_load_where(unsigned mask, const real *from) {
     return INTRINSIC(maskz_loadu)((__mmask8)mask, from);
 }

@@ -109,11 +109,10 @@ static inline ivec ivec_halve(ivec v) {
     return v;
 }
 
-/* The mask of the lanes that are even. */
-static inline unsigned ivec_even(ivec v) {
-    unsigned mask = 0;
-    EACH_LANE(i) mask |= (unsigned)(~v.lane[i] & 1) << i;
-    return mask;
+/* Zeroes the lanes in which `flags` is odd. */
+static inline vec vec_clear_odd(ivec flags, vec v) {
+    EACH_LANE(i) v.lane[i] = flags.lane[i] & 1 ? 0 : v.lane[i];
+    return v;
 }
 
 /* Replaces what lies above the lowest `bits` of each code by the lane of `pages` that it names. */

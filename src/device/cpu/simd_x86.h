@@ -27,10 +27,6 @@ static inline ivec ivec_halve(ivec v) {
     return _mm256_srli_epi32(v, 1);
 }
 
-static inline unsigned ivec_even(ivec v) {
-    return ~(unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32(v, 31))) & 0xff;
-}
-
 static inline ivec ivec_unpage(ivec codes, ivec pages, int bits) {
     ivec page =
         _mm256_permutevar8x32_epi32(_mm256_slli_epi32(pages, bits), _mm256_srli_epi32(codes, bits));
