@@ -114,19 +114,23 @@ static void the_planner_follows_the_data(weft_context *ctx) {
     static const struct {
         sample_kind kind;
         int64_t cols;
+        weft_isa isa;
         weft_format format;
-    } expected[] = {{STENCIL, 20000, WEFT_FORMAT_SLICED},
-                    {CLUSTERED, 20000, WEFT_FORMAT_SLICED},
-                    {SKEWED, 20000, WEFT_FORMAT_BALANCED},
-                    {SCATTERED, 60000, WEFT_FORMAT_PANELS}};
+    } expected[] = {{STENCIL, 20000, WEFT_ISA_AVX2, WEFT_FORMAT_SLICED},
+                    {CLUSTERED, 20000, WEFT_ISA_AVX512, WEFT_FORMAT_SLICED},
+                    {CLUSTERED, 20000, WEFT_ISA_AVX2, WEFT_FORMAT_BALANCED},
+                    {SKEWED, 20000, WEFT_ISA_AVX512, WEFT_FORMAT_BALANCED},
+                    {SCATTERED, 60000, WEFT_ISA_AVX2, WEFT_FORMAT_PANELS}};
     ctx->device.multiprocessors = 2;
     ctx->device.near_bytes = weft_is_gpu(&ctx->device) ? 96 << 10 : 512 << 10;
     for (int i = 0; i < LENGTH(expected); i++) {
         dice d = {2};
         describe_case("kind %d", expected[i].kind);
         sample s = make_sample(expected[i].kind, 20000, expected[i].cols, WEFT_F64, &d);
+        ctx->device.isa = expected[i].isa; /* no product runs */
         weft_matrix *matrix = plan(ctx, &s, WEFT_FORMAT_AUTO);
-        EXPECT(info_of(matrix).format == expected[i].format);
+        bool uneven_on_gpu = weft_is_gpu(&ctx->device) && expected[i].kind == CLUSTERED;
+        EXPECT(info_of(matrix).format == (uneven_on_gpu ? WEFT_FORMAT_SLICED : expected[i].format));
         weft_matrix_destroy(&matrix);
     }
 }
