@@ -1,7 +1,6 @@
 """Products through the command, on the device that WEFT_DEVICE names."""
 
 import json
-import json
 import os
 import sys
 import unittest
