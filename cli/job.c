@@ -42,10 +42,22 @@ void job_start(job *j, const char *program, bool always) {
     MPI_Comm_size(MPI_COMM_WORLD, &j->ranks);
 }
 
+/* MPICH before 4.2 hangs in MPI_Finalize over UCX's TCP if one rank disconnects while another is
+ * still within an earlier call: the first then stops answering. This lets all ranks leave MPI. */
+static void pause_for_old_mpich(const job *j) {
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
+    if (j->ranks > 1 && j->info.host_ranks < j->ranks)
+        nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
+#else
+    (void)j;
+#endif
+}
+
 static void stop_ranks(const job *j) {
     if (!j->uses_mpi)
         return;
     MPI_Barrier(MPI_COMM_WORLD); /* a launcher kills the others once one rank exits with an error */
+    pause_for_old_mpich(j);
     stop_mpi();
 }
 
