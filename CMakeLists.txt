@@ -3,6 +3,7 @@ project(weft VERSION 0.1.0 LANGUAGES C)
 
 set(WEFT_MPI AUTO CACHE STRING "Build with MPI: AUTO, ON or OFF")
 set(WEFT_CUDA AUTO CACHE STRING "Build with CUDA: AUTO, ON or OFF")
+set(WEFT_NETCDF AUTO CACHE STRING "Build with netCDF: AUTO, ON or OFF")
 option(WEFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BENCH "Build weft-bench and whichever peers are found" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_WERROR "Treat warnings as errors" OFF)

@@ -1,4 +1,4 @@
-add_executable(weft-bench main.c clock.c ranks.c result.c spmv.c spmv_cases.c suite.c)
+add_executable(weft-bench main.c clock.c ranks.c result.c spmv.c spmv_cases.c stencil.c suite.c)
 target_include_directories(weft-bench PRIVATE .)
 target_link_libraries(weft-bench PRIVATE weft_program ${CMAKE_DL_LIBS})
 

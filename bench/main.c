@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const suite *const suites[] = {&spmv_suite,
+static const suite *const suites[] = {&spmv_suite, &stencil_suite,
 #ifdef WEFT_WITH_MPI
                                       &exchange_suite, &graph_suite,
 #endif
@@ -80,6 +80,7 @@ static int run(job *j, int argc, char **argv) {
         "  spmv      a generator of 'weft spmv --help' or file:PATH, then optionally /f32 or "
         "/f64,\n"
         "            then optionally @RANKS\n"
+        "  stencil   a grid of 'weft stencil --help', then /LEVELS\n"
         "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB\n"
         "  graph     heat3d:S, plan:NODES, and on a GPU chain:N or forkjoin:CHAINSxLENGTH\n"
         "The last two suites need a build with MPI.",

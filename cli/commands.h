@@ -7,5 +7,6 @@
 int run_info(job *j, int argc, char **argv);
 int run_schedule(job *j, int argc, char **argv);
 int run_spmv(job *j, int argc, char **argv);
+int run_stencil(job *j, int argc, char **argv);
 
 #endif

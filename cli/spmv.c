@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "json.h"
 #include "product.h"
+#include "units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -129,31 +130,6 @@ static void print_json(const job *j, const request *asked, const product *p,
         json_close(&out);
     }
     json_close(&out);
-}
-
-typedef struct quantity {
-    char text[32];
-} quantity;
-
-/* `units` go up in thousands, and the first is worth `smallest`. */
-static quantity in_units(double value, double smallest, const char *const *units) {
-    quantity q;
-    for (value /= smallest; value >= 999.5 && units[1]; units++)
-        value /= 1000;
-    snprintf(q.text, sizeof q.text, "%.*f %s",
-             value >= 99.95 || value == 0 ? 0
-             : value >= 9.995             ? 1
-                                          : 2,
-             value, *units);
-    return q;
-}
-
-static quantity duration(double seconds) {
-    return in_units(seconds, 1e-6, (const char *[]){"us", "ms", "s", NULL});
-}
-
-static quantity size(int64_t bytes) {
-    return in_units((double)bytes, 1e3, (const char *[]){"kB", "MB", "GB", "TB", NULL});
 }
 
 static void print_modes(FILE *to, const outcome *result) {

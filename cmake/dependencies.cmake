@@ -1,4 +1,4 @@
-# Sets WEFT_WITH_MPI and WEFT_WITH_CUDA.
+# Sets WEFT_WITH_MPI, WEFT_WITH_CUDA and WEFT_WITH_NETCDF.
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 
@@ -43,4 +43,20 @@ if(WEFT_WITH_CUDA)
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 endif()
 
-message(STATUS "Weft: MPI ${WEFT_WITH_MPI}, CUDA ${WEFT_WITH_CUDA}")
+# The library is loaded when it is first needed, by its soname.
+set(WEFT_WITH_NETCDF OFF)
+if(WEFT_NETCDF)
+  find_path(WEFT_NETCDF_INCLUDE netcdf.h HINTS ENV NETCDF_ROOT ENV NETCDF_DIR PATH_SUFFIXES include)
+  find_library(WEFT_NETCDF_LIBRARY libnetcdf.so HINTS ENV NETCDF_ROOT ENV NETCDF_DIR
+    PATH_SUFFIXES lib lib64)
+  if(WEFT_NETCDF_INCLUDE AND WEFT_NETCDF_LIBRARY)
+    set(WEFT_WITH_NETCDF ON)
+    file(REAL_PATH ${WEFT_NETCDF_LIBRARY} library)
+    get_filename_component(WEFT_NETCDF_FOLDER ${library} DIRECTORY)
+    string(REGEX MATCH "libnetcdf[^/.]*\\.so(\\.[0-9]+)?" WEFT_NETCDF_SONAME ${library})
+  elseif(NOT WEFT_NETCDF STREQUAL "AUTO")
+    message(FATAL_ERROR "WEFT_NETCDF is ON, but no shared netCDF-C library was found")
+  endif()
+endif()
+
+message(STATUS "Weft: MPI ${WEFT_WITH_MPI}, CUDA ${WEFT_WITH_CUDA}, netCDF ${WEFT_WITH_NETCDF}")

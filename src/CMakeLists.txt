@@ -17,7 +17,7 @@ endfunction()
 weft_add_objects(weft_objects
   core/box.c core/error.c core/memory.c core/sized.c core/sort.c core/view.c core/view_box.c
   device/device.c device/cpu/cpu.c device/cpu/move.c
-  comm/agreement.c comm/context.c comm/route.c
+  comm/agreement.c comm/context.c comm/route.c comm/spread.c
   comm/exchange/add.c comm/exchange/channels.c comm/exchange/collective.c comm/exchange/commit.c
   comm/exchange/destroy.c comm/exchange/ghosts.c comm/exchange/halo.c comm/exchange/ipc.c
   comm/exchange/match.c comm/exchange/owners.c comm/exchange/place.c comm/exchange/report.c
@@ -33,6 +33,11 @@ weft_add_objects(weft_objects
   sparse/part.c
   sparse/report.c sparse/rows.c sparse/run.c sparse/shapes.c sparse/sliced.c sparse/survey.c
   sparse/values.c
+  mesh/apply.c mesh/chain.c mesh/chain_tables.c mesh/compose.c mesh/connect.c mesh/derive.c
+  mesh/geometry.c mesh/grid.c mesh/mesh.c mesh/number.c mesh/operators.c mesh/order_lattice.c
+  mesh/order_rows.c mesh/partition.c mesh/patches.c mesh/plan.c mesh/rbf.c mesh/report.c
+  mesh/split.c mesh/stencil.c mesh/table.c mesh/tune.c mesh/weighted.c
+  io/generate_icosahedron.c io/generate_torus.c io/grid_load.c io/triangles.c
   io/assemble.c io/generate_cloud.c io/generate_grid.c io/generate_random.c io/generators.c
   io/load.c io/market.c io/market_header.c io/market_lines.c io/npy.c io/number.c io/output.c
   io/dot.c io/printing.c io/source.c io/stg.c io/tar.c io/text.c io/trace_write.c
@@ -44,10 +49,25 @@ if(WEFT_WITH_MPI)
   target_link_libraries(weft PUBLIC MPI::MPI_C)
 endif()
 
+if(WEFT_WITH_NETCDF)
+  target_sources(weft_objects PRIVATE io/field_read.c io/field_write.c io/grid_read.c io/netcdf_file.c)
+  target_include_directories(weft_objects SYSTEM PRIVATE ${WEFT_NETCDF_INCLUDE})
+  set_source_files_properties(io/netcdf_file.c PROPERTIES COMPILE_DEFINITIONS
+    "WEFT_NETCDF_FOLDER=\"${WEFT_NETCDF_FOLDER}\";WEFT_NETCDF_SONAME=\"${WEFT_NETCDF_SONAME}\"")
+  target_link_libraries(weft_needs INTERFACE ${CMAKE_DL_LIBS})
+else()
+  target_sources(weft_objects PRIVATE io/without_netcdf.c)
+endif()
+
 if(WEFT_WITH_CUDA)
   target_sources(weft_objects PRIVATE
     device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu
-    sparse/balanced_cuda.cu sparse/dot_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu)
+    sparse/balanced_cuda.cu sparse/dot_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu
+    mesh/weighted_cuda.cu)
+  foreach(bits 64 32)
+    weft_add_objects(weft_f${bits}_cuda mesh/chain_cuda.cu)
+    target_compile_definitions(weft_f${bits}_cuda PRIVATE WEFT_REAL_BITS=${bits})
+  endforeach()
   target_link_libraries(weft_needs INTERFACE weft_cudart)
 endif()
 
@@ -61,12 +81,16 @@ set(avx512_options -DWEFT_SIMD_AVX512 -mavx512f -mavx512vl -mavx512dq -mfma)
 foreach(set IN LISTS instruction_sets)
   foreach(bits 64 32)
     set(variant f${bits}_${set})
-    weft_add_objects(weft_${variant} sparse/balanced_cpu.c sparse/sliced_cpu.c)
+    weft_add_objects(weft_${variant} sparse/balanced_cpu.c sparse/sliced_cpu.c
+      mesh/chain_cpu.c mesh/weighted_cpu.c)
     target_compile_definitions(weft_${variant} PRIVATE
       WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=${variant})
     target_compile_options(weft_${variant} PRIVATE ${${set}_options})
   endforeach()
 endforeach()
+
+set_source_files_properties(mesh/chain_cpu.c mesh/weighted_cpu.c PROPERTIES
+  COMPILE_OPTIONS -ffp-contract=fast)
 
 target_link_libraries(weft_internal PUBLIC weft_needs)
 target_link_libraries(weft PRIVATE weft_needs)

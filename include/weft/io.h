@@ -1,9 +1,10 @@
-/* Matrices, vectors and graphs in files, and generators; docs/files.md has the formats.
+/* Matrices, vectors, grids and graphs in files, and generators; docs/files.md has the formats.
  * All arrays here are in host memory. If one rank fails, all return its error. */
 #ifndef WEFT_IO_H
 #define WEFT_IO_H
 
 #include "weft/graph.h"
+#include "weft/grid.h"
 
 /* Collective. Gives each rank a range of the rows of a Matrix Market file or of a generator such
  * as "grid7:100", split for equal work, with base 0 and ascending, distinct columns.
@@ -24,6 +25,33 @@ WEFT_API weft_status weft_vector_read(weft_context *ctx, const char *path, weft_
  * appears whole or not at all. */
 WEFT_API weft_status weft_vector_write(weft_context *ctx, const char *path, weft_type type,
                                        int64_t count, const void *values);
+
+/* Collective. Reads an ICON grid file, or generates "torus:NXxNY" or "icosahedron:RnBk", splits it
+ * along a space-filling curve and derives its tables. `options` may be null. */
+WEFT_API weft_status weft_grid_load(weft_context *ctx, const char *source,
+                                    const weft_grid_options *options, weft_grid **grid);
+
+/* A variable of a netCDF file, in which the points are in the order of their global indices. */
+typedef struct weft_field {
+    size_t size;
+    const char *name;
+    weft_points points;
+    int levels;
+    double *values; /* [level][point], for all of this rank's points; NaN stands for _FillValue */
+} weft_field;
+
+#define WEFT_FIELD_INIT                                                                            \
+    { sizeof(weft_field), NULL, WEFT_VERTICES, 0, NULL }
+
+/* Collective. Given the name and the points, sets the levels and the values, halo included. Those
+ * are the caller's, until weft_field_free. */
+WEFT_API weft_status weft_field_read(const weft_grid *grid, const char *path, weft_field *field);
+WEFT_API void weft_field_free(weft_field *field);
+
+/* Collective. Writes the owned points of fields with the same levels, as (level, point) of `type`,
+ * with the coordinates of a loaded grid. The file appears whole or not at all. */
+WEFT_API weft_status weft_fields_write(const weft_grid *grid, const char *path, weft_type type,
+                                       const weft_field *fields, int count);
 
 /* Collective. Records a Standard Task Graph file as empty nodes, with its costs and edges, on each
  * rank. Task t is node t - 1. */

@@ -7,9 +7,11 @@
 #include "weft/context.h"
 #include "weft/exchange.h"
 #include "weft/graph.h"
+#include "weft/grid.h"
 #include "weft/halo.h"
 #include "weft/io.h"
 #include "weft/matrix.h"
+#include "weft/stencil.h"
 #include "weft/view.h"
 
 #endif

@@ -3,7 +3,7 @@
 #define WEFT_COMM_EXCHANGE_H
 
 #include "comm/route.h"
-#include "weft/exchange.h"
+#include "weft/halo.h"
 
 /* Collective. A committed plan between two arrays on the context's device. Peer i of `sends` gets
  * the source's elements picks[start[i]] to picks[start[i + 1] - 1], and the target holds what each
@@ -17,7 +17,20 @@ weft_status weft_exchange_create_routed(weft_context *ctx, weft_type type, const
 weft_status weft_exchange_create_gathered(weft_context *ctx, weft_type type, int64_t source_count,
                                           int64_t target_count, void *target, weft_exchange **plan);
 
-/* Names the source of a plan of those two kinds, for the runs that follow. */
+/* A field whose owned points and ghosts may be anywhere in it. */
+typedef struct weft_halo_slots {
+    weft_view field;       /* its array is a stand-in, at a higher address than the last field's */
+    weft_ghosts ghosts;    /* zeroed, on all ranks, for a field that does not travel */
+    const int64_t *points; /* where each owned point is, and then each ghost */
+} weft_halo_slots;
+
+/* Collective. A committed plan whose arrays are the fields. A run that abstains leaves them alone.
+ */
+weft_status weft_exchange_create_in_slots(weft_context *ctx, const weft_halo_slots *halos,
+                                          int count, weft_transport transport,
+                                          weft_exchange **plan);
+
+/* Names the source of a routed or gathered plan, for the runs that follow. */
 void weft_exchange_set_source(weft_exchange *plan, const void *source);
 
 /* A run in steps. Launching queues its packing behind the work on `stream`, and does not wait.

@@ -1,8 +1,6 @@
 #include "core/sort.h"
 
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
+#include "core/memory.h"
 
 enum {
     INSERTION_SORT_LIMIT = 24
@@ -42,6 +40,22 @@ void weft_sort_pairs(weft_pair *pairs, weft_pair *scratch, int64_t count) {
         left += !take_right;
     }
     memcpy(pairs + out, scratch + left, (size_t)(half - left) * sizeof *pairs);
+}
+
+weft_status weft_sort_distinct(int64_t *indices, int64_t *count) {
+    weft_pair *pairs;
+    int64_t given = 0;
+    WEFT_TRY(WEFT_NEW(pairs, 2 * *count));
+    for (int64_t i = 0; i < *count; i++)
+        if (indices[i] >= 0)
+            pairs[given++] = (weft_pair){(uint64_t)indices[i], 0};
+    weft_sort_pairs(pairs, pairs + given, given);
+    *count = 0;
+    for (int64_t i = 0; i < given; i++)
+        if (i == 0 || pairs[i].key != pairs[i - 1].key)
+            indices[(*count)++] = (int64_t)pairs[i].key;
+    free(pairs);
+    return WEFT_OK;
 }
 
 static int compare_doubles(const void *a, const void *b) {

@@ -8,16 +8,21 @@
 /* Queues work on the stream. `arrays` are what the node's arrays mean in this step. */
 typedef weft_status weft_kernel_fn(void *argument, const weft_stream *stream, void *const *arrays);
 
-/* Recording a node takes one of the next two calls, and then those after them, which concern the
+/* Recording a node takes one of the next three calls, and then those after them, which concern the
  * last node. `part` may be null, and otherwise follows the name. */
 
-/* The argument is copied. */
+/* The argument is copied. A null kernel makes an empty node. */
 weft_status weft_graph_open_kernel(weft_graph *graph, const char *name, const char *part,
                                    weft_kernel_fn *kernel, const void *argument,
                                    size_t argument_bytes);
 /* For a plan of weft_exchange_create_routed or _gathered; its first array becomes the source. */
 weft_status weft_graph_open_routed(weft_graph *graph, const char *name, const char *part,
                                    weft_exchange *plan);
+
+/* A run of a plan on other arrays than its own. The node gets those, and if it `declares`, what
+ * the plan reads and writes of them. */
+weft_status weft_graph_open_exchange(weft_graph *graph, const char *name, const char *part,
+                                     weft_exchange *plan, const void *const *arrays, bool declares);
 
 /* Gives the node its next array, of which it reads or writes the first `bytes`. */
 weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, bool writes);

@@ -27,6 +27,15 @@ static weft_status declare_box(void *argument, int array, const weft_box *box, b
     return weft_graph_access(graph, node->first_use + array, box, sent == node->reverse);
 }
 
+weft_status weft_graph_open_exchange(weft_graph *graph, const char *name, const char *part,
+                                     weft_exchange *plan, const void *const *arrays,
+                                     bool declares) {
+    WEFT_TRY(open_exchange(graph, name, part, (weft_graph_node){.plan = plan}));
+    for (int i = 0; i < graph->nodes[graph->count - 1].traits.arrays; i++)
+        WEFT_TRY(weft_graph_use(graph, arrays[i], 0, false));
+    return declares ? weft_exchange_visit(plan, declare_box, graph) : WEFT_OK;
+}
+
 static weft_status add_plan(weft_graph *graph, const char *name, weft_graph_node node) {
     WEFT_TRY(open_exchange(graph, name, NULL, node));
     for (int i = 0; i < graph->nodes[graph->count - 1].traits.arrays; i++)

@@ -49,7 +49,7 @@ static weft_status read_request(request *r, const weft_ghosts *ghosts) {
 
 static weft_status add_field(weft_exchange *plan, weft_message_kind kind, const weft_view *field,
                              int tag, uint64_t whole_dims, const weft_peers *peers,
-                             const int64_t *points) {
+                             const int64_t *points, const weft_transfer_options *options) {
     weft_view view;
     weft_index_list list;
     WEFT_TRY(weft_view_read(field, &view, &list));
@@ -60,7 +60,7 @@ static weft_status add_field(weft_exchange *plan, weft_message_kind kind, const 
                                  points + peers->start[i], .index_type = WEFT_I64,
                                  .whole_dims = whole_dims};
         WEFT_TRY((kind == WEFT_SEND ? weft_exchange_add_send : weft_exchange_add_receive)(
-            plan, &view, peers->rank[i], tag, NULL));
+            plan, &view, peers->rank[i], tag, options));
     }
     return WEFT_OK;
 }
@@ -76,10 +76,10 @@ static weft_status add_ghosts(weft_exchange *plan, request *r, const weft_ghosts
         asked->order[i] += r->ghosts.owned;
     for (int i = 0; i < r->field_count; i++) {
         WEFT_TRY(add_field(plan, WEFT_SEND, weft_view_at(r->fields, i), i, r->ghosts.whole_dims,
-                           &asked->route.in, asked->received));
+                           &asked->route.in, asked->received, NULL));
         WEFT_TRY(add_field(plan, WEFT_RECEIVE,
                            weft_view_at(r->ghost_fields ? r->ghost_fields : r->fields, i), i,
-                           r->ghosts.whole_dims, &asked->route.out, asked->order));
+                           r->ghosts.whole_dims, &asked->route.out, asked->order, NULL));
     }
     return WEFT_OK;
 }
@@ -93,5 +93,40 @@ weft_status weft_exchange_create_ghosts(weft_context *ctx, const weft_ghosts *gh
     weft_delivery asked = {0};
     weft_status status = add_ghosts(*plan, &r, ghosts, &asked);
     weft_delivery_free(&asked);
+    return weft_exchange_complete(status, plan);
+}
+
+static weft_status add_slots(weft_exchange *plan, const weft_halo_slots *halo, int tag,
+                             weft_delivery *asked) {
+    weft_transfer_options buffered = WEFT_TRANSFER_OPTIONS_INIT;
+    buffered.method = WEFT_METHOD_PACK;
+    plan->stand_in = halo->field.array;
+    if (!halo->ghosts.size)
+        return weft_exchange_hold_view(plan, &halo->field);
+    for (int64_t i = 0; i < weft_peers_total(&asked->route.in); i++)
+        asked->received[i] = halo->points[asked->received[i]];
+    for (int64_t i = 0; i < halo->ghosts.ghosts; i++)
+        asked->order[i] = halo->points[halo->ghosts.owned + asked->order[i]];
+    WEFT_TRY(add_field(plan, WEFT_SEND, &halo->field, tag, halo->ghosts.whole_dims,
+                       &asked->route.in, asked->received, &buffered));
+    return add_field(plan, WEFT_RECEIVE, &halo->field, tag, halo->ghosts.whole_dims,
+                     &asked->route.out, asked->order, &buffered);
+}
+
+weft_status weft_exchange_create_in_slots(weft_context *ctx, const weft_halo_slots *halos,
+                                          int count, weft_transport transport,
+                                          weft_exchange **plan) {
+    weft_exchange_options options = WEFT_EXCHANGE_OPTIONS_INIT;
+    options.transport = transport;
+    WEFT_TRY(weft_exchange_create(ctx, &options, plan));
+    weft_status status = WEFT_OK;
+    for (int i = 0; status == WEFT_OK && i < count; i++) {
+        weft_delivery asked = {0};
+        if (halos[i].ghosts.size)
+            status = weft_ask_owners(ctx, &halos[i].ghosts, &asked);
+        if (status == WEFT_OK)
+            status = weft_agree(ctx, add_slots(*plan, &halos[i], i, &asked));
+        weft_delivery_free(&asked);
+    }
     return weft_exchange_complete(status, plan);
 }

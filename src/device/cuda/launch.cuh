@@ -29,6 +29,7 @@ struct Grid {
     int64_t blocks;
     int threads;
     size_t shared_bytes = 0;
+    bool starts_early = true; // if not, the kernel need not call wait_for_earlier_work()
 };
 
 template <class... Parameters, class... Arguments>
@@ -45,7 +46,7 @@ weft_status launch(const weft_stream *stream, Grid grid, void (*kernel)(Paramete
     config.dynamicSmemBytes = grid.shared_bytes;
     config.stream = static_cast<cudaStream_t>(stream->handle);
     config.attrs = &overlap;
-    config.numAttrs = stream->device->overlaps_launch ? 1 : 0;
+    config.numAttrs = grid.starts_early && stream->device->overlaps_launch ? 1 : 0;
     return weft_cuda_check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

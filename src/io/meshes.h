@@ -1,0 +1,22 @@
+/* The sources of grids. All are collective; free the mesh on failure too. */
+#ifndef WEFT_IO_MESHES_H
+#define WEFT_IO_MESHES_H
+
+#include "mesh/mesh.h"
+
+/* Its messages do not name the file. */
+weft_status weft_mesh_read(const weft_context *ctx, const char *path, weft_mesh *mesh);
+
+weft_status weft_mesh_torus(const weft_context *ctx, int64_t nx, int64_t ny, weft_mesh *mesh);
+weft_status weft_mesh_icosahedron(const weft_context *ctx, int root, int bisections,
+                                  weft_mesh *mesh);
+
+/* ICON's names for the two coordinates of a set's points. */
+const char *weft_coordinate_name(weft_geometry geometry, weft_points set, int axis);
+
+/* Puts the name of a file before the sentence of a failure. */
+static inline weft_status weft_in_file(const char *path, weft_status status) {
+    return status == WEFT_OK ? status : WEFT_FAIL(status, "%s: %s", path, weft_last_error());
+}
+
+#endif

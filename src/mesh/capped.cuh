@@ -1,0 +1,71 @@
+// Kernels that are compiled once for each register cap.
+//
+// A Body has a type Arguments, a function run(), the MOST_THREADS that it must be able to launch
+// without a cap, and whether it TAKES_CAPS: one that needs few registers is not worth the copies.
+#pragma once
+
+#include "device/cuda/launch.cuh"
+#include "mesh/fields.h"
+
+#include <cuda_pipeline.h>
+
+template <class Arguments> struct Kernel {
+    void (*function)(Arguments);
+    bool takes_caps;
+};
+
+template <class Body>
+__global__ void __launch_bounds__(Body::MOST_THREADS, 1)
+    uncapped(const __grid_constant__ typename Body::Arguments arguments) {
+    Body::run(arguments);
+}
+
+#if CUDART_VERSION >= 12040
+template <class Body, int CAP>
+__global__ void __maxnreg__(CAP)
+    capped(const __grid_constant__ typename Body::Arguments arguments) {
+    Body::run(arguments);
+}
+
+template <class Body, int CAP = WEFT_LEAST_CAP>
+Kernel<typename Body::Arguments> kernel_of(int cap) {
+    if constexpr (Body::TAKES_CAPS && CAP <= WEFT_MOST_CAP)
+        return cap == CAP ? Kernel<typename Body::Arguments>{capped<Body, CAP>, true}
+                          : kernel_of<Body, CAP + WEFT_CAP_STEP>(cap);
+    else
+        return {uncapped<Body>, Body::TAKES_CAPS};
+}
+#else
+template <class Body> Kernel<typename Body::Arguments> kernel_of(int) {
+    return {uncapped<Body>, false};
+}
+#endif
+
+// Loads the kernel, lets it use all of a multiprocessor's shared memory, and adds it to the facts.
+template <class Arguments>
+weft_status prepare(const weft_device *device, Kernel<Arguments> kernel, weft_kernel_facts *facts) {
+    cudaFuncAttributes found;
+    WEFT_TRY(weft_cuda_check(cudaFuncGetAttributes(&found, kernel.function), "load a kernel"));
+    facts->registers = max(facts->registers, found.numRegs);
+    facts->most_threads = min(facts->most_threads, found.maxThreadsPerBlock);
+    facts->takes_caps |= kernel.takes_caps;
+    return weft_cuda_check(cudaFuncSetAttribute(kernel.function,
+                                                cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                static_cast<int>(device->near_bytes)),
+                           "reserve shared memory");
+}
+
+template <class T> __device__ inline T *shared_memory() {
+    extern __shared__ double shared_doubles[];
+    return reinterpret_cast<T *>(shared_doubles);
+}
+
+// Blocks take the same levels of all patches first, so that neighbours meet in the L2 cache.
+struct Share {
+    uint32_t patch, level, end;
+};
+
+__device__ inline Share share_of_block(uint32_t patches, uint32_t levels, uint32_t per_block) {
+    uint32_t level = blockIdx.x / patches * per_block;
+    return {blockIdx.x % patches, level, min(levels, level + per_block)};
+}

@@ -1,0 +1,165 @@
+/* Normals, lengths and RBF weights from the places of the points. A point's figures depend on its
+ * own neighbours alone, so every rank that has it finds the same bits. */
+#include "mesh/grid.h"
+
+#include "core/memory.h"
+#include "mesh/rbf.h"
+
+typedef struct frame {
+    weft_vector place, axes[2];
+} frame;
+
+typedef struct survey {
+    weft_grid *grid;
+    frame *frames;                  /* of the vertices */
+    weft_vector *middles, *normals; /* of the edges */
+} survey;
+
+static frame frame_of(const weft_grid *grid, weft_points set, int64_t point) {
+    const double *at = weft_reals(grid, WEFT_VERTEX_COORDINATES + set, point);
+    if (grid->surface.geometry == WEFT_TORUS)
+        return (frame){{at[0], at[1], 0}, {{1, 0, 0}, {0, 1, 0}}};
+    double sin_lon = sin(at[0]), cos_lon = cos(at[0]), sin_lat = sin(at[1]), cos_lat = cos(at[1]);
+    return (frame){{cos_lat * cos_lon, cos_lat * sin_lon, sin_lat},
+                   {{-sin_lon, cos_lon, 0}, {-sin_lat * cos_lon, -sin_lat * sin_lon, cos_lat}}};
+}
+
+weft_vector weft_torus_step(const weft_surface *surface, const double from[2], const double to[2]) {
+    double turns = round((to[1] - from[1]) / surface->height);
+    double x = to[0] - from[0] - turns * surface->skew;
+    return (weft_vector){x - surface->length * round(x / surface->length),
+                         to[1] - from[1] - turns * surface->height, 0};
+}
+
+static weft_vector step(const survey *s, weft_vector from, weft_vector to) {
+    if (s->grid->surface.geometry == WEFT_SPHERE)
+        return weft_minus(to, from);
+    return weft_torus_step(&s->grid->surface, (double[]){from.x, from.y}, (double[]){to.x, to.y});
+}
+
+/* By way of one end, since on a small torus the corners are nearer the other way round. */
+static double far_distance(const survey *s, const int32_t *diamond) {
+    weft_vector end = s->frames[diamond[0]].place, left = s->frames[diamond[2]].place,
+                right = s->frames[diamond[3]].place;
+    return s->grid->surface.geometry == WEFT_SPHERE
+               ? s->grid->surface.radius * weft_angle(left, right)
+               : weft_length(weft_minus(step(s, end, left), step(s, end, right)));
+}
+
+static bool measure_edge(const survey *s, int64_t e) {
+    const weft_grid *grid = s->grid;
+    const int32_t *diamond = weft_neighbours(grid, WEFT_E2C2V, e);
+    weft_vector tangent =
+        weft_times(*weft_reals(grid, WEFT_EDGE_SYSTEM_ORIENTATION, e),
+                   step(s, s->frames[diamond[0]].place, s->frames[diamond[1]].place));
+    weft_vector up = grid->surface.geometry == WEFT_SPHERE ? s->middles[e] : (weft_vector){0, 0, 1};
+    s->normals[e] = weft_unit(weft_cross(up, tangent));
+    for (int slot = 0; slot < 4; slot++) {
+        if (diamond[slot] < 0)
+            continue;
+        const weft_vector *axes = s->frames[diamond[slot]].axes;
+        weft_vector seen = weft_unit((weft_vector){weft_inner(s->normals[e], axes[0]),
+                                                   weft_inner(s->normals[e], axes[1]), 0});
+        weft_reals(grid, WEFT_PRIMAL_NORMAL_VERT_V1, e)[slot] = seen.x;
+        weft_reals(grid, WEFT_PRIMAL_NORMAL_VERT_V2, e)[slot] = seen.y;
+    }
+    double *inverse = weft_reals(grid, WEFT_INV_VERT_VERT_LENGTH, e);
+    *inverse = diamond[2] >= 0 && diamond[3] >= 0 ? 1 / far_distance(s, diamond) : 0;
+    *weft_reals(grid, WEFT_INV_PRIMAL_EDGE_LENGTH, e) = 1 / *weft_reals(grid, WEFT_EDGE_LENGTH, e);
+    return isfinite(*inverse + s->normals[e].x);
+}
+
+/* The used slots, by their edges' global indices: the system is too ill-conditioned to give the
+ * same weights in any other order. */
+static int sort_slots(const int32_t *edges, int slots[6]) {
+    int count = 0;
+    for (int slot = 0; slot < 6; slot++) {
+        if (edges[slot] < 0)
+            continue;
+        int at = count++;
+        for (; at > 0 && edges[slots[at - 1]] > edges[slot]; at--)
+            slots[at] = slots[at - 1];
+        slots[at] = slot;
+    }
+    return count;
+}
+
+static bool weigh_vertex(const survey *s, weft_rbf_problem problem, int64_t v) {
+    const int32_t *edges = weft_neighbours(s->grid, WEFT_V2E, v);
+    const frame *f = &s->frames[v];
+    bool on_sphere = problem.geometry == WEFT_SPHERE;
+    int slots[6];
+    double weights[2][6];
+    problem.vertex = on_sphere ? f->place : (weft_vector){0};
+    memcpy(problem.axes, f->axes, sizeof f->axes);
+    problem.count = sort_slots(edges, slots);
+    for (int i = 0; i < problem.count; i++) {
+        weft_vector middle = s->middles[edges[slots[i]]];
+        problem.places[i] = on_sphere ? middle : step(s, f->place, middle);
+        problem.normals[i] = s->normals[edges[slots[i]]];
+    }
+    if (!weft_rbf_solve(&problem, weights))
+        return false;
+    for (int i = 0; i < problem.count; i++)
+        for (int axis = 0; axis < 2; axis++)
+            weft_reals(s->grid, WEFT_RBF_COEFF_1 + axis, v)[slots[i]] = weights[axis][i];
+    return true;
+}
+
+static weft_status place_points(survey *s) {
+    /* No grid's rows run across this direction. */
+    const weft_vector direction = {0.31830989, 0.86328672, 0.39169447};
+    weft_grid *grid = s->grid;
+    WEFT_TRY(WEFT_NEW(s->frames, grid->count[WEFT_VERTICES]));
+    WEFT_TRY(WEFT_NEW(s->middles, grid->count[WEFT_EDGES]));
+    WEFT_TRY(WEFT_NEW(s->normals, grid->count[WEFT_EDGES]));
+    for (int set = 0; set < WEFT_POINT_SETS; set++) {
+        WEFT_TRY(WEFT_NEW(grid->sum_order[set], grid->count[set]));
+#pragma omp parallel for num_threads(grid->ctx->device.threads)
+        for (int64_t point = 0; point < grid->count[set]; point++) {
+            frame f = frame_of(grid, set, point);
+            grid->sum_order[set][point] = weft_inner(f.place, direction);
+            if (set == WEFT_VERTICES)
+                s->frames[point] = f;
+            else if (set == WEFT_EDGES)
+                s->middles[point] = f.place;
+        }
+    }
+    return WEFT_OK;
+}
+
+static weft_status measure(survey *s, const weft_grid_options *options) {
+    const weft_grid *grid = s->grid;
+    weft_rbf_problem problem = {grid->surface.geometry, options->rbf_kernel,
+                                .scale = options->rbf_scale > 0
+                                             ? options->rbf_scale
+                                             : weft_rbf_default_scale(&grid->surface)};
+    int64_t bad = INT64_MAX;
+    WEFT_TRY(place_points(s));
+#pragma omp parallel for num_threads(grid->ctx->device.threads) reduction(min : bad)
+    for (int64_t e = 0; e < grid->count[WEFT_EDGES]; e++)
+        bad = measure_edge(s, e) ? bad : weft_min(bad, e);
+    if (bad != INT64_MAX)
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "in %s, two vertices around edge %" PRId64 " coincide",
+                         problem.geometry == WEFT_SPHERE ? "vlon and vlat"
+                                                         : "cartesian_x_vertices and _y_vertices",
+                         weft_point_label(grid, WEFT_EDGES, bad));
+#pragma omp parallel for num_threads(grid->ctx->device.threads) reduction(min : bad)
+    for (int64_t v = 0; v < grid->count[WEFT_VERTICES]; v++)
+        bad = !grid->is_closed[v] || weigh_vertex(s, problem, v) ? bad : weft_min(bad, v);
+    if (bad != INT64_MAX)
+        return WEFT_FAIL(WEFT_ERR_FORMAT,
+                         "the RBF system of vertex %" PRId64 " is singular: the scale %g does not "
+                         "suit the grid, or the coordinates of its edges are wrong",
+                         weft_point_label(grid, WEFT_VERTICES, bad), problem.scale);
+    return WEFT_OK;
+}
+
+weft_status weft_grid_measure(weft_grid *grid, const weft_grid_options *options) {
+    survey s = {.grid = grid};
+    weft_status status = measure(&s, options);
+    free(s.frames);
+    free(s.middles);
+    free(s.normals);
+    return status;
+}

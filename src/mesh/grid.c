@@ -1,0 +1,248 @@
+/* Grids from the caller's tables, and what all grids have in common. */
+#include "mesh/grid.h"
+
+#include "core/memory.h"
+#include "core/sized.h"
+#include "core/view.h"
+#include "mesh/table.h"
+
+const char *const weft_point_names[] = {"vertex", "edge", "cell"};
+const char *const weft_set_names[] = {"vertices", "edges", "cells"};
+
+const weft_table_kind weft_table_kinds[] = {
+    [WEFT_E2C2V] = {"e2c2v", WEFT_EDGES, 4, WEFT_VERTICES},
+    [WEFT_V2E] = {"v2e", WEFT_VERTICES, 6, WEFT_EDGES},
+    [WEFT_E2C] = {"e2c", WEFT_EDGES, 2, WEFT_CELLS},
+    [WEFT_C2E] = {"c2e (edge_of_cell)", WEFT_CELLS, 3, WEFT_EDGES},
+    [WEFT_C2V] = {"c2v", WEFT_CELLS, 3, WEFT_VERTICES},
+    [WEFT_PRIMAL_NORMAL_VERT_V1] = {"primal_normal_vert_v1", WEFT_EDGES, 4, WEFT_NO_POINTS},
+    [WEFT_PRIMAL_NORMAL_VERT_V2] = {"primal_normal_vert_v2", WEFT_EDGES, 4, WEFT_NO_POINTS},
+    [WEFT_INV_VERT_VERT_LENGTH] = {"inv_vert_vert_length", WEFT_EDGES, 1, WEFT_NO_POINTS},
+    [WEFT_INV_PRIMAL_EDGE_LENGTH] = {"inv_primal_edge_length", WEFT_EDGES, 1, WEFT_NO_POINTS},
+    [WEFT_RBF_COEFF_1] = {"rbf_coeff_1", WEFT_VERTICES, 6, WEFT_NO_POINTS},
+    [WEFT_RBF_COEFF_2] = {"rbf_coeff_2", WEFT_VERTICES, 6, WEFT_NO_POINTS},
+    [WEFT_EDGE_LENGTH] = {"edge_length", WEFT_EDGES, 1, WEFT_NO_POINTS},
+    [WEFT_DUAL_EDGE_LENGTH] = {"dual_edge_length", WEFT_EDGES, 1, WEFT_NO_POINTS},
+    [WEFT_CELL_AREA] = {"cell_area", WEFT_CELLS, 1, WEFT_NO_POINTS},
+    [WEFT_DUAL_AREA] = {"dual_area", WEFT_VERTICES, 1, WEFT_NO_POINTS},
+    [WEFT_ORIENTATION_OF_NORMAL] = {"orientation_of_normal", WEFT_CELLS, 3, WEFT_NO_POINTS},
+    [WEFT_EDGE_ORIENTATION] = {"edge_orientation", WEFT_VERTICES, 6, WEFT_NO_POINTS},
+    [WEFT_EDGE_SYSTEM_ORIENTATION] = {"edge_system_orientation", WEFT_EDGES, 1, WEFT_NO_POINTS},
+    [WEFT_VERTEX_COORDINATES] = {"vertex_coordinates", WEFT_VERTICES, 2, WEFT_NO_POINTS},
+    [WEFT_EDGE_COORDINATES] = {"edge_coordinates", WEFT_EDGES, 2, WEFT_NO_POINTS},
+    [WEFT_CELL_COORDINATES] = {"cell_coordinates", WEFT_CELLS, 2, WEFT_NO_POINTS},
+};
+
+weft_status weft_check_point_count(weft_points set, int64_t count) {
+    if (count >= 0 && count <= WEFT_MOST_POINTS)
+        return WEFT_OK;
+    return WEFT_FAIL(count < 0 ? WEFT_ERR_ARGUMENT : WEFT_ERR_LIMIT,
+                     "a rank can have 0 to %d %s, not %" PRId64, WEFT_MOST_POINTS,
+                     weft_set_names[set], count);
+}
+
+weft_status weft_check_points(weft_points set) {
+    return (unsigned)set < WEFT_POINT_SETS
+               ? WEFT_OK
+               : WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_points", (int)set);
+}
+
+weft_status weft_grid_open(weft_context *ctx, const int64_t *counts, weft_grid **grid) {
+    WEFT_TRY(WEFT_NEW_ZEROED(*grid, 1));
+    (*grid)->ctx = ctx;
+    (*grid)->users = 1;
+    for (int set = 0; set < WEFT_POINT_SETS; set++) {
+        WEFT_TRY(weft_check_point_count(set, counts[set]));
+        (*grid)->count[set] = (int32_t)counts[set];
+        WEFT_TRY(WEFT_NEW_ZEROED((*grid)->is_owned[set], counts[set]));
+    }
+    return WEFT_OK;
+}
+
+void weft_grid_destroy(weft_grid **handle) {
+    weft_grid *grid = handle ? *handle : NULL;
+    if (handle)
+        *handle = NULL;
+    if (!grid || --grid->users > 0)
+        return;
+    for (int set = 0; set < WEFT_POINT_SETS; set++) {
+        free(grid->is_owned[set]);
+        free(grid->global[set]);
+        free(grid->sum_order[set]);
+    }
+    for (int name = 0; name < WEFT_TABLE_NAMES; name++)
+        free(grid->tables[name]);
+    free(grid->is_closed);
+    free(grid);
+}
+
+static int64_t count_owned(const weft_grid *grid, weft_points set) {
+    int64_t count = 0;
+    for (int64_t point = 0; point < grid->count[set]; point++)
+        count += grid->is_owned[set][point];
+    return count;
+}
+
+weft_status weft_grid_count_owned(weft_grid *grid) {
+    for (int set = 0; set < WEFT_POINT_SETS; set++)
+        grid->total[set] = count_owned(grid, set);
+    return weft_reduce(grid->ctx, grid->total, WEFT_POINT_SETS, WEFT_SUM);
+}
+
+static weft_status copy_points(weft_grid *grid, const weft_decomposition *d, weft_points set) {
+    weft_table table;
+    memset(grid->is_owned[set], 1, (size_t)grid->count[set]);
+    if (d->owned[set]) {
+        WEFT_TRY(weft_table_read(d->owned[set], d->points[set], 1, "an owner mask", &table));
+        for (int64_t point = 0; point < d->points[set]; point++)
+            grid->is_owned[set][point] = weft_table_real(&table, point, 0) != 0;
+    }
+    if (!d->global_indices[set])
+        return WEFT_OK;
+    WEFT_TRY(weft_table_read(d->global_indices[set], d->points[set], 1, "global_indices", &table));
+    WEFT_TRY(weft_check_indexing(table.type, d->base));
+    WEFT_TRY(WEFT_NEW(grid->global[set], d->points[set]));
+    for (int64_t point = 0; point < d->points[set]; point++) {
+        int64_t index = weft_index_at(table.entries, table.type, point * table.point_stride);
+        grid->global[set][point] = index < d->base ? WEFT_MISSING : index - d->base;
+    }
+    return WEFT_OK;
+}
+
+static weft_status create(weft_context *ctx, const weft_decomposition *decomposition,
+                          weft_grid **grid) {
+    weft_decomposition d = WEFT_DECOMPOSITION_INIT;
+    WEFT_REQUIRE(decomposition);
+    WEFT_TRY(weft_sized_read(&d, decomposition, "weft_decomposition"));
+    WEFT_TRY(weft_check_indexing(WEFT_I32, d.base));
+    if (d.nproma < 0 || d.nproma > WEFT_MOST_POINTS)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "nproma cannot be %" PRId64, d.nproma);
+    WEFT_TRY(weft_grid_open(ctx, d.points, grid));
+    (*grid)->base = d.base;
+    (*grid)->nproma = d.nproma;
+    for (int set = 0; set < WEFT_POINT_SETS; set++)
+        WEFT_TRY(copy_points(*grid, &d, set));
+    return WEFT_OK;
+}
+
+weft_status weft_grid_create(weft_context *ctx, const weft_decomposition *decomposition,
+                             weft_grid **grid) {
+    if (grid)
+        *grid = NULL;
+    WEFT_REQUIRE(ctx);
+    weft_status status = weft_agree(ctx, grid ? create(ctx, decomposition, grid)
+                                              : WEFT_FAIL(WEFT_ERR_ARGUMENT, "grid is null"));
+    if (status == WEFT_OK)
+        status = weft_grid_count_owned(*grid);
+    if (status != WEFT_OK)
+        weft_grid_destroy(grid);
+    return status;
+}
+
+static void *new_entries(const weft_grid *grid, weft_table_name name) {
+    const weft_table_kind *kind = &weft_table_kinds[name];
+    return weft_zeroed_array((int64_t)grid->count[kind->rows] * kind->width,
+                             kind->names == WEFT_NO_POINTS ? sizeof(double) : sizeof(int32_t));
+}
+
+weft_status weft_grid_new_table(weft_grid *grid, weft_table_name name) {
+    return WEFT_ALLOCATED(grid->tables[name] = new_entries(grid, name));
+}
+
+static weft_status check_name(weft_table_name name) {
+    return (unsigned)name < WEFT_TABLE_NAMES
+               ? WEFT_OK
+               : WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_table_name", (int)name);
+}
+
+static void copy_neighbours(const weft_grid *grid, weft_table_name name, const weft_table *table,
+                            int32_t *row) {
+    const weft_table_kind *kind = &weft_table_kinds[name];
+    for (int64_t point = 0; point < grid->count[kind->rows]; point++, row += kind->width) {
+        for (int slot = 0; slot < kind->width; slot++) {
+            row[slot] = (int32_t)weft_table_neighbour(grid, table, point, slot);
+            for (int earlier = 0; name == WEFT_V2E && earlier < slot; earlier++)
+                row[slot] = row[slot] >= 0 && row[slot] == row[earlier] ? WEFT_MISSING : row[slot];
+        }
+    }
+}
+
+static weft_status copy_table(const weft_grid *grid, weft_table_name name, const weft_table *theirs,
+                              void **copy) {
+    WEFT_TRY(check_name(name));
+    const weft_table_kind *kind = &weft_table_kinds[name];
+    weft_table table;
+    if (grid->users > 1)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s cannot be set while the grid has stencils or plans",
+                         kind->name);
+    WEFT_TRY(WEFT_ALLOCATED(*copy = new_entries(grid, name)));
+    if (kind->names != WEFT_NO_POINTS) {
+        WEFT_TRY(weft_table_read_neighbours(grid, theirs, kind->rows, kind->width, kind->names,
+                                            kind->name, &table));
+        copy_neighbours(grid, name, &table, *copy);
+        return WEFT_OK;
+    }
+    WEFT_TRY(weft_table_read(theirs, grid->count[kind->rows], kind->width, kind->name, &table));
+    for (int64_t point = 0; point < grid->count[kind->rows]; point++)
+        for (int slot = 0; slot < kind->width; slot++)
+            ((double *)*copy)[point * kind->width + slot] = weft_table_real(&table, point, slot);
+    return WEFT_OK;
+}
+
+weft_status weft_grid_set_table(weft_grid *grid, weft_table_name name, const weft_table *table) {
+    WEFT_REQUIRE(grid);
+    void *copy = NULL;
+    weft_status status = weft_agree(grid->ctx, copy_table(grid, name, table, &copy));
+    if (status != WEFT_OK) {
+        free(copy);
+        return status;
+    }
+    free(grid->tables[name]);
+    grid->tables[name] = copy;
+    if (name == WEFT_E2C2V || name == WEFT_V2E)
+        grid->lattice = (weft_lattice){0};
+    return WEFT_OK;
+}
+
+weft_status weft_grid_require_table(const weft_grid *grid, weft_table_name name) {
+    return grid->tables[name]
+               ? WEFT_OK
+               : WEFT_FAIL(WEFT_ERR_ARGUMENT, "the grid has no %s", weft_table_kinds[name].name);
+}
+
+weft_status weft_grid_require_global(const weft_grid *grid, weft_points set) {
+    WEFT_TRY(weft_check_points(set));
+    if (grid->total[set] == 0)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the grid has no %s", weft_set_names[set]);
+    for (int64_t point = 0; point < grid->count[set]; point++)
+        if (!grid->global[set] || (uint64_t)grid->global[set][point] >= (uint64_t)grid->total[set])
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                             "%s %" PRId64 " needs a global index among the %" PRId64
+                             " that are owned",
+                             weft_point_names[set], point + grid->base, grid->total[set]);
+    return WEFT_OK;
+}
+
+weft_status weft_grid_get_table(const weft_grid *grid, weft_table_name name, weft_table *table) {
+    WEFT_REQUIRE(grid);
+    WEFT_TRY(check_name(name));
+    WEFT_TRY(weft_grid_require_table(grid, name));
+    const weft_table_kind *kind = &weft_table_kinds[name];
+    weft_table ours = {sizeof ours, grid->tables[name],
+                       NULL,        kind->names == WEFT_NO_POINTS ? WEFT_F64 : WEFT_I32,
+                       kind->width, 1};
+    return weft_sized_write(table, &ours, "weft_table");
+}
+
+weft_status weft_grid_get_info(const weft_grid *grid, weft_grid_info *info) {
+    WEFT_REQUIRE(grid);
+    weft_grid_info ours = {sizeof ours, grid->surface.geometry, .is_lattice = grid->lattice.nx > 0};
+    for (int set = 0; set < WEFT_POINT_SETS; set++) {
+        ours.total[set] = grid->total[set];
+        ours.points[set] = grid->count[set];
+        ours.owned[set] = count_owned(grid, set);
+        ours.is_owned[set] = grid->is_owned[set];
+        ours.global_indices[set] = grid->global[set];
+    }
+    return weft_sized_write(info, &ours, "weft_grid_info");
+}

@@ -1,0 +1,72 @@
+/* Some levels of one point, as a vector of the processor's own width. Include it as simd.h. */
+#ifndef WEFT_MESH_LANES_H
+#define WEFT_MESH_LANES_H
+
+#include "device/cpu/simd.h"
+
+#include <stdbool.h>
+
+#if defined(WEFT_SIMD_AVX512)
+#define VALUE_BYTES 64
+#define STREAM_STORE(to, v) _mm512_stream_si512((void *)(to), (__m512i)(v))
+#elif defined(WEFT_SIMD_AVX2)
+#define VALUE_BYTES 32
+#define STREAM_STORE(to, v) _mm256_stream_si256((void *)(to), (__m256i)(v))
+#else
+#define VALUE_BYTES 16
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+typedef real lanes __attribute__((vector_size(VALUE_BYTES)));
+
+enum {
+    WIDTH = VALUE_BYTES / sizeof(real),
+    LINE = 64 / sizeof(real)
+};
+
+/* The first `count` lanes; the others become zero. */
+INLINE lanes load_levels(const real *from, size_t stride, int count) {
+    lanes v = {0};
+    if (stride == 1 && count == WIDTH)
+        memcpy(&v, from, sizeof v);
+    else if (count == WIDTH)
+#pragma GCC unroll 16
+        for (int i = 0; i < WIDTH; i++)
+            v[i] = from[(size_t)i * stride];
+    else
+        for (int i = 0; i < count; i++)
+            v[i] = from[(size_t)i * stride];
+    return v;
+}
+
+/* For kernels with so many loads that inlining them all would not pay. */
+__attribute__((noinline, unused)) static lanes load_any_levels(const real *from, size_t stride,
+                                                               int count) {
+    return load_levels(from, stride, count);
+}
+
+/* A store that `streams` passes the caches by, and so spares reading the line that it replaces. */
+INLINE void store_levels(real *to, size_t stride, int count, lanes v, bool streams) {
+#ifdef STREAM_STORE
+    if (streams && stride == 1 && count == WIDTH && (uintptr_t)to % VALUE_BYTES == 0) {
+        STREAM_STORE(to, v);
+        return;
+    }
+#endif
+    (void)streams;
+    if (stride == 1 && count == WIDTH)
+        memcpy(to, &v, sizeof v);
+    else
+        for (int i = 0; i < count; i++)
+            to[(size_t)i * stride] = v[i];
+}
+
+/* Lets other threads see what was streamed. */
+INLINE void end_streaming(void) {
+#ifdef STREAM_STORE
+    _mm_sfence();
+#endif
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* Reading the caller's tables. */
+#ifndef WEFT_MESH_TABLE_H
+#define WEFT_MESH_TABLE_H
+
+#include "mesh/grid.h"
+
+/* Checks a table of `points` x `width`, and gives `ours` its strides. `what` names it. */
+weft_status weft_table_read(const weft_table *theirs, int64_t points, int width, const char *what,
+                            weft_table *ours);
+
+double weft_table_real(const weft_table *table, int64_t point, int slot);
+
+/* Likewise for neighbours of the points `rows` among the points `names`, all of which it checks. */
+weft_status weft_table_read_neighbours(const weft_grid *grid, const weft_table *theirs,
+                                       weft_points rows, int width, weft_points names,
+                                       const char *what, weft_table *ours);
+
+/* From 0, or WEFT_MISSING or WEFT_BEYOND_HALO. */
+int64_t weft_table_neighbour(const weft_grid *grid, const weft_table *table, int64_t point,
+                             int slot);
+
+#endif

@@ -1,0 +1,291 @@
+#include "mesh/weighted.h"
+
+#include "core/memory.h"
+#include "core/sort.h"
+#include "device/cpu/variants.h"
+#include "mesh/patches.h"
+
+enum {
+    WARP = 32,
+    GPU_BLOCK = 384,
+    GPU_DIRECT_BLOCK = 128,
+    GPU_PATCH_RUNS = 4,
+    CPU_BLOCK = 256,
+    CPU_PATCH_RUNS = 4,
+    FEW_LEVELS = 8 /* fewer make no use of lying side by side */
+};
+
+static int knob(const char *name, int otherwise) {
+    return getenv(name) ? atoi(getenv(name)) : otherwise;
+}
+
+typedef struct layout {
+    const weft_device *device;
+    const weft_stencil *stencil;
+    weft_rows rows;
+    weft_weighted *w;
+    weft_patches patches;
+} layout;
+
+static bool has_columns(const weft_weighted *w) {
+    return w->out_stride == 1 && w->shape.levels >= FEW_LEVELS;
+}
+
+static bool may_stage(const layout *l) {
+    const weft_weighted *w = l->w;
+    return !has_columns(w) && (!weft_is_gpu(l->device) || (w->reads <= WEFT_MOST_STAGED_READS &&
+                                                           w->outputs <= WEFT_MOST_STAGED_OUTPUTS));
+}
+
+/* A GPU works through its blocks in waves, and the last should be as full as the others. */
+static int patch_rows(const layout *l, int block) {
+    int64_t slots = (int64_t)l->device->multiprocessors * weft_max(1, GPU_BLOCK / block);
+    int64_t waves = weft_ceil_div(l->rows.count, slots * block);
+    if (!weft_is_gpu(l->device) || waves < 2 || waves > knob("X_WAVES", 4))
+        return block;
+    return (int)weft_round_up(weft_ceil_div(l->rows.count, slots * waves), WEFT_SEGMENT);
+}
+
+/* The stage is shared out by how many points of each input there are for each row, with a margin
+ * for the patch's border. */
+static bool limit_needs(const layout *l, weft_patch_limits *limits) {
+    const weft_stencil *s = l->stencil;
+    const int32_t *count = s->grid->count;
+    double shares[WEFT_MOST_FIELDS], total = 0;
+    int block = l->w->block, rounds = 0;
+    for (int input = 0; input < s->fields.inputs; input++)
+        total += shares[input] = 0.8 + 1.2 * count[s->fields.from[input]] / count[s->fields.to];
+    for (int input = 0; input < s->fields.inputs; input++) {
+        int width = s->first[input + 1] - s->first[input];
+        double share = shares[input] / total;
+        int own = (int)weft_max(1, (int)(share * WEFT_MOST_ROUNDS));
+        rounds += own;
+        limits->needs[input] = weft_is_gpu(l->device) ? own * block : (int)(share * WEFT_CPU_STAGE);
+        if (limits->needs[input] < WEFT_SEGMENT * width)
+            return false;
+    }
+    return rounds <= WEFT_MOST_ROUNDS;
+}
+
+static weft_status find_patches(layout *l) {
+    weft_weighted *w = l->w;
+    int runs = knob("X_RUNS", weft_is_gpu(l->device) ? GPU_PATCH_RUNS : CPU_PATCH_RUNS);
+    weft_patch_limits limits = {.rows = w->is_staged ? patch_rows(l, w->block) : w->block};
+    limits.run = (int)weft_ceil_div(limits.rows / WEFT_SEGMENT, runs);
+    w->is_staged = w->is_staged && limit_needs(l, &limits);
+    for (int input = 0; !w->is_staged && input < w->inputs; input++)
+        limits.needs[input] = INT32_MAX;
+    weft_patches_free(&l->patches);
+    WEFT_TRY(weft_patches_find(l->stencil, l->rows, limits, &l->patches));
+    w->patches = l->patches.count;
+    return WEFT_OK;
+}
+
+/* Rows that share little leave the patches half empty, and gain nothing from a stage. */
+static bool staging_pays(const layout *l) {
+    const weft_weighted *w = l->w;
+    int64_t stage = 1;
+    for (int input = 0; input < w->inputs; input++)
+        stage += l->patches.most_needs[input];
+    int64_t bytes = stage * WEFT_GPU_STAGES * (int64_t)weft_type_bytes(w->shape.type);
+    return (int64_t)(w->patches - 1) * w->block <= 3 * (int64_t)l->rows.count &&
+           (!weft_is_gpu(l->device) || bytes <= l->device->near_bytes);
+}
+
+static weft_status choose_patches(layout *l, int block) {
+    weft_weighted *w = l->w;
+    bool on_gpu = weft_is_gpu(l->device);
+    w->is_staged = may_stage(l);
+    for (;; w->is_staged = false) {
+        w->block = block != WEFT_AUTO ? block
+                   : !on_gpu          ? CPU_BLOCK
+                   : w->is_staged     ? (int)weft_round_up(patch_rows(l, GPU_BLOCK), WARP)
+                                      : GPU_DIRECT_BLOCK;
+        bool tried_staging = w->is_staged;
+        WEFT_TRY(find_patches(l));
+        if (!tried_staging || (w->is_staged && staging_pays(l)))
+            break;
+    }
+    w->rows_side_by_side = on_gpu && !has_columns(w);
+    for (int input = 0; w->is_staged && input < w->inputs; input++)
+        w->stage_first[input + 1] = w->stage_first[input] + l->patches.most_needs[input];
+    return WEFT_OK;
+}
+
+static const int32_t *neighbours_in(const layout *l, int32_t patch, int row) {
+    int64_t point = l->patches.points[l->patches.start[patch] + row];
+    return l->stencil->neighbours + point * l->stencil->reads;
+}
+
+static int rows_of(const layout *l, int32_t patch) {
+    return l->patches.start[patch + 1] - l->patches.start[patch];
+}
+
+/* Places follow the order of the memory, so that the copies run along it. */
+static void stage_input(const layout *l, int32_t patch, int input, weft_pair *reads) {
+    const weft_weighted *w = l->w;
+    uint32_t *needs = w->needs + (int64_t)patch * w->stage_first[w->inputs];
+    int count = 0, place = w->stage_first[input] - 1;
+    for (int slot = w->first[input]; slot < w->first[input + 1]; slot++)
+        for (int row = 0; row < rows_of(l, patch); row++)
+            if (neighbours_in(l, patch, row)[slot] >= 0)
+                reads[count++] =
+                    (weft_pair){(uint64_t)neighbours_in(l, patch, row)[slot],
+                                (uint64_t)weft_weighted_at(w, patch, row, w->reads, slot)};
+    weft_sort_pairs(reads, reads + count, count);
+    for (int i = 0; i < count; i++) {
+        if (i == 0 || reads[i].key != reads[i - 1].key)
+            needs[++place] =
+                weft_offset(&w->shape, l->stencil->fields.from[input], (int32_t)reads[i].key);
+        w->places[reads[i].value] = (uint16_t)place;
+    }
+}
+
+static weft_status stage_patch(const layout *l, int32_t patch) {
+    const weft_weighted *w = l->w;
+    int entries = w->block * w->reads, stage = w->stage_first[w->inputs];
+    weft_pair *reads;
+    WEFT_TRY(WEFT_NEW(reads, 2 * (int64_t)entries));
+    memset(w->needs + (int64_t)patch * stage, 0xff, (size_t)stage * sizeof *w->needs);
+    for (int i = 0; i < entries; i++)
+        w->places[(int64_t)patch * entries + i] = (uint16_t)stage;
+    for (int input = 0; input < w->inputs; input++)
+        stage_input(l, patch, input, reads);
+    free(reads);
+    return WEFT_OK;
+}
+
+static void fill_row(const layout *l, int32_t patch, int row) {
+    const weft_weighted *w = l->w;
+    const weft_stencil *s = l->stencil;
+    int entries = w->reads * w->outputs;
+    int32_t point =
+        row < rows_of(l, patch) ? l->patches.points[l->patches.start[patch] + row] : WEFT_MISSING;
+    w->targets[(int64_t)patch * w->block + row] =
+        point < 0 ? WEFT_NOWHERE : weft_offset(&w->shape, s->fields.to, point);
+    for (int entry = 0; entry < entries; entry++)
+        weft_set_real(w->weights, w->shape.type, weft_weighted_at(w, patch, row, entries, entry),
+                      point < 0 ? 0 : s->weights[(int64_t)point * entries + entry]);
+    for (int input = 0; !w->is_staged && input < w->inputs; input++) {
+        for (int slot = w->first[input]; slot < w->first[input + 1]; slot++) {
+            int32_t neighbour = point < 0 ? WEFT_MISSING : neighbours_in(l, patch, row)[slot];
+            w->offsets[weft_weighted_at(w, patch, row, w->reads, slot)] =
+                neighbour < 0 ? WEFT_NOWHERE
+                              : weft_offset(&w->shape, s->fields.from[input], neighbour);
+        }
+    }
+}
+
+enum {
+    TABLES = 5
+};
+
+typedef struct table {
+    void **array;
+    int64_t bytes;
+} table;
+
+static void list_tables(weft_weighted *w, table tables[TABLES]) {
+    int64_t rows = (int64_t)w->patches * w->block, slots = rows * w->reads;
+    int64_t real_bytes = (int64_t)weft_type_bytes(w->shape.type);
+    tables[0] = (table){(void **)&w->targets, 4 * rows};
+    tables[1] = (table){&w->weights, slots * w->outputs * real_bytes};
+    tables[2] = (table){(void **)&w->offsets, w->is_staged ? 0 : 4 * slots};
+    tables[3] = (table){(void **)&w->places, w->is_staged ? 2 * slots : 0};
+    tables[4] = (table){(void **)&w->needs, INT64_C(4) * w->patches * w->stage_first[w->inputs]};
+}
+
+static weft_status fill(const layout *l) {
+    weft_weighted *w = l->w;
+    table tables[TABLES];
+    bool failed = false;
+    list_tables(w, tables);
+    for (table *t = tables; t < tables + TABLES; t++) {
+        WEFT_TRY(WEFT_ALLOCATED(!t->bytes || (*t->array = weft_array(t->bytes, 1))));
+        w->bytes += t->bytes;
+    }
+#pragma omp parallel for num_threads(l->device->threads) reduction(|| : failed)
+    for (int32_t patch = 0; patch < w->patches; patch++) {
+        for (int row = 0; row < w->block; row++)
+            fill_row(l, patch, row);
+        failed = failed || (w->is_staged && stage_patch(l, patch) != WEFT_OK);
+    }
+    return failed ? WEFT_FAIL(WEFT_ERR_MEMORY, "no memory to lay out a patch") : WEFT_OK;
+}
+
+/* Few patches keep a GPU busy only if they are split by levels too. */
+static int choose_levels(const layout *l) {
+    const weft_weighted *w = l->w;
+    int64_t wanted = (int64_t)l->device->multiprocessors * (w->is_staged ? 1 : 16);
+    int64_t pieces = weft_is_gpu(l->device) && !has_columns(w) ? wanted / w->patches : 1;
+    return (int)weft_ceil_div(w->shape.levels, weft_max(1, pieces));
+}
+
+weft_status weft_weighted_lay_out(const weft_device *device, const weft_stencil *stencil,
+                                  weft_shape shape, weft_rows rows, weft_launch *launch,
+                                  weft_weighted *w) {
+    const weft_signature *fields = &stencil->fields;
+    *w = (weft_weighted){shape, fields->inputs, fields->outputs, stencil->reads,
+                         .out_stride = shape.nproma[fields->to]};
+    memcpy(w->first, stencil->first, sizeof w->first);
+    for (int input = 0; input < w->inputs; input++)
+        w->in_stride[input] = shape.nproma[fields->from[input]];
+    w->exceeds_cache = weft_exceeds_cache(device, shape, rows.count, w->outputs);
+    w->experiment = knob("X_BITS", 0);
+    w->stages = WEFT_GPU_STAGES;
+    layout l = {device, stencil, rows, .w = w};
+    weft_status status = choose_patches(&l, launch->block);
+    if (status == WEFT_OK)
+        status = fill(&l);
+    launch->block = w->block;
+    if (status == WEFT_OK && launch->levels == WEFT_AUTO)
+        launch->levels = choose_levels(&l);
+    weft_patches_free(&l.patches);
+    return status;
+}
+
+weft_status weft_weighted_upload(const weft_stream *stream, weft_weighted *w) {
+    table tables[TABLES];
+    int moved = 0;
+    weft_status status = WEFT_OK;
+    list_tables(w, tables);
+    for (; status == WEFT_OK && moved < TABLES; moved++)
+        status = weft_device_adopt(stream, tables[moved].array, (size_t)tables[moved].bytes);
+    for (int i = 0; status != WEFT_OK && i < TABLES; i++) {
+        (i < moved ? stream->device->ops->release : free)(*tables[i].array);
+        *tables[i].array = NULL;
+    }
+    return status;
+}
+
+void weft_weighted_free(void (*release)(void *), weft_weighted *w) {
+    table tables[TABLES];
+    list_tables(w, tables);
+    for (table *t = tables; t < tables + TABLES; t++)
+        release(*t->array);
+    *w = (weft_weighted){0};
+}
+
+WEFT_DECLARE_VARIANTS(weft_weighted_cpu_fn, weft_weighted_run);
+
+weft_status weft_weighted_run(const weft_stream *stream, const weft_weighted *w, weft_launch launch,
+                              const weft_fields *fields) {
+    static weft_weighted_cpu_fn *const kernels[][2] = WEFT_VARIANT_TABLE(weft_weighted_run);
+#ifdef WEFT_WITH_CUDA
+    if (weft_is_gpu(stream->device))
+        return weft_weighted_run_cuda(stream, w, launch, fields);
+#endif
+    kernels[stream->device->isa][w->shape.type](stream, w, launch, fields);
+    return WEFT_OK;
+}
+
+weft_status weft_weighted_prepare(const weft_device *device, const weft_weighted *w,
+                                  weft_launch launch, weft_kernel_facts *facts) {
+    *facts = (weft_kernel_facts){.most_threads = INT32_MAX};
+#ifdef WEFT_WITH_CUDA
+    if (weft_is_gpu(device))
+        return weft_weighted_prepare_cuda(device, w, launch, facts);
+#endif
+    (void)device, (void)w, (void)launch;
+    return WEFT_OK;
+}
