@@ -31,16 +31,21 @@ static const struct {
     {"formats", format_tests},
     {"generators", generator_tests},
     {"gpu_layouts", gpu_layout_tests},
-
+    {"grids", grid_tests},
     {"halos", halo_tests},
     {"large", large_tests},
     {"locale", locale_tests},
     {"numbers", number_tests},
+    {"own_stencils", own_stencil_tests},
     {"programs", program_tests},
+    {"real_grids", real_grid_tests},
     {"real_matrices", real_matrix_tests},
     {"recorded_products", recorded_product_tests},
     {"replays", replay_tests},
     {"schedules", schedule_tests},
+    {"stencil_errors", stencil_error_tests},
+    {"stencil_layouts", stencil_layout_tests},
+    {"stencils", stencil_tests},
 #ifdef WEFT_WITH_MPI
     {"datatypes", datatype_tests},
     {"threads", thread_tests},
@@ -135,6 +140,14 @@ const char *scratch_path(const char *name) {
     char *path = scratch((int64_t)bytes, 1);
     snprintf(path, bytes, "%s/%s", folder, name);
     return path;
+}
+
+const char *test_data_folder(void) {
+    const char *data = getenv("WEFT_TEST_DATA");
+    data = data ? data : "../shared/data";
+    if (access(data, R_OK) != 0 && !getenv("CI"))
+        skip_suite("WEFT_TEST_DATA names no folder");
+    return data;
 }
 
 int64_t roll(dice *d, int64_t sides) {

@@ -23,7 +23,8 @@ extern const test collective_tests[], datatype_tests[], exchange_cost_tests[],
     thread_tests[], distributed_tests[], epilogue_tests[], error_tests[], file_tests[],
     format_tests[], generator_tests[], gpu_layout_tests[], program_tests[],
     recorded_product_tests[], replay_tests[], schedule_tests[], large_tests[], locale_tests[],
-    number_tests[], real_matrix_tests[], stream_tests[];
+    number_tests[], real_matrix_tests[], stream_tests[], grid_tests[], real_grid_tests[],
+    stencil_tests[], own_stencil_tests[], stencil_error_tests[], stencil_layout_tests[];
 
 /* Both end the whole job, since the other ranks would otherwise wait for this one. */
 _Noreturn void fail_test(const char *file, int line, const char *format, ...)
@@ -53,6 +54,9 @@ void release_scratch(weft_context *ctx);
 
 /* A path in a folder that all ranks share and that goes when the suite has passed. */
 const char *scratch_path(const char *name);
+
+/* Of other people's data. Where it is absent this skips the suite, but in CI it fails. */
+const char *test_data_folder(void);
 
 /* The same sequence on every rank. */
 typedef struct dice {

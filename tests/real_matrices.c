@@ -48,13 +48,12 @@ static void check_matrix(weft_context *ctx, const char *path, weft_type type, ch
 }
 
 static void norms_match_the_index(weft_context *ctx) {
-    const char *data = getenv("WEFT_TEST_DATA");
+    const char *data = test_data_folder();
     char path[4096], line[1024];
-    data = data ? data : "../shared/data";
+
     snprintf(path, sizeof path, "%s/matrices/INDEX.tsv", data);
     FILE *index = fopen(path, "re");
-    if (!index && !getenv("CI"))
-        skip_suite("there are no matrices in WEFT_TEST_DATA");
+
     EXPECT(index && fgets(line, sizeof line, index));
     int checked = 0;
     while (fgets(line, sizeof line, index)) {

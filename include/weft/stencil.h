@@ -64,11 +64,11 @@ WEFT_API weft_status weft_stencil_compose(const weft_stencil *first, const weft_
 /* The stencil lives on while plans use it. Accepts null; clears the handle. */
 WEFT_API void weft_stencil_destroy(weft_stencil **stencil);
 
-typedef enum weft_layout {
+typedef enum weft_field_layout {
     WEFT_POINTS_CONTIGUOUS = 0, /* field[level][point] */
     WEFT_LEVELS_CONTIGUOUS = 1, /* field[point][level] */
     WEFT_BLOCKED = 2            /* field[block][level][index], as ICON's (nproma, levels, blocks) */
-} weft_layout;
+} weft_field_layout;
 
 typedef struct weft_stencil_options {
     size_t size;
@@ -77,7 +77,7 @@ typedef struct weft_stencil_options {
     weft_type type;      /* WEFT_F64 or WEFT_F32 */
     const char *variant; /* a weft_stencil_variant_name; null is "auto" */
     int exchange;        /* 0: the caller fills the halos of the inputs */
-    weft_layout layout;
+    weft_field_layout layout;
     int64_t nproma; /* for WEFT_BLOCKED */
     /* Only the output points from `first` to `end` - 1, counted from 0. WEFT_AUTO is the last. */
     int64_t first, end;

@@ -15,7 +15,7 @@ template <class Arguments> struct Kernel {
 };
 
 template <class Body>
-__global__ void __launch_bounds__(Body::MOST_THREADS, 1)
+__global__ void __launch_bounds__(Body::MOST_THREADS)
     uncapped(const __grid_constant__ typename Body::Arguments arguments) {
     Body::run(arguments);
 }
@@ -58,6 +58,28 @@ weft_status prepare(const weft_device *device, Kernel<Arguments> kernel, weft_ke
 template <class T> __device__ inline T *shared_memory() {
     extern __shared__ double shared_doubles[];
     return reinterpret_cast<T *>(shared_doubles);
+}
+
+// The compiler would work this out again for each copy.
+__device__ inline uint32_t shared_address(const void *place) {
+    auto address = static_cast<uint32_t>(__cvta_generic_to_shared(place));
+    asm("" : "+r"(address));
+    return address;
+}
+
+// Starts copying one element into shared memory, as part of the next __pipeline_commit().
+template <class T>
+__device__ inline void copy_async(uint32_t to, const T *from, bool wanted = true, bool x = false) {
+    if (x)
+        asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p cp.async.ca.shared.global.L2::256B "
+                     "[%0], [%1], %3; }" ::"r"(to),
+                     "l"(from), "r"(static_cast<uint32_t>(wanted)), "n"(sizeof(T))
+                     : "memory");
+    else
+        asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p cp.async.ca.shared.global [%0], "
+                     "[%1], %3; }" ::"r"(to),
+                     "l"(from), "r"(static_cast<uint32_t>(wanted)), "n"(sizeof(T))
+                     : "memory");
 }
 
 // Blocks take the same levels of all patches first, so that neighbours meet in the L2 cache.

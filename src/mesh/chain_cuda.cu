@@ -44,10 +44,11 @@ template <weft_scheme SCHEME, bool STRUCTURED, weft_loop LOOP> struct Variant {
     }
 
     __device__ static void fetch(const Arguments &p, const site &s, uint32_t level, uint32_t end) {
+        uint32_t to = shared_address(stage_of(level));
         if (level < end) {
             UNROLL for (int read = 0; read < weft_scheme_reads(SCHEME); read++)
-                __pipeline_memcpy_async(stage_of(level) + read * blockDim.x,
-                                        address_of_read(&p, SCHEME, &s, read, level), sizeof(real));
+                copy_async(to + read * blockDim.x * sizeof(real),
+                           address_of_read(&p, SCHEME, &s, read, level));
         }
         __pipeline_commit();
     }

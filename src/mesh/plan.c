@@ -33,7 +33,7 @@ static weft_status check_options(weft_stencil_options *o, const weft_stencil *st
     if (o->type != WEFT_F64 && o->type != WEFT_F32)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a field's type must be WEFT_F64 or WEFT_F32");
     if ((unsigned)o->layout > WEFT_BLOCKED)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_layout", (int)o->layout);
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_field_layout", (int)o->layout);
     if (o->layout == WEFT_BLOCKED && (o->nproma < 1 || o->nproma > WEFT_MOST_POINTS))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a blocked field cannot have nproma %" PRId64,
                          o->nproma);

@@ -8,9 +8,9 @@ namespace {
 
 // One copy by each thread, all from the same input.
 struct Round {
-    const char *field;
-    uint32_t stride; // of the levels
-    uint16_t first, count;
+    const void *field;
+    uint32_t stride;       // of the levels
+    uint32_t first, count; // of the places
 };
 
 struct Pass {
@@ -25,12 +25,13 @@ struct Pass {
 // levels of all that it reads into a ring of stages meanwhile, so the memory never idles.
 template <class T, int READS, int OUTPUTS> struct Staged {
     using Arguments = Pass;
-    static constexpr int MOST_THREADS = READS * OUTPUTS * sizeof(T) > 160 ? 384 : 768;
-    static constexpr bool TAKES_CAPS = READS == WEFT_MOST_STAGED_READS;
+    static constexpr int MOST_THREADS = READS * OUTPUTS * sizeof(T) > 160 ? 384 : 512;
+    static constexpr bool TAKES_CAPS = READS * OUTPUTS * sizeof(T) >= 160;
 
     const Pass &pass;
     const Share share;
     const int stage_size;
+    const uint32_t own_place;
     uint32_t needs[WEFT_MOST_ROUNDS];
     uint32_t places[READS]; // in bytes
     T weights[READS][OUTPUTS];
@@ -57,15 +58,22 @@ template <class T, int READS, int OUTPUTS> struct Staged {
     }
 
     __device__ void fetch(uint32_t level, int stage) const {
-        T *to = shared_memory<T>() + stage * stage_size + threadIdx.x;
-        if (level < share.end) {
+        uint32_t to = own_place + stage * stage_size * sizeof(T);
+        if (level < share.end && pass.w.experiment & 4) {
 #pragma unroll
             for (int i = 0; i < WEFT_MOST_ROUNDS; i++) {
                 const Round &r = pass.rounds[i];
-                const T *from =
-                    reinterpret_cast<const T *>(r.field) + (level * r.stride + needs[i]);
-                if (needs[i] != WEFT_NOWHERE)
-                    __pipeline_memcpy_async(to + r.first, from, sizeof(T));
+                copy_async(to + r.first * sizeof(T),
+                           static_cast<const T *>(r.field) + (level * r.stride + needs[i]),
+                           needs[i] != WEFT_NOWHERE, true);
+            }
+        } else if (level < share.end) {
+#pragma unroll
+            for (int i = 0; i < WEFT_MOST_ROUNDS; i++) {
+                const Round &r = pass.rounds[i];
+                copy_async(to + r.first * sizeof(T),
+                           static_cast<const T *>(r.field) + (level * r.stride + needs[i]),
+                           needs[i] != WEFT_NOWHERE);
             }
         }
         __pipeline_commit();
@@ -95,6 +103,7 @@ template <class T, int READS, int OUTPUTS> struct Staged {
         Staged s = {pass,
                     share_of_block(w.patches, w.shape.levels, pass.levels),
                     w.stage_first[w.inputs] + 1,
+                    shared_address(shared_memory<T>() + threadIdx.x),
                     {},
                     {},
                     {}};
@@ -193,9 +202,8 @@ void list_rounds(Pass &pass) {
     Round *round = pass.rounds;
     for (int input = 0; input < w.inputs; input++)
         for (int first = w.stage_first[input]; first < w.stage_first[input + 1]; first += w.block)
-            *round++ = {static_cast<const char *>(pass.fields.in[input]), w.in_stride[input],
-                        static_cast<uint16_t>(first),
-                        static_cast<uint16_t>(min(w.block, w.stage_first[input + 1] - first))};
+            *round++ = {pass.fields.in[input], w.in_stride[input], static_cast<uint32_t>(first),
+                        static_cast<uint32_t>(min(w.block, w.stage_first[input + 1] - first))};
 }
 
 } // namespace
