@@ -23,6 +23,7 @@ if(WEFT_WITH_MPI)
 endif()
 
 if(WEFT_WITH_CUDA)
+  target_sources(weft-bench PRIVATE peers/separate.cu)
   target_link_libraries(weft-bench PRIVATE weft_cudart)
   find_library(WEFT_CUSPARSE cusparse HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
   if(WEFT_CUSPARSE)

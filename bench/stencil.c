@@ -1,5 +1,6 @@
-/* The chain against its two kernels apart, which are tuned. Each side keeps its best time over both
- * numberings and, on the CPU, both layouts. */
+/* The chain against its two kernels apart: the library's, tuned, and on a GPU also those written
+ * by hand. Each side keeps its best time over both numberings and, on the CPU, both layouts. */
+#include "peers/separate.h"
 #include "stencil_case.h"
 #include "suite.h"
 
@@ -43,11 +44,11 @@ static bool apply(void *state) {
     return weft_stencil_apply(c->plan, c->inputs, c->outputs) == WEFT_OK;
 }
 
-static bool check(job *j, const contender *who) {
+static bool check(job *j, const stencil_case *c, const contender *who) {
     double error;
-    return case_poison(j, who->state) &&
+    return case_poison(j, c) &&
            job_require(j, who->run(who->state), "%s failed: %s", who->name, weft_last_error()) &&
-           case_check(j, who->state, who->name, &error);
+           case_check(j, c, who->name, &error);
 }
 
 static void note_figures(const bench *b, const stencil_case *c, bool is_renumbered, result *r) {
@@ -62,6 +63,19 @@ static void note_figures(const bench *b, const stencil_case *c, bool is_renumber
              c->info.description);
 }
 
+/* Its kernels know no boundary. */
+static bool add_hand_written(const bench *b, const stencil_case *c, contender *contenders,
+                             int *count) {
+#ifdef WEFT_WITH_CUDA
+    separate_problem p = {c->grid, c->inputs, c->outputs, c->options.levels, b->stream};
+    if (b->stream && c->info.points == c->grid_info.total[WEFT_VERTICES])
+        return job_require(b->job, make_separate_contender(&p, &contenders[(*count)++]),
+                           "cannot set up the hand-written kernels");
+#endif
+    (void)b, (void)c, (void)contenders, (void)count;
+    return true;
+}
+
 static bool race(bench *b, stencil_case *c, bool is_renumbered, result *r) {
     job *j = b->job;
     result own = {0};
@@ -69,17 +83,24 @@ static bool race(bench *b, stencil_case *c, bool is_renumbered, result *r) {
         return false;
     stencil_case peer = *c; /* with the same stencil and fields */
     peer.plan = NULL;
-    contender contenders[] = {{"weft", apply, NULL, c}, {"separate-kloop", apply, NULL, &peer}};
+    contender contenders[MOST_CONTENDERS] = {{"weft", apply, NULL, c},
+                                             {"separate-kloop", apply, NULL, &peer}};
+    int count = 2;
     bool ok = case_plan(j, &peer, "unstructured-separate-kloop") &&
               job_check(j, weft_stencil_tune(peer.plan, c->inputs, c->outputs, NULL, NULL)) &&
-              check(j, &contenders[0]) && check(j, &contenders[1]) &&
-              bench_race(b, contenders, 2, &own);
+              add_hand_written(b, c, contenders, &count);
+    for (int i = 0; ok && i < count; i++)
+        ok = check(j, c, &contenders[i]);
+    ok = ok && bench_race(b, contenders, count, &own);
+    destroy_contenders(contenders, count);
     weft_stencil_plan_destroy(&peer.plan);
     if (ok && (r->count == 0 || result_time(&own, "weft") < result_time(r, "weft")))
         note_figures(b, c, is_renumbered, r);
     for (int i = 0; i < own.count; i++) {
         const named_time *t = &own.times[i];
         result_add(r, t->name, "", t->us);
+        if (strcmp(t->name, "separate-by-hand") == 0)
+            result_add(r, "separate-kloop", "", t->us);
         if (!is_renumbered && !strstr(t->name, "direct"))
             result_add(r, t->name, "-not-renumbered", t->us);
         if (!b->stream && c->options.layout == WEFT_POINTS_CONTIGUOUS)

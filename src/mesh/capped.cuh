@@ -68,18 +68,13 @@ __device__ inline uint32_t shared_address(const void *place) {
 }
 
 // Starts copying one element into shared memory, as part of the next __pipeline_commit().
+// The L2 cache fetches 256 bytes around it, which the next threads or blocks want.
 template <class T>
-__device__ inline void copy_async(uint32_t to, const T *from, bool wanted = true, bool x = false) {
-    if (x)
-        asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p cp.async.ca.shared.global.L2::256B "
-                     "[%0], [%1], %3; }" ::"r"(to),
-                     "l"(from), "r"(static_cast<uint32_t>(wanted)), "n"(sizeof(T))
-                     : "memory");
-    else
-        asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p cp.async.ca.shared.global [%0], "
-                     "[%1], %3; }" ::"r"(to),
-                     "l"(from), "r"(static_cast<uint32_t>(wanted)), "n"(sizeof(T))
-                     : "memory");
+__device__ inline void copy_async(uint32_t to, const T *from, bool wanted = true) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
+                 "  @p cp.async.ca.shared.global.L2::256B [%0], [%1], %3; }" ::"r"(to),
+                 "l"(from), "r"(static_cast<uint32_t>(wanted)), "n"(sizeof(T))
+                 : "memory");
 }
 
 // Blocks take the same levels of all patches first, so that neighbours meet in the L2 cache.

@@ -34,7 +34,7 @@ __host__ __device__ int cache_values(weft_scheme scheme) {
 template <weft_scheme SCHEME, bool STRUCTURED, weft_loop LOOP> struct Variant {
     using Arguments = weft_chain_pass;
     static constexpr bool IS_FUSED = SCHEME >= WEFT_INLINED;
-    static constexpr int MOST_THREADS = IS_FUSED ? 256 : 1024;
+    static constexpr int MOST_THREADS = IS_FUSED ? 256 : 512;
     static constexpr bool TAKES_CAPS = IS_FUSED && LOOP != WEFT_NAIVE && sizeof(real) == 8;
 
     // A thread's copies lie in its own column of the shared memory, so it waits for no other.
@@ -61,9 +61,8 @@ template <weft_scheme SCHEME, bool STRUCTURED, weft_loop LOOP> struct Variant {
             writes ? cache[(j - 3) * blockDim.x + owner_in_tile(threadIdx.x, j)] : 0;
     }
 
-    __device__ static void compute(const Arguments &p, const site &s, bool writes, uint32_t level,
-                                   uint32_t end) {
-        lanes x[MOST_VALUES], y[6], out[2];
+    __device__ static void read_level(const Arguments &p, const site &s, uint32_t level,
+                                      uint32_t end, lanes *x) {
         if constexpr (LOOP == WEFT_PIPELINE) {
             fetch(p, s, level + stages_of(SCHEME) - 1, end);
             __pipeline_wait_prior(stages_of(SCHEME) - 1);
@@ -71,6 +70,11 @@ template <weft_scheme SCHEME, bool STRUCTURED, weft_loop LOOP> struct Variant {
         UNROLL for (int read = 0; read < weft_scheme_reads(SCHEME); read++) x[read] =
             LOOP == WEFT_PIPELINE ? stage_of(level)[read * blockDim.x]
                                   : __ldg(address_of_read(&p, SCHEME, &s, read, level));
+    }
+
+    __device__ static void compute(const Arguments &p, const site &s, bool writes, uint32_t level,
+                                   const lanes *x) {
+        lanes y[6], out[2];
         evaluate_edges(SCHEME, &s, x, y);
         if constexpr (SCHEME == WEFT_CACHED)
             share_edges(level, writes, y);
@@ -80,6 +84,27 @@ template <weft_scheme SCHEME, bool STRUCTURED, weft_loop LOOP> struct Variant {
             interpolate(&s, y, out);
             UNROLL for (int o = 0; o < 2; o++) static_cast<real *>(
                 p.out[o])[s.target + level * p.t.shape.nproma[WEFT_VERTICES]] = out[o];
+        }
+    }
+
+    // A light kernel reads two levels at once, to have enough loads in flight.
+    __device__ static void walk_levels(const Arguments &p, const site &s, bool writes,
+                                       uint32_t level, uint32_t end) {
+        lanes x[2][MOST_VALUES];
+        if constexpr (LOOP == WEFT_PIPELINE)
+            for (int ahead = 0; ahead < stages_of(SCHEME) - 1; ahead++)
+                fetch(p, s, level + ahead, end);
+        if constexpr (LOOP == WEFT_KLOOP && !IS_FUSED) {
+#pragma unroll 1
+            for (; level + 1 < end; level += 2) {
+                UNROLL for (int i = 0; i < 2; i++) read_level(p, s, level + i, end, x[i]);
+                UNROLL for (int i = 0; i < 2; i++) compute(p, s, writes, level + i, x[i]);
+            }
+        }
+#pragma unroll 1
+        for (; level < end; level++) {
+            read_level(p, s, level, end, x[0]);
+            compute(p, s, writes, level, x[0]);
         }
     }
 
@@ -96,16 +121,8 @@ template <weft_scheme SCHEME, bool STRUCTURED, weft_loop LOOP> struct Variant {
             return;
         site s;
         prepare_site(&p.t, SCHEME, STRUCTURED, max(own.vertex, 0), &s);
-        if constexpr (LOOP == WEFT_PIPELINE)
-            for (int ahead = 0; ahead < stages_of(SCHEME) - 1; ahead++)
-                fetch(p, s, share.level + ahead, share.end);
-        if constexpr (LOOP == WEFT_NAIVE) {
-            compute(p, s, own.writes, share.level, share.end);
-        } else {
-#pragma unroll(IS_FUSED || LOOP == WEFT_PIPELINE ? 1 : 2)
-            for (uint32_t level = share.level; level < share.end; level++)
-                compute(p, s, own.writes, level, share.end);
-        }
+        walk_levels(p, s, own.writes, share.level,
+                    LOOP == WEFT_NAIVE ? share.level + 1 : share.end);
     }
 };
 

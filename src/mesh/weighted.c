@@ -9,15 +9,13 @@ enum {
     WARP = 32,
     GPU_BLOCK = 384,
     GPU_DIRECT_BLOCK = 128,
-    GPU_PATCH_RUNS = 4,
+    GPU_PATCH_RUNS = 4, /* long runs of memory gain more than a short border */
+    FEW_WAVES = 4,
+    MOST_TAIL_PIECES = 8,
     CPU_BLOCK = 256,
     CPU_PATCH_RUNS = 4,
     FEW_LEVELS = 8 /* fewer make no use of lying side by side */
 };
-
-static int knob(const char *name, int otherwise) {
-    return getenv(name) ? atoi(getenv(name)) : otherwise;
-}
 
 typedef struct layout {
     const weft_device *device;
@@ -37,11 +35,16 @@ static bool may_stage(const layout *l) {
                                                            w->outputs <= WEFT_MOST_STAGED_OUTPUTS));
 }
 
-/* A GPU works through its blocks in waves, and the last should be as full as the others. */
+static int64_t blocks_of_wave(const layout *l, int block) {
+    return l->device->multiprocessors * weft_max(1, GPU_BLOCK / block);
+}
+
+/* A GPU works through its blocks in waves, and of a few the last should be as full as the others.
+ */
 static int patch_rows(const layout *l, int block) {
-    int64_t slots = (int64_t)l->device->multiprocessors * weft_max(1, GPU_BLOCK / block);
+    int64_t slots = blocks_of_wave(l, block);
     int64_t waves = weft_ceil_div(l->rows.count, slots * block);
-    if (!weft_is_gpu(l->device) || waves < 2 || waves > knob("X_WAVES", 4))
+    if (!weft_is_gpu(l->device) || waves < 2 || waves > FEW_WAVES)
         return block;
     return (int)weft_round_up(weft_ceil_div(l->rows.count, slots * waves), WEFT_SEGMENT);
 }
@@ -69,7 +72,7 @@ static bool limit_needs(const layout *l, weft_patch_limits *limits) {
 
 static weft_status find_patches(layout *l) {
     weft_weighted *w = l->w;
-    int runs = knob("X_RUNS", weft_is_gpu(l->device) ? GPU_PATCH_RUNS : CPU_PATCH_RUNS);
+    int runs = weft_is_gpu(l->device) ? GPU_PATCH_RUNS : CPU_PATCH_RUNS;
     weft_patch_limits limits = {.rows = w->is_staged ? patch_rows(l, w->block) : w->block};
     limits.run = (int)weft_ceil_div(limits.rows / WEFT_SEGMENT, runs);
     w->is_staged = w->is_staged && limit_needs(l, &limits);
@@ -221,6 +224,13 @@ static int choose_levels(const layout *l) {
     return (int)weft_ceil_div(w->shape.levels, weft_max(1, pieces));
 }
 
+static void find_tail(const layout *l) {
+    weft_weighted *w = l->w;
+    int64_t slots = blocks_of_wave(l, w->block);
+    w->tail = (int32_t)(w->patches % slots);
+    w->tail_pieces = w->tail ? (int)weft_min(slots / w->tail, MOST_TAIL_PIECES) : 1;
+}
+
 weft_status weft_weighted_lay_out(const weft_device *device, const weft_stencil *stencil,
                                   weft_shape shape, weft_rows rows, weft_launch *launch,
                                   weft_weighted *w) {
@@ -231,13 +241,13 @@ weft_status weft_weighted_lay_out(const weft_device *device, const weft_stencil 
     for (int input = 0; input < w->inputs; input++)
         w->in_stride[input] = shape.nproma[fields->from[input]];
     w->exceeds_cache = weft_exceeds_cache(device, shape, rows.count, w->outputs);
-    w->experiment = knob("X_BITS", 0);
-    w->stages = WEFT_GPU_STAGES;
+
     layout l = {device, stencil, rows, .w = w};
     weft_status status = choose_patches(&l, launch->block);
     if (status == WEFT_OK)
         status = fill(&l);
     launch->block = w->block;
+    find_tail(&l);
     if (status == WEFT_OK && launch->levels == WEFT_AUTO)
         launch->levels = choose_levels(&l);
     weft_patches_free(&l.patches);

@@ -11,7 +11,7 @@
 
 enum {
     WEFT_MOST_ROUNDS = 12, /* of a GPU's stage: the elements that one thread copies for a level */
-    WEFT_GPU_STAGES = 4,   /* the levels in flight */
+    WEFT_GPU_STAGES = 5,   /* the levels in flight */
     WEFT_CPU_STAGE = 2304, /* the most elements of a level */
     WEFT_MOST_STAGED_READS = 20, /* on a GPU, whose threads keep their weights in registers */
     WEFT_MOST_STAGED_OUTPUTS = 2
@@ -27,6 +27,9 @@ typedef struct weft_weighted {
     bool is_staged;
     bool rows_side_by_side; /* a patch's tables are [entry][row], and otherwise [row][entry] */
     bool exceeds_cache;
+    /* A GPU's last few patches would run alone, so each is split by levels into several pieces. */
+    int32_t tail;
+    int tail_pieces;
     /* Each input's first place in a stage. The place after the last holds zero. */
     int stage_first[WEFT_MOST_FIELDS + 1];
 
@@ -36,7 +39,7 @@ typedef struct weft_weighted {
     uint16_t *places;  /* if staged, for each slot */
     uint32_t *needs;   /* if staged, [patch][place]: its offset, or WEFT_NOWHERE */
     int64_t bytes;
-    int experiment, stages;
+
 } weft_weighted;
 
 /* Where a table with `entries` for each row has one of them. */

@@ -52,7 +52,7 @@ INLINE void sum_piece(const job *j, piece p) {
 #pragma GCC unroll 8
         for (int i = 0; i < p.vectors; i++)
             store_levels(to + (size_t)i * WIDTH * stride, stride, p.count, sums[o][i],
-                         w->exceeds_cache && !(w->experiment & 1));
+                         w->exceeds_cache);
     }
 }
 

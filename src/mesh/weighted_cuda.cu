@@ -6,6 +6,8 @@
 
 namespace {
 
+constexpr int STAGES = WEFT_GPU_STAGES;
+
 // One copy by each thread, all from the same input.
 struct Round {
     const void *field;
@@ -18,8 +20,18 @@ struct Pass {
     weft_fields fields;
     Round rounds[WEFT_MOST_ROUNDS];
     uint32_t levels; // of a block
+    uint32_t head;   // the blocks before those of the tail
     int lanes;       // without a stage: the threads that share a row
 };
+
+__device__ Share staged_share(const Pass &pass) {
+    const weft_weighted &w = pass.w;
+    if (blockIdx.x < pass.head)
+        return share_of_block(w.patches, w.shape.levels, pass.levels);
+    uint32_t number = blockIdx.x - pass.head, piece = number / w.tail;
+    return {pass.head + number % w.tail, piece * w.shape.levels / w.tail_pieces,
+            (piece + 1) * w.shape.levels / w.tail_pieces};
+}
 
 // A thread keeps its row's weights in registers through all levels. The block copies the next
 // levels of all that it reads into a ring of stages meanwhile, so the memory never idles.
@@ -59,15 +71,7 @@ template <class T, int READS, int OUTPUTS> struct Staged {
 
     __device__ void fetch(uint32_t level, int stage) const {
         uint32_t to = own_place + stage * stage_size * sizeof(T);
-        if (level < share.end && pass.w.experiment & 4) {
-#pragma unroll
-            for (int i = 0; i < WEFT_MOST_ROUNDS; i++) {
-                const Round &r = pass.rounds[i];
-                copy_async(to + r.first * sizeof(T),
-                           static_cast<const T *>(r.field) + (level * r.stride + needs[i]),
-                           needs[i] != WEFT_NOWHERE, true);
-            }
-        } else if (level < share.end) {
+        if (level < share.end) {
 #pragma unroll
             for (int i = 0; i < WEFT_MOST_ROUNDS; i++) {
                 const Round &r = pass.rounds[i];
@@ -91,25 +95,23 @@ template <class T, int READS, int OUTPUTS> struct Staged {
         }
 #pragma unroll
         for (int o = 0; o < OUTPUTS; o++)
-            if (pass.w.experiment & 1)
-                __stcs(static_cast<T *>(pass.fields.out[o]) + target, sums[o]);
-            else
-                static_cast<T *>(pass.fields.out[o])[target] = sums[o];
+
+            static_cast<T *>(pass.fields.out[o])[target] = sums[o];
     }
 
     __device__ static void run(const Pass &pass) {
         const weft_weighted &w = pass.w;
-        const int STAGES = w.stages;
+
         Staged s = {pass,
-                    share_of_block(w.patches, w.shape.levels, pass.levels),
+                    staged_share(pass),
                     w.stage_first[w.inputs] + 1,
                     shared_address(shared_memory<T>() + threadIdx.x),
                     {},
                     {},
                     {}};
         uint32_t target = w.targets[static_cast<size_t>(s.share.patch) * w.block + threadIdx.x];
-        if (!(w.experiment & 2))
-            admit_next_kernel();
+
+        admit_next_kernel();
         s.load_tables();
         if (threadIdx.x < STAGES)
             shared_memory<T>()[(threadIdx.x + 1) * s.stage_size - 1] = 0;
@@ -210,12 +212,18 @@ void list_rounds(Pass &pass) {
 
 weft_status weft_weighted_run_cuda(const weft_stream *stream, const weft_weighted *w,
                                    weft_launch how, const weft_fields *fields) {
-    Pass pass = {*w, *fields, {}, static_cast<uint32_t>(how.levels), w->rows_side_by_side ? 1 : 16};
+    Pass pass = {*w,         *fields,
+                 {},         static_cast<uint32_t>(how.levels),
+                 UINT32_MAX, w->rows_side_by_side ? 1 : 16};
     Grid grid = {weft_ceil_div(w->shape.levels, how.levels) * w->patches * pass.lanes, w->block};
     if (w->is_staged) {
         list_rounds(pass);
+        if (grid.blocks == w->patches) {
+            pass.head = w->patches - w->tail;
+            grid.blocks = pass.head + w->tail * w->tail_pieces;
+        }
         grid.shared_bytes =
-            w->stages * (w->stage_first[w->inputs] + 1) * weft_type_bytes(w->shape.type);
+            STAGES * (w->stage_first[w->inputs] + 1) * weft_type_bytes(w->shape.type);
     }
     return launch(stream, grid, kernel_for(*w, how.cap).function, pass);
 }
