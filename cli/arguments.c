@@ -5,16 +5,23 @@
 #include <string.h>
 
 typedef struct value_name {
-    char text[128];
+    char text[1024];
 } value_name;
 
 static value_name name_value(const option *o) {
     value_name name = {""};
     if (o->file || o->number)
         snprintf(name.text, sizeof name.text, "%s", o->file ? "FILE" : "N");
+    size_t line_start = 0;
     for (const char *const *choice = o->choices; choice && *choice; choice++) {
         size_t used = strlen(name.text);
-        snprintf(name.text + used, sizeof name.text - used, "%s%s", used ? "|" : "", *choice);
+        bool wraps = used - line_start + strlen(*choice) > 80;
+        line_start = wraps ? used : line_start;
+        snprintf(name.text + used, sizeof name.text - used, "%s%s",
+                 wraps  ? "|\n    "
+                 : used ? "|"
+                        : "",
+                 *choice);
     }
     return name;
 }

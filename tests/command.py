@@ -23,6 +23,12 @@ def run(*arguments, ranks=0, program="weft", **options):
     return subprocess.run(command, timeout=120, check=False, **options)
 
 
+def why_no_device():
+    probe = run("spmv", "grid5:1", "--device", DEVICE).stderr
+    no_gpu = b"no CUDA GPU" in probe and "WEFT_TEST_NEEDS_GPU" not in os.environ
+    return probe.decode() if no_gpu else None
+
+
 class CommandTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

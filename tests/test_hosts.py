@@ -8,7 +8,7 @@ import sys
 import time
 import unittest
 
-from command import BUILD, DEVICE, LAUNCHER, CommandTest, run
+from command import BUILD, DEVICE, LAUNCHER, CommandTest, why_no_device
 
 ADDRESSES = ["10.203.0.1", "10.203.0.2"]
 PREFIX = f"weft-{os.getpid()}-"
@@ -43,9 +43,7 @@ def why_not():
         allowed = False
     if not allowed:
         return "this system allows no network namespaces"
-    probe = run("spmv", "grid5:1", "--device", DEVICE).stderr
-    no_gpu = b"no CUDA GPU" in probe and "WEFT_TEST_NEEDS_GPU" not in os.environ
-    return probe.decode() if no_gpu else None
+    return why_no_device()
 
 
 class TwoHosts(CommandTest):

@@ -1,11 +1,10 @@
 """Products through the command, on the device that WEFT_DEVICE names."""
 
 import json
-import os
 import sys
 import unittest
 
-from command import CASES, DEVICE, CommandTest, needs_mpi, run
+from command import CASES, DEVICE, CommandTest, needs_mpi, why_no_device
 
 
 class Products(CommandTest):
@@ -78,8 +77,7 @@ class Products(CommandTest):
 
 
 if __name__ == "__main__":
-    probe = run("spmv", "grid5:1", "--device", DEVICE)
-    if b"no CUDA GPU" in probe.stderr and "WEFT_TEST_NEEDS_GPU" not in os.environ:
-        print("skipped:", probe.stderr.decode())
+    if reason := why_no_device():
+        print("skipped:", reason)
         sys.exit(77)
     unittest.main()

@@ -1,7 +1,8 @@
 // Kernels that are compiled once for each register cap.
 //
-// A Body has a type Arguments, a function run(), the MOST_THREADS that it must be able to launch
-// without a cap, and whether it TAKES_CAPS: one that needs few registers is not worth the copies.
+// A Body has a type Arguments, a function run(), and says whether it TAKES_CAPS: one that needs few
+// registers is not worth the copies. Without a cap it can launch MOST_THREADS. With LEAST_BLOCKS 1
+// the compiler spends all the registers which that leaves on loads in flight; with 0 it saves them.
 #pragma once
 
 #include "device/cuda/launch.cuh"
@@ -15,7 +16,7 @@ template <class Arguments> struct Kernel {
 };
 
 template <class Body>
-__global__ void __launch_bounds__(Body::MOST_THREADS)
+__global__ void __launch_bounds__(Body::MOST_THREADS, Body::LEAST_BLOCKS)
     uncapped(const __grid_constant__ typename Body::Arguments arguments) {
     Body::run(arguments);
 }

@@ -34,7 +34,7 @@ __host__ __device__ int cache_values(weft_scheme scheme) {
 template <weft_scheme SCHEME, bool STRUCTURED, weft_loop LOOP> struct Variant {
     using Arguments = weft_chain_pass;
     static constexpr bool IS_FUSED = SCHEME >= WEFT_INLINED;
-    static constexpr int MOST_THREADS = IS_FUSED ? 256 : 512;
+    static constexpr int MOST_THREADS = IS_FUSED ? 256 : 768, LEAST_BLOCKS = !IS_FUSED;
     static constexpr bool TAKES_CAPS = IS_FUSED && LOOP != WEFT_NAIVE && sizeof(real) == 8;
 
     // A thread's copies lie in its own column of the shared memory, so it waits for no other.

@@ -37,7 +37,7 @@ __device__ Share staged_share(const Pass &pass) {
 // levels of all that it reads into a ring of stages meanwhile, so the memory never idles.
 template <class T, int READS, int OUTPUTS> struct Staged {
     using Arguments = Pass;
-    static constexpr int MOST_THREADS = READS * OUTPUTS * sizeof(T) > 160 ? 384 : 512;
+    static constexpr int MOST_THREADS = READS * OUTPUTS * sizeof(T) > 160 ? 384 : 512, LEAST_BLOCKS = 0;
     static constexpr bool TAKES_CAPS = READS * OUTPUTS * sizeof(T) >= 160;
 
     const Pass &pass;
@@ -134,7 +134,7 @@ template <class T, int READS, int OUTPUTS> struct Staged {
 // Any stencil, straight from the fields. Where levels are contiguous, half a warp shares a row.
 template <class T, int OUTPUTS> struct Direct {
     using Arguments = Pass;
-    static constexpr int MOST_THREADS = 1024;
+    static constexpr int MOST_THREADS = 1024, LEAST_BLOCKS = 0;
     static constexpr bool TAKES_CAPS = false;
     static constexpr int LEVELS = 5; // that a thread sums at once
 

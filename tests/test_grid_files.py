@@ -1,0 +1,189 @@
+"""Grid and field files as people save them, made with ncgen from a small torus."""
+
+import copy
+import gzip
+import math
+import re
+import subprocess
+import unittest
+
+from command import CommandTest, needs_mpi, run
+
+NX, NY, LEVELS = 5, 4, 3
+VERTICES = NX * NY
+RISE = math.sqrt(0.75)
+STEPS = [(1, 0), (0, 1), (-1, 1)]
+INPUTS = {"u_vert": "vertex", "v_vert": "vertex", "z_nabla2_e": "edge"}
+
+
+def vertex(i, j):
+    return (i + j // NY * (NY // 2)) % NX + j % NY * NX + 1
+
+
+def transposed(rows):
+    return [list(row) for row in zip(*rows)]
+
+
+def torus():
+    """Variables as name: (dimensions, rows), numbered from 1, with edges of length 1."""
+    places = [(i, j) for j in range(NY) for i in range(NX)]
+    ends = [[vertex(i, j), vertex(i + di, j + dj)] for i, j in places for di, dj in STEPS]
+    middles = [(i + di / 2, j + dj / 2) for i, j in places for di, dj in STEPS]
+    cells = [
+        [vertex(i, j)] + [vertex(i + di, j + dj) for di, dj in STEPS[side : side + 2]]
+        for i, j in places
+        for side in range(2)
+    ]
+    sides = [[c + 1 for c, cell in enumerate(cells) if set(pair) < set(cell)] for pair in ends]
+    spokes = [[e + 1 for e, pair in enumerate(ends) if v + 1 in pair] for v in range(VERTICES)]
+    return {
+        "edge_vertices": ("nc, edge", transposed(ends)),
+        "adjacent_cell_of_edge": ("nc, edge", transposed(sides)),
+        "vertex_of_cell": ("nv, cell", transposed(cells)),
+        "edges_of_vertex": ("ne, vertex", transposed(spokes)),
+        "edge_system_orientation": ("edge", [[1] * len(ends)]),
+        "edge_length": ("edge", [[1.0] * len(ends)]),
+        "cartesian_x_vertices": ("vertex", [[(i + j / 2) % NX for i, j in places]]),
+        "cartesian_y_vertices": ("vertex", [[j * RISE for _, j in places]]),
+        "edge_middle_cartesian_x": ("edge", [[(i + j / 2) % NX for i, j in middles]]),
+        "edge_middle_cartesian_y": ("edge", [[j * RISE for _, j in middles]]),
+    }
+
+
+GEOMETRY = f":grid_geometry = 2; :domain_length = {NX}.; :domain_height = {NY * RISE!r};"
+
+
+def fields():
+    counts = {"vertex": VERTICES, "edge": 3 * VERTICES}
+    return {
+        name: (
+            f"level, {points}",
+            [[(p * p + 7 * k + n) % 23 / 4 for p in range(counts[points])] for k in range(LEVELS)],
+        )
+        for n, (name, points) in enumerate(INPUTS.items())
+    }
+
+
+class GridFiles(CommandTest):
+    def save(self, name, variables, attributes="", kind="classic", **lengths):
+        lengths |= {"vertex": VERTICES, "edge": 3 * VERTICES, "cell": 2 * VERTICES}
+        lengths |= {"nc": 2, "nv": 3, "ne": 6, "level": LEVELS}
+        text = "netcdf x { dimensions: " + "".join(f"{d} = {n}; " for d, n in lengths.items())
+        text += "variables: "
+        for key, (dimensions, rows) in variables.items():
+            text += f"{'int' if isinstance(rows[0][0], int) else 'double'} {key}({dimensions}); "
+        text += attributes + " data: "
+        for key, (_, rows) in variables.items():
+            text += f"{key} = {', '.join(str(value) for row in rows for value in row)}; "
+        path = self.folder / name
+        subprocess.run(["ncgen", "-k", kind, "-o", path], input=(text + "}").encode(), check=True)
+        return path
+
+    def results(self, grid, *arguments, **options):
+        """p_u_out and p_v_out, with None for the fill value."""
+        output = self.folder / "out.nc"
+        levels = [] if "--input" in arguments else ["--levels", str(LEVELS)]
+        self.report("stencil", grid, *levels, "--output", output, *arguments, **options)
+        self.dump = subprocess.check_output(["ncdump", "-p", "9,17", output], text=True)
+        found = re.findall(r"\n p_[uv]_out =([^;]*);", self.dump)
+        return [None if "_" in word else float(word) for word in ",".join(found).split(",")]
+
+    def test_a_constant_wind_with_z_zero_gives_what_the_formulas_say(self):
+        given = fields()
+        for name, value in zip(INPUTS, (1.0, -2.0, 0.0)):
+            given[name] = (given[name][0], [[value] * len(row) for row in given[name][1]])
+        grid = self.save("grid.nc", torus(), GEOMETRY)
+        found = self.results(grid, "--input", self.save("in.nc", given))
+        factor = 8 * (1 + 1 / 3)
+        winds = [1] * VERTICES * LEVELS + [-2] * VERTICES * LEVELS
+        for value, wind in zip(found, winds, strict=True):
+            self.assertAlmostEqual(value, factor * wind, 12)
+        self.assertIn("p_u_out(level, vertex)", self.dump)
+        self.assertIn('coordinates = "cartesian_x_vertices cartesian_y_vertices"', self.dump)
+
+    def test_other_ways_to_save_a_grid_give_the_same_bits(self):
+        clean = self.results(self.save("grid.nc", torus(), GEOMETRY))
+        turned, reals, shuffled = torus(), torus(), torus()
+        turned["edges_of_vertex"] = ("vertex, ne", transposed(turned["edges_of_vertex"][1]))
+        reals["edge_vertices"][1][0][0] = 1.0
+        shuffled["edges_of_vertex"][1].reverse()
+        for grid, kind in ((turned, "nc4"), (reals, "64-bit offset"), (shuffled, "cdf5")):
+            self.assertEqual(self.results(self.save("grid.nc", grid, GEOMETRY, kind)), clean)
+        structured = ["--variant", "structured-inlined-kloop"]
+        for value, wanted in zip(self.results(self.folder / "grid.nc", *structured), clean):
+            self.assertAlmostEqual(value, wanted, 12)
+
+    def test_every_spelling_of_a_missing_cell_leaves_the_same_hole(self):
+        holes = []
+        for spelling in (0, -1, "_", 1):
+            grid = torus()
+            grid["adjacent_cell_of_edge"][1][1][0] = spelling
+            found = self.results(self.save("grid.nc", grid, GEOMETRY))
+            holes.append([at for at, value in enumerate(found[:VERTICES]) if value is None])
+        self.assertEqual(holes, [[0, 1]] * 4)
+
+    def test_other_ways_to_save_fields_give_the_same_bits(self):
+        grid = self.save("grid.nc", torus(), GEOMETRY)
+        clean = self.results(grid, "--input", self.save("in.nc", fields()))
+        other = fields()
+        other["u_vert"] = ("vertex, height", transposed(other["u_vert"][1]))
+        other["v_vert"] = ("time, level, ncells", other["v_vert"][1])
+        packed = [[int(4 * value) - 8 for value in row] for row in other["z_nabla2_e"][1]]
+        other["z_nabla2_e"] = ("level, edge", packed)
+        packing = "z_nabla2_e:scale_factor = 0.25; z_nabla2_e:add_offset = 2.;"
+        path = self.save("in.nc", other, packing, "nc4", height=LEVELS, time=1, ncells=VERTICES)
+        self.assertEqual(self.results(grid, "--input", path, "--nproma", "8"), clean)
+
+    @needs_mpi
+    def test_ranks_write_the_same_file_and_fail_together(self):
+        grid = torus()
+        arguments = self.save("grid.nc", grid, GEOMETRY), "--input", self.save("in.nc", fields())
+        self.assertEqual(self.results(*arguments, ranks=3), self.results(*arguments))
+        grid["edge_vertices"][1][1][-1] = 21
+        bad = self.save("bad.nc", grid, GEOMETRY)
+        self.assert_fails(["stencil", bad], "edge_vertices is 21 for edge 60", ranks=3)
+
+    def test_bad_grids_name_the_variable(self):
+        faults = [
+            ("edge_vertices", 0, "edge_vertices is 0 for edge 3"),
+            ("edges_of_vertex", 61, "edges_of_vertex is 61 for vertex 3"),
+            ("edges_of_vertex", 40, "edges_of_vertex"),
+            ("adjacent_cell_of_edge", 20, "adjacent_cell_of_edge gives edge 3 the cell 20"),
+            ("edge_length", "NaN", "edge_length is nan for edge 3"),
+            ("edge_system_orientation", 0, "not 1 or -1"),
+            ("cartesian_x_vertices", 1.0, "coincide"),
+        ]
+        clean = torus()
+        for name, value, words in faults:
+            grid = copy.deepcopy(clean)
+            grid[name][1][0][2] = value
+            self.assert_fails(["stencil", self.save("bad.nc", grid, GEOMETRY)], "bad.nc", words)
+        self.assert_fails(["stencil", self.save("bad.nc", clean, ":grid_geometry = 3;")], "is 3")
+        no_grid = self.save("bad.nc", fields())
+        self.assert_fails(["stencil", no_grid], "no ICON grid", "edges_of_vertex")
+        whole = self.save("grid.nc", clean, GEOMETRY)
+        self.assert_fails(["stencil", whole, "--operator", "curl"], "no dual_edge_length")
+
+    def test_files_that_are_not_whole_are_refused(self):
+        for kind in ("classic", "cdf5", "nc4"):
+            whole = self.save("grid.nc", torus(), GEOMETRY, kind).read_bytes()
+            self.assert_fails(["stencil", self.write("cut.nc", whole[:-8])], "cut.nc", "cut short")
+        self.assert_fails(["stencil", self.write("grid.nc.gz", gzip.compress(whole))], "gunzip")
+        self.assert_fails(["stencil", self.write("text.nc", "a grid\n" * 9)], "no netCDF file")
+        self.assert_fails(["stencil", self.folder / "none.nc"], "none.nc", "No such file")
+
+    def test_bad_fields_leave_an_older_output(self):
+        older = self.write("out.nc", "older")
+        command = ["stencil", self.save("grid.nc", torus(), GEOMETRY), "--output", older, "--input"]
+        square = fields() | {"u_vert": ("a, b", [[1.0] * VERTICES] * VERTICES)}
+        self.assert_fails([*command, self.save("in.nc", square, a=VERTICES, b=VERTICES)], "several")
+        timed = fields() | {"v_vert": ("nc, level, vertex", fields()["v_vert"][1] * 2)}
+        self.assert_fails([*command, self.save("in.nc", timed)], "v_vert has both nc and level")
+        self.assert_fails([*command, self.save("in.nc", fields()), "--levels", "4"], "has 3 levels")
+        self.assertEqual(older.read_text(), "older")
+        self.assertEqual(run(*command[:3], self.folder / "no" / "out.nc").returncode, 1)
+        self.assertEqual(list(self.folder.glob(".weft*")), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
