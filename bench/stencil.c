@@ -44,7 +44,7 @@ static bool apply(void *state) {
     return weft_stencil_apply(c->plan, c->inputs, c->outputs) == WEFT_OK;
 }
 
-static bool check(job *j, const stencil_case *c, const contender *who) {
+static bool check(job *j, stencil_case *c, const contender *who) {
     double error;
     return case_poison(j, c) &&
            job_require(j, who->run(who->state), "%s failed: %s", who->name, weft_last_error()) &&

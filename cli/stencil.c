@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 
 enum {
     DEFAULT_LEVELS = 80,
@@ -56,8 +56,8 @@ static weft_stencil_options options_of(const job *j, const request *asked) {
 static bool read_inputs(job *j, const request *asked, stencil_case *c) {
     return case_read_inputs(j, c, asked->input_path) &&
            job_require(j, asked->levels == WEFT_AUTO || asked->levels == c->options.levels,
-                       "%s has %d levels, but --levels says %d", asked->input_path,
-                       c->options.levels, asked->levels);
+                       "--levels says %d, but %s has %d", asked->levels, asked->input_path,
+                       c->options.levels);
 }
 
 static bool compute(job *j, const request *asked, stencil_case *c, outcome *result) {
@@ -67,11 +67,21 @@ static bool compute(job *j, const request *asked, stencil_case *c, outcome *resu
         !measure_stencil(j, c, weft_stencil_variant_name(asked->variant), asked->timing,
                          &result->sweep, &result->chosen))
         return false;
+    if (c->has_unchecked)
+        job_complain(j,
+                     "%s: some results come from values that are missing or beyond the range of "
+                     "%s, and were not checked",
+                     asked->input_path ? asked->input_path : c->source,
+                     precision_names[asked->precision]);
     result->load_seconds = c->load_seconds;
     result->plan_seconds = c->plan_seconds;
     return (!asked->trace_path || trace(j, asked, c)) &&
            (!asked->output_path || case_write(j, c, asked->output_path)) &&
            (!asked->compares || compare_stencils(j, c, asked->timing, &result->comparison));
+}
+
+static const char *geometry_of(const stencil_case *c) {
+    return c->grid_info.geometry == WEFT_TORUS ? "torus" : "sphere";
 }
 
 static void add_sweep(json *out, const trial_list *sweep) {
@@ -93,6 +103,7 @@ static void print_json(const job *j, const request *asked, const stencil_case *c
     json out = {0};
     json_open(&out, NULL);
     json_text(&out, "grid", c->source);
+    json_text(&out, "geometry", geometry_of(c));
     json_integer(&out, "vertices", c->grid_info.total[WEFT_VERTICES]);
     json_integer(&out, "edges", c->grid_info.total[WEFT_EDGES]);
     json_integer(&out, "cells", c->grid_info.total[WEFT_CELLS]);
@@ -126,8 +137,8 @@ static void print_report(const job *j, const request *asked, const stencil_case 
                          const outcome *result) {
     const stencil_figures *f = &result->chosen;
     const int64_t *total = c->grid_info.total;
-    printf("grid      %s: %" PRId64 " vertices, %" PRId64 " edges, %" PRId64 " cells%s\n",
-           c->source, total[WEFT_VERTICES], total[WEFT_EDGES], total[WEFT_CELLS],
+    printf("grid      %s: a %s of %" PRId64 " vertices, %" PRId64 " edges, %" PRId64 " cells%s\n",
+           c->source, geometry_of(c), total[WEFT_VERTICES], total[WEFT_EDGES], total[WEFT_CELLS],
            f->is_renumbered ? ", renumbered" : "");
     printf("fields    %s: %d level%s of %s, %s%s\n",
            asked->input_path ? asked->input_path : "random", c->options.levels,
@@ -176,7 +187,8 @@ static int parse(job *j, int argc, char **argv, request *asked) {
         {"--nproma", "the points of a block, for the blocked layout; by default 32",
          .number = &asked->nproma, .least = 1, .most = 2000000000},
         {"--no-renumber", "compute in the grid's own order of points", .flag = &asked->keeps_order},
-        {"--tune", "sweep block sizes, level counts and register caps, and keep the best",
+        /* Not --tune, which Open MPI takes for its own. */
+        {"--sweep", "try block sizes, level counts and register caps, and keep the best",
          .flag = &asked->timing.tunes},
         {"--compare", "also time every variant and operator, and the other numbering",
          .flag = &asked->compares},
@@ -197,6 +209,22 @@ static int parse(job *j, int argc, char **argv, request *asked) {
     return parse_arguments(j, argc, argv, &line);
 }
 
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_usage(job *j, const request *asked, const char *grid) {
+    bool replaces = is_same_file(asked->output_path, grid) ||
+                    is_same_file(asked->output_path, asked->input_path);
+    bool is_blocked = asked->layout == WEFT_AUTO || asked->layout == WEFT_BLOCKED;
+    return job_require(j, asked->nproma == WEFT_AUTO || is_blocked,
+                       "--nproma is only for --layout blocked") &&
+           job_require(j, !replaces, "the output would replace %s, which is read",
+                       replaces ? asked->output_path : "");
+}
+
 int run_stencil(job *j, int argc, char **argv) {
     request asked = {COMMON_OPTIONS_INIT, .which = WEFT_NABLA4_THEN_INTERPOLATION,
                      .levels = WEFT_AUTO, .layout = WEFT_AUTO,
@@ -204,10 +232,8 @@ int run_stencil(job *j, int argc, char **argv) {
     int status = parse(j, argc, argv, &asked);
     if (status != KEEP_GOING)
         return status;
-    if (asked.nproma != WEFT_AUTO && asked.layout != WEFT_AUTO && asked.layout != WEFT_BLOCKED) {
-        job_complain(j, "--nproma is only for --layout blocked");
+    if (!check_usage(j, &asked, argv[0]))
         return EXIT_USAGE;
-    }
     asked.timing.renumbers = !asked.keeps_order;
     stencil_case c = {argv[0], .which = (weft_operator)asked.which};
     outcome result = {0};

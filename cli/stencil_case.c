@@ -163,21 +163,20 @@ bool case_write(job *j, const stencil_case *c, const char *path) {
     weft_points set = c->info.output_points;
     int64_t points = c->grid_info.points[set];
     int levels = c->options.levels;
-    bool ok = true;
+    double *values = malloc((size_t)(c->info.outputs * points * levels + 1) * sizeof *values),
+           *at = values;
+    bool ok = job_require(j, values != NULL, "%s: no memory to write it", path) && values;
     for (int o = 0; ok && o < c->info.outputs; o++) {
-        double *values = malloc((size_t)(points * levels + 1) * sizeof *values);
         fields[o] =
-            (weft_field){sizeof *fields, operator_fields[c->which].outputs[o], set, levels, values};
-        ok = job_require(j, values != NULL, "%s: no memory to write it", path) &&
-             case_fetch(j, c, o);
-        for (int level = 0; ok && values && level < levels; level++)
+            (weft_field){sizeof *fields, operator_fields[c->which].outputs[o], set, levels, at};
+        ok = case_fetch(j, c, o);
+        for (int level = 0; level < levels; level++)
             for (int64_t point = 0; point < points; point++)
-                values[level * points + point] = case_output(c, point, level);
+                *at++ = case_output(c, point, level);
     }
     ok = ok &&
          job_check(j, weft_fields_write(c->grid, path, c->options.type, fields, c->info.outputs));
-    for (int o = 0; o < MOST_OUTPUTS; o++)
-        free(fields[o].values);
+    free(values);
     return ok;
 }
 

@@ -32,6 +32,7 @@ typedef struct stencil_case {
     void *inputs[MOST_INPUTS], *outputs[MOST_OUTPUTS]; /* on the device */
     void *staging;                                     /* on the host, with room for any one */
     double load_seconds, plan_seconds;
+    bool has_unchecked; /* the last check met sums that are not finite */
 } stencil_case;
 
 bool case_load(job *j, stencil_case *c, bool renumbers);
@@ -41,7 +42,7 @@ bool case_read_inputs(job *j, stencil_case *c, const char *path);
 bool case_plan(job *j, stencil_case *c, const char *variant);
 bool case_poison(job *j, const stencil_case *c);
 /* Holds the outputs against a plain reference. The error is relative to the sum of the terms. */
-bool case_check(job *j, const stencil_case *c, const char *who, double *error);
+bool case_check(job *j, stencil_case *c, const char *who, double *error);
 bool case_write(job *j, const stencil_case *c, const char *path);
 
 /* All but the grid. */

@@ -128,7 +128,7 @@ static void add_operator(sum *s, weft_operator which, int32_t point, int output)
                            real(s, WEFT_EDGE_LENGTH, point, 0));
 }
 
-/* Sums that leave the type's range, at either end, prove nothing. */
+/* NaN for a sum that leaves the type's range, and so proves nothing. */
 static double error_at(const stencil_case *c, const sum *s, int64_t point, int level) {
     bool is_single = c->options.type == WEFT_F32;
     double found = case_output(c, point, level);
@@ -142,37 +142,44 @@ static double error_at(const stencil_case *c, const sum *s, int64_t point, int l
         inputs += fabs(input);
     }
     if (!(sizes + 4 * inputs < (is_single ? FLT_MAX : DBL_MAX) / 4))
-        return 0;
+        return NAN;
     return isfinite(found) ? (double)(fabsl(found - wanted) / (sizes + least * s->count))
                            : INFINITY;
 }
 
-static double worst_error(const job *j, const stencil_case *c, const weft_table *tables,
-                          int output) {
+static double worst_error(const job *j, stencil_case *c, const weft_table *tables, int output) {
     int64_t points = c->grid_info.owned[c->info.output_points], levels = c->options.levels;
     int64_t step = points * levels / MOST_CHECKED + 1;
     double worst = 0;
+    bool unchecked = false;
     step = step < levels ? step : levels;
-#pragma omp parallel for num_threads(j->info.threads) reduction(max : worst)
+#pragma omp parallel for num_threads(j->info.threads) reduction(max                                \
+                                                                : worst) reduction(||              \
+                                                                                   : unchecked)
     for (int64_t point = 0; point < points; point++) {
         sum s;
         s.tables = tables;
         s.is_undefined = false;
         s.count = 0;
         add_operator(&s, c->which, (int32_t)point, output);
-        for (int64_t level = point % step; level < levels; level += step)
-            worst = fmax(worst, error_at(c, &s, point, (int)level));
+        for (int64_t level = point % step; level < levels; level += step) {
+            double error = error_at(c, &s, point, (int)level);
+            unchecked = unchecked || isnan(error);
+            worst = fmax(worst, error);
+        }
     }
+    c->has_unchecked = job_most(j, c->has_unchecked || unchecked) > 0;
     return worst;
 }
 
-bool case_check(job *j, const stencil_case *c, const char *who, double *error) {
+bool case_check(job *j, stencil_case *c, const char *who, double *error) {
     weft_table tables[TABLES];
     for (int name = 0; name < TABLES; name++) {
         tables[name] = (weft_table)WEFT_TABLE_INIT;
         weft_grid_get_table(c->grid, name, &tables[name]); /* the operator's own are there */
     }
     *error = 0;
+    c->has_unchecked = false;
     for (int output = 0; output < c->info.outputs; output++) {
         if (!case_fetch(j, c, output))
             return false;

@@ -120,6 +120,33 @@ static void a_models_decomposition_is_taken_as_it_is(weft_context *ctx) {
     weft_grid_destroy(&loaded);
 }
 
+/* ICON repeats a neighbour in the place of a missing one. */
+static void a_repeated_corner_is_a_boundary(weft_context *ctx) {
+    weft_grid *loaded = load_grid(ctx, "torus:8x8", false);
+    weft_grid_info info = grid_info(loaded);
+    weft_table cells = table_of(loaded, WEFT_E2C), diamonds = table_of(loaded, WEFT_E2C2V);
+    int32_t *sides = memcpy(scratch(2 * info.points[WEFT_EDGES], 4), cells.entries,
+                            8 * (size_t)info.points[WEFT_EDGES]);
+    int32_t *corners = memcpy(scratch(4 * info.points[WEFT_EDGES], 4), diamonds.entries,
+                              16 * (size_t)info.points[WEFT_EDGES]);
+    for (int64_t e = 0; e < info.points[WEFT_EDGES]; e++) {
+        if (info.global_indices[WEFT_EDGES][e] == 27) {
+            sides[2 * e + 1] = sides[2 * e];
+            corners[4 * e + 3] = corners[4 * e + 2];
+        }
+    }
+    cells.entries = sides;
+    diamonds.entries = corners;
+    EXPECT_OK(weft_grid_set_table(loaded, WEFT_E2C, &cells));
+    EXPECT_OK(weft_grid_set_table(loaded, WEFT_E2C2V, &diamonds));
+    weft_stencil_options options = shaped(WEFT_BLOCKED, 2, WEFT_F64);
+    EXPECT(expect_operator(ctx, loaded, WEFT_NORMAL_GRADIENT, options) == 191);
+    EXPECT(expect_operator(ctx, loaded, WEFT_INTERPOLATION, options) == 62);
+    options.variant = "unstructured-v2v-kloop";
+    EXPECT(expect_operator(ctx, loaded, CHAIN, options) == 62);
+    weft_grid_destroy(&loaded);
+}
+
 /* Random neighbours of every kind of fault: missing, repeated, and none at all. */
 typedef struct drawn {
     weft_points to;
@@ -229,7 +256,7 @@ static void try_pair(weft_context *ctx, weft_grid *grid, int seed) {
     expect_plain(&both, &second,
                  (double *[]){apply_plainly(&first, &info, inputs, output), inputs[0],
                               seeded_field(&info, sets[2], first.inputs)});
-    for (int i = 0; i < LENGTH(stencils); i++)
+    for (int i = 0; i < 3; i++)
         weft_stencil_destroy(&stencils[i]);
 }
 
@@ -267,6 +294,7 @@ static void an_infinity_stays_one(weft_context *ctx) {
 }
 
 const test own_stencil_tests[] = {TEST(a_models_decomposition_is_taken_as_it_is),
+                                  TEST(a_repeated_corner_is_a_boundary),
                                   TEST(random_stencils_compose),
                                   TEST(an_infinity_stays_one),
                                   {0}};

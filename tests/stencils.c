@@ -35,7 +35,7 @@ static void every_instruction_set_agrees(weft_context *ctx) {
     for (int isa = (int)ctx->device.isa; isa >= 0; isa--) {
         ctx->device.isa = isa;
         for (int i = 0; i < 8; i++) {
-            weft_stencil_options o = shaped(i % 2, i % 2 ? 99 : 19, i / 2 % 2);
+            weft_stencil_options o = shaped(i % 2, i % 2 ? 99 - i / 2 % 2 * 3 : 19, i / 2 % 2);
             o.variant = variants[i / 4];
             describe_case("instruction set %d, case %d", isa, i);
             EXPECT(expect_operator(ctx, grid, CHAIN, o) == 42);

@@ -128,11 +128,23 @@ class GridFiles(CommandTest):
         other = fields()
         other["u_vert"] = ("vertex, height", transposed(other["u_vert"][1]))
         other["v_vert"] = ("time, level, ncells", other["v_vert"][1])
-        packed = [[int(4 * value) - 8 for value in row] for row in other["z_nabla2_e"][1]]
+        packed = [[int(4 * value) - 96 for value in row] for row in other["z_nabla2_e"][1]]
         other["z_nabla2_e"] = ("level, edge", packed)
-        packing = "z_nabla2_e:scale_factor = 0.25; z_nabla2_e:add_offset = 2.;"
+        packing = "z_nabla2_e:scale_factor = 0.25; z_nabla2_e:add_offset = -1073741800.;"
+        packing += 'z_nabla2_e:_Unsigned = "true";'
         path = self.save("in.nc", other, packing, "nc4", height=LEVELS, time=1, ncells=VERTICES)
         self.assertEqual(self.results(grid, "--input", path, "--nproma", "8"), clean)
+
+    def test_an_overflow_is_written_as_it_is(self):
+        given = fields()
+        given["z_nabla2_e"][1][0][0] = 3e38
+        arguments = "--input", self.save("in.nc", given), "--precision", "f32"
+        grid = self.save("grid.nc", torus(), GEOMETRY)
+        result = run("stencil", grid, *arguments, "--output", self.folder / "out.nc")
+        self.assertEqual(result.returncode, 0)
+        self.assertIn(b"beyond the range of f32", result.stderr)
+        dump = subprocess.check_output(["ncdump", self.folder / "out.nc"], text=True)
+        self.assertIn("Infinityf", dump)
 
     @needs_mpi
     def test_ranks_write_the_same_file_and_fail_together(self):
@@ -151,7 +163,9 @@ class GridFiles(CommandTest):
             ("adjacent_cell_of_edge", 20, "adjacent_cell_of_edge gives edge 3 the cell 20"),
             ("edge_length", "NaN", "edge_length is nan for edge 3"),
             ("edge_system_orientation", 0, "not 1 or -1"),
-            ("cartesian_x_vertices", 1.0, "coincide"),
+            ("cartesian_x_vertices", 1.0, "edge_length is 1 for edge"),
+            ("edge_length", 0.001, "but its ends are 1 m apart"),
+            ("edge_middle_cartesian_y", 2.0, "by way of its middle"),
         ]
         clean = torus()
         for name, value, words in faults:
@@ -179,7 +193,9 @@ class GridFiles(CommandTest):
         self.assert_fails([*command, self.save("in.nc", square, a=VERTICES, b=VERTICES)], "several")
         timed = fields() | {"v_vert": ("nc, level, vertex", fields()["v_vert"][1] * 2)}
         self.assert_fails([*command, self.save("in.nc", timed)], "v_vert has both nc and level")
-        self.assert_fails([*command, self.save("in.nc", fields()), "--levels", "4"], "has 3 levels")
+        self.assert_fails([*command, self.save("in.nc", fields()), "--levels", "4"], "in.nc has 3")
+        self.assert_fails([*command, older], "would replace", status=2)
+        self.assert_fails([*command[:3], command[1]], "would replace", status=2)
         self.assertEqual(older.read_text(), "older")
         self.assertEqual(run(*command[:3], self.folder / "no" / "out.nc").returncode, 1)
         self.assertEqual(list(self.folder.glob(".weft*")), [])

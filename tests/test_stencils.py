@@ -32,7 +32,7 @@ class Stencils(CommandTest):
         self.assertEqual({row["registers"] > 0 for row in rows}, {DEVICE == "cuda"})
 
     def test_tuning_keeps_the_fastest(self):
-        report = self.report("stencil", "torus:30x20", "--tune", "--nproma", "16", *SMALL)
+        report = self.report("stencil", "torus:30x20", "--sweep", "--nproma", "16", *SMALL)
         best = min(report["sweep"], key=lambda trial: trial["seconds"])
         for key in ("block", "levels_per_thread", "register_cap"):
             self.assertEqual(report[key], best[key])

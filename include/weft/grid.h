@@ -37,7 +37,7 @@ typedef struct weft_table {
 /* ICON's names, with the points and slots of each. docs/stencils.md defines them. */
 typedef enum weft_table_name {
     WEFT_E2C2V = 0,                    /* edges x 4 vertices: the two ends, then the far corners */
-    WEFT_V2E = 1,                      /* vertices x 6 edges; a repeated one counts as missing */
+    WEFT_V2E = 1,                      /* vertices x 6 edges */
     WEFT_E2C = 2,                      /* edges x 2 cells */
     WEFT_C2E = 3,                      /* cells x 3 edges */
     WEFT_C2V = 4,                      /* cells x 3 vertices */
@@ -78,7 +78,7 @@ WEFT_API weft_status weft_grid_create(weft_context *ctx, const weft_decompositio
                                       weft_grid **grid);
 
 /* Collective. Copies a table, in the place of any that the grid has, while it has no stencils.
- * Coefficients in the slots of missing neighbours may be anything. */
+ * A neighbour that a row repeats is missing. Coefficients of missing neighbours may be anything. */
 WEFT_API weft_status weft_grid_set_table(weft_grid *grid, weft_table_name name,
                                          const weft_table *table);
 

@@ -120,7 +120,7 @@ typedef struct weft_stencil_trial {
     int levels_per_thread;
     int register_cap; /* 0 for none, or 64 to 128 in steps of 8 */
     int registers;    /* that a GPU's thread has */
-    double seconds;   /* without the exchange and the points that wait for it */
+    double seconds;   /* of the kernel with most of the work, without the exchange */
 } weft_stencil_trial;
 
 typedef void weft_trial_fn(const weft_stencil_trial *trial, void *user);
@@ -131,7 +131,8 @@ typedef void weft_trial_fn(const weft_stencil_trial *trial, void *user);
 WEFT_API weft_status weft_stencil_tune(weft_stencil_plan *plan, void *const *inputs,
                                        void *const *outputs, weft_trial_fn *report, void *user);
 
-/* Collective. Applies the plan `repeats` times, and gives the slowest rank's median. */
+/* Collective. Applies the plan once and then `repeats` times, and gives the slowest rank's median.
+ */
 WEFT_API weft_status weft_stencil_time(weft_stencil_plan *plan, void *const *inputs,
                                        void *const *outputs, int repeats, double *seconds);
 

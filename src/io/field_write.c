@@ -168,15 +168,17 @@ static weft_status put_slice(const writer *w, slice s) {
     const funnel *f = &w->funnels[s.set];
     const weft_netcdf *file = &w->file;
     int64_t total = w->grid->total[s.set];
-    bool narrows = w->type == WEFT_F32 && s.level >= 0;
-    for (int64_t i = 0; i < total; i++) {
-        double value = narrows ? (float)f->received[i] : f->received[i];
-        f->ordered[f->indices[i]] = isnan(value) ? NC_FILL_DOUBLE : value;
-    }
+    weft_type type =
+        s.level < 0 ? WEFT_F64 : w->type; /* netCDF itself refuses to narrow an infinity */
+    for (int64_t i = 0; i < total; i++)
+        weft_set_real(f->ordered, type, f->indices[i],
+                      isnan(f->received[i]) ? NC_FILL_DOUBLE : f->received[i]);
     size_t first[] = {(size_t)s.level, 0}, count[] = {1, (size_t)total};
     int id, skip = s.level < 0, code = file->nc_inq_varid(file->id, s.name, &id);
     if (code == NC_NOERR)
-        code = file->nc_put_vara_double(file->id, id, first + skip, count + skip, f->ordered);
+        code = type == WEFT_F64
+                   ? file->nc_put_vara_double(file->id, id, first + skip, count + skip, f->ordered)
+                   : file->nc_put_vara_float(file->id, id, first, count, (void *)f->ordered);
     return weft_netcdf_check(file, code, "write", s.name);
 }
 

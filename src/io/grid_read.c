@@ -69,7 +69,9 @@ static weft_status find_column(const reader *r, const column *c, weft_variable *
 static const char *fault_of(const column *c, double value) {
     switch (c->content) {
     case LATITUDE:
-        return fabs(value) <= M_PI / 2 + 1e-6 ? NULL : "a latitude in radians";
+        return fabs(value) <= M_PI / 2 + 1e-6
+                   ? NULL
+                   : "a latitude in radians; degrees need a `units` attribute";
     case LONGITUDE:
     case PLACE:
         return fabs(value) < 1e30 ? NULL : "a coordinate";

@@ -193,20 +193,35 @@ double weft_netcdf_number(const weft_netcdf *file, int variable, const char *nam
     return is_number ? value : otherwise;
 }
 
-bool weft_netcdf_is_in_degrees(const weft_netcdf *file, const weft_variable *variable) {
-    char units[64] = "", *string = NULL;
+static bool text_starts_with(const weft_netcdf *file, int variable, const char *name,
+                             const char *start) {
+    char text[64] = "", *string = NULL;
     nc_type type;
     size_t length;
-    if (file->nc_inq_att(file->id, variable->id, "units", &type, &length) != NC_NOERR)
+    if (file->nc_inq_att(file->id, variable, name, &type, &length) != NC_NOERR)
         return false;
-    if (type == NC_CHAR && length < sizeof units)
-        file->nc_get_att_text(file->id, variable->id, "units", units);
+    if (type == NC_CHAR && length < sizeof text)
+        file->nc_get_att_text(file->id, variable, name, text);
     if (type == NC_STRING && length == 1 &&
-        file->nc_get_att_string(file->id, variable->id, "units", &string) == NC_NOERR) {
-        snprintf(units, sizeof units, "%s", string ? string : "");
+        file->nc_get_att_string(file->id, variable, name, &string) == NC_NOERR) {
+        snprintf(text, sizeof text, "%s", string ? string : "");
         file->nc_free_string(1, &string);
     }
-    return strncasecmp(units, "deg", 3) == 0;
+    return strncasecmp(text, start, strlen(start)) == 0;
+}
+
+bool weft_netcdf_is_in_degrees(const weft_netcdf *file, const weft_variable *variable) {
+    return text_starts_with(file, variable->id, "units", "deg");
+}
+
+/* What a negative value lacks, where a classic file holds unsigned numbers in a signed type. */
+static double wrap_of(const weft_netcdf *file, const weft_variable *v) {
+    if (!text_starts_with(file, v->id, "_Unsigned", "true"))
+        return 0;
+    return v->type == NC_BYTE    ? 0x1p8
+           : v->type == NC_SHORT ? 0x1p16
+           : v->type == NC_INT   ? 0x1p32
+                                 : 0;
 }
 
 weft_status weft_netcdf_read(const weft_netcdf *file, const weft_variable *v, const size_t *first,
@@ -223,7 +238,10 @@ weft_status weft_netcdf_read(const weft_netcdf *file, const weft_variable *v, co
     double scale = weft_netcdf_number(file, v->id, "scale_factor", 1);
     double offset = weft_netcdf_number(file, v->id, "add_offset", -0.0);
     missing = v->type == NC_FLOAT ? (float)missing : missing;
-    for (size_t i = 0; i < total; i++)
-        values[i] = values[i] == fill || values[i] == missing ? NAN : values[i] * scale + offset;
+    double wrap = wrap_of(file, v);
+    for (size_t i = 0; i < total; i++) {
+        double value = values[i] < 0 ? values[i] + wrap : values[i];
+        values[i] = values[i] == fill || values[i] == missing ? NAN : value * scale + offset;
+    }
     return WEFT_OK;
 }

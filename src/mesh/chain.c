@@ -131,7 +131,7 @@ static weft_status run_pass(const weft_stream *stream, weft_chain_pass pass) {
     int outputs = pass.variant.scheme == WEFT_EDGE_NABLA4 ? 1 : 2;
     if (pass.rows.count == 0)
         return WEFT_OK;
-    pass.exceeds_cache = weft_exceeds_cache(stream->device, pass.t.shape, pass.rows.count, outputs);
+    pass.streams = weft_should_stream(stream->device, pass.t.shape, pass.rows.count, outputs);
 #ifdef WEFT_WITH_CUDA
     if (weft_is_gpu(stream->device))
         return (type == WEFT_F64 ? weft_chain_run_f64_cuda : weft_chain_run_f32_cuda)(stream,

@@ -65,7 +65,7 @@ typedef struct weft_chain_pass {
     weft_launch launch;
     const void *u, *v, *z; /* the interpolation alone reads z */
     void *out[2];
-    bool exceeds_cache;
+    bool streams;
 } weft_chain_pass;
 
 /* What a thread reads of one level: u and v on some vertices, then z on some edges. */
@@ -89,9 +89,10 @@ WEFT_ON_BOTH static inline int weft_scheme_reads(weft_scheme scheme) {
 weft_status weft_variant_find(const char *name, const weft_variant **variant);
 int weft_variant_number(const weft_variant *variant);
 
-/* Free them on failure too. */
+/* For the rows of both parts. Free them on failure too. */
 weft_status weft_chain_tables_build(const weft_stencil *stencil, const weft_variant *variant,
-                                    weft_shape shape, weft_chain_tables *tables);
+                                    weft_shape shape, const weft_rows parts[2],
+                                    weft_chain_tables *tables);
 void weft_chain_tables_free(const weft_device *device, weft_chain_tables *tables);
 
 /* The rows of a part: edges for nabla4's own kernel, and vertices for any other. */

@@ -40,7 +40,7 @@ INLINE void write_results(const weft_chain_pass *p, weft_scheme scheme, const si
         interpolate(s, y, out);
     for (int o = 0; o < (on_edges ? 1 : 2); o++)
         store_levels((real *)p->out[o] + s->target + at.level * stride, stride, at.count, out[o],
-                     p->exceeds_cache);
+                     p->streams);
 }
 
 INLINE void compute(const weft_chain_pass *p, weft_scheme scheme, const site *s, span at) {

@@ -13,6 +13,7 @@ typedef struct maker {
     const weft_stencil *stencil;
     const weft_grid *grid;
     const weft_variant *variant;
+    const weft_rows *parts;
     weft_chain_tables t;
 } maker;
 
@@ -140,10 +141,9 @@ static weft_status make(maker *m, const table *host, weft_chain_tables *made) {
                                 (*host[i].array = weft_zeroed_array(host[i].bytes, 1))));
     for (int32_t edge = 0; m->t.normals && edge < m->t.edges; edge++)
         fill_edge(m, edge);
-    for (int32_t vertex = 0; m->t.rbf && vertex < m->t.vertices; vertex++)
-        if (m->stencil->states[vertex] == WEFT_ROW_DEFINED &&
-            m->grid->is_owned[WEFT_VERTICES][vertex])
-            WEFT_TRY(fill_vertex(m, vertex));
+    for (const weft_rows *rows = m->parts; m->t.rbf && rows < m->parts + 2; rows++)
+        for (int32_t i = 0; i < rows->count; i++)
+            WEFT_TRY(fill_vertex(m, rows->points[i]));
     list_tables(made, m, tables);
     for (int i = 0; i < TABLES; i++) {
         *tables[i].array = *host[i].array;
@@ -177,12 +177,13 @@ static weft_status check_variant(const weft_stencil *stencil, const weft_variant
 }
 
 weft_status weft_chain_tables_build(const weft_stencil *stencil, const weft_variant *variant,
-                                    weft_shape shape, weft_chain_tables *tables) {
+                                    weft_shape shape, const weft_rows parts[2],
+                                    weft_chain_tables *tables) {
     const weft_grid *grid = stencil->grid;
     WEFT_TRY(check_variant(stencil, variant));
     *tables = (weft_chain_tables){shape, grid->lattice, grid->count[WEFT_VERTICES],
                                   .edges = grid->count[WEFT_EDGES]};
-    maker m = {stencil, grid, variant, *tables};
+    maker m = {stencil, grid, variant, parts, *tables};
     table host[TABLES];
     list_tables(&m.t, &m, host);
     weft_status status = make(&m, host, tables);

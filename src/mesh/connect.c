@@ -34,7 +34,7 @@ static weft_status connect_vertex(weft_grid *grid, const weft_piece *piece, int6
         if (!lists(edges[e].ends, 2, index))
             return WEFT_FAIL(WEFT_ERR_FORMAT,
                              "edges_of_vertex gives vertex %" PRId64 " the edge %" PRId64
-                             ", but in edge_vertices that has other ends",
+                             ", which edge_vertices gives other ends",
                              index + 1, vertex->edges[slot] + 1);
         weft_reals(grid, WEFT_EDGE_ORIENTATION, v)[slot] =
             edges[e].ends[0] == index ? edges[e].orientation : -edges[e].orientation;
@@ -69,12 +69,12 @@ static weft_status connect_side(weft_grid *grid, const weft_piece *piece, int64_
     if (!lists(vertices[diamond[side]].edges, 6, index))
         return WEFT_FAIL(WEFT_ERR_FORMAT,
                          "edge_vertices gives edge %" PRId64 " the end %" PRId64
-                         ", but in edges_of_vertex that has other edges",
+                         ", for which edges_of_vertex does not list it",
                          index + 1, edge->ends[side] + 1);
     if (c >= 0 && corner < 0)
         return WEFT_FAIL(WEFT_ERR_FORMAT,
                          "adjacent_cell_of_edge gives edge %" PRId64 " the cell %" PRId64
-                         ", but in vertex_of_cell that lacks the edge's ends",
+                         ", whose corners in vertex_of_cell do not include the edge's ends",
                          index + 1, edge->cells[side] + 1);
     return WEFT_OK;
 }
@@ -104,9 +104,11 @@ static weft_status connect_cell(weft_grid *grid, const weft_piece *piece, int64_
         if (e >= 0 &&
             (!lists(edges[e].cells, 2, index) || lists(cell->edges, slot, cell->edges[slot])))
             return WEFT_FAIL(WEFT_ERR_FORMAT,
-                             "edge_of_cell gives cell %" PRId64 " the edge %" PRId64
-                             " twice, or against adjacent_cell_of_edge",
-                             index + 1, cell->edges[slot] + 1);
+                             "edge_of_cell gives cell %" PRId64 " the edge %" PRId64 "%s",
+                             index + 1, cell->edges[slot] + 1,
+                             lists(edges[e].cells, 2, index)
+                                 ? " twice"
+                                 : ", which adjacent_cell_of_edge gives other cells");
         weft_neighbours(grid, WEFT_C2E, c)[slot] = e;
         weft_neighbours(grid, WEFT_C2V, c)[slot] =
             local_index(piece, WEFT_VERTICES, cell->corners[slot]);

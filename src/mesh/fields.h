@@ -33,11 +33,12 @@ static inline int64_t weft_field_elements(const weft_shape *shape, weft_points s
     return weft_round_up(points, shape->nproma[set]) * shape->levels;
 }
 
-/* Whether the outputs will have left the cache before anything can read them. */
-static inline bool weft_exceeds_cache(const weft_device *device, weft_shape shape, int64_t rows,
+/* Whether outputs should pass the caches by: they would leave them before anything read them, and
+ * their columns are whole cache lines. */
+static inline bool weft_should_stream(const weft_device *device, weft_shape shape, int64_t rows,
                                       int outputs) {
-    return rows * shape.levels * outputs * (int64_t)weft_type_bytes(shape.type) >
-           device->cache_bytes;
+    int64_t column_bytes = shape.levels * (int64_t)weft_type_bytes(shape.type);
+    return column_bytes % 64 == 0 && rows * column_bytes * outputs > device->cache_bytes;
 }
 
 typedef struct weft_fields {

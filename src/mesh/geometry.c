@@ -5,6 +5,9 @@
 #include "core/memory.h"
 #include "mesh/rbf.h"
 
+/* Enough for coordinates that were saved as floats, but not for another unit or planet. */
+#define MOST_MISFIT 0.02
+
 typedef struct frame {
     weft_vector place, axes[2];
 } frame;
@@ -37,13 +40,46 @@ static weft_vector step(const survey *s, weft_vector from, weft_vector to) {
     return weft_torus_step(&s->grid->surface, (double[]){from.x, from.y}, (double[]){to.x, to.y});
 }
 
+static double distance(const survey *s, weft_vector from, weft_vector to) {
+    return s->grid->surface.geometry == WEFT_SPHERE ? s->grid->surface.radius * weft_angle(from, to)
+                                                    : weft_length(step(s, from, to));
+}
+
 /* By way of one end, since on a small torus the corners are nearer the other way round. */
 static double far_distance(const survey *s, const int32_t *diamond) {
     weft_vector end = s->frames[diamond[0]].place, left = s->frames[diamond[2]].place,
                 right = s->frames[diamond[3]].place;
     return s->grid->surface.geometry == WEFT_SPHERE
-               ? s->grid->surface.radius * weft_angle(left, right)
+               ? distance(s, left, right)
                : weft_length(weft_minus(step(s, end, left), step(s, end, right)));
+}
+
+/* How far the edge's length and its middle are from what its ends say, as a share of the length. */
+static double misfit(const survey *s, int64_t e) {
+    const int32_t *ends = weft_neighbours(s->grid, WEFT_E2C2V, e);
+    weft_vector from = s->frames[ends[0]].place, to = s->frames[ends[1]].place;
+    double length = *weft_reals(s->grid, WEFT_EDGE_LENGTH, e);
+    double detour = distance(s, from, s->middles[e]) + distance(s, s->middles[e], to);
+    return fmax(fabs(distance(s, from, to) - length), fabs(detour - length)) / length;
+}
+
+static weft_status refuse_edge(const survey *s, int64_t e) {
+    const weft_grid *grid = s->grid;
+    const int32_t *ends = weft_neighbours(grid, WEFT_E2C2V, e);
+    weft_vector from = s->frames[ends[0]].place, to = s->frames[ends[1]].place;
+    int64_t label = weft_point_label(grid, WEFT_EDGES, e);
+    const char *suspects =
+        grid->surface.geometry == WEFT_SPHERE
+            ? "vlon, vlat, elon, elat and sphere_radius; a torus needs grid_geometry = 2"
+            : "cartesian_*_vertices, edge_middle_cartesian_*, domain_length and domain_height";
+    if (misfit(s, e) <= MOST_MISFIT)
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "the far corners of edge %" PRId64 " coincide; check %s",
+                         label, suspects);
+    return WEFT_FAIL(WEFT_ERR_FORMAT,
+                     "edge_length is %.6g for edge %" PRId64
+                     ", but its ends are %.6g m apart, and %.6g m by way of its middle; check %s",
+                     *weft_reals(grid, WEFT_EDGE_LENGTH, e), label, distance(s, from, to),
+                     distance(s, from, s->middles[e]) + distance(s, s->middles[e], to), suspects);
 }
 
 static bool measure_edge(const survey *s, int64_t e) {
@@ -66,7 +102,7 @@ static bool measure_edge(const survey *s, int64_t e) {
     double *inverse = weft_reals(grid, WEFT_INV_VERT_VERT_LENGTH, e);
     *inverse = diamond[2] >= 0 && diamond[3] >= 0 ? 1 / far_distance(s, diamond) : 0;
     *weft_reals(grid, WEFT_INV_PRIMAL_EDGE_LENGTH, e) = 1 / *weft_reals(grid, WEFT_EDGE_LENGTH, e);
-    return isfinite(*inverse + s->normals[e].x);
+    return isfinite(*inverse + s->normals[e].x) && misfit(s, e) <= MOST_MISFIT;
 }
 
 /* The used slots, by their edges' global indices: the system is too ill-conditioned to give the
@@ -140,10 +176,7 @@ static weft_status measure(survey *s, const weft_grid_options *options) {
     for (int64_t e = 0; e < grid->count[WEFT_EDGES]; e++)
         bad = measure_edge(s, e) ? bad : weft_min(bad, e);
     if (bad != INT64_MAX)
-        return WEFT_FAIL(WEFT_ERR_FORMAT, "in %s, two vertices around edge %" PRId64 " coincide",
-                         problem.geometry == WEFT_SPHERE ? "vlon and vlat"
-                                                         : "cartesian_x_vertices and _y_vertices",
-                         weft_point_label(grid, WEFT_EDGES, bad));
+        return refuse_edge(s, bad);
 #pragma omp parallel for num_threads(grid->ctx->device.threads) reduction(min : bad)
     for (int64_t v = 0; v < grid->count[WEFT_VERTICES]; v++)
         bad = !grid->is_closed[v] || weigh_vertex(s, problem, v) ? bad : weft_min(bad, v);

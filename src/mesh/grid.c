@@ -161,7 +161,7 @@ static void copy_neighbours(const weft_grid *grid, weft_table_name name, const w
     for (int64_t point = 0; point < grid->count[kind->rows]; point++, row += kind->width) {
         for (int slot = 0; slot < kind->width; slot++) {
             row[slot] = (int32_t)weft_table_neighbour(grid, table, point, slot);
-            for (int earlier = 0; name == WEFT_V2E && earlier < slot; earlier++)
+            for (int earlier = 0; earlier < slot; earlier++)
                 row[slot] = row[slot] >= 0 && row[slot] == row[earlier] ? WEFT_MISSING : row[slot];
         }
     }

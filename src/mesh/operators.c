@@ -12,10 +12,19 @@ static void nabla4(const void *grid, int64_t edge, weft_row *row) {
     *weft_row_weights(row, 2, edge) -= 8 * (near * near + far * far);
 }
 
-/* Without its cells a grid cannot tell a boundary, and then the caller's weights decide. */
+static bool lacks_a_cell(const weft_grid *grid, int32_t edge) {
+    const int32_t *sides = grid->tables[WEFT_E2C]     ? weft_neighbours(grid, WEFT_E2C, edge)
+                           : grid->tables[WEFT_E2C2V] ? weft_neighbours(grid, WEFT_E2C2V, edge) + 2
+                                                      : NULL;
+    return sides && (sides[0] == WEFT_MISSING || sides[1] == WEFT_MISSING);
+}
+
 static void require_closed(const weft_grid *grid, int64_t vertex, weft_row *row) {
-    if (row->state == WEFT_ROW_DEFINED && grid->is_closed && !grid->is_closed[vertex])
-        row->state = WEFT_ROW_UNDEFINED;
+    bool is_open = row->state == WEFT_ROW_DEFINED && grid->is_closed && !grid->is_closed[vertex];
+    for (int i = 0; i < row->count; i++)
+        is_open = is_open || lacks_a_cell(grid, row->addends[i].point);
+    if (is_open)
+        weft_row_mark(row, WEFT_ROW_UNDEFINED);
 }
 
 static void interpolation(const void *grid, int64_t vertex, weft_row *row) {

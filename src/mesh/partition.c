@@ -81,9 +81,10 @@ static weft_status find_cuts(cutting *c) {
         for (int rank = 0; rank <= ranks; rank++)
             c->counts[rank] = count_below(c, c->cuts[rank] + bit);
         WEFT_TRY(weft_reduce(c->ctx, c->counts, ranks + 1, WEFT_SUM));
-        for (int rank = 0; rank <= ranks; rank++)
+        for (int rank = 0; rank < ranks; rank++)
             if (c->counts[rank] <= weft_share_start(c->vertices->total, ranks, rank))
                 c->cuts[rank] += bit;
+        c->cuts[ranks] += bit;
     }
     for (int rank = 0; rank <= ranks; rank++)
         c->counts[rank] = count_below(c, c->cuts[rank]);

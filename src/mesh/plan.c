@@ -120,6 +120,8 @@ weft_status weft_stencil_part_run(const weft_stream *stream, const weft_stencil_
                                   const weft_stencil_part *part, const weft_fields *fields) {
     if (part->rows.count == 0)
         return WEFT_OK;
+    if (!plan->variant && part->weighted.patches == 0)
+        return WEFT_FAIL(WEFT_ERR_MEMORY, "the plan lost its tables when its tuning failed");
     return plan->variant ? weft_chain_run(stream, &plan->tables, plan->variant, &part->chain,
                                           part->launch, fields)
                          : weft_weighted_run(stream, &part->weighted, part->launch, fields);
@@ -127,7 +129,9 @@ weft_status weft_stencil_part_run(const weft_stream *stream, const weft_stencil_
 
 static weft_status build_variant(weft_stencil_plan *plan) {
     unsigned char *computed;
-    WEFT_TRY(weft_chain_tables_build(plan->stencil, plan->variant, plan->shape, &plan->tables));
+    WEFT_TRY(weft_chain_tables_build(plan->stencil, plan->variant, plan->shape,
+                                     (weft_rows[]){plan->parts[0].rows, plan->parts[1].rows},
+                                     &plan->tables));
     WEFT_TRY(WEFT_NEW_ZEROED(computed, plan->stencil->grid->count[WEFT_EDGES]));
     weft_status status = WEFT_OK;
     for (int i = 0; status == WEFT_OK && i < WEFT_STENCIL_PARTS; i++)
@@ -141,10 +145,25 @@ static weft_status build_parts(weft_stencil_plan *plan) {
     const weft_stencil_options *o = &plan->options;
     if (plan->variant)
         WEFT_TRY(build_variant(plan));
-    WEFT_TRY(weft_stencil_part_set(plan, &plan->parts[WEFT_INTERIOR],
-                                   (weft_launch){o->block, o->levels_per_thread, o->register_cap}));
-    return weft_stencil_part_set(plan, &plan->parts[WEFT_RIM],
-                                 (weft_launch){WEFT_AUTO, WEFT_AUTO, WEFT_AUTO});
+    weft_launch asked = {o->block, o->levels_per_thread, o->register_cap},
+                unasked = {WEFT_AUTO, WEFT_AUTO, WEFT_AUTO};
+    for (int i = 0; i < WEFT_STENCIL_PARTS; i++)
+        WEFT_TRY(weft_stencil_part_set(plan, &plan->parts[i],
+                                       i == weft_main_part(plan) ? asked : unasked));
+    return WEFT_OK;
+}
+
+/* The stencil, and what the plan cannot do without. */
+static double least_host_bytes(const weft_stencil_plan *plan) {
+    const weft_stencil *s = plan->stencil;
+    double rows = (double)plan->parts[0].rows.count + plan->parts[1].rows.count;
+    double reals = rows * s->reads * s->fields.outputs;
+    if (plan->variant) {
+        bool is_apart =
+            s->which == WEFT_NABLA4_THEN_INTERPOLATION && plan->variant->scheme == WEFT_EDGE_NABLA4;
+        reals = is_apart && !weft_is_gpu(&plan->ctx->device) ? 3 * rows * plan->shape.levels : 0;
+    }
+    return weft_stencil_bytes(s) + reals * (double)weft_type_bytes(plan->shape.type);
 }
 
 static weft_status complete(weft_stencil_plan *plan) {
@@ -154,6 +173,7 @@ static weft_status complete(weft_stencil_plan *plan) {
     WEFT_TRY(weft_require_same(ctx, weft_variant_number(plan->variant), "the variant"));
     WEFT_TRY(weft_require_same(ctx, plan->options.exchange != 0, "whether Weft exchanges"));
     WEFT_TRY(weft_stencil_plan_split(plan));
+    WEFT_TRY(weft_require_memory(ctx, least_host_bytes(plan), "the stencil's plan"));
     WEFT_TRY(weft_agree(ctx, build_parts(plan)));
     weft_stencil_plan_describe(plan);
     return weft_stencil_plan_record(plan);

@@ -37,6 +37,11 @@ struct weft_stencil_plan {
     char description[512];
 };
 
+/* The part that is tuned and reported. */
+static inline int weft_main_part(const weft_stencil_plan *plan) {
+    return plan->parts[WEFT_INTERIOR].rows.count > 0 ? WEFT_INTERIOR : WEFT_RIM;
+}
+
 /* Collective. Sorts the rows into the parts, and plans the exchange. */
 weft_status weft_stencil_plan_split(weft_stencil_plan *plan);
 

@@ -57,7 +57,7 @@ bool weft_rbf_solve(const weft_rbf_problem *p, double weights[2][6]) {
     for (int i = 0; i < p->count; i++)
         nearness[i] = basis(p, p->vertex, p->places[i]);
     for (int axis = 0; solved && axis < 2; axis++) {
-        long double x[6], response = 0; /* to a unit wind along the axis */
+        long double x[6] = {0}, response = 0; /* to a unit wind along the axis */
         for (int i = 0; i < p->count; i++)
             x[i] = inner(p->axes[axis], p->normals[i]) * nearness[i];
         substitute(lower, p->count, x);

@@ -4,12 +4,8 @@
 #include "core/sized.h"
 #include "core/text.h"
 
-static const weft_stencil_part *main_part(const weft_stencil_plan *plan) {
-    return &plan->parts[plan->parts[WEFT_INTERIOR].rows.count > 0 ? WEFT_INTERIOR : WEFT_RIM];
-}
-
 void weft_stencil_plan_describe(weft_stencil_plan *plan) {
-    const weft_stencil_part *part = main_part(plan);
+    const weft_stencil_part *part = &plan->parts[weft_main_part(plan)];
     const weft_weighted *w = &part->weighted;
     char *text = plan->description;
     size_t room = sizeof plan->description;
@@ -34,7 +30,7 @@ void weft_stencil_plan_describe(weft_stencil_plan *plan) {
 weft_status weft_stencil_get_info(const weft_stencil_plan *plan, weft_stencil_info *info) {
     WEFT_REQUIRE(plan);
     const weft_stencil *s = plan->stencil;
-    const weft_stencil_part *part = main_part(plan);
+    const weft_stencil_part *part = &plan->parts[weft_main_part(plan)];
     weft_exchange_info traffic = WEFT_EXCHANGE_INFO_INIT;
     if (plan->exchange)
         traffic = weft_exchange_measure(plan->exchange);

@@ -111,9 +111,10 @@ static weft_status list_halo(splitter *s, int input) {
                 continue;
             if (!s->grid->global[set] || s->grid->global[set][point] < 0)
                 return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                                 "%s %" PRId64 " has no global index, which Weft needs to fill the "
+                                 "%s %" PRId64
+                                 " has no global index of %d or more, which Weft needs to fill the "
                                  "halo; give global_indices, or set `exchange` to 0",
-                                 weft_point_names[set], point + s->grid->base);
+                                 weft_point_names[set], point + s->grid->base, s->grid->base);
             points[listed] = point;
             indices[listed++] = s->grid->global[set][point] + s->grid->base;
             counts[in_halo]++;

@@ -29,7 +29,7 @@ typedef struct builder {
     const void *argument;
 } builder;
 
-static void make_row(const builder *b, int64_t point, weft_row *row) {
+static void fill_row(const builder *b, int64_t point, weft_row *row) {
     row->state = WEFT_ROW_DEFINED;
     row->outputs = b->stencil->fields.outputs;
     row->count = 0;
@@ -47,7 +47,7 @@ static weft_status find_widths(const builder *b) {
     for (int64_t point = 0; point < s->grid->count[s->fields.to]; point++) {
         weft_row row;
         int counts[WEFT_MOST_FIELDS] = {0};
-        make_row(b, point, &row);
+        fill_row(b, point, &row);
         for (int i = 0; i < row.count; i++)
             counts[row.addends[i].input]++;
         for (int input = 0; input < s->fields.inputs; input++)
@@ -87,22 +87,27 @@ static void store_row(weft_stencil *s, int64_t point, const weft_row *row) {
     }
 }
 
-weft_status weft_stencil_build(weft_grid *grid, weft_signature fields, weft_row_fn *row_maker,
+weft_status weft_stencil_build(weft_grid *grid, weft_signature fields, weft_row_fn *make_row,
                                const void *argument, weft_stencil **stencil) {
     WEFT_TRY(WEFT_NEW(*stencil, 1));
     weft_stencil *s = *stencil;
     *s = (weft_stencil){grid, 1, WEFT_OWN_STENCIL, .fields = fields};
     grid->users++;
-    builder b = {s, row_maker, argument};
+    builder b = {s, make_row, argument};
     int64_t rows = grid->count[fields.to];
     WEFT_TRY(find_widths(&b));
+    if (weft_stencil_bytes(s) * grid->ctx->host_ranks > weft_host_memory_bytes())
+        return WEFT_FAIL(
+            WEFT_ERR_MEMORY,
+            "the stencil needs %.3g GB of memory, more than this rank's share of its host's",
+            weft_stencil_bytes(s) / 1e9);
     WEFT_TRY(WEFT_NEW(s->states, rows));
     WEFT_TRY(WEFT_NEW(s->neighbours, rows * s->reads));
     WEFT_TRY(WEFT_NEW_ZEROED(s->weights, rows * s->reads * fields.outputs));
 #pragma omp parallel for num_threads(grid->ctx->device.threads)
     for (int64_t point = 0; point < rows; point++) {
         weft_row row;
-        make_row(&b, point, &row);
+        fill_row(&b, point, &row);
         store_row(s, point, &row);
     }
     return WEFT_OK;

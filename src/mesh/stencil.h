@@ -35,6 +35,10 @@ struct weft_stencil {
     double *weights;     /* [row][slot][output] */
 };
 
+static inline double weft_stencil_bytes(const weft_stencil *s) {
+    return (4 + 8.0 * s->fields.outputs) * s->reads * s->grid->count[s->fields.to];
+}
+
 typedef struct weft_addend {
     int input;
     int32_t point;

@@ -1,4 +1,4 @@
-/* Timing a plan, and sweeping the launches of its interior. No launch changes the results. */
+/* Timing a plan, and sweeping the launches of its main part. No launch changes the results. */
 #include "mesh/plan.h"
 
 #include "core/memory.h"
@@ -107,7 +107,7 @@ static weft_status try_all(sweep *s) {
 weft_status weft_stencil_tune(weft_stencil_plan *plan, void *const *inputs, void *const *outputs,
                               weft_trial_fn *report, void *user) {
     WEFT_REQUIRE(plan);
-    sweep s = {plan, &plan->parts[WEFT_INTERIOR], .report = report, .user = user,
+    sweep s = {plan, &plan->parts[weft_main_part(plan)], .report = report, .user = user,
                .best_seconds = INFINITY};
     weft_status status = weft_stencil_read_fields(plan, inputs, outputs, &s.fields);
     if (plan->is_recorded)

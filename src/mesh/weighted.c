@@ -9,12 +9,12 @@ enum {
     WARP = 32,
     GPU_BLOCK = 384,
     GPU_DIRECT_BLOCK = 128,
-    GPU_PATCH_RUNS = 4, /* long runs of memory gain more than a short border */
+    PATCH_RUNS = 4, /* long runs of memory gain more than a short border */
     FEW_WAVES = 4,
     MOST_TAIL_PIECES = 8,
     CPU_BLOCK = 256,
-    CPU_PATCH_RUNS = 4,
-    FEW_LEVELS = 8 /* fewer make no use of lying side by side */
+    CPU_COLUMN_RUNS = 8, /* but three runs of whole columns should fit in a core's cache */
+    FEW_LEVELS = 8       /* fewer make no use of lying side by side */
 };
 
 typedef struct layout {
@@ -72,7 +72,7 @@ static bool limit_needs(const layout *l, weft_patch_limits *limits) {
 
 static weft_status find_patches(layout *l) {
     weft_weighted *w = l->w;
-    int runs = weft_is_gpu(l->device) ? GPU_PATCH_RUNS : CPU_PATCH_RUNS;
+    int runs = has_columns(w) && !weft_is_gpu(l->device) ? CPU_COLUMN_RUNS : PATCH_RUNS;
     weft_patch_limits limits = {.rows = w->is_staged ? patch_rows(l, w->block) : w->block};
     limits.run = (int)weft_ceil_div(limits.rows / WEFT_SEGMENT, runs);
     w->is_staged = w->is_staged && limit_needs(l, &limits);
@@ -240,7 +240,7 @@ weft_status weft_weighted_lay_out(const weft_device *device, const weft_stencil 
     memcpy(w->first, stencil->first, sizeof w->first);
     for (int input = 0; input < w->inputs; input++)
         w->in_stride[input] = shape.nproma[fields->from[input]];
-    w->exceeds_cache = weft_exceeds_cache(device, shape, rows.count, w->outputs);
+    w->streams = weft_should_stream(device, shape, rows.count, w->outputs);
 
     layout l = {device, stencil, rows, .w = w};
     weft_status status = choose_patches(&l, launch->block);

@@ -26,7 +26,7 @@ typedef struct weft_weighted {
     int block;
     bool is_staged;
     bool rows_side_by_side; /* a patch's tables are [entry][row], and otherwise [row][entry] */
-    bool exceeds_cache;
+    bool streams;
     /* A GPU's last few patches would run alone, so each is split by levels into several pieces. */
     int32_t tail;
     int tail_pieces;

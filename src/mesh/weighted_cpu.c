@@ -51,8 +51,7 @@ INLINE void sum_piece(const job *j, piece p) {
         real *to = (real *)j->fields->out[p.output + o] + w->targets[p.row] + p.level * stride;
 #pragma GCC unroll 8
         for (int i = 0; i < p.vectors; i++)
-            store_levels(to + (size_t)i * WIDTH * stride, stride, p.count, sums[o][i],
-                         w->exceeds_cache);
+            store_levels(to + (size_t)i * WIDTH * stride, stride, p.count, sums[o][i], w->streams);
     }
 }
 
@@ -64,6 +63,11 @@ INLINE void sum_column(const job *j, piece p, size_t end) {
         sum_piece(j, (piece){p.row, p.level, p.output, p.outputs, VECTORS, WIDTH, true});
     for (; is_contiguous && p.level + WIDTH <= end; p.level += WIDTH)
         sum_piece(j, (piece){p.row, p.level, p.output, p.outputs, 1, WIDTH, true});
+    if (is_contiguous && p.level < end &&
+        end >= WIDTH) { /* summing a few again beats single loads */
+        sum_piece(j, (piece){p.row, end - WIDTH, p.output, p.outputs, 1, WIDTH, true});
+        return;
+    }
     for (; p.level < end; p.level += WIDTH)
         sum_piece(j, (piece){p.row, p.level, p.output, p.outputs, 1,
                              (int)weft_min(WIDTH, (int64_t)(end - p.level)), false});
@@ -86,47 +90,128 @@ static void sum_directly(const void *argument, int64_t patch) {
     end_streaming();
 }
 
-static void fill_stage(const job *j, int64_t patch, size_t level, int count, lanes *stage) {
+/* Whether the next WIDTH offsets, which ascend, are consecutive. */
+INLINE bool is_run(const uint32_t *offsets) {
+    return offsets[WIDTH - 1] - offsets[0] == WIDTH - 1 && offsets[WIDTH - 1] != WEFT_NOWHERE;
+}
+
+/* A vector of levels of one patch. */
+typedef struct layer {
+    int64_t patch;
+    size_t level;
+    int count;
+} layer;
+
+static void fill_stage(const job *j, layer at, lanes *stage) {
     const weft_weighted *w = j->w;
-    const uint32_t *needs = w->needs + patch * w->stage_first[w->inputs];
+    const uint32_t *needs = w->needs + at.patch * w->stage_first[w->inputs];
     for (int input = 0; input < w->inputs; input++) {
         size_t stride = w->in_stride[input];
-        const real *field = (const real *)j->fields->in[input] + level * stride;
-        for (int place = w->stage_first[input];
-             place < w->stage_first[input + 1] && needs[place] != WEFT_NOWHERE; place++)
-            stage[place] = load_levels(field + needs[place], stride, count);
+        const real *field = (const real *)j->fields->in[input] + at.level * stride;
+        int place = w->stage_first[input], end = w->stage_first[input + 1];
+        while (place < end && needs[place] != WEFT_NOWHERE) {
+            if (place + WIDTH > end || !is_run(needs + place)) {
+                stage[place] = load_levels(field + needs[place], stride, at.count);
+                place++;
+                continue;
+            }
+            lanes square[WIDTH];
+#pragma GCC unroll 16
+            for (int i = 0; i < WIDTH; i++)
+                square[i] =
+                    load_levels(field + needs[place] + (i < at.count ? i * stride : 0), 1, WIDTH);
+            transpose(square);
+#pragma GCC unroll 16
+            for (int i = 0; i < WIDTH; i++)
+                stage[place++] = square[i];
+        }
     }
 }
 
-INLINE void sum_from_stage(const job *j, piece p, const lanes *stage) {
+/* A layer is hundreds of short runs, more than the processor's prefetcher can follow. So the next
+ * one is asked for, a little with each row of this one. */
+typedef struct lookout {
+    layer next;
+    int input, place;
+    uintptr_t line; /* the last that was asked for */
+} lookout;
+
+INLINE void look_ahead(const job *j, lookout *l, int end) {
     const weft_weighted *w = j->w;
-    const uint16_t *places = w->places + p.row * w->reads;
-    const real *weights = (const real *)w->weights + p.row * w->reads * w->outputs + p.output;
-    lanes sums[PAIR] = {{0}};
-    for (int slot = 0; slot < w->reads; slot++)
+    const uint32_t *needs = w->needs + l->next.patch * w->stage_first[w->inputs];
+    for (; l->place < end; l->place += LINE / 2) {
+        while (l->place >= w->stage_first[l->input + 1])
+            l->input++;
+        if (needs[l->place] == WEFT_NOWHERE)
+            continue;
+        size_t stride = w->in_stride[l->input];
+        const real *from =
+            (const real *)j->fields->in[l->input] + l->next.level * stride + needs[l->place];
+        for (int i = 0; (uintptr_t)from / 64 != l->line && i < l->next.count; i++)
+            __builtin_prefetch(from + i * stride, 0, 2);
+        l->line = (uintptr_t)from / 64;
+    }
+}
+
+/* WIDTH rows, of which the last may be padding. */
+INLINE void sum_rows(const job *j, piece p, const lanes *stage) {
+    const weft_weighted *w = j->w;
+    const uint32_t *targets = w->targets + p.row;
+    size_t stride = w->out_stride;
+    lanes sums[PAIR][WIDTH];
+    for (int first = 0; first < WIDTH; first += PAIR) {
+        const uint16_t *places = w->places + (p.row + first) * w->reads;
+        const real *weights =
+            (const real *)w->weights + (p.row + first) * w->reads * w->outputs + p.output;
+        lanes own[PAIR][PAIR] = {{{0}}};
+        for (int slot = 0; slot < w->reads; slot++)
+            for (int row = 0, at = slot; row < PAIR; row++, at += w->reads)
+                for (int o = 0; o < p.outputs; o++)
+                    own[o][row] += weights[at * w->outputs + o] * stage[places[at]];
         for (int o = 0; o < p.outputs; o++)
-            sums[o] += weights[slot * w->outputs + o] * stage[places[slot]];
-    for (int o = 0; o < p.outputs; o++)
-        store_levels((real *)j->fields->out[p.output + o] + w->targets[p.row] +
-                         p.level * w->out_stride,
-                     w->out_stride, p.count, sums[o], false);
+            memcpy(&sums[o][first], own[o], sizeof own[o]);
+    }
+    for (int o = 0; o < p.outputs; o++) {
+        real *to = (real *)j->fields->out[p.output + o] + p.level * stride;
+        for (size_t i = WIDTH; i < 2 * WIDTH && p.level + i < w->shape.levels; i++)
+            __builtin_prefetch(to + targets[0] + i * stride, 1, 2);
+        if (is_run(targets)) {
+            transpose(sums[o]);
+            for (int i = 0; i < p.count; i++)
+                store_levels(to + targets[0] + i * stride, 1, WIDTH, sums[o][i], false);
+        } else {
+            for (int row = 0; row < WIDTH && targets[row] != WEFT_NOWHERE; row++)
+                store_levels(to + targets[row], stride, p.count, sums[o][row], false);
+        }
+    }
+}
+
+static layer layer_at(const weft_weighted *w, int64_t patch, size_t level) {
+    if (level >= w->shape.levels)
+        return patch + 1 < w->patches ? layer_at(w, patch + 1, 0) : (layer){patch, 0, 0};
+    return (layer){patch, level, (int)weft_min(WIDTH, (int64_t)(w->shape.levels - level))};
 }
 
 static void sum_staged(const void *argument, int64_t patch) {
     const job *j = argument;
     const weft_weighted *w = j->w;
+    int places = w->stage_first[w->inputs];
     lanes stage[WEFT_CPU_STAGE + 1];
-    stage[w->stage_first[w->inputs]] = (lanes){0};
+    stage[places] = (lanes){0};
     for (size_t level = 0; level < w->shape.levels; level += WIDTH) {
-        int count = (int)weft_min(WIDTH, (int64_t)(w->shape.levels - level));
-        fill_stage(j, patch, level, count, stage);
-        for (int64_t row = patch * w->block;
-             row < (patch + 1) * w->block && w->targets[row] != WEFT_NOWHERE; row++) {
-            int output = 0;
-            for (; output + PAIR <= w->outputs; output += PAIR)
-                sum_from_stage(j, (piece){row, level, output, PAIR, .count = count}, stage);
-            if (output < w->outputs)
-                sum_from_stage(j, (piece){row, level, output, 1, .count = count}, stage);
+        layer at = layer_at(w, patch, level);
+        lookout ahead = {.next = layer_at(w, patch, level + WIDTH)};
+        fill_stage(j, at, stage);
+        for (int row = 0; row < w->block; row += WIDTH) {
+            piece p = {patch * w->block + row, level, .count = at.count};
+            look_ahead(j, &ahead, places * (row + WIDTH) / w->block);
+            if (w->targets[p.row] == WEFT_NOWHERE)
+                continue;
+            for (p.outputs = PAIR; p.output + PAIR <= w->outputs; p.output += PAIR)
+                sum_rows(j, p, stage);
+            p.outputs = 1;
+            if (p.output < w->outputs)
+                sum_rows(j, p, stage);
         }
     }
 }
