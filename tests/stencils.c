@@ -31,7 +31,6 @@ static void many_patches_and_levels(weft_context *ctx) {
 static void every_instruction_set_agrees(weft_context *ctx) {
     static const char *const variants[] = {"auto", "unstructured-v2v-kloop"};
     weft_grid *grid = load_grid(ctx, "icosahedron:R1B1", true);
-    ctx->device.cache_bytes = 0; /* so that stores pass it by */
     for (int isa = (int)ctx->device.isa; isa >= 0; isa--) {
         ctx->device.isa = isa;
         for (int i = 0; i < 8; i++) {

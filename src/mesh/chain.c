@@ -128,10 +128,8 @@ WEFT_DECLARE_VARIANTS(weft_chain_cpu_fn, weft_chain_run);
 static weft_status run_pass(const weft_stream *stream, weft_chain_pass pass) {
     static weft_chain_cpu_fn *const kernels[][2] = WEFT_VARIANT_TABLE(weft_chain_run);
     weft_type type = pass.t.shape.type;
-    int outputs = pass.variant.scheme == WEFT_EDGE_NABLA4 ? 1 : 2;
     if (pass.rows.count == 0)
         return WEFT_OK;
-    pass.streams = weft_should_stream(stream->device, pass.t.shape, pass.rows.count, outputs);
 #ifdef WEFT_WITH_CUDA
     if (weft_is_gpu(stream->device))
         return (type == WEFT_F64 ? weft_chain_run_f64_cuda : weft_chain_run_f32_cuda)(stream,

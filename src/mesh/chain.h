@@ -65,7 +65,7 @@ typedef struct weft_chain_pass {
     weft_launch launch;
     const void *u, *v, *z; /* the interpolation alone reads z */
     void *out[2];
-    bool streams;
+
 } weft_chain_pass;
 
 /* What a thread reads of one level: u and v on some vertices, then z on some edges. */

@@ -39,8 +39,7 @@ INLINE void write_results(const weft_chain_pass *p, weft_scheme scheme, const si
     if (!on_edges)
         interpolate(s, y, out);
     for (int o = 0; o < (on_edges ? 1 : 2); o++)
-        store_levels((real *)p->out[o] + s->target + at.level * stride, stride, at.count, out[o],
-                     p->streams);
+        store_levels((real *)p->out[o] + s->target + at.level * stride, stride, at.count, out[o]);
 }
 
 INLINE void compute(const weft_chain_pass *p, weft_scheme scheme, const site *s, span at) {
@@ -77,7 +76,6 @@ INLINE void run_rows(const weft_chain_pass *p, weft_scheme scheme, int64_t task)
             }
         }
     }
-    end_streaming();
 }
 
 #define DEFINE_TASK(name, scheme)                                                                  \
@@ -118,7 +116,6 @@ static void run_tile(const void *pass, int64_t tile) {
     for (uint32_t level = 0; level < p->t.shape.levels; level += WIDTH)
         run_tile_levels(p, (int32_t)tile,
                         (span){level, (int)weft_min(WIDTH, p->t.shape.levels - level), false});
-    end_streaming();
 }
 
 weft_chain_cpu_fn WEFT_VARIANT(weft_chain_run);

@@ -4,7 +4,7 @@
 
 #include "core/box.h"
 #include "core/numbers.h"
-#include "device/device.h"
+
 #include "weft/stencil.h"
 
 /* In place of an offset. No field has this many elements. */
@@ -31,14 +31,6 @@ WEFT_ON_BOTH static inline uint32_t weft_offset(const weft_shape *shape, weft_po
 static inline int64_t weft_field_elements(const weft_shape *shape, weft_points set,
                                           int64_t points) {
     return weft_round_up(points, shape->nproma[set]) * shape->levels;
-}
-
-/* Whether outputs should pass the caches by: they would leave them before anything read them, and
- * their columns are whole cache lines. */
-static inline bool weft_should_stream(const weft_device *device, weft_shape shape, int64_t rows,
-                                      int outputs) {
-    int64_t column_bytes = shape.levels * (int64_t)weft_type_bytes(shape.type);
-    return column_bytes % 64 == 0 && rows * column_bytes * outputs > device->cache_bytes;
 }
 
 typedef struct weft_fields {

@@ -8,10 +8,8 @@
 
 #if defined(WEFT_SIMD_AVX512)
 #define VALUE_BYTES 64
-#define STREAM_STORE(to, v) _mm512_stream_si512((void *)(to), (__m512i)(v))
 #elif defined(WEFT_SIMD_AVX2)
 #define VALUE_BYTES 32
-#define STREAM_STORE(to, v) _mm256_stream_si256((void *)(to), (__m256i)(v))
 #else
 #define VALUE_BYTES 16
 #endif
@@ -50,15 +48,7 @@ __attribute__((noinline, unused)) static lanes load_any_levels(const real *from,
     return load_levels(from, stride, count);
 }
 
-/* A store that `streams` passes the caches by, and so spares reading the line that it replaces. */
-INLINE void store_levels(real *to, size_t stride, int count, lanes v, bool streams) {
-#ifdef STREAM_STORE
-    if (streams && stride == 1 && count == WIDTH && (uintptr_t)to % VALUE_BYTES == 0) {
-        STREAM_STORE(to, v);
-        return;
-    }
-#endif
-    (void)streams;
+INLINE void store_levels(real *to, size_t stride, int count, lanes v) {
     if (stride == 1 && count == WIDTH)
         memcpy(to, &v, sizeof v);
     else
@@ -101,13 +91,6 @@ INLINE void transpose(lanes square[WIDTH]) {
         for (int i = 0; i < WIDTH; i++)
             square[i] = zipped[i];
     }
-}
-
-/* Lets other threads see what was streamed. */
-INLINE void end_streaming(void) {
-#ifdef STREAM_STORE
-    _mm_sfence();
-#endif
 }
 
 #endif

@@ -110,6 +110,7 @@ static weft_status choose_patches(layout *l, int block) {
             break;
     }
     w->rows_side_by_side = on_gpu && !has_columns(w);
+    w->marks_fresh = !on_gpu && has_columns(w);
     for (int input = 0; w->is_staged && input < w->inputs; input++)
         w->stage_first[input + 1] = w->stage_first[input] + l->patches.most_needs[input];
     return WEFT_OK;
@@ -124,11 +125,10 @@ static int rows_of(const layout *l, int32_t patch) {
     return l->patches.start[patch + 1] - l->patches.start[patch];
 }
 
-/* Places follow the order of the memory, so that the copies run along it. */
-static void stage_input(const layout *l, int32_t patch, int input, weft_pair *reads) {
+/* Pairs of a point and the entry of the table that reads it, ascending. */
+static int list_reads(const layout *l, int32_t patch, int input, weft_pair *reads) {
     const weft_weighted *w = l->w;
-    uint32_t *needs = w->needs + (int64_t)patch * w->stage_first[w->inputs];
-    int count = 0, place = w->stage_first[input] - 1;
+    int count = 0;
     for (int slot = w->first[input]; slot < w->first[input + 1]; slot++)
         for (int row = 0; row < rows_of(l, patch); row++)
             if (neighbours_in(l, patch, row)[slot] >= 0)
@@ -136,26 +136,52 @@ static void stage_input(const layout *l, int32_t patch, int input, weft_pair *re
                     (weft_pair){(uint64_t)neighbours_in(l, patch, row)[slot],
                                 (uint64_t)weft_weighted_at(w, patch, row, w->reads, slot)};
     weft_sort_pairs(reads, reads + count, count);
-    for (int i = 0; i < count; i++) {
-        if (i == 0 || reads[i].key != reads[i - 1].key)
-            needs[++place] =
-                weft_offset(&w->shape, l->stencil->fields.from[input], (int32_t)reads[i].key);
-        w->places[reads[i].value] = (uint16_t)place;
+    return count;
+}
+
+/* Places follow the order of the memory, so that the copies run along it. */
+static void stage_patch(const layout *l, int32_t patch, weft_pair *reads) {
+    const weft_weighted *w = l->w;
+    int entries = w->block * w->reads, stage = w->stage_first[w->inputs];
+    uint32_t *needs =
+        memset(w->needs + (int64_t)patch * stage, 0xff, (size_t)stage * sizeof *needs);
+    for (int i = 0; i < entries; i++)
+        w->places[(int64_t)patch * entries + i] = (uint16_t)stage;
+    for (int input = 0; input < w->inputs; input++) {
+        int count = list_reads(l, patch, input, reads), place = w->stage_first[input] - 1;
+        for (int i = 0; i < count; i++) {
+            if (i == 0 || reads[i].key != reads[i - 1].key)
+                needs[++place] =
+                    weft_offset(&w->shape, l->stencil->fields.from[input], (int32_t)reads[i].key);
+            w->places[reads[i].value] = (uint16_t)place;
+        }
     }
 }
 
-static weft_status stage_patch(const layout *l, int32_t patch) {
+static void mark_fresh(const layout *l, int32_t patch, weft_pair *reads) {
     const weft_weighted *w = l->w;
-    int entries = w->block * w->reads, stage = w->stage_first[w->inputs];
-    weft_pair *reads;
-    WEFT_TRY(WEFT_NEW(reads, 2 * (int64_t)entries));
-    memset(w->needs + (int64_t)patch * stage, 0xff, (size_t)stage * sizeof *w->needs);
-    for (int i = 0; i < entries; i++)
-        w->places[(int64_t)patch * entries + i] = (uint16_t)stage;
-    for (int input = 0; input < w->inputs; input++)
-        stage_input(l, patch, input, reads);
+    memset(w->fresh + (int64_t)patch * w->block, 0, (size_t)w->block * sizeof *w->fresh);
+    for (int input = 0; input < w->inputs; input++) {
+        int count = list_reads(l, patch, input, reads);
+        for (int i = 0; i < count; i++) {
+            uint64_t row = reads[i].value / (uint64_t)w->reads,
+                     slot = reads[i].value % (uint64_t)w->reads;
+            if (slot < 32 && (i == 0 || reads[i].key != reads[i - 1].key))
+                w->fresh[row] |= UINT32_C(1) << slot;
+        }
+    }
+}
+
+static bool survey_patch(const layout *l, int32_t patch) {
+    const weft_weighted *w = l->w;
+    if (!w->is_staged && !w->marks_fresh)
+        return true;
+    weft_pair *reads = weft_array(2 * (int64_t)w->block * w->reads, sizeof *reads);
+    if (!reads)
+        return false;
+    (w->is_staged ? stage_patch : mark_fresh)(l, patch, reads);
     free(reads);
-    return WEFT_OK;
+    return true;
 }
 
 static void fill_row(const layout *l, int32_t patch, int row) {
@@ -180,7 +206,7 @@ static void fill_row(const layout *l, int32_t patch, int row) {
 }
 
 enum {
-    TABLES = 5
+    TABLES = 6
 };
 
 typedef struct table {
@@ -196,6 +222,7 @@ static void list_tables(weft_weighted *w, table tables[TABLES]) {
     tables[2] = (table){(void **)&w->offsets, w->is_staged ? 0 : 4 * slots};
     tables[3] = (table){(void **)&w->places, w->is_staged ? 2 * slots : 0};
     tables[4] = (table){(void **)&w->needs, INT64_C(4) * w->patches * w->stage_first[w->inputs]};
+    tables[5] = (table){(void **)&w->fresh, w->marks_fresh ? 4 * rows : 0};
 }
 
 static weft_status fill(const layout *l) {
@@ -211,7 +238,7 @@ static weft_status fill(const layout *l) {
     for (int32_t patch = 0; patch < w->patches; patch++) {
         for (int row = 0; row < w->block; row++)
             fill_row(l, patch, row);
-        failed = failed || (w->is_staged && stage_patch(l, patch) != WEFT_OK);
+        failed = failed || !survey_patch(l, patch);
     }
     return failed ? WEFT_FAIL(WEFT_ERR_MEMORY, "no memory to lay out a patch") : WEFT_OK;
 }
@@ -240,8 +267,6 @@ weft_status weft_weighted_lay_out(const weft_device *device, const weft_stencil 
     memcpy(w->first, stencil->first, sizeof w->first);
     for (int input = 0; input < w->inputs; input++)
         w->in_stride[input] = shape.nproma[fields->from[input]];
-    w->streams = weft_should_stream(device, shape, rows.count, w->outputs);
-
     layout l = {device, stencil, rows, .w = w};
     weft_status status = choose_patches(&l, launch->block);
     if (status == WEFT_OK)

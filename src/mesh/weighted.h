@@ -24,9 +24,9 @@ typedef struct weft_weighted {
     uint32_t in_stride[WEFT_MOST_FIELDS], out_stride;
     int32_t patches;
     int block;
-    bool is_staged;
+    bool is_staged, marks_fresh;
     bool rows_side_by_side; /* a patch's tables are [entry][row], and otherwise [row][entry] */
-    bool streams;
+
     /* A GPU's last few patches would run alone, so each is split by levels into several pieces. */
     int32_t tail;
     int tail_pieces;
@@ -36,6 +36,8 @@ typedef struct weft_weighted {
     uint32_t *targets; /* [patch][row]: the offset of the outputs, or WEFT_NOWHERE */
     void *weights;     /* with the entries [slot][output] */
     uint32_t *offsets; /* if not staged, for each slot; or WEFT_NOWHERE */
+    uint32_t *fresh;   /* for columns on the CPU: which of a row's first 32 slots its patch has not
+                          read yet */
     uint16_t *places;  /* if staged, for each slot */
     uint32_t *needs;   /* if staged, [patch][place]: its offset, or WEFT_NOWHERE */
     int64_t bytes;

@@ -51,7 +51,7 @@ INLINE void sum_piece(const job *j, piece p) {
         real *to = (real *)j->fields->out[p.output + o] + w->targets[p.row] + p.level * stride;
 #pragma GCC unroll 8
         for (int i = 0; i < p.vectors; i++)
-            store_levels(to + (size_t)i * WIDTH * stride, stride, p.count, sums[o][i], w->streams);
+            store_levels(to + (size_t)i * WIDTH * stride, stride, p.count, sums[o][i]);
     }
 }
 
@@ -73,6 +73,22 @@ INLINE void sum_column(const job *j, piece p, size_t end) {
                              (int)weft_min(WIDTH, (int64_t)(end - p.level)), false});
 }
 
+/* The processor's own prefetcher loses its way at each page and at each turn of a patch. */
+INLINE void prefetch_row(const job *j, int64_t row, size_t level, size_t end) {
+    const weft_weighted *w = j->w;
+    if (!w->fresh || row >= (int64_t)w->patches * w->block)
+        return;
+    int input = 0;
+    for (uint32_t slots = w->fresh[row]; slots; slots &= slots - 1) {
+        int slot = __builtin_ctz(slots);
+        while (slot >= w->first[input + 1])
+            input++;
+        const real *column = (const real *)j->fields->in[input] + w->offsets[row * w->reads + slot];
+        for (size_t at = level; at < end; at += LINE)
+            __builtin_prefetch(column + at, 0, 2);
+    }
+}
+
 static void sum_directly(const void *argument, int64_t patch) {
     const job *j = argument;
     const weft_weighted *w = j->w;
@@ -81,13 +97,13 @@ static void sum_directly(const void *argument, int64_t patch) {
         for (int64_t row = patch * w->block;
              row < (patch + 1) * w->block && w->targets[row] != WEFT_NOWHERE; row++) {
             int output = 0;
+            prefetch_row(j, row + 1, level, end);
             for (; output + PAIR <= w->outputs; output += PAIR)
                 sum_column(j, (piece){row, level, output, .outputs = PAIR}, end);
             if (output < w->outputs)
                 sum_column(j, (piece){row, level, output, .outputs = 1}, end);
         }
     }
-    end_streaming();
 }
 
 /* Whether the next WIDTH offsets, which ascend, are consecutive. */
@@ -178,10 +194,10 @@ INLINE void sum_rows(const job *j, piece p, const lanes *stage) {
         if (is_run(targets)) {
             transpose(sums[o]);
             for (int i = 0; i < p.count; i++)
-                store_levels(to + targets[0] + i * stride, 1, WIDTH, sums[o][i], false);
+                store_levels(to + targets[0] + i * stride, 1, WIDTH, sums[o][i]);
         } else {
             for (int row = 0; row < WIDTH && targets[row] != WEFT_NOWHERE; row++)
-                store_levels(to + targets[row], stride, p.count, sums[o][row], false);
+                store_levels(to + targets[row], stride, p.count, sums[o][row]);
         }
     }
 }
@@ -220,6 +236,7 @@ weft_weighted_cpu_fn WEFT_VARIANT(weft_weighted_run);
 
 void WEFT_VARIANT(weft_weighted_run)(const weft_stream *stream, const weft_weighted *w,
                                      weft_launch launch, const weft_fields *fields) {
+
     job j = {w, fields, (int)weft_round_up(launch.levels, WIDTH)};
     weft_cpu_run(stream, w->patches, w->is_staged ? sum_staged : sum_directly, &j);
 }
