@@ -25,7 +25,8 @@ static const void *entries(const weft_grid *grid, weft_table_name name) {
 /* A stencil of our own: the normal gradient of a field on cells, plus the tangential gradient of
  * one on vertices. */
 static weft_stencil *both_gradients(weft_grid *grid, int64_t edges) {
-    const double *length = entries(grid, WEFT_EDGE_LENGTH), *dual = entries(grid, WEFT_DUAL_EDGE_LENGTH);
+    const double *length = entries(grid, WEFT_EDGE_LENGTH),
+                 *dual = entries(grid, WEFT_DUAL_EDGE_LENGTH);
     const double *sign = entries(grid, WEFT_EDGE_SYSTEM_ORIENTATION);
     double(*weights)[4] = malloc((size_t)edges * sizeof *weights);
     for (int64_t e = 0; weights && e < edges; e++) {
@@ -51,7 +52,8 @@ static weft_stencil_plan *plan_laplacian(weft_grid *grid, int64_t edges) {
     check(weft_stencil_from_operator(grid, WEFT_DIVERGENCE, &divergence));
     check(weft_stencil_from_operator(grid, WEFT_CURL, &curl));
     /* `half` has the wind and a field on vertices as its inputs, and `whole` only the wind. */
-    check(weft_stencil_compose(divergence, gradients, (int[]){WEFT_OUTPUT(0), WEFT_INPUT(1)}, &half));
+    check(
+        weft_stencil_compose(divergence, gradients, (int[]){WEFT_OUTPUT(0), WEFT_INPUT(1)}, &half));
     check(weft_stencil_compose(curl, half, (int[]){WEFT_INPUT(0), WEFT_OUTPUT(0)}, &whole));
     check(weft_stencil_plan_create(whole, NULL, &plan));
     weft_stencil *stencils[] = {gradients, divergence, curl, half, whole};
@@ -64,7 +66,8 @@ static weft_stencil_plan *plan_laplacian(weft_grid *grid, int64_t edges) {
 static double normal_wind(const weft_grid *grid, int64_t e) {
     const int32_t *ends = (const int32_t *)entries(grid, WEFT_E2C2V) + 4 * e;
     const double(*places)[2] = (const double(*)[2])entries(grid, WEFT_VERTEX_COORDINATES);
-    const double *length = entries(grid, WEFT_EDGE_LENGTH), *sign = entries(grid, WEFT_EDGE_SYSTEM_ORIENTATION);
+    const double *length = entries(grid, WEFT_EDGE_LENGTH),
+                 *sign = entries(grid, WEFT_EDGE_SYSTEM_ORIENTATION);
     return sign[e] * RADIUS * (sin(places[ends[1]][1]) - sin(places[ends[0]][1])) / length[e];
 }
 

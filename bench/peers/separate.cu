@@ -19,7 +19,8 @@ struct Mesh {
 using Field = const double *__restrict__;
 
 // The bounds tell the compiler that it may spend registers on having all loads in flight.
-__global__ void __launch_bounds__(BLOCK, 4) nabla4(Mesh m, unsigned chunk, Field u, Field v, Field z, double *__restrict__ y) {
+__global__ void __launch_bounds__(BLOCK, 4)
+    nabla4(Mesh m, unsigned chunk, Field u, Field v, Field z, double *__restrict__ y) {
     unsigned e = blockIdx.x * BLOCK + threadIdx.x, corner[4];
     if (e >= m.edges)
         return;
@@ -37,8 +38,8 @@ __global__ void __launch_bounds__(BLOCK, 4) nabla4(Mesh m, unsigned chunk, Field
     }
 }
 
-__global__ void __launch_bounds__(BLOCK, 4) interpolate(Mesh m, unsigned chunk, Field y, double *__restrict__ u,
-                            double *__restrict__ v) {
+__global__ void __launch_bounds__(BLOCK, 4)
+    interpolate(Mesh m, unsigned chunk, Field y, double *__restrict__ u, double *__restrict__ v) {
     unsigned vertex = blockIdx.x * BLOCK + threadIdx.x, edge[6];
     if (vertex >= m.vertices)
         return;

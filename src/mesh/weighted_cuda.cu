@@ -37,7 +37,8 @@ __device__ Share staged_share(const Pass &pass) {
 // levels of all that it reads into a ring of stages meanwhile, so the memory never idles.
 template <class T, int READS, int OUTPUTS> struct Staged {
     using Arguments = Pass;
-    static constexpr int MOST_THREADS = READS * OUTPUTS * sizeof(T) > 160 ? 384 : 512, LEAST_BLOCKS = 0;
+    static constexpr int MOST_THREADS = READS * OUTPUTS * sizeof(T) > 160 ? 384 : 512,
+                         LEAST_BLOCKS = 0;
     static constexpr bool TAKES_CAPS = READS * OUTPUTS * sizeof(T) >= 160;
 
     const Pass &pass;
