@@ -33,9 +33,12 @@ if(WEFT_SANITIZE)
 endif()
 
 function(weft_add_test name device)
+  # Launchers that share a folder for their sessions can remove it under each other.
+  set(session ${CMAKE_CURRENT_BINARY_DIR}/sessions/${name})
+  file(MAKE_DIRECTORY ${session})
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS ${device}
-    ENVIRONMENT "${environment};WEFT_DEVICE=${device}")
+    ENVIRONMENT "${environment};WEFT_DEVICE=${device};OMPI_MCA_orte_tmpdir_base=${session}")
 endfunction()
 
 # 0 ranks is a context without a communicator.

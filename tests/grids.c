@@ -24,7 +24,7 @@ static const weft_vector axis_of_spin = {0.6, 0, 0.8};
 /* The normal component of a solid body's rotation. The normal points from cell 0 to cell 1. */
 static double *spin_on_edges(const weft_grid *grid) {
     double *winds = scratch(grid_info(grid).points[WEFT_EDGES], sizeof *winds);
-    for (int64_t e = 0; e < grid_info(grid).owned[WEFT_EDGES]; e++) {
+    for (int64_t e = 0, end = grid_info(grid).owned[WEFT_EDGES]; e < end; e++) {
         weft_vector middle = place_of(grid, WEFT_EDGES, e);
         weft_vector across =
             weft_minus(place_of(grid, WEFT_CELLS, neighbour_in(grid, WEFT_E2C, e, 1)),
@@ -84,7 +84,7 @@ static void expect_identities(weft_context *ctx, const char *source) {
         const double *found =
             apply_to(ctx, grid, pairs[i][1], apply_to(ctx, grid, pairs[i][0], NULL));
         double checked = 0;
-        for (int64_t point = 0; point < grid_info(grid).owned[set]; point++) {
+        for (int64_t point = 0, end = grid_info(grid).owned[set]; point < end; point++) {
             double area = real_in(grid, i ? WEFT_CELL_AREA : WEFT_DUAL_AREA, point, 0);
             checked += found[point] != UNTOUCHED;
             EXPECT(found[point] == UNTOUCHED || fabs(found[point] * area) < 1e-14);
@@ -102,7 +102,7 @@ static void the_identities_hold(weft_context *ctx) {
 static void expect_thirds(weft_context *ctx, const char *source) {
     weft_grid *grid = load_grid(ctx, source, false);
     describe_case("%s", source);
-    for (int64_t i = 0; i < 12 * grid_info(grid).owned[WEFT_VERTICES]; i++) {
+    for (int64_t i = 0, end = 12 * grid_info(grid).owned[WEFT_VERTICES]; i < end; i++) {
         int axis = (int)(i % 2), slot = (int)(i / 2 % 6);
         int32_t edge = neighbour_in(grid, WEFT_V2E, i / 12, slot);
         EXPECT(fabs(real_in(grid, WEFT_RBF_COEFF_1 + axis, i / 12, slot) -
