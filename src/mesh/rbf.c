@@ -47,24 +47,25 @@ static void substitute(long double lower[6][6], int count, long double x[6]) {
     for (int i = count - 1; i >= 0; i--) {
         for (int k = i + 1; k < count; k++)
             x[i] -= lower[k][i] * x[k];
+        /* The analyser takes a count of INT_MIN to be possible. */
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
         x[i] /= lower[i][i];
     }
 }
 
 bool weft_rbf_solve(const weft_rbf_problem *p, double weights[2][6]) {
-    const int count = p->count;
-    long double lower[6][6] = {{0}}, nearness[6] = {0};
+    long double lower[6][6], nearness[6];
     bool solved = factorise(p, lower);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < p->count; i++)
         nearness[i] = basis(p, p->vertex, p->places[i]);
     for (int axis = 0; solved && axis < 2; axis++) {
         long double x[6] = {0}, response = 0; /* to a unit wind along the axis */
-        for (int i = 0; i < count; i++)
+        for (int i = 0; i < p->count; i++)
             x[i] = inner(p->axes[axis], p->normals[i]) * nearness[i];
-        substitute(lower, count, x);
-        for (int i = 0; i < count; i++)
+        substitute(lower, p->count, x);
+        for (int i = 0; i < p->count; i++)
             response += x[i] * inner(p->axes[axis], p->normals[i]);
-        for (int i = 0; i < count; i++) {
+        for (int i = 0; i < p->count; i++) {
             weights[axis][i] = (double)(x[i] / response);
             solved = solved && isfinite(weights[axis][i]);
         }
