@@ -37,6 +37,8 @@ weft_add_objects(weft_objects
   mesh/geometry.c mesh/grid.c mesh/mesh.c mesh/number.c mesh/operators.c mesh/order_lattice.c
   mesh/order_rows.c mesh/partition.c mesh/patches.c mesh/plan.c mesh/rbf.c mesh/report.c
   mesh/split.c mesh/stencil.c mesh/table.c mesh/tune.c mesh/weighted.c
+  gemm/choose.c gemm/cost.c gemm/partition.c gemm/plan.c gemm/problem.c gemm/report.c gemm/run.c
+  gemm/tune.c
   io/generate_icosahedron.c io/generate_torus.c io/grid_load.c io/triangles.c
   io/assemble.c io/generate_cloud.c io/generate_grid.c io/generate_random.c io/generators.c
   io/load.c io/market.c io/market_header.c io/market_lines.c io/npy.c io/number.c io/output.c
@@ -63,7 +65,12 @@ if(WEFT_WITH_CUDA)
   target_sources(weft_objects PRIVATE
     device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu
     sparse/balanced_cuda.cu sparse/dot_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu
-    mesh/weighted_cuda.cu)
+    mesh/weighted_cuda.cu gemm/portable.cu gemm/repack.cu)
+  # Hopper's own instructions, whatever the other architectures are. ptxas only mentions it when
+  # it has had to make them run one at a time, so scripts/lint looks for that.
+  weft_add_objects(weft_hopper gemm/hopper.cu gemm/hopper_maps.cu)
+  set_target_properties(weft_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
+  target_compile_options(weft_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
   foreach(bits 64 32)
     weft_add_objects(weft_f${bits}_cuda mesh/chain_cuda.cu)
     target_compile_definitions(weft_f${bits}_cuda PRIVATE WEFT_REAL_BITS=${bits})
@@ -82,14 +89,14 @@ foreach(set IN LISTS instruction_sets)
   foreach(bits 64 32)
     set(variant f${bits}_${set})
     weft_add_objects(weft_${variant} sparse/balanced_cpu.c sparse/sliced_cpu.c
-      mesh/chain_cpu.c mesh/weighted_cpu.c)
+      mesh/chain_cpu.c mesh/weighted_cpu.c gemm/packed_cpu.c)
     target_compile_definitions(weft_${variant} PRIVATE
       WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=${variant})
     target_compile_options(weft_${variant} PRIVATE ${${set}_options})
   endforeach()
 endforeach()
 
-set_source_files_properties(mesh/chain_cpu.c mesh/weighted_cpu.c PROPERTIES
+set_source_files_properties(mesh/chain_cpu.c mesh/weighted_cpu.c gemm/packed_cpu.c PROPERTIES
   COMPILE_OPTIONS -ffp-contract=fast)
 
 target_link_libraries(weft_internal PUBLIC weft_needs)

@@ -2,7 +2,8 @@ add_executable(weft-tests harness.c fake_gpu.c fields.c graphs.c samples.c
   collectives.c distributed.c epilogue.c errors.c exchange_costs.c exchange_faults.c
   exchange_random.c files.c formats.c generators.c gpu_layouts.c halos.c large.c numbers.c
   programs.c real_matrices.c recorded_products.c replays.c schedules.c
-  grids.c mesh_reference.c meshes.c own_stencils.c stencil_errors.c stencil_layouts.c stencils.c)
+  grids.c mesh_reference.c meshes.c own_stencils.c stencil_errors.c stencil_layouts.c stencils.c
+  gemm.c gemm_cases.c partitions.c)
 target_link_libraries(weft-tests PRIVATE weft_internal)
 if(WEFT_WITH_MPI)
   target_sources(weft-tests PRIVATE with_mpi.c)
@@ -58,6 +59,7 @@ weft_add_suite(locale cpu 0)
 weft_add_suite(gpu_layouts cpu 0)
 weft_add_suite(schedules cpu 0)
 weft_add_suite(stencil_layouts cpu 0)
+weft_add_suite(partitions cpu 0)
 weft_add_suite(grids cpu 0 3)
 weft_add_suite(files cpu 0 2 3 7)
 weft_add_suite(generators cpu 0 3 7)
@@ -74,6 +76,7 @@ foreach(device IN LISTS devices)
   weft_add_suite(own_stencils ${device} 0 3)
   weft_add_suite(stencil_errors ${device} 0 2)
   weft_add_suite(real_grids ${device} 0 3 7)
+  weft_add_suite(gemm ${device} 0)
 endforeach()
 weft_add_suite(datatypes cpu 2)
 foreach(device IN LISTS devices ITEMS fake)

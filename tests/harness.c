@@ -46,6 +46,8 @@ static const struct {
     {"stencil_errors", stencil_error_tests},
     {"stencil_layouts", stencil_layout_tests},
     {"stencils", stencil_tests},
+    {"gemm", gemm_tests},
+    {"partitions", partition_tests},
 #ifdef WEFT_WITH_MPI
     {"datatypes", datatype_tests},
     {"threads", thread_tests},
@@ -192,7 +194,10 @@ static void run_suite(const test *tests, const char *device) {
     EXPECT(ctx->rank != 0 || mkdtemp(folder));
     EXPECT_OK(weft_broadcast(ctx, folder, sizeof folder, 0));
     const weft_device untouched = ctx->device;
+    const char *only = getenv("WEFT_TEST_ONLY");
     for (; tests->name; tests++) {
+        if (only && !strstr(tests->name, only))
+            continue;
         current_test = tests->name;
         current_case[0] = 0;
         tests->run(ctx);

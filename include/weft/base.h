@@ -39,7 +39,9 @@ typedef enum weft_type {
     WEFT_F32 = 1,
     WEFT_I32 = 2,
     WEFT_I64 = 3,
-    WEFT_BYTES = 4 /* opaque elements of a view, which can be moved but not reduced */
+    WEFT_BYTES = 4, /* opaque elements of a view, which can be moved but not reduced */
+    WEFT_F16 = 5,   /* these two only in dense products; a view takes them as 2 bytes */
+    WEFT_BF16 = 6
 } weft_type;
 
 typedef enum weft_reduction {

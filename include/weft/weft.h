@@ -6,6 +6,7 @@
 #include "weft/collective.h"
 #include "weft/context.h"
 #include "weft/exchange.h"
+#include "weft/gemm.h"
 #include "weft/graph.h"
 #include "weft/grid.h"
 #include "weft/halo.h"

@@ -4,6 +4,8 @@
 
 #include "weft/base.h"
 
+#include <stdbool.h>
+
 static inline int64_t weft_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
@@ -33,8 +35,13 @@ static inline int64_t weft_range_of(const int64_t *starts, int64_t count, int64_
     return found;
 }
 
+static inline bool weft_overlap(const void *a, int64_t a_bytes, const void *b, int64_t b_bytes) {
+    return a_bytes > 0 && b_bytes > 0 && (uintptr_t)a < (uintptr_t)b + (uintptr_t)b_bytes &&
+           (uintptr_t)b < (uintptr_t)a + (uintptr_t)a_bytes;
+}
+
 static inline size_t weft_type_bytes(weft_type type) {
-    return type == WEFT_F32 || type == WEFT_I32 ? 4 : 8;
+    return type == WEFT_F16 || type == WEFT_BF16 ? 2 : type == WEFT_F32 || type == WEFT_I32 ? 4 : 8;
 }
 
 /* The narrowest type that holds every index below `extent`. */

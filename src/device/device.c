@@ -1,5 +1,7 @@
 #include "device/device.h"
 
+#include "core/numbers.h"
+
 #include "core/memory.h"
 
 weft_status weft_device_copy(const weft_stream *stream, void *to, const void *from, size_t bytes) {
@@ -23,4 +25,11 @@ weft_status weft_device_adopt(const weft_stream *stream, void *pointer, size_t b
     free(host);
     memcpy(pointer, &adopted, sizeof adopted);
     return status;
+}
+
+const char *weft_fault_of_array(const weft_device *device, const void *array, weft_type type) {
+    return !array                                     ? "is null"
+           : (uintptr_t)array % weft_type_bytes(type) ? "is not aligned for its type"
+           : !weft_device_holds(device, array)        ? "is not in the GPU's memory"
+                                                      : NULL;
 }

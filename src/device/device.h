@@ -91,6 +91,7 @@ struct weft_device {
     int threads;          /* on the host: for planning, and for the CPU's kernels */
     weft_isa isa;         /* of the host */
     int gpu;              /* -1 on the CPU */
+    int capability;       /* of a GPU, such as 90 */
     int multiprocessors;  /* the threads, on the CPU */
     int64_t near_bytes;   /* a multiprocessor's shared memory, or a core's second-level cache */
     int64_t cache_bytes;  /* the last-level cache */
@@ -105,6 +106,10 @@ static inline bool weft_is_gpu(const weft_device *device) {
 static inline bool weft_device_holds(const weft_device *device, const void *memory) {
     return device->ops->locate(memory) >= WEFT_IN_MANAGED;
 }
+
+/* Why a kernel cannot take a caller's array, as the rest of a sentence; or null. */
+WEFT_INTERNAL const char *weft_fault_of_array(const weft_device *device, const void *array,
+                                              weft_type type);
 
 /* Copies and waits. */
 WEFT_INTERNAL weft_status weft_device_copy(const weft_stream *stream, void *to, const void *from,

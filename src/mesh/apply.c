@@ -105,17 +105,8 @@ static weft_status check_field(const weft_stencil_plan *plan, const void *field,
                                const char *kind, int number) {
     if (plan->stencil->grid->count[set] == 0)
         return WEFT_OK;
-    const char *fault =
-        !field                                                 ? "is null"
-        : (uintptr_t)field % weft_type_bytes(plan->shape.type) ? "is not aligned for its type"
-        : !weft_device_holds(&plan->ctx->device, field)        ? "is not in the GPU's memory"
-                                                               : NULL;
+    const char *fault = weft_fault_of_array(&plan->ctx->device, field, plan->shape.type);
     return fault ? WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s %d %s", kind, number, fault) : WEFT_OK;
-}
-
-static bool overlap(const void *a, int64_t a_bytes, const void *b, int64_t b_bytes) {
-    return a_bytes > 0 && b_bytes > 0 && (uintptr_t)a < (uintptr_t)b + (uintptr_t)b_bytes &&
-           (uintptr_t)b < (uintptr_t)a + (uintptr_t)a_bytes;
 }
 
 weft_status weft_stencil_read_fields(const weft_stencil_plan *plan, void *const *inputs,
@@ -131,10 +122,10 @@ weft_status weft_stencil_read_fields(const weft_stencil_plan *plan, void *const 
     for (int o = 0; o < f->outputs; o++) {
         WEFT_TRY(check_field(plan, fields->out[o] = outputs[o], f->to, "output", o));
         for (int i = 0; i < f->inputs; i++)
-            if (overlap(outputs[o], bytes, inputs[i], field_bytes(plan, f->from[i])))
+            if (weft_overlap(outputs[o], bytes, inputs[i], field_bytes(plan, f->from[i])))
                 return WEFT_FAIL(WEFT_ERR_ARGUMENT, "output %d overlaps input %d", o, i);
         for (int other = 0; other < o; other++)
-            if (overlap(outputs[o], bytes, outputs[other], bytes))
+            if (weft_overlap(outputs[o], bytes, outputs[other], bytes))
                 return WEFT_FAIL(WEFT_ERR_ARGUMENT, "outputs %d and %d overlap", other, o);
     }
     return WEFT_OK;

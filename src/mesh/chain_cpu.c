@@ -1,6 +1,6 @@
 /* The selectable variants on the CPU. A vector of levels stands for a GPU thread's one level, and
  * prefetches stand for its asynchronous copies. */
-#include "mesh/lanes.h"
+#include "device/cpu/lanes.h"
 
 #include "core/numbers.h"
 #include "device/cpu/cpu.h"
@@ -25,8 +25,8 @@ INLINE void compute_edges(const weft_chain_pass *p, weft_scheme scheme, const si
     UNROLL for (int read = 0; read < weft_scheme_reads(scheme); read++) {
         const real *from = address_of_read(p, scheme, s, read, 0);
         size_t stride = at.is_contiguous ? 1 : stride_of_read(p, scheme, read);
-        x[read] = at.is_contiguous ? load_levels(from + at.level, 1, WIDTH)
-                                   : load_any_levels(from + at.level * stride, stride, at.count);
+        x[read] = at.is_contiguous ? load_lanes(from + at.level, 1, WIDTH)
+                                   : load_any_lanes(from + at.level * stride, stride, at.count);
     }
     evaluate_edges(scheme, s, x, y);
 }
@@ -39,7 +39,7 @@ INLINE void write_results(const weft_chain_pass *p, weft_scheme scheme, const si
     if (!on_edges)
         interpolate(s, y, out);
     for (int o = 0; o < (on_edges ? 1 : 2); o++)
-        store_levels((real *)p->out[o] + s->target + at.level * stride, stride, at.count, out[o]);
+        store_lanes((real *)p->out[o] + s->target + at.level * stride, stride, at.count, out[o]);
 }
 
 INLINE void compute(const weft_chain_pass *p, weft_scheme scheme, const site *s, span at) {

@@ -3,7 +3,7 @@
 
 #include "core/numbers.h"
 #include "device/cpu/cpu.h"
-#include "mesh/lanes.h"
+#include "device/cpu/lanes.h"
 
 enum {
     VECTORS = 5, /* of a column, summed at once; with two outputs they fill AVX2's registers */
@@ -39,7 +39,7 @@ INLINE void sum_piece(const job *j, piece p) {
                 (const real *)j->fields->in[input] + offsets[slot] + p.level * stride;
 #pragma GCC unroll 8
             for (int i = 0; i < p.vectors; i++) {
-                lanes x = load_levels(from + (size_t)i * WIDTH * stride, stride, p.count);
+                lanes x = load_lanes(from + (size_t)i * WIDTH * stride, stride, p.count);
                 for (int o = 0; o < p.outputs; o++)
                     sums[o][i] += weights[slot * w->outputs + o] * x;
             }
@@ -51,7 +51,7 @@ INLINE void sum_piece(const job *j, piece p) {
         real *to = (real *)j->fields->out[p.output + o] + w->targets[p.row] + p.level * stride;
 #pragma GCC unroll 8
         for (int i = 0; i < p.vectors; i++)
-            store_levels(to + (size_t)i * WIDTH * stride, stride, p.count, sums[o][i]);
+            store_lanes(to + (size_t)i * WIDTH * stride, stride, p.count, sums[o][i]);
     }
 }
 
@@ -127,7 +127,7 @@ static void fill_stage(const job *j, layer at, lanes *stage) {
         int place = w->stage_first[input], end = w->stage_first[input + 1];
         while (place < end && needs[place] != WEFT_NOWHERE) {
             if (place + WIDTH > end || !is_run(needs + place)) {
-                stage[place] = load_levels(field + needs[place], stride, at.count);
+                stage[place] = load_lanes(field + needs[place], stride, at.count);
                 place++;
                 continue;
             }
@@ -135,7 +135,7 @@ static void fill_stage(const job *j, layer at, lanes *stage) {
 #pragma GCC unroll 16
             for (int i = 0; i < WIDTH; i++)
                 square[i] =
-                    load_levels(field + needs[place] + (i < at.count ? i * stride : 0), 1, WIDTH);
+                    load_lanes(field + needs[place] + (i < at.count ? i * stride : 0), 1, WIDTH);
             transpose(square);
 #pragma GCC unroll 16
             for (int i = 0; i < WIDTH; i++)
@@ -194,10 +194,10 @@ INLINE void sum_rows(const job *j, piece p, const lanes *stage) {
         if (is_run(targets)) {
             transpose(sums[o]);
             for (int i = 0; i < p.count; i++)
-                store_levels(to + targets[0] + i * stride, 1, WIDTH, sums[o][i]);
+                store_lanes(to + targets[0] + i * stride, 1, WIDTH, sums[o][i]);
         } else {
             for (int row = 0; row < WIDTH && targets[row] != WEFT_NOWHERE; row++)
-                store_levels(to + targets[row], stride, p.count, sums[o][row]);
+                store_lanes(to + targets[row], stride, p.count, sums[o][row]);
         }
     }
 }

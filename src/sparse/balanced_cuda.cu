@@ -228,12 +228,6 @@ weft_status multiply(const weft_stream *stream, const weft_balanced &b, const vo
     return launch(stream, {b.tasks, WEFT_GPU_ENDING_ROWS}, end_rows<T>, b, epilogue);
 }
 
-template <class T> weft_status allow_shared_memory(int bytes) {
-    return weft_cuda_check(cudaFuncSetAttribute(sum_narrow_runs<T>,
-                                                cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-                           "reserve shared memory");
-}
-
 } // namespace
 
 weft_status weft_balanced_f64_cuda(const weft_stream *stream, const weft_balanced *balanced,
@@ -249,6 +243,6 @@ weft_status weft_balanced_f32_cuda(const weft_stream *stream, const weft_balance
 }
 
 weft_status weft_balanced_prepare_cuda(const weft_device *device) {
-    WEFT_TRY(allow_shared_memory<double>(static_cast<int>(device->near_bytes)));
-    return allow_shared_memory<float>(static_cast<int>(device->near_bytes));
+    WEFT_TRY(allow_shared_bytes(sum_narrow_runs<double>, device->near_bytes));
+    return allow_shared_bytes(sum_narrow_runs<float>, device->near_bytes);
 }

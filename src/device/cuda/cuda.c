@@ -273,6 +273,7 @@ weft_status weft_cuda_open(int gpu, int host_rank, weft_device *device, int *vis
     device->ops = &cuda_ops;
     device->kind = WEFT_DEVICE_CUDA;
     device->gpu = gpu;
+    device->capability = 10 * properties.major + properties.minor;
     device->multiprocessors = properties.multiProcessorCount;
     device->near_bytes = (int64_t)properties.sharedMemPerBlockOptin;
     device->cache_bytes = properties.l2CacheSize;

@@ -30,23 +30,41 @@ struct Grid {
     int threads;
     size_t shared_bytes = 0;
     bool starts_early = true; // if not, the kernel need not call wait_for_earlier_work()
+    int cluster = 1;
+    bool is_cooperative = false; // all blocks run at once
 };
+
+// Shared memory beyond 48 KiB must be asked for, once for a kernel and a GPU.
+template <class Kernel> weft_status allow_shared_bytes(Kernel kernel, int64_t bytes) {
+    return weft_cuda_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                static_cast<int>(bytes)),
+                           "reserve shared memory");
+}
 
 template <class... Parameters, class... Arguments>
 weft_status launch(const weft_stream *stream, Grid grid, void (*kernel)(Parameters...),
                    Arguments... arguments) {
     if (grid.blocks == 0)
         return WEFT_OK;
-    cudaLaunchAttribute overlap = {};
-    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    overlap.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchAttribute attributes[2] = {}, *next = attributes;
+    if (grid.is_cooperative) {
+        next->id = cudaLaunchAttributeCooperative;
+        next++->val.cooperative = 1;
+    } else if (grid.starts_early && stream->device->overlaps_launch) {
+        next->id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        next++->val.programmaticStreamSerializationAllowed = 1;
+    }
+    if (grid.cluster > 1) {
+        next->id = cudaLaunchAttributeClusterDimension;
+        next++->val.clusterDim = {static_cast<unsigned>(grid.cluster), 1, 1};
+    }
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
     config.blockDim = dim3(grid.threads);
     config.dynamicSmemBytes = grid.shared_bytes;
     config.stream = static_cast<cudaStream_t>(stream->handle);
-    config.attrs = &overlap;
-    config.numAttrs = grid.starts_early && stream->device->overlaps_launch ? 1 : 0;
+    config.attrs = attributes;
+    config.numAttrs = static_cast<unsigned>(next - attributes);
     return weft_cuda_check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

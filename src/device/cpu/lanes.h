@@ -1,6 +1,6 @@
-/* Some levels of one point, as a vector of the processor's own width. Include it as simd.h. */
-#ifndef WEFT_MESH_LANES_H
-#define WEFT_MESH_LANES_H
+/* Vectors of the processor's own width. Include it as simd.h. */
+#ifndef WEFT_DEVICE_LANES_H
+#define WEFT_DEVICE_LANES_H
 
 #include "device/cpu/simd.h"
 
@@ -28,7 +28,7 @@ enum {
 };
 
 /* The first `count` lanes; the others become zero. */
-INLINE lanes load_levels(const real *from, size_t stride, int count) {
+INLINE lanes load_lanes(const real *from, size_t stride, int count) {
     lanes v = {0};
     if (stride == 1 && count == WIDTH)
         memcpy(&v, from, sizeof v);
@@ -43,12 +43,12 @@ INLINE lanes load_levels(const real *from, size_t stride, int count) {
 }
 
 /* For kernels with so many loads that inlining them all would not pay. */
-__attribute__((noinline, unused)) static lanes load_any_levels(const real *from, size_t stride,
-                                                               int count) {
-    return load_levels(from, stride, count);
+__attribute__((noinline, unused)) static lanes load_any_lanes(const real *from, size_t stride,
+                                                              int count) {
+    return load_lanes(from, stride, count);
 }
 
-INLINE void store_levels(real *to, size_t stride, int count, lanes v) {
+INLINE void store_lanes(real *to, size_t stride, int count, lanes v) {
     if (stride == 1 && count == WIDTH)
         memcpy(to, &v, sizeof v);
     else

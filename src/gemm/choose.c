@@ -1,0 +1,266 @@
+/* The candidates: either factor on the left, each tile, each team and each schedule that the
+ * options allow. The cost model ranks them. */
+#include "gemm/choose.h"
+
+#include "core/halves.h"
+#include "gemm/gpu.h"
+#include "gemm/packed.h"
+
+enum {
+    MOST_TILES = 1 << 29,
+    MOST_UNITS = 1 << 20,
+    MOST_TEAM_COLS = 8,
+    BAND = 8, /* makes the tiles of one wave about a square */
+    USUAL_WORKSPACE = 64 << 20,
+    MOST_WORKSPACE = 1 << 30,
+    CPU_DEPTH = 256,
+    MOST_CPU_DEPTH = 2048,
+    MOST_CPU_WIDTH = 2048
+};
+
+typedef struct search {
+    const weft_device *device;
+    const weft_gemm_options *options;
+    weft_product product;
+    bool is_swapped;
+    int height, width; /* as the options have them */
+    weft_choice *choices;
+    int count, room;
+    bool has_tile;
+} search;
+
+int weft_gemm_workers(const weft_device *device, const weft_gemm_options *options) {
+    return options->workers == WEFT_AUTO ? device->multiprocessors : options->workers;
+}
+
+weft_room weft_room_for(const weft_device *device, weft_type type, const weft_tiling *t) {
+    const weft_partition *p = &t->partition;
+    int64_t size = (int64_t)weft_type_bytes(weft_sum_type(type)), team = weft_team_size(t);
+    bool on_cpu = t->kernel == WEFT_KERNEL_PACKED;
+    int64_t sums = on_cpu ? weft_packed_sums(t) : (int64_t)t->height * t->width * team;
+    int64_t counters = WEFT_TILE_COUNTERS + 2 * team * p->units;
+    return (weft_room){weft_round_up(counters * (int64_t)sizeof(unsigned), 1024),
+                       weft_slots(p) * sums * size,
+                       on_cpu ? weft_packed_threads(device, t) * weft_packed_scratch(t) * size : 0};
+}
+
+static bool allows(int asked, int value) {
+    return asked == WEFT_AUTO || asked == value;
+}
+
+static int64_t bytes_for(const search *s, const weft_tiling *t) {
+    return weft_room_bytes(weft_room_for(s->device, s->product.type, t));
+}
+
+static void keep(search *s, weft_gemm_schedule schedule, weft_tiling t) {
+    int64_t bytes = bytes_for(s, &t);
+    if (bytes > MOST_WORKSPACE)
+        return;
+    weft_choice choice = {s->is_swapped, schedule, t, weft_gemm_cost(s->device, &s->product, &t)};
+    if (bytes >= USUAL_WORKSPACE) /* only if the options leave nothing else */
+        choice.cost *= (double)bytes;
+    int at = s->count;
+    s->count += s->count < s->room;
+    for (; at > 0 && s->choices[at - 1].cost > choice.cost; at--)
+        if (at < s->room)
+            s->choices[at] = s->choices[at - 1];
+    if (at < s->room)
+        s->choices[at] = choice;
+}
+
+static void try_reductions(search *s, weft_gemm_schedule schedule, weft_tiling t) {
+    const weft_gemm_options *o = s->options;
+    if (o->schedule == WEFT_SCHEDULE_AUTO && schedule != WEFT_SCHEDULE_TILES && !t.partition.units)
+        return;
+    if (t.team_cols > 1 && !t.partition.units) /* whole tiles keep in step by themselves */
+        return;
+    t.reduction = o->reduction == WEFT_REDUCTION_AUTO ? WEFT_REDUCTION_LAST_ARRIVER : o->reduction;
+    keep(s, schedule, t);
+    t.reduction = WEFT_REDUCTION_SECOND_KERNEL;
+    if (o->reduction == WEFT_REDUCTION_AUTO && t.partition.units > t.partition.streamed &&
+        weft_is_gpu(s->device))
+        keep(s, schedule, t);
+}
+
+static bool wants(const search *s, weft_gemm_schedule schedule) {
+    return s->options->schedule == schedule ||
+           (s->options->schedule == WEFT_SCHEDULE_AUTO && schedule != WEFT_SCHEDULE_QUEUE);
+}
+
+static void try_split(search *s, weft_tiling t, int splits) {
+    splits = weft_lesser(splits, t.partition.iterations);
+    if (splits > 1 && (int64_t)t.partition.tiles * splits > MOST_UNITS)
+        return;
+    weft_deal_splitk(&t.partition, splits);
+    try_reductions(s, WEFT_SCHEDULE_SPLITK, t);
+}
+
+/* From one wave of pieces down to two for a tile. */
+static void try_splits(search *s, weft_tiling t) {
+    const weft_partition *p = &t.partition;
+    if (s->options->splits != WEFT_AUTO) {
+        try_split(s, t, s->options->splits);
+        return;
+    }
+    int most = weft_lesser(p->workers / p->tiles, p->iterations);
+    for (int splits = most; splits >= 2; splits -= 1 + splits / 4)
+        try_split(s, t, splits);
+    if (most < 2 && s->options->schedule == WEFT_SCHEDULE_SPLITK) {
+        weft_tiling halved = t;
+        weft_deal_splitk(&halved.partition, 2);
+        try_split(s, t, bytes_for(s, &halved) < USUAL_WORKSPACE ? 2 : 1);
+    }
+}
+
+static void try_schedules(search *s, weft_tiling whole) {
+    weft_tiling t = whole;
+    if (wants(s, WEFT_SCHEDULE_TILES)) {
+        weft_deal_tiles(&t.partition);
+        try_reductions(s, WEFT_SCHEDULE_TILES, t);
+    }
+    t = whole;
+    if (wants(s, WEFT_SCHEDULE_QUEUE)) {
+        /* Larger claims save atomics but lengthen the last wave, so it takes many waves. */
+        int usual = (int)weft_min(4, 1 + t.partition.tiles / (32 * t.partition.workers));
+        weft_deal_queue(&t.partition, s->options->claim == WEFT_AUTO ? usual : s->options->claim);
+        try_reductions(s, WEFT_SCHEDULE_QUEUE, t);
+    }
+    t = whole;
+    if (wants(s, WEFT_SCHEDULE_STREAMK)) {
+        weft_deal_streamk(&t.partition, t.kernel == WEFT_KERNEL_PACKED ? 1 : 2);
+        try_reductions(s, WEFT_SCHEDULE_STREAMK, t);
+    }
+    if (wants(s, WEFT_SCHEDULE_SPLITK))
+        try_splits(s, whole);
+}
+
+static int band_for(const search *s, const weft_tiling *t) {
+    int cols = t->partition.cols;
+    if (s->options->tile_order == WEFT_TILES_MORTON)
+        return 0;
+    if (s->options->tile_order == WEFT_TILES_ROW_MAJOR)
+        return s->is_swapped ? 1 : cols;
+    int64_t bands = weft_max(1, ((int64_t)cols * t->team_cols + BAND / 2) / BAND);
+    return (int)weft_ceil_div(cols, bands);
+}
+
+static void try_team(search *s, weft_tiling t, int team_rows, int team_cols) {
+    const weft_product *p = &s->product;
+    int64_t rows = weft_ceil_div(p->left.extent, (int64_t)t.height * team_rows);
+    int64_t cols = weft_ceil_div(p->right.extent, t.width);
+    int workers = weft_gemm_workers(s->device, s->options) / (team_rows * team_cols);
+    if (workers == 0 || cols % team_cols != 0 ||
+        (double)rows * (double)cols * p->batch > MOST_TILES)
+        return;
+    t.team_rows = team_rows;
+    t.team_cols = team_cols;
+    cols /= team_cols;
+    t.partition =
+        (weft_partition){(int)rows, (int)cols, (int)(rows * cols * p->batch),
+                         (int)weft_max(1, weft_ceil_div(p->depth, t.depth)), .workers = workers};
+    t.partition.band = band_for(s, &t);
+    try_schedules(s, t);
+}
+
+static void try_tile(search *s, weft_gemm_kernel kernel, int height, int width, int depth) {
+    const weft_gemm_options *o = s->options;
+    if (!allows(s->height, height) || !allows(s->width, width) || !allows(o->tile_k, depth))
+        return;
+    s->has_tile = true;
+    weft_tiling t = {kernel, height, width, .depth = depth};
+    bool has_teams = kernel >= WEFT_KERNEL_WIDE && o->schedule != WEFT_SCHEDULE_QUEUE;
+    for (int rows = 1; rows <= (has_teams ? 2 : 1); rows++)
+        for (int cols = 1; cols <= (has_teams ? MOST_TEAM_COLS : 1); cols++)
+            if (!has_teams || allows(o->cluster, rows))
+                try_team(s, t, rows, cols);
+}
+
+/* The least multiple of `step` that covers an extent in as few parts as `most` does. */
+static int even_part(int extent, int64_t most, int step) {
+    return (int)weft_round_up(weft_ceil_div(extent, weft_ceil_div(extent, most)), step);
+}
+
+static void try_hopper_tiles(search *s) {
+    const weft_product *p = &s->product;
+    int step = weft_hopper_width_step(p->left.is_k_major, p->right.is_k_major);
+    int least_step = weft_hopper_width_step(true, p->right.is_k_major);
+    for (int width = WEFT_WIDEST; width > 0; width -= least_step) {
+        if (s->width == WEFT_AUTO && width != even_part(p->right.extent, width, step))
+            continue;
+        try_tile(s, WEFT_KERNEL_WIDE, WEFT_GPU_HEIGHT, width, WEFT_HOPPER_DEPTH);
+        if (width <= WEFT_WIDEST_NARROW)
+            try_tile(s, WEFT_KERNEL_NARROW, WEFT_GPU_HEIGHT, width, WEFT_HOPPER_DEPTH);
+    }
+}
+
+static void try_portable_tiles(search *s) {
+    weft_type type = s->product.type;
+    for (int is_wide = 1; is_wide >= 0; is_wide--)
+        try_tile(s, WEFT_KERNEL_PORTABLE, WEFT_GPU_HEIGHT, weft_portable_width(type, is_wide),
+                 weft_is_half(type) ? WEFT_PORTABLE_HALF_DEPTH : WEFT_PORTABLE_DEPTH);
+}
+
+/* The left panels of an iteration take half of a core's cache. */
+static void try_cpu_tiles(search *s) {
+    const weft_product *p = &s->product;
+    int64_t size = (int64_t)weft_type_bytes(weft_sum_type(p->type));
+    int64_t elements = weft_min(s->device->near_bytes, 1 << 20) / 2 / size;
+    int panel = WEFT_PANEL_VECTORS * WEFT_CACHE_LINE_BYTES / (int)size;
+    for (int64_t tallest = weft_max(panel, elements / CPU_DEPTH); tallest >= panel; tallest /= 2) {
+        int height = s->height != WEFT_AUTO ? s->height
+                                            : even_part(p->left.extent, tallest, WEFT_MOST_LANES);
+        int64_t deepest = weft_max(CPU_DEPTH, weft_min(MOST_CPU_DEPTH, elements / 2 / height));
+        int depth = s->options->tile_k != WEFT_AUTO
+                        ? s->options->tile_k
+                        : even_part((int)weft_max(1, p->depth), deepest, WEFT_MOST_LANES);
+        for (int widest = MOST_CPU_WIDTH, last = 0; widest >= 32; widest /= 2) {
+            int width = s->width != WEFT_AUTO
+                            ? s->width
+                            : even_part(p->right.extent, widest, WEFT_MOST_PANEL_COLS);
+            if (width != last)
+                try_tile(s, WEFT_KERNEL_PACKED, height, last = width, depth);
+        }
+        tallest = s->height != WEFT_AUTO ? 0 : weft_min(tallest, height);
+    }
+}
+
+static bool uses_hopper(const search *s) {
+    return s->device->capability == 90 && weft_is_half(s->product.type) && s->product.depth > 0 &&
+           !s->options->portable;
+}
+
+static weft_status explain(const search *s) {
+    weft_type type = s->product.type;
+    if (s->has_tile)
+        return WEFT_FAIL(
+            WEFT_ERR_LIMIT,
+            "these options need over 1 GiB of workspace, over %d tiles or over %d pieces",
+            MOST_TILES, MOST_UNITS);
+    if (uses_hopper(s))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "this kernel's tiles are 128xWx64 and Wx128x64, with W up to 256 in steps "
+                         "of 8, or of 64 for a factor in which k is not contiguous");
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                     "this kernel's tiles are 128xWx%1$d and Wx128x%1$d, with W %2$d or %3$d",
+                     weft_is_half(type) ? WEFT_PORTABLE_HALF_DEPTH : WEFT_PORTABLE_DEPTH,
+                     weft_portable_width(type, false), weft_portable_width(type, true));
+}
+
+weft_status weft_gemm_choose(const weft_device *device, const weft_product *product,
+                             const weft_gemm_options *options, weft_choice *choices, int *count) {
+    search s = {device, options, .choices = choices, .room = *count};
+    for (int swaps = 0; swaps < 2; swaps++) {
+        s.is_swapped = swaps;
+        s.product = swaps ? weft_product_swapped(*product) : *product;
+        s.height = swaps ? options->tile_n : options->tile_m;
+        s.width = swaps ? options->tile_m : options->tile_n;
+        if (!weft_is_gpu(device))
+            try_cpu_tiles(&s);
+        else if (uses_hopper(&s))
+            try_hopper_tiles(&s);
+        else
+            try_portable_tiles(&s);
+    }
+    *count = s.count;
+    return s.count > 0 ? WEFT_OK : explain(&s);
+}

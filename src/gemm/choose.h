@@ -1,0 +1,36 @@
+/* Choosing the kernel, the tile and the schedule. */
+#ifndef WEFT_GEMM_CHOOSE_H
+#define WEFT_GEMM_CHOOSE_H
+
+#include "gemm/problem.h"
+
+typedef struct weft_choice {
+    bool is_swapped; /* B is the left factor */
+    weft_gemm_schedule schedule;
+    weft_tiling tiling;
+    double cost;
+} weft_choice;
+
+/* The most workers that the options allow. */
+int weft_gemm_workers(const weft_device *device, const weft_gemm_options *options);
+
+/* Of a product that is not empty, the cheapest few, in order. *count is the room, and then how many
+ * there are. */
+weft_status weft_gemm_choose(const weft_device *device, const weft_product *product,
+                             const weft_gemm_options *options, weft_choice *choices, int *count);
+
+typedef struct weft_room {
+    int64_t counters, partials, scratch; /* in bytes; each keeps the next aligned */
+} weft_room;
+
+weft_room weft_room_for(const weft_device *device, weft_type type, const weft_tiling *tiling);
+
+static inline int64_t weft_room_bytes(weft_room room) {
+    return room.counters + room.partials + room.scratch;
+}
+
+/* The model: microseconds on an H100, or cycles of a core. Only comparisons mean anything. */
+double weft_gemm_cost(const weft_device *device, const weft_product *product,
+                      const weft_tiling *tiling);
+
+#endif

@@ -1,0 +1,39 @@
+/* The GPU's kernels, as the planner and a run see them. */
+#ifndef WEFT_GEMM_GPU_H
+#define WEFT_GEMM_GPU_H
+
+#include "gemm/work.h"
+
+enum {
+    WEFT_GPU_HEIGHT = 128, /* of every tile */
+    WEFT_HOPPER_DEPTH = 64,
+    WEFT_PORTABLE_DEPTH = 16,
+    WEFT_PORTABLE_HALF_DEPTH = 32,
+    WEFT_WIDEST = 256,
+    WEFT_WIDEST_NARROW = 64,
+    /* Of the 16-bit factors' addresses and strides. */
+    WEFT_ALIGNED_BYTES = 16
+};
+
+/* Each width is a main loop of its own, so the rarer layouts get fewer. */
+WEFT_ANYWHERE int weft_hopper_width_step(bool left_is_k_major, bool right_is_k_major) {
+    return !right_is_k_major ? 64 : left_is_k_major ? 8 : 32;
+}
+
+static inline int weft_portable_width(weft_type type, bool is_wide) {
+    return (is_wide ? 256 : 64) / (type == WEFT_F64 ? 2 : 1);
+}
+
+/* Once for a tiling, before it runs. */
+WEFT_INTERNAL weft_status weft_hopper_prepare(const weft_work *work, void **encoder);
+WEFT_INTERNAL weft_status weft_portable_prepare(const weft_device *device, const weft_work *work);
+
+WEFT_INTERNAL weft_status weft_hopper_run(const weft_stream *stream, const weft_work *work,
+                                          void *encoder);
+WEFT_INTERNAL weft_status weft_portable_run(const weft_stream *stream, const weft_work *work);
+
+/* Copies a 16-bit factor to `to`, which differs in its address and strides. */
+WEFT_INTERNAL weft_status weft_repack(const weft_stream *stream, const weft_factor *from,
+                                      const weft_factor *to, int depth, int batch);
+
+#endif

@@ -1,0 +1,169 @@
+/* Making and freeing a plan, and all that it holds on the device. */
+#include "gemm/plan.h"
+
+#include "core/halves.h"
+#include "core/memory.h"
+#include "core/sized.h"
+#include "gemm/gpu.h"
+#include "gemm/packed.h"
+
+enum {
+    MOST_WORKERS = 65536,
+    MOST_TILE_SIDE = 8192,
+    MOST_CLAIM = 1024
+};
+
+static weft_status check_number(int value, const char *name, int most) {
+    if (value == WEFT_AUTO || (value >= 1 && value <= most))
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s is %d, not 1 to %d", name, value, most);
+}
+
+static weft_status check_options(const weft_device *device, const weft_gemm_options *o) {
+    if (!weft_gemm_schedule_name(o->schedule) || !weft_gemm_reduction_name(o->reduction) ||
+        !weft_tile_order_name(o->tile_order))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "there is no such schedule, reduction or tile order");
+    WEFT_TRY(check_number(o->workers, "workers", MOST_WORKERS));
+    WEFT_TRY(check_number(o->tile_m, "tile_m", MOST_TILE_SIDE));
+    WEFT_TRY(check_number(o->tile_n, "tile_n", MOST_TILE_SIDE));
+    WEFT_TRY(check_number(o->tile_k, "tile_k", MOST_TILE_SIDE));
+    WEFT_TRY(check_number(o->splits, "splits", MOST_WORKERS));
+    WEFT_TRY(check_number(o->claim, "claim", MOST_CLAIM));
+    WEFT_TRY(check_number(o->cluster, "cluster", 2));
+    if (o->cluster == 2 && (o->workers == 1 || o->schedule == WEFT_SCHEDULE_QUEUE))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a cluster of 2 needs 2 workers, and no queue");
+    if (o->reduction == WEFT_REDUCTION_BARRIER && weft_is_gpu(device) &&
+        o->workers > device->multiprocessors)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "a barrier needs all %d workers at once, and the GPU has room for %d",
+                         o->workers, device->multiprocessors);
+    return WEFT_OK;
+}
+
+static bool needs_alignment(const weft_gemm *gemm) {
+    return weft_is_gpu(&gemm->ctx->device) && weft_is_half(gemm->product.type) &&
+           gemm->product.depth > 0;
+}
+
+bool weft_gemm_must_copy(const weft_gemm *gemm, const weft_factor *factor) {
+    uintptr_t steps = (uintptr_t)(factor->leading | factor->matrix_stride) * 2;
+    return needs_alignment(gemm) && ((uintptr_t)factor->data | steps) % WEFT_ALIGNED_BYTES != 0;
+}
+
+/* Long lines start at cache lines, which the copy engine reads faster. */
+weft_status weft_gemm_reserve_copy(weft_gemm *gemm, int which, weft_factor *copy) {
+    const weft_product *p = &gemm->product;
+    const weft_context *ctx = gemm->ctx;
+    weft_copy_room *room = &gemm->copies[which];
+    *copy = which == WEFT_A ? p->left : p->right;
+    int64_t length = copy->is_k_major ? p->depth : copy->extent;
+    copy->leading = weft_round_up(length, length >= 512 ? 64 : WEFT_ALIGNED_BYTES / 2);
+    int64_t elements = copy->leading * (copy->is_k_major ? copy->extent : p->depth);
+    int64_t bytes = 2 * elements * (copy->matrix_stride ? p->batch : 1);
+    copy->matrix_stride = copy->matrix_stride ? elements : 0;
+    if (!room->memory) {
+        if (ctx->device.ops->is_capturing(&ctx->stream))
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                             "%c starts off a multiple of 16 bytes, and a capture cannot make room "
+                             "for its copy: set `unaligned` in the problem",
+                             'A' + which);
+        WEFT_TRY(ctx->device.ops->allocate((size_t)bytes, &room->memory));
+        room->bytes = bytes;
+    }
+    copy->data = room->memory;
+    return WEFT_OK;
+}
+
+static weft_status clear(const weft_context *ctx, void *memory, int64_t bytes) {
+    char *zeros;
+    WEFT_TRY(WEFT_NEW_ZEROED(zeros, bytes));
+    weft_status status = weft_device_copy(&ctx->stream, memory, zeros, (size_t)bytes);
+    free(zeros);
+    return status;
+}
+
+static weft_status prepare_kernel(weft_gemm *gemm, const weft_work *work) {
+#ifdef WEFT_WITH_CUDA
+    if (work->tiling.kernel == WEFT_KERNEL_PORTABLE)
+        return weft_portable_prepare(&gemm->ctx->device, work);
+    if (work->tiling.kernel != WEFT_KERNEL_PACKED)
+        return weft_hopper_prepare(work, &gemm->encoder);
+#endif
+    (void)gemm, (void)work;
+    return WEFT_OK;
+}
+
+weft_status weft_gemm_adopt(weft_gemm *gemm, const weft_choice *choice) {
+    const weft_device *device = &gemm->ctx->device;
+    weft_work work = {choice->is_swapped ? weft_product_swapped(gemm->product) : gemm->product,
+                      .tiling = choice->tiling};
+    WEFT_TRY(prepare_kernel(gemm, &work));
+    weft_room room = weft_room_for(device, work.product.type, &work.tiling);
+    void *memory; /* with slack enough to start at a cache line */
+    WEFT_TRY(device->ops->allocate((size_t)weft_room_bytes(room), &memory));
+    char *start = (char *)memory + -(uintptr_t)memory % WEFT_CACHE_LINE_BYTES;
+    bool is_atomic = work.tiling.reduction == WEFT_REDUCTION_ATOMIC;
+    weft_status status = clear(gemm->ctx, start, room.counters + (is_atomic ? room.partials : 0));
+    device->ops->release(status == WEFT_OK ? gemm->workspace : memory);
+    WEFT_TRY(status);
+    work.counters = (unsigned *)start;
+    work.partials = start + room.counters;
+    work.scratch = start + room.counters + room.partials;
+    gemm->workspace = memory;
+    gemm->workspace_bytes = weft_room_bytes(room);
+    gemm->work = work;
+    gemm->choice = *choice;
+    weft_gemm_describe(gemm);
+    return WEFT_OK;
+}
+
+static weft_status plan(weft_gemm *gemm, const weft_gemm_problem *problem,
+                        const weft_gemm_options *options) {
+    const weft_device *device = &gemm->ctx->device;
+    weft_gemm_problem asked = WEFT_GEMM_PROBLEM_INIT;
+    WEFT_REQUIRE(problem);
+    WEFT_TRY(weft_sized_read(&asked, problem, "weft_gemm_problem"));
+    WEFT_TRY(weft_product_from(asked, &gemm->product, gemm->footprints));
+    WEFT_TRY(weft_sized_read(&gemm->options, options, "weft_gemm_options"));
+    WEFT_TRY(check_options(device, &gemm->options));
+    WEFT_TRY(weft_activate(gemm->ctx));
+    if (weft_product_is_empty(&gemm->product)) {
+        weft_gemm_describe(gemm);
+        return WEFT_OK;
+    }
+    weft_choice best;
+    WEFT_TRY(weft_gemm_choose(device, &gemm->product, &gemm->options, &best, &(int){1}));
+    WEFT_TRY(weft_gemm_adopt(gemm, &best));
+    for (int which = WEFT_A; which <= WEFT_B; which++) {
+        weft_factor factor = which == WEFT_A ? gemm->product.left : gemm->product.right;
+        if (weft_gemm_must_copy(gemm, &factor) || (asked.unaligned && needs_alignment(gemm)))
+            WEFT_TRY(weft_gemm_reserve_copy(gemm, which, &factor));
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_gemm_create(weft_context *ctx, const weft_gemm_problem *problem,
+                             const weft_gemm_options *options, weft_gemm **gemm) {
+    WEFT_REQUIRE(gemm);
+    *gemm = NULL;
+    WEFT_REQUIRE(ctx);
+    WEFT_TRY(WEFT_NEW(*gemm, 1));
+    **gemm = (weft_gemm){ctx, .options = WEFT_GEMM_OPTIONS_INIT};
+    weft_status status = plan(*gemm, problem, options);
+    if (status != WEFT_OK)
+        weft_gemm_destroy(gemm);
+    return status;
+}
+
+void weft_gemm_destroy(weft_gemm **gemm) {
+    if (!gemm || !*gemm)
+        return;
+    weft_gemm *g = *gemm;
+    if (g->workspace)
+        weft_context_wait(g->ctx);
+    g->ctx->device.ops->release(g->workspace);
+    g->ctx->device.ops->release(g->copies[WEFT_A].memory);
+    g->ctx->device.ops->release(g->copies[WEFT_B].memory);
+    free(g);
+    *gemm = NULL;
+}

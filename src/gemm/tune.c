@@ -1,0 +1,79 @@
+/* Timing a plan, and the choices that the model ranks next. */
+#include "gemm/plan.h"
+
+#include "core/memory.h"
+#include "core/sort.h"
+
+#include <math.h>
+#include <omp.h>
+
+enum {
+    MOST_REPEATS = 100000000,
+    MOST_RUNS = 50, /* in a sample */
+    GPU_CHOICES = 24,
+    CPU_CHOICES = 8,
+    TUNING_SAMPLES = 3
+};
+
+#define SAMPLE_SECONDS 1e-3
+
+typedef struct timing {
+    weft_gemm *gemm;
+    const void *a, *b;
+    void *c;
+} timing;
+
+static weft_status time_runs(const timing *t, int runs, double *seconds) {
+    WEFT_TRY(weft_context_wait(t->gemm->ctx));
+    double start = omp_get_wtime();
+    for (int i = 0; i < runs; i++)
+        WEFT_TRY(weft_gemm_run(t->gemm, 1, t->a, t->b, 0, t->c));
+    WEFT_TRY(weft_context_wait(t->gemm->ctx));
+    *seconds = (omp_get_wtime() - start) / runs;
+    return WEFT_OK;
+}
+
+/* The first run warms up, and a GPU's also loads its kernel. */
+static weft_status time_samples(const timing *t, double *samples, int count, double *seconds) {
+    WEFT_TRY(time_runs(t, 1, seconds));
+    for (int i = weft_is_gpu(&t->gemm->ctx->device) ? -1 : 0; i < count; i++) {
+        WEFT_TRY(time_runs(t, (int)fmin(MOST_RUNS, 1 + SAMPLE_SECONDS / *seconds), seconds));
+        samples[i < 0 ? 0 : i] = *seconds;
+    }
+    *seconds = weft_median(samples, count);
+    return WEFT_OK;
+}
+
+weft_status weft_gemm_time(weft_gemm *gemm, const void *a, const void *b, void *c, int repeats,
+                           double *seconds) {
+    WEFT_REQUIRE(gemm);
+    WEFT_REQUIRE(seconds);
+    if (repeats < 1 || repeats > MOST_REPEATS)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "repeats is %d, not 1 to %d", repeats, MOST_REPEATS);
+    double *samples;
+    WEFT_TRY(WEFT_NEW(samples, repeats));
+    weft_status status = time_samples(&(timing){gemm, a, b, c}, samples, repeats, seconds);
+    free(samples);
+    return status;
+}
+
+weft_status weft_gemm_tune(weft_gemm *gemm, const void *a, const void *b, void *c) {
+    WEFT_REQUIRE(gemm);
+    if (gemm->is_recorded)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a plan cannot be tuned once a graph has it");
+    if (weft_product_is_empty(&gemm->product))
+        return WEFT_OK;
+    const weft_device *device = &gemm->ctx->device;
+    weft_choice choices[GPU_CHOICES];
+    int count = weft_is_gpu(device) ? GPU_CHOICES : CPU_CHOICES, best = 0;
+    WEFT_TRY(weft_gemm_run(gemm, 1, a, b, 0, c));
+    WEFT_TRY(weft_gemm_choose(device, &gemm->product, &gemm->options, choices, &count));
+    for (int i = 0; i < count; i++) {
+        weft_report_progress(gemm->ctx, "tuning", (double)i / count);
+        WEFT_TRY(weft_gemm_adopt(gemm, &choices[i]));
+        WEFT_TRY(weft_gemm_time(gemm, a, b, c, TUNING_SAMPLES, &choices[i].cost));
+        best = choices[i].cost < choices[best].cost ? i : best;
+    }
+    WEFT_TRY(weft_gemm_adopt(gemm, &choices[best]));
+    return weft_gemm_run(gemm, 1, a, b, 0, c);
+}
