@@ -40,8 +40,8 @@ static void roll_tile(const weft_context *ctx, gemm_case *c, dice *d) {
                                      : weft_portable_width(c->problem.type, roll(d, 2));
     o->tile_m = is_wide_in_n ? 128 : width;
     o->tile_n = is_wide_in_n ? width : 128;
-    if (o->schedule != WEFT_SCHEDULE_QUEUE && o->workers != 1)
-        o->cluster = 1 + (int)roll(d, 2);
+    if (o->schedule != WEFT_SCHEDULE_QUEUE && (o->workers == WEFT_AUTO || o->workers >= 4))
+        o->cluster = 1 << roll(d, 3);
 }
 
 static void every_layout_and_type(weft_context *ctx) {
@@ -146,8 +146,8 @@ static void every_width(weft_context *ctx) {
         c.problem.transpose_b = i / 2 % 2;
         c.options.tile_m = width;
         c.options.tile_n = 128;
-        c.options.cluster = 1 + (int)roll(&d, 2);
-        c.options.workers = 2;
+        c.options.cluster = 1 << roll(&d, 3);
+        c.options.workers = 4;
         gemm_check(ctx, &c, &d);
     }
 }

@@ -147,13 +147,14 @@ static void plans_for_gpus_stay_in_their_workspace(weft_context *ctx) {
         gemm_set_layout(&c, (int)roll(&d, 8));
         c.options.schedule = (weft_gemm_schedule)roll(&d, 5);
         gpu.capability = i % 5 ? 90 : 80;
-        weft_product product;
+        weft_request request = {&gpu, .options = c.options, .clusters_of_2 = 66,
+                                .clusters_of_4 = 30};
         weft_footprint footprints[WEFT_MATRICES];
         weft_choice best;
-        EXPECT_OK(weft_product_from(c.problem, &product, footprints));
-        EXPECT_OK(weft_gemm_choose(&gpu, &product, &c.options, &best, &(int){1}));
+        EXPECT_OK(weft_product_from(c.problem, &request.product, footprints));
+        EXPECT_OK(weft_gemm_choose(&request, &best, &(int){1}));
         const weft_tiling *t = &best.tiling;
-        EXPECT(weft_room_bytes(weft_room_for(&gpu, product.type, t)) < 64 << 20);
+        EXPECT(weft_room_bytes(weft_room_for(&gpu, c.problem.type, t)) < 64 << 20);
         EXPECT(t->partition.workers * weft_team_size(t) <= 132 && isfinite(best.cost));
         EXPECT((t->kernel == WEFT_KERNEL_PORTABLE) == (i % 4 < 2 || gpu.capability == 80));
         EXPECT(t->reduction <= WEFT_REDUCTION_SECOND_KERNEL);

@@ -14,11 +14,7 @@ constexpr int GROUP = 128;
 constexpr int GROUP_ROWS = 64;
 constexpr int COMPUTING_THREADS = 2 * GROUP;
 
-// A segment, as one block sees it.
-struct Job {
-    weft_segment segment;
-    weft_cell corner;
-};
+using Job = weft_job;
 
 // A computing thread.
 struct Seat {
@@ -31,8 +27,7 @@ __device__ inline Job next_job(const weft_work &work, weft_walk &walk, int membe
     if (weft_walk_needs_ticket(p, &walk))
         weft_walk_take_ticket(p, &walk,
                               atomicInc(work.counters + WEFT_QUEUE_COUNTER, weft_last_ticket(p)));
-    weft_segment segment = weft_walk_next(p, &walk);
-    return {segment, weft_corner_of(&work.tiling, segment.tile, member)};
+    return weft_next_job(&work.tiling, &walk, member);
 }
 
 // Of the group's part of a tile, those that lie within C. There may be none.
@@ -65,7 +60,8 @@ __device__ inline unsigned shared_address(const void *pointer) {
 
 inline Grid grid_of(const weft_tiling &tiling, int threads, size_t shared_bytes) {
     Grid grid = {tiling.partition.workers * weft_team_size(&tiling), threads, shared_bytes};
-    grid.cluster = tiling.team_rows;
+    grid.cluster = weft_cluster_size(&tiling);
+    grid.starts_early = !tiling.knob[4];
     grid.is_cooperative = weft_reduces_later(&tiling) && tiling.reduction == WEFT_REDUCTION_BARRIER;
     return grid;
 }

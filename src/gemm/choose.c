@@ -19,6 +19,7 @@ enum {
 };
 
 typedef struct search {
+    const weft_request *request;
     const weft_device *device;
     const weft_gemm_options *options;
     weft_product product;
@@ -29,8 +30,13 @@ typedef struct search {
     bool has_tile;
 } search;
 
-int weft_gemm_workers(const weft_device *device, const weft_gemm_options *options) {
-    return options->workers == WEFT_AUTO ? device->multiprocessors : options->workers;
+bool weft_is_for_hopper(const weft_request *r) {
+    return r->device->capability == 90 && weft_is_half(r->product.type) && r->product.depth > 0 &&
+           !r->options.portable;
+}
+
+int weft_gemm_workers(const weft_request *r) {
+    return r->options.workers == WEFT_AUTO ? r->device->multiprocessors : r->options.workers;
 }
 
 weft_room weft_room_for(const weft_device *device, weft_type type, const weft_tiling *t) {
@@ -39,7 +45,9 @@ weft_room weft_room_for(const weft_device *device, weft_type type, const weft_ti
     bool on_cpu = t->kernel == WEFT_KERNEL_PACKED;
     int64_t sums = on_cpu ? weft_packed_sums(t) : (int64_t)t->height * t->width * team;
     int64_t counters = WEFT_TILE_COUNTERS + 2 * team * p->units;
-    return (weft_room){weft_round_up(counters * (int64_t)sizeof(unsigned), 1024),
+    int64_t starts = t->kernel >= WEFT_KERNEL_WIDE ? p->workers * team : 0;
+    return (weft_room){weft_round_up(starts * (int64_t)sizeof(weft_start), 1024),
+                       weft_round_up(counters * (int64_t)sizeof(unsigned), 1024),
                        weft_slots(p) * sums * size,
                        on_cpu ? weft_packed_threads(device, t) * weft_packed_scratch(t) * size : 0};
 }
@@ -72,7 +80,8 @@ static void try_reductions(search *s, weft_gemm_schedule schedule, weft_tiling t
     const weft_gemm_options *o = s->options;
     if (o->schedule == WEFT_SCHEDULE_AUTO && schedule != WEFT_SCHEDULE_TILES && !t.partition.units)
         return;
-    if (t.team_cols > 1 && !t.partition.units) /* whole tiles keep in step by themselves */
+    if (t.team_cols > t.cluster_cols &&
+        !t.partition.units) /* whole tiles keep in step by themselves */
         return;
     t.reduction = o->reduction == WEFT_REDUCTION_AUTO ? WEFT_REDUCTION_LAST_ARRIVER : o->reduction;
     keep(s, schedule, t);
@@ -144,17 +153,24 @@ static int band_for(const search *s, const weft_tiling *t) {
     return (int)weft_ceil_div(cols, bands);
 }
 
-static void try_team(search *s, weft_tiling t, int team_rows, int team_cols) {
+/* More blocks than the GPU has room for come only if the caller asks for more than it has. */
+static int teams_for(const weft_request *r, const weft_tiling *t) {
+    int blocks = weft_gemm_workers(r), size = weft_cluster_size(t);
+    if (size > 1 && blocks <= r->device->multiprocessors)
+        blocks = weft_lesser(blocks, size * (size == 2 ? r->clusters_of_2 : r->clusters_of_4));
+    return blocks / weft_team_size(t);
+}
+
+/* Only a cluster may reach past the last column. */
+static void try_team(search *s, weft_tiling t) {
     const weft_product *p = &s->product;
-    int64_t rows = weft_ceil_div(p->left.extent, (int64_t)t.height * team_rows);
-    int64_t cols = weft_ceil_div(p->right.extent, t.width);
-    int workers = weft_gemm_workers(s->device, s->options) / (team_rows * team_cols);
-    if (workers == 0 || cols % team_cols != 0 ||
+    int64_t rows = weft_ceil_div(p->left.extent, (int64_t)t.height * t.team_rows);
+    int64_t clusters = weft_ceil_div(p->right.extent, (int64_t)t.width * t.cluster_cols);
+    int64_t cols = clusters * t.cluster_cols / t.team_cols;
+    int workers = teams_for(s->request, &t);
+    if (workers == 0 || cols * t.team_cols != clusters * t.cluster_cols ||
         (double)rows * (double)cols * p->batch > MOST_TILES)
         return;
-    t.team_rows = team_rows;
-    t.team_cols = team_cols;
-    cols /= team_cols;
     t.partition =
         (weft_partition){(int)rows, (int)cols, (int)(rows * cols * p->batch),
                          (int)weft_max(1, weft_ceil_div(p->depth, t.depth)), .workers = workers};
@@ -162,17 +178,25 @@ static void try_team(search *s, weft_tiling t, int team_rows, int team_cols) {
     try_schedules(s, t);
 }
 
+static void try_teams(search *s, weft_tiling t) {
+    for (t.team_rows = 1; t.team_rows <= WEFT_LARGEST_CLUSTER; t.team_rows *= 2)
+        for (t.cluster_cols = 1; weft_cluster_size(&t) <= WEFT_LARGEST_CLUSTER; t.cluster_cols *= 2)
+            for (t.team_cols = t.cluster_cols; t.team_cols <= MOST_TEAM_COLS;
+                 t.team_cols += t.cluster_cols)
+                if (allows(s->options->cluster, weft_cluster_size(&t)))
+                    try_team(s, t);
+}
+
 static void try_tile(search *s, weft_gemm_kernel kernel, int height, int width, int depth) {
     const weft_gemm_options *o = s->options;
     if (!allows(s->height, height) || !allows(s->width, width) || !allows(o->tile_k, depth))
         return;
     s->has_tile = true;
-    weft_tiling t = {kernel, height, width, .depth = depth};
-    bool has_teams = kernel >= WEFT_KERNEL_WIDE && o->schedule != WEFT_SCHEDULE_QUEUE;
-    for (int rows = 1; rows <= (has_teams ? 2 : 1); rows++)
-        for (int cols = 1; cols <= (has_teams ? MOST_TEAM_COLS : 1); cols++)
-            if (!has_teams || allows(o->cluster, rows))
-                try_team(s, t, rows, cols);
+    weft_tiling t = {kernel, height, width, depth, 1, 1, .cluster_cols = 1};
+    if (kernel >= WEFT_KERNEL_WIDE && o->schedule != WEFT_SCHEDULE_QUEUE)
+        try_teams(s, t);
+    else
+        try_team(s, t);
 }
 
 /* The least multiple of `step` that covers an extent in as few parts as `most` does. */
@@ -195,7 +219,8 @@ static void try_hopper_tiles(search *s) {
 
 static void try_portable_tiles(search *s) {
     weft_type type = s->product.type;
-    for (int is_wide = 1; is_wide >= 0; is_wide--)
+    bool has_room = type != WEFT_F64 || s->device->near_bytes >= WEFT_WIDE_F64_SHARED_BYTES;
+    for (int is_wide = has_room; is_wide >= 0; is_wide--)
         try_tile(s, WEFT_KERNEL_PORTABLE, WEFT_GPU_HEIGHT, weft_portable_width(type, is_wide),
                  weft_is_half(type) ? WEFT_PORTABLE_HALF_DEPTH : WEFT_PORTABLE_DEPTH);
 }
@@ -224,11 +249,6 @@ static void try_cpu_tiles(search *s) {
     }
 }
 
-static bool uses_hopper(const search *s) {
-    return s->device->capability == 90 && weft_is_half(s->product.type) && s->product.depth > 0 &&
-           !s->options->portable;
-}
-
 static weft_status explain(const search *s) {
     weft_type type = s->product.type;
     if (s->has_tile)
@@ -236,7 +256,7 @@ static weft_status explain(const search *s) {
             WEFT_ERR_LIMIT,
             "these options need over 1 GiB of workspace, over %d tiles or over %d pieces",
             MOST_TILES, MOST_UNITS);
-    if (uses_hopper(s))
+    if (weft_is_for_hopper(s->request))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "this kernel's tiles are 128xWx64 and Wx128x64, with W up to 256 in steps "
                          "of 8, or of 64 for a factor in which k is not contiguous");
@@ -246,17 +266,17 @@ static weft_status explain(const search *s) {
                      weft_portable_width(type, false), weft_portable_width(type, true));
 }
 
-weft_status weft_gemm_choose(const weft_device *device, const weft_product *product,
-                             const weft_gemm_options *options, weft_choice *choices, int *count) {
-    search s = {device, options, .choices = choices, .room = *count};
+weft_status weft_gemm_choose(const weft_request *request, weft_choice *choices, int *count) {
+    const weft_gemm_options *options = &request->options;
+    search s = {request, request->device, options, .choices = choices, .room = *count};
     for (int swaps = 0; swaps < 2; swaps++) {
         s.is_swapped = swaps;
-        s.product = swaps ? weft_product_swapped(*product) : *product;
+        s.product = swaps ? weft_product_swapped(request->product) : request->product;
         s.height = swaps ? options->tile_n : options->tile_m;
         s.width = swaps ? options->tile_m : options->tile_n;
-        if (!weft_is_gpu(device))
+        if (!weft_is_gpu(s.device))
             try_cpu_tiles(&s);
-        else if (uses_hopper(&s))
+        else if (weft_is_for_hopper(request))
             try_hopper_tiles(&s);
         else
             try_portable_tiles(&s);

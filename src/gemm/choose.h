@@ -11,22 +11,31 @@ typedef struct weft_choice {
     double cost;
 } weft_choice;
 
+/* What there is to plan for. */
+typedef struct weft_request {
+    const weft_device *device;
+    weft_product product; /* with A on the left */
+    weft_gemm_options options;
+    int clusters_of_2, clusters_of_4; /* that Hopper runs at once */
+} weft_request;
+
+bool weft_is_for_hopper(const weft_request *request);
+
 /* The most workers that the options allow. */
-int weft_gemm_workers(const weft_device *device, const weft_gemm_options *options);
+int weft_gemm_workers(const weft_request *request);
 
 /* Of a product that is not empty, the cheapest few, in order. *count is the room, and then how many
  * there are. */
-weft_status weft_gemm_choose(const weft_device *device, const weft_product *product,
-                             const weft_gemm_options *options, weft_choice *choices, int *count);
+weft_status weft_gemm_choose(const weft_request *request, weft_choice *choices, int *count);
 
 typedef struct weft_room {
-    int64_t counters, partials, scratch; /* in bytes; each keeps the next aligned */
+    int64_t starts, counters, partials, scratch; /* in bytes; each keeps the next aligned */
 } weft_room;
 
 weft_room weft_room_for(const weft_device *device, weft_type type, const weft_tiling *tiling);
 
 static inline int64_t weft_room_bytes(weft_room room) {
-    return room.counters + room.partials + room.scratch;
+    return room.starts + room.counters + room.partials + room.scratch;
 }
 
 /* The model: microseconds on an H100, or cycles of a core. Only comparisons mean anything. */

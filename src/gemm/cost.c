@@ -47,11 +47,14 @@ static double gpu_cost(const weft_device *device, const weft_product *p, const w
                      ? (t->width + 24) * (p->type == WEFT_F64   ? 16
                                           : p->type == WEFT_F32 ? 16
                                                                 : 4)
-                     : fmax(4.0 * t->width + 30, (128 + t->width / t->team_rows) * 128 / 44.0);
+                     : fmax(4.0 * t->width + 30,
+                            fmax(130 + 2 * t->width, (128 / t->cluster_cols +
+                                                      t->width / t->team_rows + 128 + t->width) *
+                                                         64 / 66.0));
     double piece = t->width / 256.0 * (p->type == WEFT_F64 ? 2 : 1);
     double fix = e.pieces == 1                                  ? 0
-                 : t->reduction == WEFT_REDUCTION_SECOND_KERNEL ? 2.5 + 2.5 * piece
-                                                                : 1 + piece * e.pieces * 1.2;
+                 : t->reduction == WEFT_REDUCTION_SECOND_KERNEL ? 3 + 6 * piece
+                                                                : 2.5 + piece * e.pieces * 2;
     double bytes = ((double)p->left.extent + p->right.extent) * p->depth * p->batch *
                    (double)weft_type_bytes(p->type);
     double store = piece * (p->row_stride == 1 ? 1 : 1.1);

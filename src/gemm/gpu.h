@@ -9,11 +9,18 @@ enum {
     WEFT_HOPPER_DEPTH = 64,
     WEFT_PORTABLE_DEPTH = 16,
     WEFT_PORTABLE_HALF_DEPTH = 32,
+    WEFT_WIDE_F64_SHARED_BYTES = 124 << 10, /* the other tiles fit every GPU */
+    WEFT_LARGEST_CLUSTER = 4,
     WEFT_WIDEST = 256,
     WEFT_WIDEST_NARROW = 64,
     /* Of the 16-bit factors' addresses and strides. */
     WEFT_ALIGNED_BYTES = 16
 };
+
+static inline bool weft_is_aligned(const weft_factor *f, size_t element_bytes) {
+    uintptr_t steps = (uintptr_t)(f->leading | f->matrix_stride) * element_bytes;
+    return ((uintptr_t)f->data | steps) % WEFT_ALIGNED_BYTES == 0;
+}
 
 /* Each width is a main loop of its own, so the rarer layouts get fewer. */
 WEFT_ANYWHERE int weft_hopper_width_step(bool left_is_k_major, bool right_is_k_major) {
@@ -23,6 +30,9 @@ WEFT_ANYWHERE int weft_hopper_width_step(bool left_is_k_major, bool right_is_k_m
 static inline int weft_portable_width(weft_type type, bool is_wide) {
     return (is_wide ? 256 : 64) / (type == WEFT_F64 ? 2 : 1);
 }
+
+/* That the GPU runs at once. Its multiprocessors come in groups, which clusters cannot span. */
+WEFT_INTERNAL weft_status weft_hopper_count_clusters(int size, int *count);
 
 /* Once for a tiling, before it runs. */
 WEFT_INTERNAL weft_status weft_hopper_prepare(const weft_work *work, void **encoder);

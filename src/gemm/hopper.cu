@@ -5,10 +5,13 @@
 #include "gemm/hopper_store.cuh"
 #include "gemm/reduce.cuh"
 
+#include <algorithm>
+
 namespace {
 
 // The producer's warp needs a whole group where it hands its registers to the consumers.
 constexpr int WIDE_THREADS = 3 * GROUP, NARROW_THREADS = COMPUTING_THREADS + WARP;
+constexpr int PRODUCER = COMPUTING_THREADS / WARP;
 constexpr int MOST_SHARED_BYTES = 227 << 10;
 // Two narrow blocks fit a multiprocessor, so the next product can start while this one ends.
 constexpr int NARROW_SHARED_BYTES = 113 << 10;
@@ -20,53 +23,42 @@ template <class T> __device__ inline T same_in_warp(T value) {
     return __shfl_sync(WHOLE_WARP, value, 0);
 }
 
-template <int WIDTH, bool LEFT_K_MAJOR, bool RIGHT_K_MAJOR>
-__device__ __forceinline__ void main_loop(const HopperWork &h, Ring &ring, Seat seat, int count,
-                                          float (&sums)[MOST_SUMS]) {
-    int lane = seat.thread % WARP;
-#pragma unroll 1
-    for (int step = 0; step < count; step++, ring.advance(h)) {
-        unsigned stage = same_in_warp(ring.data(h) % SHARED_WINDOW_BYTES / 16);
-        barrier_wait(ring.full(), ring.lap);
-        multiply_stage<WIDTH, LEFT_K_MAJOR, RIGHT_K_MAJOR>(
-            sums, stage + seat.group * (BLOCK_BYTES / 16), stage + LEFT_BYTES / 16, step,
-            h.work.product.type == WEFT_F16);
-        if (lane < h.work.tiling.team_rows)
-            barrier_arrive_in_block(ring.empty(), lane);
-    }
-}
-
-// Runs the narrowest loop from LEAST to MOST columns that covers `cols`.
-template <int LEAST, int MOST, int STEP, bool... TRAITS>
-__device__ __forceinline__ void loop_for_width(const HopperWork &h, Ring &ring, Seat seat,
-                                               int count, int cols, float (&sums)[MOST_SUMS]) {
-    constexpr int MIDDLE = (LEAST + MOST) / 2 / STEP * STEP;
-    if constexpr (LEAST == MOST)
-        main_loop<MOST, TRAITS...>(h, ring, seat, count, sums);
-    else if (cols <= MIDDLE)
-        loop_for_width<LEAST, MIDDLE, STEP, TRAITS...>(h, ring, seat, count, cols, sums);
-    else
-        loop_for_width<MIDDLE + STEP, MOST, STEP, TRAITS...>(h, ring, seat, count, cols, sums);
+__device__ inline Stages stages_of(const HopperWork &h, const Ring &ring, Seat seat) {
+    unsigned base = same_in_warp(ring.base),
+             first = (base % SHARED_WINDOW_BYTES + sizeof(Control)) / 16;
+    int warp = seat.thread / WARP; // each tells one block for its whole group
+    bool tells = seat.thread % WARP == 0 && warp < weft_cluster_size(&h.work.tiling);
+    return {h.stages,
+            first + seat.group * (BLOCK_BYTES / 16),
+            first + LEFT_BYTES / 16,
+            h.stage_bytes / 16u,
+            base + unsigned{offsetof(Control, full)},
+            address_in_block(base + offsetof(Control, empty), tells ? warp : 0),
+            tells};
 }
 
 template <int WIDEST>
 __device__ __forceinline__ void multiply(const HopperWork &h, Ring &ring, Seat seat, int count,
                                          int cols, float (&sums)[MOST_SUMS]) {
-    bool left = h.work.product.left.is_k_major, right = h.work.product.right.is_k_major;
-    if (left && right)
-        loop_for_width<8, WIDEST, 8, true, true>(h, ring, seat, count, cols, sums);
-    else if (right)
-        loop_for_width<32, WIDEST, 32, false, true>(h, ring, seat, count, cols, sums);
-    else if (left)
-        loop_for_width<LINE, WIDEST, LINE, true, false>(h, ring, seat, count, cols, sums);
+    const weft_product &p = h.work.product;
+    const Stages s = stages_of(h, ring, seat);
+    bool is_f16 = p.type == WEFT_F16;
+    int &stage = ring.stage = same_in_warp(ring.stage), &lap = ring.lap = same_in_warp(ring.lap);
+    if (p.left.is_k_major && p.right.is_k_major)
+        loop_for_width<8, WIDEST, 8, true, true>(cols, s, stage, lap, count, is_f16, sums);
+    else if (p.right.is_k_major)
+        loop_for_width<32, WIDEST, 32, false, true>(cols, s, stage, lap, count, is_f16, sums);
+    else if (p.left.is_k_major)
+        loop_for_width<LINE, WIDEST, LINE, true, false>(cols, s, stage, lap, count, is_f16, sums);
     else
-        loop_for_width<LINE, WIDEST, LINE, false, false>(h, ring, seat, count, cols, sums);
+        loop_for_width<LINE, WIDEST, LINE, false, false>(cols, s, stage, lap, count, is_f16, sums);
 }
 
 __device__ inline void finish_wide(const HopperWork &h, const Job &job, Seat seat,
                                    float (&sums)[MOST_SUMS], char *staging, int &turn) {
     if (!complete_tile<WgmmaLayout, 16, 1>(h.work, job, seat, sums))
         return;
+    STAMP(4);
     const Scaling<float> scaling(h.work.product);
     if (engine_can_store(h, job, scaling)) {
         store_by_engine(h, job, seat, scaling.alpha, sums, shared_address(staging), turn);
@@ -99,7 +91,9 @@ __device__ __forceinline__ void consume(const HopperWork &h, Ring ring, Seat sea
     char *staging = reinterpret_cast<char *>(control + 1) + h.stages * h.stage_bytes +
                     seat.group * STAGING_BYTES<float>;
     float sums[MOST_SUMS] = {};
+    STAMP(7);
     wait_for_earlier_work();
+    STAMP(1);
     for (int turn = 0;;) {
         barrier_wait(ring.full(), ring.lap);
         const Job job = ring.job();
@@ -107,15 +101,21 @@ __device__ __forceinline__ void consume(const HopperWork &h, Ring ring, Seat sea
         int cols = same_in_warp(cols_inside(h.work, job));
         if (count == 0)
             break;
+        STAMP(2);
         multiply<WIDEST>(h, ring, seat, count, cols, sums);
+
+        STAMP(3);
         if constexpr (WIDEST == WEFT_WIDEST)
             finish_wide(h, job, seat, sums, staging, turn);
         else
             finish_narrow(h, job, seat, sums);
+        STAMP(5);
+        __syncwarp(); // without it the compiler gives the main loops slower, divergent code
     }
     if (seat.thread == 0)
         wait_for_stores<0>();
     finish_at_barrier<WgmmaLayout>(h.work, seat);
+    STAMP(6);
 }
 
 template <int WIDEST>
@@ -123,25 +123,51 @@ __global__ void __launch_bounds__(WIDEST == WEFT_WIDEST ? WIDE_THREADS : NARROW_
                                   WIDEST == WEFT_WIDEST ? 1 : 2)
     multiply_tiles(const __grid_constant__ HopperWork h) {
     const weft_tiling &t = h.work.tiling;
-    int thread = threadIdx.x, member = blockIdx.x % weft_team_size(&t);
+    int thread = threadIdx.x;
+    STAMP(0);
+    int warp = same_in_warp(thread / WARP);
+    if (warp == PRODUCER && is_elected())
+        look_ahead(h);
     if (thread < h.stages) {
         barrier_init(shared_address(&control->full[thread]), 1);
-        barrier_init(shared_address(&control->empty[thread]),
-                     COMPUTING_THREADS / WARP * t.team_rows);
+        barrier_init(shared_address(&control->empty[thread]), 2 * weft_cluster_size(&t));
     }
     __syncthreads();
     publish_barriers();
-    int group = same_in_warp(thread / GROUP);
+    int group = warp / (GROUP / WARP);
     if (group == 2) {
         if constexpr (WIDEST == WEFT_WIDEST)
             asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-        if (same_in_warp(thread / WARP) == COMPUTING_THREADS / WARP && is_elected())
-            produce(h, Ring(), member);
+        if (warp == PRODUCER && is_elected())
+            produce(h, Ring());
     } else {
         if constexpr (WIDEST == WEFT_WIDEST)
             asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
-        consume<WIDEST>(h, Ring(), {member, group, thread % GROUP});
+        consume<WIDEST>(h, Ring(),
+                        {static_cast<int>(blockIdx.x) % weft_team_size(&t), group, thread % GROUP});
     }
+}
+
+// Lines past an edge take the copy engine far longer than real ones, so a box is no larger than its
+// matrix. What a stage then keeps from before only reaches sums that are never stored. The boxes of
+// a cluster start at groups of 8 lines, and so may overlap.
+Boxes boxes_of(const weft_factor &f, int extent, int blocks) {
+    int lines = f.is_k_major ? std::min(extent, f.extent) : LINE, step = lines / blocks / 8 * 8;
+    int across = f.is_k_major ? 1 : (std::min(extent, f.extent) + LINE - 1) / LINE;
+    return {lines - (blocks - 1) * step, step, across, false};
+}
+
+void lay_out_stage(HopperWork *h) {
+    const weft_product &p = h->work.product;
+    const weft_tiling &t = h->work.tiling;
+    int step = weft_hopper_width_step(p.left.is_k_major, p.right.is_k_major);
+    h->stage_bytes = LEFT_BYTES + (t.width + step - 1) / step * step * LINE_BYTES;
+    Boxes &left = h->left_boxes = boxes_of(p.left, WEFT_GPU_HEIGHT, t.cluster_cols);
+    Boxes &right = h->right_boxes = boxes_of(p.right, t.width, t.team_rows);
+    left.is_read_once = t.knob[2] & 1;
+    right.is_read_once = t.knob[2] & 2;
+    h->loaded_bytes = LINE_BYTES * (left.lines * left.across * t.cluster_cols +
+                                    right.lines * right.across * t.team_rows);
 }
 
 auto kernel_of(const weft_work &work) {
@@ -156,19 +182,27 @@ weft_status weft_hopper_prepare(const weft_work *work, void **encoder) {
     return find_map_encoder(encoder);
 }
 
+weft_status weft_hopper_count_clusters(int size, int *count) {
+    auto kernel = multiply_tiles<WEFT_WIDEST>;
+    WEFT_TRY(allow_shared_bytes(kernel, MOST_SHARED_BYTES));
+    cudaLaunchAttribute cluster = {};
+    cluster.id = cudaLaunchAttributeClusterDimension;
+    cluster.val.clusterDim = {static_cast<unsigned>(size), 1, 1};
+    cudaLaunchConfig_t config = {dim3(size), dim3(WIDE_THREADS), MOST_SHARED_BYTES,
+                                 nullptr,    &cluster,           1};
+    return weft_cuda_check(cudaOccupancyMaxActiveClusters(count, kernel, &config),
+                           "count the clusters");
+}
+
 weft_status weft_hopper_run(const weft_stream *stream, const weft_work *work, void *encoder) {
     const weft_tiling &t = work->tiling;
     HopperWork h = {};
     h.work = *work;
-    int line_step = 8 * t.team_rows; // the swizzle repeats after 8 lines
-    h.stage_bytes = LEFT_BYTES + (t.width + line_step - 1) / line_step * line_step * LINE_BYTES;
+    lay_out_stage(&h);
     bool is_wide = t.kernel == WEFT_KERNEL_WIDE;
     int fixed_bytes = sizeof(Control) + (is_wide ? 2 * STAGING_BYTES<float> : 0);
     int room = (is_wide || t.knob[4] ? MOST_SHARED_BYTES : NARROW_SHARED_BYTES) - fixed_bytes;
     h.stages = weft_lesser(MOST_STAGES, room / h.stage_bytes);
-    h.right_lines =
-        (work->product.right.is_k_major ? (h.stage_bytes - LEFT_BYTES) / LINE_BYTES : LINE) /
-        t.team_rows;
     WEFT_TRY(make_maps(encoder, &h));
     WEFT_TRY(launch(
         stream,

@@ -10,12 +10,23 @@ constexpr int BLOCK_BYTES = LINE * LINE_BYTES;
 constexpr int LEFT_BYTES = WEFT_GPU_HEIGHT * LINE_BYTES;
 constexpr int MOST_STAGES = 12;
 
+// How a factor's part of a stage is loaded. The blocks that need it take some lines each.
+struct Boxes {
+    int lines, line_step; // of a box, and from one block's to the next
+    int across;           // boxes; more than 1 only where k is not contiguous
+    bool is_read_once;
+};
+
+// clang-format off
+#define STAMP(i) do { if (h.work.tiling.knob[7] && threadIdx.x == 0) { unsigned long long t_; asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(t_) :: "memory"); ((unsigned long long *)h.work.counters)[16384 + (h.work.tiling.knob[7] * 132 + blockIdx.x) * 8 + i] = t_; if (i == 6) { unsigned s_; asm("mov.u32 %0, %%smid;" : "=r"(s_)); h.work.counters[30000 + h.work.tiling.knob[7] * 132 + blockIdx.x] = s_; } } } while (0) // KNOB
+// clang-format on
 struct HopperWork {
     CUtensorMap left, right;
     CUtensorMap c_square, c_rest; // the second for what a width has beyond whole squares
     weft_work work;
     int stages, stage_bytes;
-    int right_lines; // of a box
+    Boxes left_boxes, right_boxes;
+    int loaded_bytes; // that arrive in a stage
     bool has_c_maps;
 };
 

@@ -20,7 +20,9 @@ weft_status encode(void *encoder, Tensor t, int box_lines, CUtensorMap *map, int
     CUresult error = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encoder)(
         map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 3, const_cast<void *>(t.data), extents, strides, box,
         steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-        promo ? CU_TENSOR_MAP_L2_PROMOTION_L2_128B : CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+        promo == 0   ? CU_TENSOR_MAP_L2_PROMOTION_L2_128B
+        : promo == 1 ? CU_TENSOR_MAP_L2_PROMOTION_NONE
+                     : CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
         CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     if (error != CUDA_SUCCESS)
         return WEFT_FAIL(WEFT_ERR_DEVICE, "CUDA could not map a %d x %d matrix: driver error %d",
@@ -62,10 +64,10 @@ weft_status map_c(void *encoder, HopperWork *h) {
 
 weft_status make_maps(void *encoder, HopperWork *h) {
     const weft_product &p = h->work.product;
-    WEFT_TRY(encode(encoder, tensor_of(p, p.left), p.left.is_k_major ? WEFT_GPU_HEIGHT : LINE,
-                    &h->left, h->work.tiling.knob[3]));
-    WEFT_TRY(
-        encode(encoder, tensor_of(p, p.right), h->right_lines, &h->right, h->work.tiling.knob[3]));
+    WEFT_TRY(encode(encoder, tensor_of(p, p.left), h->left_boxes.lines, &h->left,
+                    h->work.tiling.knob[3]));
+    WEFT_TRY(encode(encoder, tensor_of(p, p.right), h->right_boxes.lines, &h->right,
+                    h->work.tiling.knob[3]));
     return map_c(encoder, h);
 }
 

@@ -29,9 +29,12 @@ static weft_status check_options(const weft_device *device, const weft_gemm_opti
     WEFT_TRY(check_number(o->tile_k, "tile_k", MOST_TILE_SIDE));
     WEFT_TRY(check_number(o->splits, "splits", MOST_WORKERS));
     WEFT_TRY(check_number(o->claim, "claim", MOST_CLAIM));
-    WEFT_TRY(check_number(o->cluster, "cluster", 2));
-    if (o->cluster == 2 && (o->workers == 1 || o->schedule == WEFT_SCHEDULE_QUEUE))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a cluster of 2 needs 2 workers, and no queue");
+    if (o->cluster != WEFT_AUTO && o->cluster != 1 && o->cluster != 2 && o->cluster != 4)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "cluster is %d, not 1, 2 or 4", o->cluster);
+    if (o->cluster > 1 && (o->schedule == WEFT_SCHEDULE_QUEUE ||
+                           (o->workers != WEFT_AUTO && o->workers < o->cluster)))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a cluster of %d needs that many workers, and no queue",
+                         o->cluster);
     if (o->reduction == WEFT_REDUCTION_BARRIER && weft_is_gpu(device) &&
         o->workers > device->multiprocessors)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
@@ -41,18 +44,17 @@ static weft_status check_options(const weft_device *device, const weft_gemm_opti
 }
 
 static bool needs_alignment(const weft_gemm *gemm) {
-    return weft_is_gpu(&gemm->ctx->device) && weft_is_half(gemm->product.type) &&
-           gemm->product.depth > 0;
+    return weft_is_gpu(&gemm->ctx->device) && weft_is_half(gemm->request.product.type) &&
+           gemm->request.product.depth > 0;
 }
 
 bool weft_gemm_must_copy(const weft_gemm *gemm, const weft_factor *factor) {
-    uintptr_t steps = (uintptr_t)(factor->leading | factor->matrix_stride) * 2;
-    return needs_alignment(gemm) && ((uintptr_t)factor->data | steps) % WEFT_ALIGNED_BYTES != 0;
+    return needs_alignment(gemm) && !weft_is_aligned(factor, 2);
 }
 
 /* Long lines start at cache lines, which the copy engine reads faster. */
 weft_status weft_gemm_reserve_copy(weft_gemm *gemm, int which, weft_factor *copy) {
-    const weft_product *p = &gemm->product;
+    const weft_product *p = &gemm->request.product;
     const weft_context *ctx = gemm->ctx;
     weft_copy_room *room = &gemm->copies[which];
     *copy = which == WEFT_A ? p->left : p->right;
@@ -74,12 +76,45 @@ weft_status weft_gemm_reserve_copy(weft_gemm *gemm, int which, weft_factor *copy
     return WEFT_OK;
 }
 
-static weft_status clear(const weft_context *ctx, void *memory, int64_t bytes) {
-    char *zeros;
-    WEFT_TRY(WEFT_NEW_ZEROED(zeros, bytes));
-    weft_status status = weft_device_copy(&ctx->stream, memory, zeros, (size_t)bytes);
-    free(zeros);
+/* With a queue the first jobs are empty, since they depend on the tickets. */
+static void find_starts(const weft_tiling *t, weft_start *starts) {
+    int team = weft_team_size(t);
+    for (int block = 0; block < t->partition.workers * team; block++) {
+        int worker = block / team;
+        if (t->knob[6]) {
+            int P = t->partition.workers, g = t->knob[6], n = 0;
+            for (int r = 0; r < worker % g; r++)
+                n += (P - r + g - 1) / g;
+            worker = n + worker / g;
+        } // KNOB
+        starts[block].walk = weft_walk_start(&t->partition, worker);
+        starts[block].job = weft_next_job(t, &starts[block].walk, block % team);
+    }
+}
+
+/* The starts, and then zeros for the counters and for the sums of atomic adds. */
+weft_status fill_workspace(const weft_context *ctx, const weft_tiling *t, weft_room room,
+                           void *workspace) {
+    int64_t bytes =
+        room.starts + room.counters + (t->reduction == WEFT_REDUCTION_ATOMIC ? room.partials : 0);
+    void *image = weft_zeroed_array(bytes, 1);
+    WEFT_TRY(WEFT_ALLOCATED(image));
+    if (room.starts)
+        find_starts(t, image);
+    weft_status status = weft_device_copy(&ctx->stream, workspace, image, (size_t)bytes);
+    free(image);
     return status;
+}
+
+static weft_status count_clusters(weft_request *request) {
+#ifdef WEFT_WITH_CUDA
+    if (weft_is_for_hopper(request)) {
+        WEFT_TRY(weft_hopper_count_clusters(2, &request->clusters_of_2));
+        WEFT_TRY(weft_hopper_count_clusters(4, &request->clusters_of_4));
+    }
+#endif
+    (void)request;
+    return WEFT_OK;
 }
 
 static weft_status prepare_kernel(weft_gemm *gemm, const weft_work *work) {
@@ -95,20 +130,21 @@ static weft_status prepare_kernel(weft_gemm *gemm, const weft_work *work) {
 
 weft_status weft_gemm_adopt(weft_gemm *gemm, const weft_choice *choice) {
     const weft_device *device = &gemm->ctx->device;
-    weft_work work = {choice->is_swapped ? weft_product_swapped(gemm->product) : gemm->product,
+    weft_work work = {choice->is_swapped ? weft_product_swapped(gemm->request.product)
+                                         : gemm->request.product,
                       .tiling = choice->tiling};
     WEFT_TRY(prepare_kernel(gemm, &work));
     weft_room room = weft_room_for(device, work.product.type, &work.tiling);
     void *memory; /* with slack enough to start at a cache line */
     WEFT_TRY(device->ops->allocate((size_t)weft_room_bytes(room), &memory));
     char *start = (char *)memory + -(uintptr_t)memory % WEFT_CACHE_LINE_BYTES;
-    bool is_atomic = work.tiling.reduction == WEFT_REDUCTION_ATOMIC;
-    weft_status status = clear(gemm->ctx, start, room.counters + (is_atomic ? room.partials : 0));
+    weft_status status = fill_workspace(gemm->ctx, &work.tiling, room, start);
     device->ops->release(status == WEFT_OK ? gemm->workspace : memory);
     WEFT_TRY(status);
-    work.counters = (unsigned *)start;
-    work.partials = start + room.counters;
-    work.scratch = start + room.counters + room.partials;
+    work.starts = (const weft_start *)start;
+    work.counters = (unsigned *)(start + room.starts);
+    work.partials = (char *)work.counters + room.counters;
+    work.scratch = (char *)work.partials + room.partials;
     gemm->workspace = memory;
     gemm->workspace_bytes = weft_room_bytes(room);
     gemm->work = work;
@@ -123,19 +159,21 @@ static weft_status plan(weft_gemm *gemm, const weft_gemm_problem *problem,
     weft_gemm_problem asked = WEFT_GEMM_PROBLEM_INIT;
     WEFT_REQUIRE(problem);
     WEFT_TRY(weft_sized_read(&asked, problem, "weft_gemm_problem"));
-    WEFT_TRY(weft_product_from(asked, &gemm->product, gemm->footprints));
-    WEFT_TRY(weft_sized_read(&gemm->options, options, "weft_gemm_options"));
-    WEFT_TRY(check_options(device, &gemm->options));
+    WEFT_TRY(weft_product_from(asked, &gemm->request.product, gemm->footprints));
+    WEFT_TRY(weft_sized_read(&gemm->request.options, options, "weft_gemm_options"));
+    WEFT_TRY(check_options(device, &gemm->request.options));
     WEFT_TRY(weft_activate(gemm->ctx));
-    if (weft_product_is_empty(&gemm->product)) {
+    if (weft_product_is_empty(&gemm->request.product)) {
         weft_gemm_describe(gemm);
         return WEFT_OK;
     }
     weft_choice best;
-    WEFT_TRY(weft_gemm_choose(device, &gemm->product, &gemm->options, &best, &(int){1}));
+    WEFT_TRY(count_clusters(&gemm->request));
+    WEFT_TRY(weft_gemm_choose(&gemm->request, &best, &(int){1}));
     WEFT_TRY(weft_gemm_adopt(gemm, &best));
     for (int which = WEFT_A; which <= WEFT_B; which++) {
-        weft_factor factor = which == WEFT_A ? gemm->product.left : gemm->product.right;
+        weft_factor factor =
+            which == WEFT_A ? gemm->request.product.left : gemm->request.product.right;
         if (weft_gemm_must_copy(gemm, &factor) || (asked.unaligned && needs_alignment(gemm)))
             WEFT_TRY(weft_gemm_reserve_copy(gemm, which, &factor));
     }
@@ -148,7 +186,7 @@ weft_status weft_gemm_create(weft_context *ctx, const weft_gemm_problem *problem
     *gemm = NULL;
     WEFT_REQUIRE(ctx);
     WEFT_TRY(WEFT_NEW(*gemm, 1));
-    **gemm = (weft_gemm){ctx, .options = WEFT_GEMM_OPTIONS_INIT};
+    **gemm = (weft_gemm){ctx, .request = {&ctx->device, .options = WEFT_GEMM_OPTIONS_INIT}};
     weft_status status = plan(*gemm, problem, options);
     if (status != WEFT_OK)
         weft_gemm_destroy(gemm);

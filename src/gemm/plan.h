@@ -12,8 +12,7 @@ typedef struct weft_copy_room {
 
 struct weft_gemm {
     weft_context *ctx;
-    weft_gemm_options options;
-    weft_product product; /* with A on the left */
+    weft_request request;
     weft_footprint footprints[WEFT_MATRICES];
     weft_choice choice;
     weft_work work; /* as chosen, without the caller's arrays */

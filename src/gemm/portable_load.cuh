@@ -1,4 +1,5 @@
-// Copying a factor into the stages of shared memory, with zeros past its edges.
+// Copying a factor into the stages of shared memory, with zeros past its edges. None of it
+// branches, so that it can run between the multiplications.
 #pragma once
 
 #include "gemm/block.cuh"
@@ -14,50 +15,61 @@ template <int BYTES> __device__ inline void copy_async(unsigned to, const void *
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
                      "r"(valid));
     else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(to), "l"(from),
-                     "r"(valid), "n"(BYTES));
+        asm volatile("{ .reg .pred skips; setp.eq.s32 skips, %2, 0;\n"
+                     "cp.async.ca.shared.global [%0], [%1], %3, skips; }" ::"r"(to),
+                     "l"(from), "r"(valid), "n"(BYTES));
 }
 
-// One thread's copies of EXTENT rows or columns, Math::CHUNK elements at a time.
-template <class Math, int EXTENT> struct Loader {
+// One thread's copies of EXTENT rows or columns, CHUNK elements at a time.
+template <class Math, int EXTENT, int CHUNK> struct Loader {
     using Element = typename Math::Element;
-    static constexpr int CHUNK = Math::CHUNK, DEPTH = Math::DEPTH;
-    static constexpr int COPIES = EXTENT * DEPTH / CHUNK / COMPUTING_THREADS;
-    static_assert(COPIES >= 1 && EXTENT / CHUNK <= COMPUTING_THREADS);
+    static constexpr int BYTES = sizeof(Element);
+    static constexpr int COPIES = EXTENT * Math::DEPTH / COMPUTING_THREADS / CHUNK;
 
-    const weft_factor &factor;
-    const Element *origin;
-    int inside; // of the EXTENT
+    bool is_k_major;
+    int inside;             // of the EXTENT
+    int along, line, lines; // of its first copy, and from one copy to the next
+    const Element *first;
+    int64_t from_step, k_step;
+    unsigned to_first, to_step;
 
-    __device__ Loader(const weft_factor &f, int matrix, int first)
-        : factor(f), origin(static_cast<const Element *>(f.data) + matrix * f.matrix_stride +
-                            first * (f.is_k_major ? f.leading : 1)),
-          inside(f.extent - first) {
+    // Of the stage at hand.
+    const Element *from;
+    unsigned to;
+    int valid, lines_left;
+
+    __device__ Loader(const weft_factor &f, int matrix, int corner)
+        : is_k_major(f.is_k_major), inside(f.extent - corner) {
+        const StageStrides s = Math::strides(is_k_major, EXTENT);
+        int length = is_k_major ? Math::DEPTH : EXTENT;
+        along = threadIdx.x * CHUNK % length;
+        line = threadIdx.x * CHUNK / length;
+        lines = COMPUTING_THREADS * CHUNK / length;
+        first = static_cast<const Element *>(f.data) + matrix * f.matrix_stride +
+                corner * (is_k_major ? f.leading : 1) + line * f.leading + along;
+        from_step = lines * f.leading;
+        k_step = is_k_major ? 1 : f.leading;
+        to_first =
+            BYTES * (is_k_major ? line * s.line + along * s.k_step : line * s.k_step + along);
+        to_step = BYTES * lines * (is_k_major ? s.line : s.k_step);
     }
 
-    template <bool K_MAJOR>
-    __device__ void copy(unsigned to, const Element *from, int length, int lines) const {
-        constexpr int PER_LINE = (K_MAJOR ? DEPTH : EXTENT) / CHUNK, BYTES = sizeof(Element);
-        constexpr int LINES = COMPUTING_THREADS / PER_LINE;
-        constexpr StageStrides s = Math::strides(K_MAJOR, EXTENT);
-        constexpr int ALONG_STEP = K_MAJOR ? s.k_step : s.line,
-                      LINE_STEP = K_MAJOR ? s.line : s.k_step;
-        int along = threadIdx.x % PER_LINE * CHUNK, line = threadIdx.x / PER_LINE;
-        int valid = max(0, min(CHUNK, length - along)) * BYTES;
-        from += line * factor.leading + along;
-        to += (line * LINE_STEP + along * ALONG_STEP) * BYTES;
-        lines -= line;
+    // Only `depth` elements from k on exist.
+    __device__ void start(const Element *stage, int k, int depth) {
+        from = first + k * k_step;
+        to = shared_address(stage) + to_first;
+        valid = BYTES * max(0, min(CHUNK, (is_k_major ? depth : inside) - along));
+        lines_left = (is_k_major ? inside : depth) - line;
+    }
+
+    // The parts come in order.
+    __device__ void copy_part(int part, int parts) {
 #pragma unroll
-        for (int i = 0; i < COPIES; i++, from += LINES * factor.leading)
-            copy_async<CHUNK * BYTES>(to + i * LINES * LINE_STEP * BYTES, from,
-                                      i * LINES < lines ? valid : 0);
-    }
-
-    __device__ void load(const Element *to, int k, int depth) const {
-        if (factor.is_k_major)
-            copy<true>(shared_address(to), origin + k, depth - k, inside);
-        else
-            copy<false>(shared_address(to), origin + k * factor.leading, inside, depth - k);
+        for (int i = COPIES * part / parts; i < COPIES * (part + 1) / parts; i++) {
+            copy_async<CHUNK * BYTES>(to, from, i * lines < lines_left ? valid : 0);
+            from += from_step;
+            to += to_step;
+        }
     }
 };
 
@@ -65,6 +77,10 @@ __device__ inline void end_copies_of_stage() {
     asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
-template <int PENDING> __device__ inline void wait_for_stages() {
-    asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
+// Waits for this thread's copies, but for those of its last few stages.
+template <int FEW, int MORE> __device__ inline void wait_for_all_but(bool more) {
+    asm volatile("{ .reg .pred more; setp.ne.b32 more, %0, 0;\n"
+                 "cp.async.wait_group %2; @!more cp.async.wait_group %1; }" ::"r"(int{more}),
+                 "n"(FEW), "n"(MORE)
+                 : "memory");
 }

@@ -1,4 +1,5 @@
 // How the portable kernel multiplies one stage, for each type. `left` is the group's 64 rows.
+// Each calls `load(part, parts)` for some parts in order, where that stalls it least.
 #pragma once
 
 #include "gemm/portable_load.cuh"
@@ -24,7 +25,7 @@ template <class T> struct MmaLayout {
 struct DoubleMath {
     using Element = double;
     using Layout = MmaLayout<double>;
-    static constexpr int DEPTH = WEFT_PORTABLE_DEPTH, CHUNK = 1;
+    static constexpr int DEPTH = WEFT_PORTABLE_DEPTH;
 
     __host__ __device__ static constexpr StageStrides strides(bool is_k_major, int extent) {
         return is_k_major ? StageStrides{DEPTH + 4, 1} : StageStrides{1, extent + 4};
@@ -45,10 +46,10 @@ struct DoubleMath {
 #endif
     }
 
-    template <int COUNT>
+    template <int COUNT, class Load>
     __device__ static void multiply(const weft_product &, const double *left, StageStrides l,
                                     const double *right, StageStrides r, int thread,
-                                    double (&sums)[COUNT]) {
+                                    double (&sums)[COUNT], Load load) {
         left += thread % WARP / 4 * l.line + thread % 4 * l.k_step;
         right += thread / 4 * r.line + thread % 4 * r.k_step;
 #pragma unroll
@@ -63,6 +64,9 @@ struct DoubleMath {
 #pragma unroll
                 for (int i = 0; i < 4; i++)
                     a[i] = left[(down * 16 + i % 2 * 8) * l.line + (k + i / 2 * 4) * l.k_step];
+                int part = k / 2 + down - 2;
+                if (part >= 0 && part < 4)
+                    load(part, 4);
 #pragma unroll
                 for (int across = 0; across < COUNT / 16; across++)
                     mma(sums + across * 16 + down * 4, a, b[across]);
@@ -74,7 +78,7 @@ struct DoubleMath {
 struct HalfMath {
     using Element = uint16_t;
     using Layout = MmaLayout<float>;
-    static constexpr int DEPTH = WEFT_PORTABLE_HALF_DEPTH, CHUNK = 8;
+    static constexpr int DEPTH = WEFT_PORTABLE_HALF_DEPTH;
 
     __host__ __device__ static constexpr StageStrides strides(bool is_k_major, int extent) {
         return is_k_major ? StageStrides{DEPTH + 8, 1} : StageStrides{1, extent + 8};
@@ -128,10 +132,11 @@ struct HalfMath {
         }
     }
 
-    template <int COUNT>
+    template <int COUNT, class Load>
     __device__ static void multiply(const weft_product &p, const Element *left, StageStrides l,
                                     const Element *right, StageStrides r, int thread,
-                                    float (&sums)[COUNT]) {
+                                    float (&sums)[COUNT], Load load) {
+        load(0, 1);
         if (p.type == WEFT_BF16)
             multiply_as<true>(left, l, right, r, thread, sums);
         else
@@ -161,7 +166,7 @@ struct FloatLayout {
 struct FloatMath {
     using Element = float;
     using Layout = FloatLayout;
-    static constexpr int DEPTH = WEFT_PORTABLE_DEPTH, CHUNK = 1;
+    static constexpr int DEPTH = WEFT_PORTABLE_DEPTH;
 
     __host__ __device__ static constexpr StageStrides strides(bool, int extent) {
         return {1, extent + 4};
@@ -176,26 +181,27 @@ struct FloatMath {
         }
     }
 
-    // It reads one k ahead, and after the last, a line that is never used.
-    template <int COUNT>
+    // It reads one k ahead.
+    template <int COUNT, class Load>
     __device__ static void multiply(const weft_product &, const float *left, StageStrides l,
                                     const float *right, StageStrides r, int thread,
-                                    float (&sums)[COUNT]) {
-        constexpr int UNROLLED = 8;
+                                    float (&sums)[COUNT], Load load) {
+
         float a[2][8], b[2][COUNT / 8];
         read(a[0], left += Layout::row(thread, 0), 32);
         read(b[0], right += Layout::col(thread, 0), 64);
-#pragma unroll 1
-        for (int first = 0; first < DEPTH; first += UNROLLED) {
 #pragma unroll
-            for (int k = 0; k < UNROLLED; k++) {
+        for (int k = 0; k < DEPTH; k++) {
+            if (k + 1 < DEPTH) {
                 read(a[1 - k % 2], left += l.k_step, 32);
                 read(b[1 - k % 2], right += r.k_step, 64);
+            }
+            if (k >= 4 && k < 12)
+                load(k - 4, 8);
 #pragma unroll
-                for (int i = 0; i < COUNT; i++) {
-                    int col = i / 8, row = col % 2 ? 7 - i % 8 : i % 8; // keeps one operand in hand
-                    sums[col * 8 + row] += a[k % 2][row] * b[k % 2][col];
-                }
+            for (int i = 0; i < COUNT; i++) {
+                int col = i / 8, row = col % 2 ? 7 - i % 8 : i % 8; // keeps one operand in hand
+                sums[col * 8 + row] += a[k % 2][row] * b[k % 2][col];
             }
         }
     }

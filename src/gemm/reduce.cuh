@@ -8,19 +8,18 @@ template <class Sum> struct alignas(16) Packet {
     static constexpr int SUMS = 16 / sizeof(Sum);
     Sum sums[SUMS];
 
-    // Adding it changes no bit, not even of a zero.
-    __device__ static Packet nothing() {
+    // Unless it `exists`, negative zeros, which change no bit of any sum. It goes past the
+    // first-level cache, which other multiprocessors' stores do not reach.
+    __device__ Packet load_if(bool exists) const {
+        constexpr unsigned SIGN = 1u << 31, LOW = SUMS == 4 ? SIGN : 0;
+        unsigned bits[] = {LOW, SIGN, LOW, SIGN};
+        asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0;\n"
+                     "@p ld.global.cg.v4.b32 {%0, %1, %2, %3}, [%4]; }"
+                     : "+r"(bits[0]), "+r"(bits[1]), "+r"(bits[2]), "+r"(bits[3])
+                     : "l"(this), "r"(int{exists})
+                     : "memory");
         Packet packet;
-        for (Sum &sum : packet.sums)
-            sum = -Sum(0);
-        return packet;
-    }
-
-    // These go past the first-level cache, which other multiprocessors' stores do not reach.
-    __device__ Packet load() const {
-        int4 bits = __ldcg(reinterpret_cast<const int4 *>(this));
-        Packet packet;
-        memcpy(&packet, &bits, sizeof bits);
+        memcpy(&packet, bits, sizeof bits);
         return packet;
     }
 
@@ -88,9 +87,8 @@ template <class Layout> struct Pieces {
                     const Packet<Sum> *from = of(unit <= own ? unit - 1 : unit);
 #pragma unroll
                     for (int i = 0; i < ALONG; i++)
-                        got[piece][i] = done + piece < count && first + i < packets
-                                            ? from[(first + i) * COMPUTING_THREADS].load()
-                                            : Packet<Sum>::nothing();
+                        got[piece][i] = from[(first + i) * COMPUTING_THREADS].load_if(
+                            done + piece < count && first + i < packets);
                 }
 #pragma unroll
                 for (int piece = 0; piece < ACROSS; piece++)
@@ -127,8 +125,9 @@ __device__ inline bool hand_in(const weft_work &work, const weft_segment &s, Sea
     unsigned others = s.last_unit - s.first_unit;
     unsigned *counter = work.counters + WEFT_TILE_COUNTERS +
                         2 * (s.first_unit * weft_team_size(&t) + seat.member) + seat.group;
-    // A tile's end is usually made last, and then need not be stored.
+    // Where the cuts are uneven, a tile's end is usually made last, and need not be stored.
     if (t.reduction == WEFT_REDUCTION_LAST_ARRIVER && s.unit == s.last_unit &&
+        pieces.first_slot != s.first_unit &&
         any_in_group(seat, seat.thread == 0 && read_counter(counter) == others)) {
         if (seat.thread == 0)
             *counter = 0;
@@ -151,7 +150,7 @@ template <class Layout, int ALONG, int ACROSS, class Sum, int COUNT>
 __device__ inline bool complete_tile(const weft_work &work, const Job &job, Seat seat,
                                      Sum (&sums)[COUNT]) {
     const weft_segment &s = job.segment;
-    if (rows_inside(work, job, seat) <= 0)
+    if (rows_inside(work, job, seat) <= 0 || cols_inside(work, job) <= 0)
         return false;
     if (s.first_unit == s.last_unit)
         return true;
@@ -197,9 +196,9 @@ __device__ inline void finish_split_tiles(const weft_work &work, Seat seat) {
             rows_inside(work, job, seat) <= 0)
             continue;
         pieces.mine += packet * COMPUTING_THREADS;
-        Packet<Sum> total = Packet<Sum>::nothing();
+        Packet<Sum> total = pieces.mine->load_if(false);
         wait_for_earlier_work();
-        pieces.template add_to<1, 8>(total.sums, job.segment.last_unit, -1);
+        pieces.template add_to<1, 12>(total.sums, job.segment.last_unit, -1);
         store_directly<Layout, Packet<Sum>::SUMS>(work, job, seat, total.sums,
                                                   packet * Packet<Sum>::SUMS);
     }
@@ -222,7 +221,7 @@ template <class Layout> __device__ inline void finish_at_barrier(const weft_work
 }
 
 template <class Layout>
-__global__ void __launch_bounds__(COMPUTING_THREADS)
+__global__ void __launch_bounds__(COMPUTING_THREADS, 3)
     add_pieces(const __grid_constant__ weft_work work) {
     admit_next_kernel();
     int thread = threadIdx.x;

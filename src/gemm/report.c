@@ -30,11 +30,11 @@ const char *weft_tile_order_name(weft_tile_order order) {
 static weft_gemm_info info_of(const weft_gemm *gemm) {
     const weft_tiling *t = &gemm->choice.tiling;
     const weft_product *p = &gemm->work.product;
-    const weft_gemm_options *o = &gemm->options;
+    const weft_gemm_options *o = &gemm->request.options;
     weft_gemm_info info = WEFT_GEMM_INFO_INIT;
     info.schedule = o->schedule ? o->schedule : WEFT_SCHEDULE_TILES;
     info.reduction = o->reduction ? o->reduction : WEFT_REDUCTION_LAST_ARRIVER;
-    info.workers = weft_gemm_workers(&gemm->ctx->device, o);
+    info.workers = weft_gemm_workers(&gemm->request);
     info.kernel = "none";
     info.description = gemm->description;
     if (!gemm->workspace)
@@ -46,7 +46,7 @@ static weft_gemm_info info_of(const weft_gemm *gemm) {
     info.tile_n = gemm->choice.is_swapped ? t->height : t->width;
     info.tile_k = t->depth;
     info.busy_workers = t->partition.workers * weft_team_size(t);
-    info.cluster = t->team_rows;
+    info.cluster = weft_cluster_size(t);
     info.most_pieces = gemm->load.most_pieces;
     info.tiles = weft_ceil_div(p->left.extent, t->height) *
                  weft_ceil_div(p->right.extent, t->width) * p->batch;
@@ -75,7 +75,7 @@ void weft_gemm_describe(weft_gemm *gemm) {
                 weft_gemm_schedule_name(info.schedule), info.busy_workers,
                 info.busy_workers == 1 ? "" : "s");
     if (info.cluster > 1)
-        weft_append(text, room, " in pairs");
+        weft_append(text, room, " in clusters of %d", info.cluster);
     if (info.split_tiles > 0)
         weft_append(text, room, "; %" PRId64 " in up to %d pieces, reduction %s", info.split_tiles,
                     info.most_pieces, weft_gemm_reduction_name(info.reduction));

@@ -12,7 +12,8 @@ static weft_status copy_if_needed(weft_gemm *gemm, const weft_stream *stream, in
     if (!weft_gemm_must_copy(gemm, &given))
         return WEFT_OK;
     WEFT_TRY(weft_gemm_reserve_copy(gemm, which, factor));
-    return weft_repack(stream, &given, factor, gemm->product.depth, gemm->product.batch);
+    return weft_repack(stream, &given, factor, gemm->request.product.depth,
+                       gemm->request.product.batch);
 }
 #endif
 
@@ -39,7 +40,7 @@ static weft_status launch(weft_gemm *gemm, const weft_stream *stream, weft_produ
 }
 
 static weft_product product_on(const weft_gemm *gemm, const void *a, const void *b, void *c) {
-    weft_product product = gemm->product;
+    weft_product product = gemm->request.product;
     product.left.data = a;
     product.right.data = b;
     product.c = c;
@@ -65,7 +66,7 @@ static weft_status check_apart(const weft_gemm *gemm, int which, const void *fac
 
 static weft_status check_arrays(const weft_gemm *gemm, const void *a, const void *b,
                                 const void *c) {
-    const weft_product *p = &gemm->product;
+    const weft_product *p = &gemm->request.product;
     WEFT_TRY(weft_activate(gemm->ctx));
     if (weft_product_is_empty(p))
         return WEFT_OK;
@@ -113,10 +114,11 @@ static weft_status add_gemm(weft_graph *graph, const char *name, weft_gemm *gemm
     WEFT_TRY(check_arrays(gemm, arrays[WEFT_A], arrays[WEFT_B], arrays[WEFT_C]));
     WEFT_TRY(weft_graph_open_kernel(graph, name, NULL, run_node, &gemm, sizeof(weft_gemm *)));
     for (int i = WEFT_A; i <= WEFT_C; i++) {
-        bool is_used = !weft_product_is_empty(&gemm->product);
+        bool is_used = !weft_product_is_empty(&gemm->request.product);
         WEFT_TRY(
             weft_graph_use(graph, arrays[i], is_used ? gemm->footprints[i].bytes : 0, i == WEFT_C));
-        weft_graph_align(graph, i == WEFT_C ? gemm->product.c_type : gemm->product.type);
+        weft_graph_align(graph,
+                         i == WEFT_C ? gemm->request.product.c_type : gemm->request.product.type);
     }
     WEFT_TRY(use_scalar(graph, gemm, alpha, "alpha"));
     WEFT_TRY(use_scalar(graph, gemm, beta, "beta"));

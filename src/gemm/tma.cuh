@@ -25,11 +25,11 @@ __device__ inline void barrier_arrive(unsigned barrier, int bytes) {
                  : "memory");
 }
 
-__device__ inline void barrier_arrive_in_block(unsigned barrier, int block) {
-    asm volatile("{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1;\n"
-                 "mbarrier.arrive.shared::cluster.b64 _, [there]; }" ::"r"(barrier),
-                 "r"(block)
-                 : "memory");
+// The same place in another block of the cluster.
+__device__ inline unsigned address_in_block(unsigned address, int block) {
+    unsigned there;
+    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(there) : "r"(address), "r"(block));
+    return there;
 }
 
 // After it, all threads and copies of the cluster may use the barriers.
@@ -62,38 +62,34 @@ __device__ inline void prefetch_box(Box box) {
                  "r"(box.along), "r"(box.line), "r"(box.matrix));
 }
 
-// For data that is read once, or else for any.
-__device__ inline uint64_t cache_policy(bool is_read_once) {
+__device__ inline uint64_t evict_first_policy() {
     uint64_t policy;
-    if (is_read_once)
-        asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-    else
-        asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
     return policy;
 }
 
-__device__ inline void load_box(unsigned to, Box box, unsigned barrier, uint64_t policy) {
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
-                 "l"(box.map), "r"(box.along), "r"(box.line), "r"(box.matrix), "r"(barrier),
-                 "l"(policy)
-                 : "memory");
-}
+// clang-format off
+#define LOAD_BOX(suffixes, extras) \
+    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes" \
+                 suffixes " [%0], [%1, {%2, %3, %4}], [%5]" extras ";" \
+                 :: "r"(to), "l"(box.map), "r"(box.along), "r"(box.line), "r"(box.matrix), \
+                    "r"(barrier), "h"(blocks), "l"(policy) : "memory")
+// clang-format on
 
-__device__ inline void load_box(unsigned to, Box box, unsigned barrier) {
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
-                 "l"(box.map), "r"(box.along), "r"(box.line), "r"(box.matrix), "r"(barrier)
-                 : "memory");
-}
-
-// To the same place, and the same barrier, in both blocks of a cluster.
-__device__ inline void load_box_for_pair(unsigned to, Box box, unsigned barrier) {
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
-                 "l"(box.map), "r"(box.along), "r"(box.line), "r"(box.matrix), "r"(barrier),
-                 "h"(static_cast<uint16_t>(3))
-                 : "memory");
+// If it `is_shared`, to the same place and barrier in all the cluster's blocks of the mask. Data
+// that `is_read_once` leaves the cache first. Other data gets no policy: asking for the normal one
+// costs up to a third of the cache's speed.
+__device__ inline void load_box(unsigned to, Box box, unsigned barrier, bool is_shared,
+                                uint16_t blocks, bool is_read_once) {
+    uint64_t policy = evict_first_policy();
+    if (is_shared && is_read_once)
+        LOAD_BOX(".multicast::cluster.L2::cache_hint", ", %6, %7");
+    else if (is_shared)
+        LOAD_BOX(".multicast::cluster", ", %6");
+    else if (is_read_once)
+        LOAD_BOX(".L2::cache_hint", ", %7");
+    else
+        LOAD_BOX("", "");
 }
 
 // Every thread that has written what the copy engine will read calls this, before their barrier.

@@ -61,13 +61,13 @@ weft_status weft_gemm_tune(weft_gemm *gemm, const void *a, const void *b, void *
     WEFT_REQUIRE(gemm);
     if (gemm->is_recorded)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a plan cannot be tuned once a graph has it");
-    if (weft_product_is_empty(&gemm->product))
+    if (weft_product_is_empty(&gemm->request.product))
         return WEFT_OK;
     const weft_device *device = &gemm->ctx->device;
     weft_choice choices[GPU_CHOICES];
     int count = weft_is_gpu(device) ? GPU_CHOICES : CPU_CHOICES, best = 0;
     WEFT_TRY(weft_gemm_run(gemm, 1, a, b, 0, c));
-    WEFT_TRY(weft_gemm_choose(device, &gemm->product, &gemm->options, choices, &count));
+    WEFT_TRY(weft_gemm_choose(&gemm->request, choices, &count));
     for (int i = 0; i < count; i++) {
         weft_report_progress(gemm->ctx, "tuning", (double)i / count);
         WEFT_TRY(weft_gemm_adopt(gemm, &choices[i]));

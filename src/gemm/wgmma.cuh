@@ -51,37 +51,62 @@ template <bool K_MAJOR> struct Descriptor {
     static constexpr unsigned NEXT_16_OF_K = (K_MAJOR ? 32 : 2048) / 16;
 };
 
+// A warp's view of the ring of stages, with addresses in shared memory.
+struct Stages {
+    int count;
+    unsigned left, right, step; // the first stage's factors, and from one to the next; over 16
+    unsigned full;              // the first stage's barrier
+    unsigned empty;             // likewise, in the block that this lane tells
+    bool tells;
+};
+
 // clang-format off
 #define WGMMA_STEP(width, type, step, adds) \
-    "mad.lo.u32 low, %134, " step ", %128; mov.b64 left, {low, %136};\n" \
-    "mad.lo.u32 low, %135, " step ", %129; mov.b64 right, {low, %136};\n" \
+    "mad.lo.u32 low, %142, " step ", lefts; mov.b64 left, {low, %144};\n" \
+    "mad.lo.u32 low, %143, " step ", rights; mov.b64 right, {low, %144};\n" \
     "wgmma.mma_async.sync.aligned.m64n" #width "k16.f32." type "." type \
-    " {" SUMS_##width "}, left, right, " adds ", 1, 1, %132, %133;\n"
-#define WGMMA_STEPS(width, type) \
+    " {" SUMS_##width "}, left, right, " adds ", 1, 1, %140, %141;\n"
+
+// A stage is released once the next has been started, so that the tensor cores never run dry.
+#define WGMMA_LOOP(width, type) \
+    "in_" type ":\n" \
+    "mad.lo.u32 lefts, %128, %135, %133; mad.lo.u32 rights, %128, %135, %134;\n" \
+    "mad.lo.u32 full, %128, 8, %136; setp.ne.b32 adds, done, 0;\n" \
+    "wait_" type ": mbarrier.try_wait.parity.shared::cta.b64 p, [full], %129;\n" \
+    "@!p bra.uni wait_" type ";\n" \
     "wgmma.fence.sync.aligned;\n" \
     WGMMA_STEP(width, type, "0", "adds") WGMMA_STEP(width, type, "1", "1") \
     WGMMA_STEP(width, type, "2", "1") WGMMA_STEP(width, type, "3", "1") \
-    "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;\n"
+    "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;\n" \
+    "and.pred p, adds, tells; @p mbarrier.arrive.shared::cluster.b64 _, [empty];\n" \
+    "mad.lo.u32 empty, %128, 8, %137; add.s32 %128, %128, 1;\n" \
+    "setp.eq.s32 p, %128, %132; @p mov.b32 %128, 0; @p xor.b32 %129, %129, 1;\n" \
+    "add.s32 done, done, 1; setp.lt.s32 p, done, %130; @p bra.uni in_" type ";\n" \
+    "wgmma.wait_group.sync.aligned 0; bra.uni end;\n"
 
-// Every width is given all the sums, so that the other operands keep their numbers.
+// The loop is one statement, since a compiler's move of a sum in flight would stall it. Every width
+// is given all the sums, so that the other operands keep their numbers.
 #define WGMMA_IF(width) \
     if constexpr (WIDTH == width) \
-        asm volatile("{ .reg .pred adds, is_f16; .reg .b32 low; .reg .b64 left, right;\n" \
-                     "setp.ne.b32 adds, %130, 0; setp.ne.b32 is_f16, %131, 0;\n" \
-                     "@is_f16 bra.uni in_f16;\n" WGMMA_STEPS(width, "bf16") "bra.uni done;\n" \
-                     "in_f16:\n" WGMMA_STEPS(width, "f16") "done: }" \
-                     : OPERANDS_64(0), OPERANDS_64(64) \
-                     : "r"(Left::LOW + left), "r"(Right::LOW + right), "r"(adds), "r"(is_f16), \
-                       "n"(LEFT_K_MAJOR ? 0 : 1), "n"(RIGHT_K_MAJOR ? 0 : 1), \
-                       "n"(Left::NEXT_16_OF_K), "n"(Right::NEXT_16_OF_K), "n"(Left::HIGH) \
+        asm volatile("{ .reg .pred p, adds, tells; .reg .b64 left, right;\n" \
+                     ".reg .b32 done, low, lefts, rights, full, empty;\n" \
+                     "mov.b32 done, 0; mov.b32 empty, %139; setp.ne.b32 tells, %138, 0;\n" \
+                     "setp.ne.b32 p, %131, 0; @p bra.uni in_f16;\n" \
+                     WGMMA_LOOP(width, "bf16") WGMMA_LOOP(width, "f16") \
+                     "end: @tells mbarrier.arrive.shared::cluster.b64 _, [empty]; }" \
+                     : OPERANDS_64(0), OPERANDS_64(64), "+r"(stage), "+r"(lap) \
+                     : /* 130 */ "r"(count), "r"(int{is_f16}), "r"(s.count), \
+                       /* 133 */ "r"(Left::LOW + s.left), "r"(Right::LOW + s.right), "r"(s.step), \
+                       /* 136 */ "r"(s.full), "r"(s.empty), "r"(int{s.tells}), "n"(0), \
+                       /* 140 */ "n"(LEFT_K_MAJOR ? 0 : 1), "n"(RIGHT_K_MAJOR ? 0 : 1), \
+                       /* 142 */ "n"(Left::NEXT_16_OF_K), "n"(Right::NEXT_16_OF_K), "n"(Left::HIGH) \
                      : "memory");
 #define WGMMA_IF_ANY(a, b, c, d) WGMMA_IF(a) WGMMA_IF(b) WGMMA_IF(c) WGMMA_IF(d)
 
-// Multiplies 64 rows by WIDTH columns over 64 of k, and waits. Unless it `adds`, it overwrites.
-// `left` and `right` are addresses over 16.
+// Sets the sums of 64 rows by WIDTH columns from the next `count` stages, each 64 deep.
 template <int WIDTH, bool LEFT_K_MAJOR, bool RIGHT_K_MAJOR>
-__device__ __forceinline__ void multiply_stage(float (&sums)[MOST_SUMS], unsigned left,
-                                               unsigned right, int adds, int is_f16) {
+__device__ __forceinline__ void main_loop(const Stages &s, int &stage, int &lap, int count,
+                                          bool is_f16, float (&sums)[MOST_SUMS]) {
     using Left = Descriptor<LEFT_K_MAJOR>;
     using Right = Descriptor<RIGHT_K_MAJOR>;
     WGMMA_IF_ANY(8, 16, 24, 32) WGMMA_IF_ANY(40, 48, 56, 64)
@@ -90,6 +115,18 @@ __device__ __forceinline__ void multiply_stage(float (&sums)[MOST_SUMS], unsigne
     WGMMA_IF_ANY(200, 208, 216, 224) WGMMA_IF_ANY(232, 240, 248, 256)
 }
 // clang-format on
+
+// Runs the narrowest loop from LEAST to MOST columns that covers `cols`.
+template <int LEAST, int MOST, int STEP, bool LEFT_K_MAJOR, bool RIGHT_K_MAJOR, class... Arguments>
+__device__ __forceinline__ void loop_for_width(int cols, Arguments &&...arguments) {
+    constexpr int MIDDLE = (LEAST + MOST) / 2 / STEP * STEP;
+    if constexpr (LEAST == MOST)
+        main_loop<MOST, LEFT_K_MAJOR, RIGHT_K_MAJOR>(arguments...);
+    else if (cols <= MIDDLE)
+        loop_for_width<LEAST, MIDDLE, STEP, LEFT_K_MAJOR, RIGHT_K_MAJOR>(cols, arguments...);
+    else
+        loop_for_width<MIDDLE + STEP, MOST, STEP, LEFT_K_MAJOR, RIGHT_K_MAJOR>(cols, arguments...);
+}
 
 struct WgmmaLayout {
     using Sum = float;

@@ -36,16 +36,29 @@ typedef enum weft_gemm_kernel {
 } weft_gemm_kernel;
 
 /* On Hopper a worker of the partition is a team of blocks, and its tile is one for each of them.
- * Those above one another are a cluster, and load the right factor once for all. Those beside one
- * another reach the same part of the left factor at the same time, so memory sends it once. */
+ * Blocks beside one another reach the same part of the left factor at the same time, so memory
+ * sends it once. All of a team's rows and some of its columns are a cluster, whose blocks load each
+ * part of a factor once for all that need it. */
 typedef struct weft_tiling {
     weft_gemm_kernel kernel;
     int height, width, depth;
-    int team_rows, team_cols;
+    int team_rows, team_cols, cluster_cols;
     weft_gemm_reduction reduction;
     weft_partition partition;
     int knob[8]; // KNOB
 } weft_tiling;
+
+/* A segment, as one block sees it. */
+typedef struct weft_job {
+    weft_segment segment;
+    weft_cell corner;
+} weft_job;
+
+/* A block's first job, and where its walk goes on. */
+typedef struct weft_start {
+    weft_job job;
+    weft_walk walk;
+} weft_start;
 
 /* Counters are 0 between runs. */
 enum {
@@ -57,6 +70,7 @@ enum {
 typedef struct weft_work {
     weft_product product;
     weft_tiling tiling;
+    const weft_start *starts; /* on Hopper, where working them out would delay every run */
     unsigned *counters;
     void *partials; /* a tile for each slot and block of a team; zeros between runs if atomic */
     void *scratch;  /* on the CPU, for each thread */
@@ -66,12 +80,22 @@ WEFT_ANYWHERE int weft_team_size(const weft_tiling *t) {
     return t->team_rows * t->team_cols;
 }
 
+WEFT_ANYWHERE int weft_cluster_size(const weft_tiling *t) {
+    return t->team_rows * t->cluster_cols;
+}
+
 /* The first element of the tile of block `member` of a team. */
 WEFT_ANYWHERE weft_cell weft_corner_of(const weft_tiling *t, int tile, int member) {
     weft_cell cell = weft_cell_of(&t->partition, tile);
     cell.row = (cell.row * t->team_rows + member % t->team_rows) * t->height;
     cell.col = (cell.col * t->team_cols + member / t->team_rows) * t->width;
     return cell;
+}
+
+WEFT_ANYWHERE weft_job weft_next_job(const weft_tiling *t, weft_walk *walk, int member) {
+    weft_segment segment = weft_walk_next(&t->partition, walk);
+    weft_job job = {segment, weft_corner_of(t, segment.tile, member)};
+    return job;
 }
 
 WEFT_ANYWHERE int64_t weft_place_in_c(const weft_product *p, int matrix, int row, int col) {
