@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    GRAPH_CALLS = 20,
+
     ROUNDS = 15,
     COPY_BYTES = 256 << 20
 };
@@ -42,12 +42,12 @@ static double time_on_host(const bench *b, const lane *l) {
 }
 
 #ifdef WEFT_WITH_CUDA
-static bool capture(const bench *b, lane *l) {
+static bool capture(void *stream, lane *l) {
     cudaGraph_t graph = NULL;
     cudaGraphExec_t executable = NULL;
-    bool ok = cudaStreamBeginCapture(b->stream, cudaStreamCaptureModeRelaxed) == cudaSuccess &&
+    bool ok = cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed) == cudaSuccess &&
               call(l->who, GRAPH_CALLS);
-    ok = cudaStreamEndCapture(b->stream, &graph) == cudaSuccess && ok &&
+    ok = cudaStreamEndCapture(stream, &graph) == cudaSuccess && ok &&
          cudaGraphInstantiate(&executable, graph, 0) == cudaSuccess;
     if (graph)
         cudaGraphDestroy(graph);
@@ -56,12 +56,12 @@ static bool capture(const bench *b, lane *l) {
 }
 
 /* A replay ahead of the timed one warms the caches, and keeps the host's launch out of the time. */
-static double time_graph(const bench *b, const lane *l) {
+static double time_graph(void *stream, const lane *l) {
     cudaEvent_t start = NULL, end = NULL;
     float ms = 0;
     bool ok = !cudaEventCreate(&start) && !cudaEventCreate(&end) &&
-              !cudaGraphLaunch(l->graph, b->stream) && !cudaEventRecord(start, b->stream) &&
-              !cudaGraphLaunch(l->graph, b->stream) && !cudaEventRecord(end, b->stream) &&
+              !cudaGraphLaunch(l->graph, stream) && !cudaEventRecord(start, stream) &&
+              !cudaGraphLaunch(l->graph, stream) && !cudaEventRecord(end, stream) &&
               !cudaEventSynchronize(end) && !cudaEventElapsedTime(&ms, start, end);
     cudaEventDestroy(start);
     cudaEventDestroy(end);
@@ -85,13 +85,13 @@ void bench_close(bench *b) {
         cudaStreamDestroy(b->stream);
 }
 #else
-static bool capture(const bench *b, lane *l) {
-    (void)b, (void)l;
+static bool capture(void *stream, lane *l) {
+    (void)stream, (void)l;
     return false;
 }
 
-static double time_graph(const bench *b, const lane *l) {
-    (void)b, (void)l;
+static double time_graph(void *stream, const lane *l) {
+    (void)stream, (void)l;
     return INFINITY;
 }
 
@@ -109,6 +109,13 @@ void bench_close(bench *b) {
 }
 #endif
 
+double bench_sample(void *stream, const contender *who) {
+    lane l = {who, .calls = GRAPH_CALLS};
+    double us = capture(stream, &l) ? time_graph(stream, &l) : INFINITY;
+    drop_graph(&l);
+    return us;
+}
+
 static int compare_times(const void *a, const void *b) {
     double x = *(const double *)a, y = *(const double *)b;
     return (x > y) - (x < y);
@@ -119,7 +126,7 @@ static bool run_rounds(const bench *b, lane *lanes, int count, const char *suffi
         for (lane *l = lanes; l < lanes + count; l++) {
             if (round >= 3 && l->spent_us > MOST_RACE_US)
                 continue;
-            double us = l->graph ? time_graph(b, l) : time_on_host(b, l);
+            double us = l->graph ? time_graph(b->stream, l) : time_on_host(b, l);
             if (!job_require(b->job, isfinite(us), "%s failed while it was timed", l->who->name))
                 return false;
             l->samples[l->count++] = us;
@@ -138,8 +145,8 @@ static bool race_graphs(const bench *b, const contender *contenders, int count, 
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
         lanes[i] = (lane){&contenders[i], .calls = GRAPH_CALLS};
-        ok = job_require(b->job, capture(b, &lanes[i]), "%s cannot be captured in a CUDA graph",
-                         contenders[i].name);
+        ok = job_require(b->job, capture(b->stream, &lanes[i]),
+                         "%s cannot be captured in a CUDA graph", contenders[i].name);
     }
     ok = ok && run_rounds(b, lanes, count, "", r);
     for (int i = 0; i < count; i++)

@@ -7,7 +7,8 @@
 #include "result.h"
 
 enum {
-    MOST_CONTENDERS = 8
+    MOST_CONTENDERS = 12,
+    GRAPH_CALLS = 20
 };
 
 typedef struct bench {
@@ -28,7 +29,10 @@ void destroy_contenders(const contender *contenders, int count);
  * A lone GPU rank replays 20 calls as a CUDA graph, and adds direct calls as NAME-direct. */
 bool bench_race(const bench *b, const contender *contenders, int count, result *r);
 
-/* Likewise, with direct calls only. */
+/* One sample of such a graph, in microseconds a call; infinity on failure. */
+double bench_sample(void *stream, const contender *who);
+
+/* As bench_race, with direct calls only. */
 bool bench_race_calls(const bench *b, const contender *contenders, int count, result *r);
 
 #endif

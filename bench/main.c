@@ -7,9 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const suite *const suites[] = {&spmv_suite, &stencil_suite,
+static const suite *const suites[] = {&spmv_suite,
+                                      &stencil_suite,
+                                      &gemm_suite,
 #ifdef WEFT_WITH_MPI
-                                      &exchange_suite, &graph_suite,
+                                      &exchange_suite,
+                                      &graph_suite,
 #endif
                                       NULL};
 
@@ -81,6 +84,7 @@ static int run(job *j, int argc, char **argv) {
         "/f64,\n"
         "            then optionally @RANKS\n"
         "  stencil   a grid of 'weft stencil --help', then /LEVELS\n"
+        "  gemm      MxNxK/PRECISION; with forced: or costs: before it, against its own variants\n"
         "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB\n"
         "  graph     heat3d:S, plan:NODES, and on a GPU chain:N or forkjoin:CHAINSxLENGTH\n"
         "The last two suites need a build with MPI.",

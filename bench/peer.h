@@ -30,4 +30,24 @@ enum {
 typedef int spmv_peer_fn(const spmv_problem *problem, contender *contenders);
 WEFT_API spmv_peer_fn make_spmv_contenders;
 
+/* C = A B^T, row-major and packed, on the device. */
+typedef struct gemm_problem {
+    int m, n, k;
+    weft_type type;
+    void *a, *b, *c;
+    int copies; /* of B, one after the other */
+    size_t copy_bytes;
+    void *stream;
+    int threads;
+    double (*time)(void *stream, const contender *who); /* one sample on a GPU, in microseconds */
+} gemm_problem;
+
+static inline void *next_copy_of_b(const gemm_problem *p, int *turn) {
+    *turn = (*turn + 1) % p->copies;
+    return (char *)p->b + (size_t)*turn * p->copy_bytes;
+}
+
+typedef int gemm_peer_fn(const gemm_problem *problem, contender *contenders);
+WEFT_API gemm_peer_fn make_gemm_contenders;
+
 #endif

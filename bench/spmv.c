@@ -1,36 +1,19 @@
+#include "modules.h"
 #include "product.h"
-#include "ranks.h"
 #include "spmv_cases.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
-#include <string.h>
 
 typedef struct peer {
-    const char *name;
+    module module;
     bool on_gpu, on_ranks;
-    bool looked_for;
-    spmv_peer_fn *make;
 } peer;
 
 static peer peers[] = {
-    {"cusparse", .on_gpu = true},
-    {"mkl", .on_gpu = false},
-    {"petsc", .on_ranks = true},
+    {{.name = "cusparse"}, .on_gpu = true},
+    {{.name = "mkl"}, .on_gpu = false},
+    {{.name = "petsc"}, .on_ranks = true},
 };
-
-/* A module stays loaded, since its library may have started threads. */
-static void load_peer(job *j, peer *p) {
-    char path[4096];
-    const char *program = own_path(), *slash = strrchr(program, '/');
-    snprintf(path, sizeof path, "%.*sweft-peer-%s.so", slash ? (int)(slash + 1 - program) : 0,
-             program, p->name);
-    void *module = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
-    void *entry = module ? dlsym(module, "make_spmv_contenders") : NULL;
-    if (job_require(j, entry != NULL, "going on without %s: %s", p->name, entry ? "" : dlerror()))
-        memcpy(&p->make, &entry, sizeof entry);
-    p->looked_for = true;
-}
 
 static int add_peers(const bench *b, const product *p, contender *contenders) {
     job *j = b->job;
@@ -43,10 +26,9 @@ static int add_peers(const bench *b, const product *p, contender *contenders) {
         if (at->on_gpu != (j->info.device == WEFT_DEVICE_CUDA) ||
             (at->on_ranks ? !j->uses_mpi : j->ranks > 1))
             continue;
-        if (!at->looked_for)
-            load_peer(j, at);
-        if (at->make)
-            count += at->make(&problem, contenders + count);
+        spmv_peer_fn *make;
+        find_entry(j, &at->module, "make_spmv_contenders", &make);
+        count += make ? make(&problem, contenders + count) : 0;
     }
     return count;
 }

@@ -136,9 +136,4 @@ static bool measure(bench *b, const char *name, result *r) {
            (is_in_order || race_numbering(b, c, false, r));
 }
 
-static int ranks_of(const job *j, const char *name) {
-    (void)j, (void)name;
-    return 1;
-}
-
-const suite stencil_suite = {"stencil", "edges", list_cases, ranks_of, measure};
+const suite stencil_suite = {"stencil", "edges", list_cases, on_one_rank, measure};

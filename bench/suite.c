@@ -16,3 +16,8 @@ int64_t number_in_case(const char *name, const char *prefix, const char *suffix,
     int64_t number = strtoll(name + strlen(prefix), &end, 10);
     return strcmp(end, suffix) == 0 && number > 0 && number <= most ? number : 0;
 }
+
+int on_one_rank(const job *j, const char *name) {
+    (void)j, (void)name;
+    return 1;
+}

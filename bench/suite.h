@@ -4,7 +4,7 @@
 #include "clock.h"
 
 enum {
-    MOST_DEFAULT_CASES = 64,
+    MOST_DEFAULT_CASES = 128,
     ANY_RANKS = 0
 };
 
@@ -27,7 +27,9 @@ typedef struct suite {
     bool (*measure)(bench *b, const char *name, result *r);
 } suite;
 
-extern const suite spmv_suite, stencil_suite, exchange_suite, graph_suite;
+int on_one_rank(const job *j, const char *name);
+
+extern const suite spmv_suite, stencil_suite, gemm_suite, exchange_suite, graph_suite;
 
 /* The number in a case that is `prefix`, a number from 1 to `most` and `suffix`, or else 0. */
 int64_t number_in_case(const char *name, const char *prefix, const char *suffix, int64_t most);

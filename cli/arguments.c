@@ -11,7 +11,7 @@ typedef struct value_name {
 static value_name name_value(const option *o) {
     value_name name = {""};
     if (o->file || o->number)
-        snprintf(name.text, sizeof name.text, "%s", o->file ? "FILE" : "N");
+        snprintf(name.text, sizeof name.text, "%s", o->value ? o->value : o->file ? "FILE" : "N");
     size_t line_start = 0;
     for (const char *const *choice = o->choices; choice && *choice; choice++) {
         size_t used = strlen(name.text);

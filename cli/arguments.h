@@ -10,6 +10,7 @@ typedef struct option {
     const char *help;
     bool *flag;
     const char **file;
+    const char *value; /* what the help calls that text, if it is no file */
     int *number, least, most;
     int *choice;
     const char *const *choices; /* ends with null */

@@ -22,15 +22,6 @@ const field_names operator_fields[] = {
     [WEFT_CELL_LAPLACIAN] = {{"psi"}, {"nabla2_psi"}, {WEFT_CELLS}},
 };
 
-double seeded_real(int kind, int64_t global_index, int slot) {
-    uint64_t bits = ((uint64_t)global_index << 24) + ((uint64_t)slot << 6) + (uint64_t)kind + 1;
-    for (int round = 0; round < 3; round++) {
-        bits *= UINT64_C(0x9e3779b97f4a7c15);
-        bits ^= bits >> 29;
-    }
-    return (double)(int64_t)bits * 0x1p-63;
-}
-
 bool case_load(job *j, stencil_case *c, bool renumbers) {
     weft_grid_options options = WEFT_GRID_OPTIONS_INIT;
     options.renumber = renumbers;

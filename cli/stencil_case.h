@@ -4,6 +4,7 @@
 #define WEFT_CLI_STENCIL_CASE_H
 
 #include "job.h"
+#include "seeded.h"
 
 enum {
     MOST_INPUTS = 3,
@@ -48,9 +49,6 @@ bool case_write(job *j, const stencil_case *c, const char *path);
 /* All but the grid. */
 void case_drop_operator(job *j, stencil_case *c);
 void case_free(job *j, stencil_case *c);
-
-/* From -1 to 1, and the same on any rank. */
-double seeded_real(int kind, int64_t global_index, int slot);
 
 /* An input, rounded to the fields' type. */
 double case_input(const stencil_case *c, int input, int64_t point, int level);

@@ -40,7 +40,7 @@ weft_add_objects(weft_objects
   gemm/choose.c gemm/cost.c gemm/partition.c gemm/plan.c gemm/problem.c gemm/report.c gemm/run.c
   gemm/tune.c
   io/generate_icosahedron.c io/generate_torus.c io/grid_load.c io/triangles.c
-  io/assemble.c io/generate_cloud.c io/generate_grid.c io/generate_random.c io/generators.c
+  io/assemble.c io/dense.c io/generate_cloud.c io/generate_grid.c io/generate_random.c io/generators.c
   io/load.c io/market.c io/market_header.c io/market_lines.c io/npy.c io/number.c io/output.c
   io/dot.c io/printing.c io/source.c io/stg.c io/tar.c io/text.c io/trace_write.c
   io/vector_read.c io/vector_write.c)
@@ -68,7 +68,7 @@ if(WEFT_WITH_CUDA)
     mesh/weighted_cuda.cu gemm/portable.cu gemm/repack.cu)
   # Hopper's own instructions, whatever the other architectures are. ptxas only mentions it when
   # it has had to make them run one at a time, so scripts/lint looks for that.
-  weft_add_objects(weft_hopper gemm/hopper.cu gemm/hopper_maps.cu)
+  weft_add_objects(weft_hopper gemm/hopper.cu gemm/hopper_layout.cu)
   set_target_properties(weft_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
   target_compile_options(weft_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
   foreach(bits 64 32)

@@ -38,10 +38,11 @@ static void roll_tile(const weft_context *ctx, gemm_case *c, dice *d) {
     int step = is_k_major ? 8 : 64;
     int width = is_on_hopper(ctx, c) ? step * (1 + (int)roll(d, 256 / step))
                                      : weft_portable_width(c->problem.type, roll(d, 2));
-    o->tile_m = is_wide_in_n ? 128 : width;
-    o->tile_n = is_wide_in_n ? width : 128;
-    if (o->schedule != WEFT_SCHEDULE_QUEUE && (o->workers == WEFT_AUTO || o->workers >= 4))
-        o->cluster = 1 << roll(d, 3);
+    int height = is_on_hopper(ctx, c) && roll(d, 3) == 0 ? 64 : 128;
+    o->tile_m = is_wide_in_n ? height : width;
+    o->tile_n = is_wide_in_n ? width : height;
+    if (o->schedule != WEFT_SCHEDULE_QUEUE && (o->workers == WEFT_AUTO || o->workers >= 8))
+        o->cluster = 1 << roll(d, 4);
 }
 
 static void every_layout_and_type(weft_context *ctx) {
@@ -119,7 +120,7 @@ static gemm_case roll_case(const weft_context *ctx, dice *d) {
     if (c.options.reduction == WEFT_REDUCTION_BARRIER && weft_is_gpu(&ctx->device))
         c.options.workers = weft_lesser(c.options.workers, ctx->device.multiprocessors);
     c.options.splits = c.options.schedule != WEFT_SCHEDULE_SPLITK ? WEFT_AUTO : 1 + (int)roll(d, 5);
-    c.options.claim = 1 + (int)roll(d, 4);
+    c.options.claim = c.options.schedule != WEFT_SCHEDULE_QUEUE ? WEFT_AUTO : 1 + (int)roll(d, 4);
     if (roll(d, 3))
         roll_tile(ctx, &c, d);
     return c;
@@ -140,14 +141,18 @@ static void random_cases(weft_context *ctx) {
 /* Hopper has a main loop for each width, and stores whole squares apart from the rest. */
 static void every_width(weft_context *ctx) {
     dice d = {4};
-    for (int i = 0; ctx->device.capability == 90 && i < 32 * 4; i++) {
-        int width = 8 * (1 + i / 4);
-        gemm_case c = gemm_case_of(i % 2 ? WEFT_BF16 : WEFT_F16, 2 * width, 264, 200);
-        c.problem.transpose_b = i / 2 % 2;
-        c.options.tile_m = width;
-        c.options.tile_n = 128;
-        c.options.cluster = 1 << roll(&d, 3);
-        c.options.workers = 4;
+    for (int i = 0; ctx->device.capability == 90 && i < 32 * 8; i++) {
+        int width = 8 * (1 + i / 8);
+        bool is_wide_in_m = i / 4 % 2; /* and so along the lines of C, or across them */
+        int height = roll(&d, 4) ? 128 : 64;
+        gemm_case c = gemm_case_of(i % 2 ? WEFT_BF16 : WEFT_F16, is_wide_in_m ? 2 * width : 264,
+                                   is_wide_in_m ? 264 : 2 * width, 200);
+        c.problem.transpose_a = !is_wide_in_m && i / 2 % 2;
+        c.problem.transpose_b = !is_wide_in_m || i / 2 % 2;
+        c.options.tile_m = is_wide_in_m ? width : height;
+        c.options.tile_n = is_wide_in_m ? height : width;
+        c.options.cluster = 1 << roll(&d, 4);
+        c.options.workers = 8;
         gemm_check(ctx, &c, &d);
     }
 }
@@ -221,6 +226,7 @@ static void same_bits_in_every_run_and_reduction(weft_context *ctx) {
         c.options.tile_n =
             (int)scaled(ctx, 8, kind == 3 ? 64 : weft_portable_width(c.problem.type, true));
         c.options.tile_k = (int)scaled(ctx, 4, WEFT_AUTO);
+        c.options.cluster = 1;
         gemm_open(ctx, &c, &d);
         EXPECT(c.info.most_pieces >= 4);
         gemm_run(&c);

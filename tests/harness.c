@@ -47,6 +47,7 @@ static const struct {
     {"stencil_layouts", stencil_layout_tests},
     {"stencils", stencil_tests},
     {"gemm", gemm_tests},
+    {"gemm_plans", gemm_plan_tests},
     {"partitions", partition_tests},
 #ifdef WEFT_WITH_MPI
     {"datatypes", datatype_tests},
@@ -55,6 +56,7 @@ static const struct {
 #ifdef WEFT_WITH_CUDA
     {"exchange_cuda", exchange_cuda_tests},
     {"streams", stream_tests},
+    {"gemm_streams", gemm_stream_tests},
 #endif
 };
 

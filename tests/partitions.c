@@ -147,8 +147,8 @@ static void plans_for_gpus_stay_in_their_workspace(weft_context *ctx) {
         gemm_set_layout(&c, (int)roll(&d, 8));
         c.options.schedule = (weft_gemm_schedule)roll(&d, 5);
         gpu.capability = i % 5 ? 90 : 80;
-        weft_request request = {&gpu, .options = c.options, .clusters_of_2 = 66,
-                                .clusters_of_4 = 30};
+        weft_request request = {&gpu, .options = c.options,
+                                .clusters = {[2] = 66, [4] = 30, [8] = 15}};
         weft_footprint footprints[WEFT_MATRICES];
         weft_choice best;
         EXPECT_OK(weft_product_from(c.problem, &request.product, footprints));

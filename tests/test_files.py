@@ -7,7 +7,7 @@ import struct
 import tarfile
 import unittest
 
-from command import BANNER, CommandTest
+from command import BANNER, CommandTest, npy
 
 BODY = "2 3 3\n1 1 1.5\n1 3 -250\n2 2 0.25\n"
 CLEAN = BANNER + BODY
@@ -22,12 +22,6 @@ def archive(members, mode="w:gz", form=tarfile.PAX_FORMAT):
             member.size = len(text)
             tar.addfile(member, io.BytesIO(text.encode()))
     return packed.getvalue()
-
-
-def npy(descr, shape, data, version=1):
-    header = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}\n".encode()
-    length = struct.pack("<H" if version == 1 else "<I", len(header))
-    return b"\x93NUMPY" + bytes([version, 0]) + length + header + data
 
 
 def banner(kind):

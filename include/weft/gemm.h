@@ -62,7 +62,7 @@ typedef struct weft_gemm_options {
     int tile_m, tile_n, tile_k;
     int splits;   /* the pieces of a tile under WEFT_SCHEDULE_SPLITK */
     int claim;    /* the tiles taken at once under WEFT_SCHEDULE_QUEUE */
-    int cluster;  /* on Hopper, the workers that share their loads: 1 or 2 */
+    int cluster;  /* on Hopper, the workers that share their loads: 1, 2, 4 or 8 */
     int portable; /* not 0: on Hopper too, the kernel of other GPUs */
 } weft_gemm_options;
 

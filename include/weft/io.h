@@ -26,6 +26,30 @@ WEFT_API weft_status weft_vector_read(weft_context *ctx, const char *path, weft_
 WEFT_API weft_status weft_vector_write(weft_context *ctx, const char *path, weft_type type,
                                        int64_t count, const void *values);
 
+/* A whole matrix, without gaps. The calls on it are not collective. */
+typedef struct weft_dense {
+    size_t size;
+    int64_t rows, cols;
+    weft_type type;
+    weft_order order;
+    void *values;
+} weft_dense;
+
+#define WEFT_DENSE_INIT                                                                            \
+    { sizeof(weft_dense), 0, 0, WEFT_F64, WEFT_ORDER_C, NULL }
+
+/* Reads a .npy file in its own order and type, but integers as f64. `dense` starts as
+ * WEFT_DENSE_INIT; its values are then the caller's, until weft_dense_free. */
+WEFT_API weft_status weft_dense_read(const char *path, weft_dense *dense);
+WEFT_API void weft_dense_free(weft_dense *dense);
+/* As .npy, which has no bf16. The file appears whole or not at all. */
+WEFT_API weft_status weft_dense_write(const char *path, const weft_dense *dense);
+
+/* Between any two floating-point types, rounding to the nearest. It fails at a finite value that
+ * would become infinite. The arrays do not overlap. */
+WEFT_API weft_status weft_convert(int64_t count, weft_type from_type, const void *from,
+                                  weft_type to_type, void *to);
+
 /* Collective. Reads an ICON grid file, or generates "torus:NXxNY" or "icosahedron:RnBk", splits it
  * along a space-filling curve and derives its tables. `options` may be null. */
 WEFT_API weft_status weft_grid_load(weft_context *ctx, const char *source,

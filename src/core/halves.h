@@ -2,13 +2,17 @@
 #ifndef WEFT_CORE_HALVES_H
 #define WEFT_CORE_HALVES_H
 
-#include "weft/base.h"
+#include "core/numbers.h"
 
-#include <stdbool.h>
+#include <math.h>
 #include <string.h>
 
 static inline bool weft_is_half(weft_type type) {
     return type == WEFT_F16 || type == WEFT_BF16;
+}
+
+static inline bool weft_is_floating(weft_type type) {
+    return type == WEFT_F64 || type == WEFT_F32 || weft_is_half(type);
 }
 
 static inline float weft_float_of_bits(uint32_t bits) {
@@ -49,6 +53,23 @@ static inline uint16_t weft_round_to_half(weft_type type, float value) {
         return (uint16_t)(sign | weft_shift_rounded(size - ((127 - 15) << 23), 13));
     /* Beside 0.5, the last bit of a float is that of the smallest f16. */
     return (uint16_t)(sign | (weft_bits_of_float(weft_float_of_bits(size) + 0.5f) & 0x7ff));
+}
+
+static inline double weft_floating_at(const void *array, weft_type type, int64_t at) {
+    return weft_is_half(type) ? weft_widen_half(type, ((const uint16_t *)array)[at])
+                              : weft_real_at(array, type, at);
+}
+
+/* On the way to a half, an inexact float takes its odd neighbour, so that it cannot become a tie.
+ */
+static inline void weft_set_floating(void *array, weft_type type, int64_t at, double value) {
+    if (!weft_is_half(type)) {
+        weft_set_real(array, type, at, value);
+        return;
+    }
+    float near = (float)value;
+    uint32_t bits = weft_bits_of_float(near) - (fabs((double)near) > fabs(value));
+    ((uint16_t *)array)[at] = weft_round_to_half(type, weft_float_of_bits(bits | (near != value)));
 }
 
 #endif

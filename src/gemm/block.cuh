@@ -1,5 +1,6 @@
 // What the GPU's kernels have in common. A block computes a tile with two groups of 128 threads,
-// each of which owns 64 rows. A kernel's Layout says where in those a thread's sums lie:
+// each of which owns 64 rows, or with only the first. A kernel's Layout says where in those a
+// thread's sums lie:
 //
 //     Sum                  their type
 //     row(thread, i)       of sum i
@@ -32,11 +33,17 @@ __device__ inline Job next_job(const weft_work &work, weft_walk &walk, int membe
 
 // Of the group's part of a tile, those that lie within C. There may be none.
 __device__ inline int rows_inside(const weft_work &work, const Job &job, Seat seat) {
-    return min(GROUP_ROWS, work.product.left.extent - job.corner.row - seat.group * GROUP_ROWS);
+    int rows = min(work.tiling.height, work.product.left.extent - job.corner.row);
+    return min(GROUP_ROWS, rows - seat.group * GROUP_ROWS);
 }
 
 __device__ inline int cols_inside(const weft_work &work, const Job &job) {
     return min(work.tiling.width, work.product.right.extent - job.corner.col);
+}
+
+// Tells the compiler so, which then keeps the value in the registers that a warp shares.
+template <class T> __device__ inline T same_in_warp(T value) {
+    return __shfl_sync(WHOLE_WARP, value, 0);
 }
 
 __device__ inline void sync_group(Seat seat) {
@@ -61,7 +68,7 @@ __device__ inline unsigned shared_address(const void *pointer) {
 inline Grid grid_of(const weft_tiling &tiling, int threads, size_t shared_bytes) {
     Grid grid = {tiling.partition.workers * weft_team_size(&tiling), threads, shared_bytes};
     grid.cluster = weft_cluster_size(&tiling);
-    grid.starts_early = !tiling.knob[4];
+
     grid.is_cooperative = weft_reduces_later(&tiling) && tiling.reduction == WEFT_REDUCTION_BARRIER;
     return grid;
 }

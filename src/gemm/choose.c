@@ -43,7 +43,7 @@ weft_room weft_room_for(const weft_device *device, weft_type type, const weft_ti
     const weft_partition *p = &t->partition;
     int64_t size = (int64_t)weft_type_bytes(weft_sum_type(type)), team = weft_team_size(t);
     bool on_cpu = t->kernel == WEFT_KERNEL_PACKED;
-    int64_t sums = on_cpu ? weft_packed_sums(t) : (int64_t)t->height * t->width * team;
+    int64_t sums = on_cpu ? weft_packed_sums(t) : team * WEFT_GPU_HEIGHT * t->width;
     int64_t counters = WEFT_TILE_COUNTERS + 2 * team * p->units;
     int64_t starts = t->kernel >= WEFT_KERNEL_WIDE ? p->workers * team : 0;
     return (weft_room){weft_round_up(starts * (int64_t)sizeof(weft_start), 1024),
@@ -157,7 +157,7 @@ static int band_for(const search *s, const weft_tiling *t) {
 static int teams_for(const weft_request *r, const weft_tiling *t) {
     int blocks = weft_gemm_workers(r), size = weft_cluster_size(t);
     if (size > 1 && blocks <= r->device->multiprocessors)
-        blocks = weft_lesser(blocks, size * (size == 2 ? r->clusters_of_2 : r->clusters_of_4));
+        blocks = weft_lesser(blocks, size * r->clusters[size]);
     return blocks / weft_team_size(t);
 }
 
@@ -175,11 +175,14 @@ static void try_team(search *s, weft_tiling t) {
         (weft_partition){(int)rows, (int)cols, (int)(rows * cols * p->batch),
                          (int)weft_max(1, weft_ceil_div(p->depth, t.depth)), .workers = workers};
     t.partition.band = band_for(s, &t);
+    double left_bytes = 2.0 * p->left.extent * p->depth * (p->left.matrix_stride ? p->batch : 1);
+    t.reads_left_once = t.partition.band >= cols && (p->batch == 1 || p->left.matrix_stride) &&
+                        left_bytes > (double)s->device->cache_bytes / 4;
     try_schedules(s, t);
 }
 
 static void try_teams(search *s, weft_tiling t) {
-    for (t.team_rows = 1; t.team_rows <= WEFT_LARGEST_CLUSTER; t.team_rows *= 2)
+    for (t.team_rows = 1; t.team_rows <= WEFT_TALLEST_CLUSTER; t.team_rows *= 2)
         for (t.cluster_cols = 1; weft_cluster_size(&t) <= WEFT_LARGEST_CLUSTER; t.cluster_cols *= 2)
             for (t.team_cols = t.cluster_cols; t.team_cols <= MOST_TEAM_COLS;
                  t.team_cols += t.cluster_cols)
@@ -211,9 +214,11 @@ static void try_hopper_tiles(search *s) {
     for (int width = WEFT_WIDEST; width > 0; width -= least_step) {
         if (s->width == WEFT_AUTO && width != even_part(p->right.extent, width, step))
             continue;
-        try_tile(s, WEFT_KERNEL_WIDE, WEFT_GPU_HEIGHT, width, WEFT_HOPPER_DEPTH);
-        if (width <= WEFT_WIDEST_NARROW)
-            try_tile(s, WEFT_KERNEL_NARROW, WEFT_GPU_HEIGHT, width, WEFT_HOPPER_DEPTH);
+        for (int height = WEFT_GPU_HEIGHT; height >= WEFT_GPU_HEIGHT / 2; height /= 2) {
+            try_tile(s, WEFT_KERNEL_WIDE, height, width, WEFT_HOPPER_DEPTH);
+            if (width <= WEFT_WIDEST_NARROW)
+                try_tile(s, WEFT_KERNEL_NARROW, height, width, WEFT_HOPPER_DEPTH);
+        }
     }
 }
 
@@ -225,11 +230,13 @@ static void try_portable_tiles(search *s) {
                  weft_is_half(type) ? WEFT_PORTABLE_HALF_DEPTH : WEFT_PORTABLE_DEPTH);
 }
 
-/* The left panels of an iteration take half of a core's cache. */
+/* The left panels of an iteration take half of a core's cache, or of its share of the workspace. */
 static void try_cpu_tiles(search *s) {
     const weft_product *p = &s->product;
     int64_t size = (int64_t)weft_type_bytes(weft_sum_type(p->type));
-    int64_t elements = weft_min(s->device->near_bytes, 1 << 20) / 2 / size;
+    int64_t room =
+        weft_min(weft_min(s->device->near_bytes, 1 << 20), USUAL_WORKSPACE / s->device->threads);
+    int64_t elements = room / 2 / size;
     int panel = WEFT_PANEL_VECTORS * WEFT_CACHE_LINE_BYTES / (int)size;
     for (int64_t tallest = weft_max(panel, elements / CPU_DEPTH); tallest >= panel; tallest /= 2) {
         int height = s->height != WEFT_AUTO ? s->height
@@ -257,9 +264,10 @@ static weft_status explain(const search *s) {
             "these options need over 1 GiB of workspace, over %d tiles or over %d pieces",
             MOST_TILES, MOST_UNITS);
     if (weft_is_for_hopper(s->request))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                         "this kernel's tiles are 128xWx64 and Wx128x64, with W up to 256 in steps "
-                         "of 8, or of 64 for a factor in which k is not contiguous");
+        return WEFT_FAIL(
+            WEFT_ERR_ARGUMENT,
+            "this kernel's tiles are HxWx64 and WxHx64, with H 64 or 128, and W up to 256 in steps "
+            "of 8, or of 64 for a factor in which k is not contiguous");
     return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                      "this kernel's tiles are 128xWx%1$d and Wx128x%1$d, with W %2$d or %3$d",
                      weft_is_half(type) ? WEFT_PORTABLE_HALF_DEPTH : WEFT_PORTABLE_DEPTH,

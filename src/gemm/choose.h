@@ -2,6 +2,7 @@
 #ifndef WEFT_GEMM_CHOOSE_H
 #define WEFT_GEMM_CHOOSE_H
 
+#include "gemm/gpu.h"
 #include "gemm/problem.h"
 
 typedef struct weft_choice {
@@ -16,7 +17,7 @@ typedef struct weft_request {
     const weft_device *device;
     weft_product product; /* with A on the left */
     weft_gemm_options options;
-    int clusters_of_2, clusters_of_4; /* that Hopper runs at once */
+    int clusters[WEFT_LARGEST_CLUSTER + 1]; /* of each size, that Hopper runs at once */
 } weft_request;
 
 bool weft_is_for_hopper(const weft_request *request);

@@ -5,12 +5,13 @@
 #include "gemm/work.h"
 
 enum {
-    WEFT_GPU_HEIGHT = 128, /* of every tile */
+    WEFT_GPU_HEIGHT = 128, /* of a tile; Hopper also takes half of it */
     WEFT_HOPPER_DEPTH = 64,
     WEFT_PORTABLE_DEPTH = 16,
     WEFT_PORTABLE_HALF_DEPTH = 32,
     WEFT_WIDE_F64_SHARED_BYTES = 124 << 10, /* the other tiles fit every GPU */
-    WEFT_LARGEST_CLUSTER = 4,
+    WEFT_LARGEST_CLUSTER = 8,
+    WEFT_TALLEST_CLUSTER = 4,
     WEFT_WIDEST = 256,
     WEFT_WIDEST_NARROW = 64,
     /* Of the 16-bit factors' addresses and strides. */

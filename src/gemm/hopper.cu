@@ -5,35 +5,25 @@
 #include "gemm/hopper_store.cuh"
 #include "gemm/reduce.cuh"
 
-#include <algorithm>
-
 namespace {
 
 // The producer's warp needs a whole group where it hands its registers to the consumers.
 constexpr int WIDE_THREADS = 3 * GROUP, NARROW_THREADS = COMPUTING_THREADS + WARP;
 constexpr int PRODUCER = COMPUTING_THREADS / WARP;
-constexpr int MOST_SHARED_BYTES = 227 << 10;
-// Two narrow blocks fit a multiprocessor, so the next product can start while this one ends.
-constexpr int NARROW_SHARED_BYTES = 113 << 10;
-
 constexpr unsigned SHARED_WINDOW_BYTES = 1 << 18; // higher bits name a block of the cluster
-
-// Tells the compiler so, which then keeps the value where the tensor cores read it.
-template <class T> __device__ inline T same_in_warp(T value) {
-    return __shfl_sync(WHOLE_WARP, value, 0);
-}
 
 __device__ inline Stages stages_of(const HopperWork &h, const Ring &ring, Seat seat) {
     unsigned base = same_in_warp(ring.base),
              first = (base % SHARED_WINDOW_BYTES + sizeof(Control)) / 16;
-    int warp = seat.thread / WARP; // each tells one block for its whole group
-    bool tells = seat.thread % WARP == 0 && warp < weft_cluster_size(&h.work.tiling);
+    int block =
+        seat.thread / WARP + seat.thread % WARP * (GROUP / WARP); // that it tells for its group
+    bool tells = block < weft_cluster_size(&h.work.tiling);
     return {h.stages,
             first + seat.group * (BLOCK_BYTES / 16),
-            first + LEFT_BYTES / 16,
+            first + h.work.tiling.height * (LINE_BYTES / 16),
             h.stage_bytes / 16u,
             base + unsigned{offsetof(Control, full)},
-            address_in_block(base + offsetof(Control, empty), tells ? warp : 0),
+            address_in_block(base + offsetof(Control, empty), tells ? block : 0),
             tells};
 }
 
@@ -58,15 +48,14 @@ __device__ inline void finish_wide(const HopperWork &h, const Job &job, Seat sea
                                    float (&sums)[MOST_SUMS], char *staging, int &turn) {
     if (!complete_tile<WgmmaLayout, 16, 1>(h.work, job, seat, sums))
         return;
-    STAMP(4);
     const Scaling<float> scaling(h.work.product);
     if (engine_can_store(h, job, scaling)) {
         store_by_engine(h, job, seat, scaling.alpha, sums, shared_address(staging), turn);
         return;
     }
-    if (seat.thread == 0)
-        wait_for_stores<0>();
+    wait_for_stores<0>();
     store_staged<WgmmaLayout>(h.work, job, seat, sums, reinterpret_cast<float *>(staging));
+    sync_group(seat);
 }
 
 // The sums move down past a short store, which keeps the code small.
@@ -89,33 +78,26 @@ __device__ inline void finish_narrow(const HopperWork &h, const Job &job, Seat s
 template <int WIDEST>
 __device__ __forceinline__ void consume(const HopperWork &h, Ring ring, Seat seat) {
     char *staging = reinterpret_cast<char *>(control + 1) + h.stages * h.stage_bytes +
-                    seat.group * STAGING_BYTES<float>;
+                    seat.group * h.staging_bytes;
     float sums[MOST_SUMS] = {};
-    STAMP(7);
     wait_for_earlier_work();
-    STAMP(1);
-    for (int turn = 0;;) {
+    for (int turn = 0; seat.group * GROUP_ROWS < h.work.tiling.height;) {
         barrier_wait(ring.full(), ring.lap);
         const Job job = ring.job();
         int count = same_in_warp(job.segment.count);
         int cols = same_in_warp(cols_inside(h.work, job));
         if (count == 0)
             break;
-        STAMP(2);
         multiply<WIDEST>(h, ring, seat, count, cols, sums);
 
-        STAMP(3);
         if constexpr (WIDEST == WEFT_WIDEST)
             finish_wide(h, job, seat, sums, staging, turn);
         else
             finish_narrow(h, job, seat, sums);
-        STAMP(5);
         __syncwarp(); // without it the compiler gives the main loops slower, divergent code
     }
-    if (seat.thread == 0)
-        wait_for_stores<0>();
+    wait_for_stores<0>();
     finish_at_barrier<WgmmaLayout>(h.work, seat);
-    STAMP(6);
 }
 
 template <int WIDEST>
@@ -124,13 +106,13 @@ __global__ void __launch_bounds__(WIDEST == WEFT_WIDEST ? WIDE_THREADS : NARROW_
     multiply_tiles(const __grid_constant__ HopperWork h) {
     const weft_tiling &t = h.work.tiling;
     int thread = threadIdx.x;
-    STAMP(0);
     int warp = same_in_warp(thread / WARP);
     if (warp == PRODUCER && is_elected())
         look_ahead(h);
     if (thread < h.stages) {
         barrier_init(shared_address(&control->full[thread]), 1);
-        barrier_init(shared_address(&control->empty[thread]), 2 * weft_cluster_size(&t));
+        barrier_init(shared_address(&control->empty[thread]),
+                     t.height / GROUP_ROWS * weft_cluster_size(&t));
     }
     __syncthreads();
     publish_barriers();
@@ -146,28 +128,6 @@ __global__ void __launch_bounds__(WIDEST == WEFT_WIDEST ? WIDE_THREADS : NARROW_
         consume<WIDEST>(h, Ring(),
                         {static_cast<int>(blockIdx.x) % weft_team_size(&t), group, thread % GROUP});
     }
-}
-
-// Lines past an edge take the copy engine far longer than real ones, so a box is no larger than its
-// matrix. What a stage then keeps from before only reaches sums that are never stored. The boxes of
-// a cluster start at groups of 8 lines, and so may overlap.
-Boxes boxes_of(const weft_factor &f, int extent, int blocks) {
-    int lines = f.is_k_major ? std::min(extent, f.extent) : LINE, step = lines / blocks / 8 * 8;
-    int across = f.is_k_major ? 1 : (std::min(extent, f.extent) + LINE - 1) / LINE;
-    return {lines - (blocks - 1) * step, step, across, false};
-}
-
-void lay_out_stage(HopperWork *h) {
-    const weft_product &p = h->work.product;
-    const weft_tiling &t = h->work.tiling;
-    int step = weft_hopper_width_step(p.left.is_k_major, p.right.is_k_major);
-    h->stage_bytes = LEFT_BYTES + (t.width + step - 1) / step * step * LINE_BYTES;
-    Boxes &left = h->left_boxes = boxes_of(p.left, WEFT_GPU_HEIGHT, t.cluster_cols);
-    Boxes &right = h->right_boxes = boxes_of(p.right, t.width, t.team_rows);
-    left.is_read_once = t.knob[2] & 1;
-    right.is_read_once = t.knob[2] & 2;
-    h->loaded_bytes = LINE_BYTES * (left.lines * left.across * t.cluster_cols +
-                                    right.lines * right.across * t.team_rows);
 }
 
 auto kernel_of(const weft_work &work) {
@@ -198,15 +158,8 @@ weft_status weft_hopper_run(const weft_stream *stream, const weft_work *work, vo
     const weft_tiling &t = work->tiling;
     HopperWork h = {};
     h.work = *work;
-    lay_out_stage(&h);
-    bool is_wide = t.kernel == WEFT_KERNEL_WIDE;
-    int fixed_bytes = sizeof(Control) + (is_wide ? 2 * STAGING_BYTES<float> : 0);
-    int room = (is_wide || t.knob[4] ? MOST_SHARED_BYTES : NARROW_SHARED_BYTES) - fixed_bytes;
-    h.stages = weft_lesser(MOST_STAGES, room / h.stage_bytes);
-    WEFT_TRY(make_maps(encoder, &h));
-    WEFT_TRY(launch(
-        stream,
-        grid_of(t, is_wide ? WIDE_THREADS : NARROW_THREADS, fixed_bytes + h.stages * h.stage_bytes),
-        kernel_of(*work), h));
+    WEFT_TRY(lay_out(encoder, &h));
+    int threads = t.kernel == WEFT_KERNEL_WIDE ? WIDE_THREADS : NARROW_THREADS;
+    WEFT_TRY(launch(stream, grid_of(t, threads, h.shared_bytes), kernel_of(*work), h));
     return launch_second_kernel<WgmmaLayout>(stream, *work);
 }

@@ -7,26 +7,28 @@
 constexpr int LINE = 64; // the elements of a swizzled line
 constexpr int LINE_BYTES = 128;
 constexpr int BLOCK_BYTES = LINE * LINE_BYTES;
-constexpr int LEFT_BYTES = WEFT_GPU_HEIGHT * LINE_BYTES;
-constexpr int MOST_STAGES = 12;
+constexpr int MOST_STAGES = 16;
+constexpr int MOST_SHARED_BYTES = 227 << 10;
 
 // How a factor's part of a stage is loaded. The blocks that need it take some lines each.
 struct Boxes {
-    int lines, line_step; // of a box, and from one block's to the next
-    int across;           // boxes; more than 1 only where k is not contiguous
-    bool is_read_once;
+    int lines;      // of a box
+    int last_start; // of any box, so that the last may overlap the one before
+    int across;     // boxes; more than 1 only where k is not contiguous
+    int bytes;      // that arrive in each block
 };
 
-// clang-format off
-#define STAMP(i) do { if (h.work.tiling.knob[7] && threadIdx.x == 0) { unsigned long long t_; asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(t_) :: "memory"); ((unsigned long long *)h.work.counters)[16384 + (h.work.tiling.knob[7] * 132 + blockIdx.x) * 8 + i] = t_; if (i == 6) { unsigned s_; asm("mov.u32 %0, %%smid;" : "=r"(s_)); h.work.counters[30000 + h.work.tiling.knob[7] * 132 + blockIdx.x] = s_; } } } while (0) // KNOB
-// clang-format on
 struct HopperWork {
-    CUtensorMap left, right;
+    // Lines past an edge take the copy engine far longer than real ones, so a factor's last tile
+    // has a map of its own, with smaller boxes. What a stage then keeps from before only reaches
+    // sums that are never stored.
+    CUtensorMap left_maps[2], right_maps[2];
     CUtensorMap c_square, c_rest; // the second for what a width has beyond whole squares
+    Boxes left_boxes[2], right_boxes[2];
     weft_work work;
     int stages, stage_bytes;
-    Boxes left_boxes, right_boxes;
-    int loaded_bytes; // that arrive in a stage
+    int staging_bytes; // of a group
+    int shared_bytes;
     bool has_c_maps;
 };
 
@@ -70,5 +72,6 @@ struct Ring {
     }
 };
 
-weft_status make_maps(void *encoder, HopperWork *h);
+// Given the work, fills in the rest.
+weft_status lay_out(void *encoder, HopperWork *h);
 weft_status find_map_encoder(void **encoder);

@@ -15,12 +15,17 @@ __device__ inline unsigned round_pair(weft_type type, float low, float high) {
 }
 
 // A warp's 16 rows of the 16 columns from 16 `strip` on. The square's lines run as those of C do.
-__device__ inline void write_strip(unsigned square, int thread, int strip, bool down,
-                                   const unsigned (&pairs)[4]) {
+// Short ones, of `units` of 16 bytes, are not swizzled, and leave room for what lies past them.
+__device__ inline void write_strip(unsigned square, int thread, int strip, bool down, int units,
+                                   const unsigned *pairs) {
     int lane = thread % WARP, row_eighth = thread / WARP * 2 + lane / 8 % 2;
     int col_eighth = 2 * strip + lane / 16;
-    unsigned address = square + (8 * (down ? col_eighth : row_eighth) + lane % 8) * LINE_BYTES +
-                       16 * ((down ? row_eighth : col_eighth) ^ lane % 8);
+    int line = 8 * (down ? col_eighth : row_eighth) + lane % 8,
+        unit = down ? row_eighth : col_eighth;
+    int place = units == 8     ? 8 * line + (unit ^ lane % 8)
+                : unit < units ? units * line + unit
+                               : 7 * SQUARE + line;
+    unsigned address = square + 16 * place;
     asm volatile(
         "{ .reg .pred down; setp.ne.b32 down, %5, 0;\n"
         "@down stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};\n"
@@ -35,26 +40,26 @@ __device__ inline bool engine_can_store(const HopperWork &h, const Job &job,
     const weft_product &p = h.work.product;
     bool down = p.row_stride == 1;
     int length = down ? p.left.extent : p.right.extent;
-    int end = down ? job.corner.row + WEFT_GPU_HEIGHT : job.corner.col + h.work.tiling.width;
+    int end = down ? job.corner.row + h.work.tiling.height : job.corner.col + h.work.tiling.width;
     return h.has_c_maps && scaling.beta == 0 && scaling.alpha != 0 &&
            (length % 8 == 0 || end <= length);
 }
 
-// The staging area holds two squares, and `turn` says which is next.
+// The staging area is a ring of two or more squares, and `turn` is the next one's place. That is
+// always free: the barrier before a square is sent also tells the group so of the one after it.
 __device__ inline void store_by_engine(const HopperWork &h, const Job &job, Seat seat, float alpha,
                                        const float (&sums)[MOST_SUMS], unsigned staging,
                                        int &turn) {
     bool down = h.work.product.row_stride == 1;
     int row = job.corner.row + seat.group * GROUP_ROWS, cols = cols_inside(h.work, job);
+    int squares = h.staging_bytes / BLOCK_BYTES;
 #pragma unroll
     for (int first = 0; first < WEFT_WIDEST; first += SQUARE) {
         if (first >= cols)
             break;
         unsigned square = staging + turn * BLOCK_BYTES;
-        turn ^= 1;
-        if (seat.thread == 0)
-            wait_for_stores<1>();
-        sync_group(seat);
+        int units = down ? 8 : min(8, (h.work.tiling.width - first) / 8);
+        turn = turn + 1 == squares ? 0 : turn + 1;
 #pragma unroll
         for (int strip = 0; strip < SQUARE / 16; strip++) {
             const float *from = sums + first / 2 + 8 * strip;
@@ -63,9 +68,15 @@ __device__ inline void store_by_engine(const HopperWork &h, const Job &job, Seat
             for (int i = 0; i < 4; i++)
                 pairs[i] =
                     round_pair(h.work.product.type, alpha * from[2 * i], alpha * from[2 * i + 1]);
-            write_strip(square, seat.thread, strip, down, pairs);
+            write_strip(square, seat.thread, strip, down, units, pairs);
         }
         fence_for_copy_engine();
+        if (squares == 2)
+            wait_for_stores<0>();
+        else if (squares == 3)
+            wait_for_stores<1>();
+        else
+            wait_for_stores<2>();
         sync_group(seat);
         int col = job.corner.col + first;
         const CUtensorMap *map = first + SQUARE <= h.work.tiling.width ? &h.c_square : &h.c_rest;

@@ -29,8 +29,13 @@ static weft_status check_options(const weft_device *device, const weft_gemm_opti
     WEFT_TRY(check_number(o->tile_k, "tile_k", MOST_TILE_SIDE));
     WEFT_TRY(check_number(o->splits, "splits", MOST_WORKERS));
     WEFT_TRY(check_number(o->claim, "claim", MOST_CLAIM));
-    if (o->cluster != WEFT_AUTO && o->cluster != 1 && o->cluster != 2 && o->cluster != 4)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "cluster is %d, not 1, 2 or 4", o->cluster);
+    if (o->splits != WEFT_AUTO && o->schedule != WEFT_SCHEDULE_SPLITK)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "splits is for the schedule splitk");
+    if (o->claim != WEFT_AUTO && o->schedule != WEFT_SCHEDULE_QUEUE)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "claim is for the schedule queue");
+    WEFT_TRY(check_number(o->cluster, "cluster", WEFT_LARGEST_CLUSTER));
+    if (o->cluster > 0 && o->cluster & (o->cluster - 1))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "cluster is %d, not 1, 2, 4 or 8", o->cluster);
     if (o->cluster > 1 && (o->schedule == WEFT_SCHEDULE_QUEUE ||
                            (o->workers != WEFT_AUTO && o->workers < o->cluster)))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a cluster of %d needs that many workers, and no queue",
@@ -80,21 +85,14 @@ weft_status weft_gemm_reserve_copy(weft_gemm *gemm, int which, weft_factor *copy
 static void find_starts(const weft_tiling *t, weft_start *starts) {
     int team = weft_team_size(t);
     for (int block = 0; block < t->partition.workers * team; block++) {
-        int worker = block / team;
-        if (t->knob[6]) {
-            int P = t->partition.workers, g = t->knob[6], n = 0;
-            for (int r = 0; r < worker % g; r++)
-                n += (P - r + g - 1) / g;
-            worker = n + worker / g;
-        } // KNOB
-        starts[block].walk = weft_walk_start(&t->partition, worker);
+        starts[block].walk = weft_walk_start(&t->partition, block / team);
         starts[block].job = weft_next_job(t, &starts[block].walk, block % team);
     }
 }
 
 /* The starts, and then zeros for the counters and for the sums of atomic adds. */
-weft_status fill_workspace(const weft_context *ctx, const weft_tiling *t, weft_room room,
-                           void *workspace) {
+static weft_status fill_workspace(const weft_context *ctx, const weft_tiling *t, weft_room room,
+                                  void *workspace) {
     int64_t bytes =
         room.starts + room.counters + (t->reduction == WEFT_REDUCTION_ATOMIC ? room.partials : 0);
     void *image = weft_zeroed_array(bytes, 1);
@@ -108,10 +106,8 @@ weft_status fill_workspace(const weft_context *ctx, const weft_tiling *t, weft_r
 
 static weft_status count_clusters(weft_request *request) {
 #ifdef WEFT_WITH_CUDA
-    if (weft_is_for_hopper(request)) {
-        WEFT_TRY(weft_hopper_count_clusters(2, &request->clusters_of_2));
-        WEFT_TRY(weft_hopper_count_clusters(4, &request->clusters_of_4));
-    }
+    for (int size = 2; weft_is_for_hopper(request) && size <= WEFT_LARGEST_CLUSTER; size *= 2)
+        WEFT_TRY(weft_hopper_count_clusters(size, &request->clusters[size]));
 #endif
     (void)request;
     return WEFT_OK;

@@ -19,7 +19,7 @@ static weft_status check_sizes(const weft_gemm_problem *p) {
         if (sizes[i] < 0 || sizes[i] > MOST_EXTENT)
             return WEFT_FAIL(sizes[i] < 0 ? WEFT_ERR_ARGUMENT : WEFT_ERR_LIMIT,
                              "%s is %" PRId64 ", not 0 to %d", names[i], sizes[i], MOST_EXTENT);
-    if (p->type != WEFT_F64 && p->type != WEFT_F32 && !weft_is_half(p->type))
+    if (!weft_is_floating(p->type))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "the type must be WEFT_F64, WEFT_F32, WEFT_F16 or WEFT_BF16");
     if (p->type == WEFT_F64 && p->c_in_f32)

@@ -62,10 +62,10 @@ struct Stages {
 
 // clang-format off
 #define WGMMA_STEP(width, type, step, adds) \
-    "mad.lo.u32 low, %142, " step ", lefts; mov.b64 left, {low, %144};\n" \
-    "mad.lo.u32 low, %143, " step ", rights; mov.b64 right, {low, %144};\n" \
+    "mad.lo.u32 low, %141, " step ", lefts; mov.b64 left, {low, %143};\n" \
+    "mad.lo.u32 low, %142, " step ", rights; mov.b64 right, {low, %143};\n" \
     "wgmma.mma_async.sync.aligned.m64n" #width "k16.f32." type "." type \
-    " {" SUMS_##width "}, left, right, " adds ", 1, 1, %140, %141;\n"
+    " {" SUMS_##width "}, left, right, " adds ", 1, 1, %139, %140;\n"
 
 // A stage is released once the next has been started, so that the tensor cores never run dry.
 #define WGMMA_LOOP(width, type) \
@@ -90,16 +90,16 @@ struct Stages {
     if constexpr (WIDTH == width) \
         asm volatile("{ .reg .pred p, adds, tells; .reg .b64 left, right;\n" \
                      ".reg .b32 done, low, lefts, rights, full, empty;\n" \
-                     "mov.b32 done, 0; mov.b32 empty, %139; setp.ne.b32 tells, %138, 0;\n" \
+                     "mov.b32 done, 0; mov.b32 empty, 0; setp.ne.b32 tells, %138, 0;\n" \
                      "setp.ne.b32 p, %131, 0; @p bra.uni in_f16;\n" \
                      WGMMA_LOOP(width, "bf16") WGMMA_LOOP(width, "f16") \
                      "end: @tells mbarrier.arrive.shared::cluster.b64 _, [empty]; }" \
                      : OPERANDS_64(0), OPERANDS_64(64), "+r"(stage), "+r"(lap) \
                      : /* 130 */ "r"(count), "r"(int{is_f16}), "r"(s.count), \
                        /* 133 */ "r"(Left::LOW + s.left), "r"(Right::LOW + s.right), "r"(s.step), \
-                       /* 136 */ "r"(s.full), "r"(s.empty), "r"(int{s.tells}), "n"(0), \
-                       /* 140 */ "n"(LEFT_K_MAJOR ? 0 : 1), "n"(RIGHT_K_MAJOR ? 0 : 1), \
-                       /* 142 */ "n"(Left::NEXT_16_OF_K), "n"(Right::NEXT_16_OF_K), "n"(Left::HIGH) \
+                       /* 136 */ "r"(s.full), "r"(s.empty), "r"(int{s.tells}), \
+                       /* 139 */ "n"(LEFT_K_MAJOR ? 0 : 1), "n"(RIGHT_K_MAJOR ? 0 : 1), \
+                       /* 141 */ "n"(Left::NEXT_16_OF_K), "n"(Right::NEXT_16_OF_K), "n"(Left::HIGH) \
                      : "memory");
 #define WGMMA_IF_ANY(a, b, c, d) WGMMA_IF(a) WGMMA_IF(b) WGMMA_IF(c) WGMMA_IF(d)
 

@@ -43,9 +43,10 @@ typedef struct weft_tiling {
     weft_gemm_kernel kernel;
     int height, width, depth;
     int team_rows, team_cols, cluster_cols;
+    bool reads_left_once; /* and it is large, so it should not push the right factor out of the
+                             cache */
     weft_gemm_reduction reduction;
     weft_partition partition;
-    int knob[8]; // KNOB
 } weft_tiling;
 
 /* A segment, as one block sees it. */

@@ -1,6 +1,6 @@
 #include "io/npy.h"
 
-#include "core/numbers.h"
+#include "core/text.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,7 +14,7 @@ enum {
 
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 static const char *const type_codes[] = {
-    [WEFT_F64] = "f8", [WEFT_F32] = "f4", [WEFT_I32] = "i4", [WEFT_I64] = "i8"};
+    [WEFT_F64] = "f8", [WEFT_F32] = "f4", [WEFT_I32] = "i4", [WEFT_I64] = "i8", [WEFT_F16] = "f2"};
 
 static weft_status fail(const weft_source *source, const char *cause) {
     return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: %s", source->path,
@@ -28,8 +28,8 @@ static const char *value_of(const char *dictionary, const char *key) {
 }
 
 static weft_status read_type(const weft_source *source, const char *descr, weft_npy *npy) {
-    for (weft_type type = WEFT_F64; descr[0] && type <= WEFT_I64; type++) {
-        if (strncmp(descr + 1, type_codes[type], 2) == 0) {
+    for (weft_type type = WEFT_F64; descr[0] && type <= WEFT_F16; type++) {
+        if (type_codes[type] && strncmp(descr + 1, type_codes[type], 2) == 0) {
             npy->type = type;
             npy->swapped = descr[0] != native_order && descr[0] != '=';
             return WEFT_OK;
@@ -37,23 +37,25 @@ static weft_status read_type(const weft_source *source, const char *descr, weft_
     }
     return fail(source, descr[0] && descr[1] == 'c'
                             ? "the values are complex, and Weft takes only real ones"
-                            : "the dtype is none of float64, float32, int64 and int32");
+                            : "the dtype is none of float64, float32, float16, int64 and int32");
 }
 
 static weft_status read_shape(const weft_source *source, const char *shape, weft_npy *npy) {
-    npy->count = 1;
-    while (*shape != ')') {
+    for (npy->count = 1; *shape != ')'; npy->dims++) {
         char *end;
         int64_t extent = strtoll(shape, &end, 10);
-        if (end == shape || extent < 0 || extent > INT64_MAX / 8)
+        if (end == shape || extent < 0 ||
+            (extent > 0 && weft_max(1, npy->count) > INT64_MAX / 8 / extent))
             return fail(source, "the shape in the .npy header cannot be read");
-        if (extent != 1 && npy->count != 1)
-            return WEFT_FAIL(WEFT_ERR_FORMAT,
-                             "%s: the array is %" PRId64 " x %" PRId64 ", not a vector",
-                             source->path, npy->count, extent);
+        if (npy->dims < 2)
+            npy->extents[npy->dims] = extent;
+        npy->long_dims += extent != 1;
         npy->count *= extent;
+        weft_append(npy->shape, sizeof npy->shape, "%s%" PRId64, npy->dims ? " x " : "", extent);
         shape = end + strspn(end, "L, ");
     }
+    if (npy->dims == 0)
+        weft_append(npy->shape, sizeof npy->shape, "()");
     return WEFT_OK;
 }
 
@@ -70,12 +72,19 @@ weft_status weft_npy_read_header(weft_source *source, weft_npy *npy) {
     const char *descr = value_of(dictionary, "descr"), *shape = value_of(dictionary, "shape");
     if (!descr || !shape)
         return fail(source, "the .npy header has no dtype or no shape");
+    const char *order = value_of(dictionary, "fortran_order");
+    *npy = (weft_npy){.is_fortran = order && *order == 'T'};
     WEFT_TRY(read_type(source, descr, npy));
     return read_shape(source, shape, npy);
 }
 
 static double element_at(const weft_npy *npy, uint64_t *block, int64_t at) {
     size_t bytes = weft_type_bytes(npy->type);
+    if (npy->type == WEFT_F16) {
+        uint16_t half;
+        memcpy(&half, (const char *)block + 2 * at, 2);
+        return weft_widen_half(WEFT_F16, npy->swapped ? __builtin_bswap16(half) : half);
+    }
     union {
         uint64_t bits;
         double f64;
@@ -105,19 +114,24 @@ weft_status weft_npy_read_range(weft_source *source, const weft_npy *npy, int64_
             if (type == WEFT_F32 && isinf((float)value) && !isinf(value))
                 return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: element %" PRId64 " is too large for f32",
                                  source->path, first + done + i);
-            weft_set_real(values, type, done + i, value);
+            weft_set_floating(values, type, done + i, value);
         }
     }
     return WEFT_OK;
 }
 
-void weft_npy_write_header(weft_type type, int64_t count, char header[WEFT_NPY_HEADER_BYTES]) {
+void weft_npy_write_header(weft_type type, weft_order order, int dims, const int64_t *extents,
+                           char header[WEFT_NPY_HEADER_BYTES]) {
     const char start[10] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, WEFT_NPY_HEADER_BYTES - 10, 0};
     memset(header, ' ', WEFT_NPY_HEADER_BYTES);
     memcpy(header, start, sizeof start);
+    char second[24] = "";
+    if (dims == 2)
+        snprintf(second, sizeof second, " %" PRId64, extents[1]);
     int length = snprintf(header + sizeof start, WEFT_NPY_HEADER_BYTES - sizeof start,
-                          "{'descr': '%c%s', 'fortran_order': False, 'shape': (%" PRId64 ",), }",
-                          native_order, type_codes[type], count);
+                          "{'descr': '%c%s', 'fortran_order': %s, 'shape': (%" PRId64 ",%s), }",
+                          native_order, type_codes[type], order == WEFT_ORDER_C ? "False" : "True",
+                          extents[0], second);
     header[sizeof start + (size_t)length] = ' ';
     header[WEFT_NPY_HEADER_BYTES - 1] = '\n';
 }

@@ -47,6 +47,9 @@ static weft_status read_npy(reading *r) {
     const int64_t *mine = r->starts + r->ctx->rank;
     weft_npy npy;
     WEFT_TRY(weft_npy_read_header(&r->text.source, &npy));
+    if (npy.long_dims > 1)
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: the array is %s, not a vector", r->text.source.path,
+                         npy.shape);
     WEFT_TRY(check_length(r, npy.count));
     return weft_npy_read_range(&r->text.source, &npy, mine[0], mine[1] - mine[0], r->type,
                                r->values);

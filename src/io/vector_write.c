@@ -35,7 +35,7 @@ static weft_status write_header(writing *w) {
     int64_t total = w->starts[w->ctx->ranks];
     char header[WEFT_NPY_HEADER_BYTES];
     if (w->is_npy)
-        weft_npy_write_header(w->type, total, header);
+        weft_npy_write_header(w->type, WEFT_ORDER_C, 1, &total, header);
     else
         snprintf(header, sizeof header,
                  "%%%%MatrixMarket matrix array real general\n%" PRId64 " 1\n", total);
