@@ -25,6 +25,6 @@ if(WEFT_WERROR)
 endif()
 if(WEFT_SANITIZE)
   add_compile_options(
-    "$<$<COMPILE_LANGUAGE:C>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g;-fno-omit-frame-pointer>")
+    "$<$<COMPILE_LANGUAGE:C>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1;-fno-omit-frame-pointer>")
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -66,11 +66,15 @@ if(WEFT_WITH_CUDA)
     device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu
     sparse/balanced_cuda.cu sparse/dot_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu
     mesh/weighted_cuda.cu gemm/portable.cu gemm/repack.cu)
-  # Hopper's own instructions, whatever the other architectures are. ptxas only mentions it when
-  # it has had to make them run one at a time, so scripts/lint looks for that.
+  # Hopper's own instructions, whatever the other architectures are.
   weft_add_objects(weft_hopper gemm/hopper.cu gemm/hopper_layout.cu)
   set_target_properties(weft_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
   target_compile_options(weft_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  if(WEFT_WERROR)
+    set_target_properties(weft_hopper PROPERTIES
+      CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/scripts/refuse-slow-code)
+    target_compile_options(weft_hopper PRIVATE -Xptxas=-v)
+  endif()
   foreach(bits 64 32)
     weft_add_objects(weft_f${bits}_cuda mesh/chain_cuda.cu)
     target_compile_definitions(weft_f${bits}_cuda PRIVATE WEFT_REAL_BITS=${bits})
