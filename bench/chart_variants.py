@@ -5,14 +5,11 @@ usage: weft stencil GRID --compare --json | python3 bench/chart_variants.py >doc
 
 import json
 import sys
-from html import escape
+
+from svg import start, text
 
 LEFT, BARS, WIDTH, TOP, ROW = 220, 440, 740, 54, 20
 COLOURS = {"auto": "#d95f02", "naive": "#b8c4d0", "kloop": "#6b93b8", "pipeline": "#2b5c8a"}
-
-
-def text(x: float, y: float, words: str, anchor: str = "start") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
 
 
 def main() -> None:
@@ -24,9 +21,7 @@ def main() -> None:
     ]
     height = TOP + ROW * len(rows) + 10
     title = f"{report['grid']}, {report['levels']} levels, {report['device_name']}"
-    print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}"')
-    print(' font-family="sans-serif" font-size="13">')
-    print(f'<rect width="{WIDTH}" height="{height}" fill="white"/>')
+    print(start(WIDTH, height))
     print(text(10, 20, f"Share of the floor, and microseconds: {title}"))
     for share in (0, 25, 50, 75, 100):
         x = LEFT + BARS * share / 100

@@ -139,18 +139,19 @@ static format format_of(weft_type type) {
 
 /* Against the sum of the terms' sizes. NaN if that is more than rounding can explain. */
 static double error_at(const dense_case *d, int64_t row, int64_t col) {
-    long double sum = 0, size = 0;
+    long double sum = 0, size = 0, peak = 0;
     for (int64_t k = 0; k < d->a.cols; k++) {
         long double term = (long double)entry(&d->a, row, k) * entry(&d->b, k, col);
         sum += term;
         size += fabsl(term);
+        peak = fabsl(sum) > peak ? fabsl(sum) : peak;
     }
     format sums = format_of(d->a.type == WEFT_F64 ? WEFT_F64 : WEFT_F32), c = format_of(d->c.type);
     double found = entry(&d->c, row, col), terms = (double)d->a.cols;
     if (!isfinite(sum))
         return isfinite(found) ? NAN : 0;
-    /* Tensor cores round towards zero, so their errors can add up. */
-    long double allowed = size * sums.unit * (4 + terms / 2) + fabsl(sum) * c.unit +
+    /* Tensor cores round towards zero, so the errors of the running sum can add up. */
+    long double allowed = sums.unit * (4 * size + peak * terms / 2) + fabsl(sum) * c.unit +
                           terms * sums.smallest + c.smallest;
     if (!isfinite(found))
         return size > sums.largest || fabsl(sum) + allowed > c.largest ? INFINITY : NAN;

@@ -1,5 +1,7 @@
 add_executable(example-product product.c)
 target_link_libraries(example-product PRIVATE weft)
+add_executable(example-gemm gemm.c)
+target_link_libraries(example-gemm PRIVATE weft)
 
 if(WEFT_WITH_MPI)
   add_executable(example-ranks ranks.c)

@@ -96,6 +96,7 @@ if(WEFT_WITH_CUDA)
 endif()
 
 weft_add_test(example.product cpu $<TARGET_FILE:example-product>)
+weft_add_test(example.gemm cpu $<TARGET_FILE:example-gemm>)
 if(WEFT_WITH_MPI)
   weft_add_test(example.ranks cpu ${launcher} 3 $<TARGET_FILE:example-ranks>)
   weft_add_test(example.laplacian cpu ${launcher} 2 $<TARGET_FILE:example-laplacian>)

@@ -4,6 +4,8 @@
 #include "gemm/gpu.h"
 #include "gemm/plan.h"
 
+#include <math.h>
+
 static int64_t scaled(const weft_context *ctx, int64_t on_cpu, int64_t on_gpu) {
     return weft_is_gpu(&ctx->device) ? on_gpu : on_cpu;
 }
@@ -157,6 +159,20 @@ static void every_width(weft_context *ctx) {
     }
 }
 
+/* With the shared memory of an A100 and of smaller GPUs, the ring has fewer stages. */
+static void less_shared_memory(weft_context *ctx) {
+    dice d = {9};
+    for (int i = 0; weft_is_gpu(&ctx->device) && i < 2 * 4 * 2; i++) {
+        ctx->device.near_bytes = weft_min(ctx->device.near_bytes, (i < 8 ? 163 : 99) << 10);
+        gemm_case c = gemm_case_of(gemm_types[i % 4], 260, 300, 333);
+        gemm_set_layout(&c, (int)roll(&d, 8));
+        c.options.portable = 1;
+        c.options.tile_n = weft_portable_width(c.problem.type, i / 4 % 2 && i != 12);
+        c.options.workers = 5;
+        gemm_check(ctx, &c, &d);
+    }
+}
+
 static void empty_sizes(weft_context *ctx) {
     dice d = {5};
     for (int i = 1; i < 16 * kinds_of(ctx); i++) {
@@ -165,8 +181,8 @@ static void empty_sizes(weft_context *ctx) {
         c.beta = i / 16 % 2 ? 0 : 2;
         gemm_open(ctx, &c, &d);
         bool writes = (i & 11) == 0, reads = i % 16 == 0;
-        EXPECT_OK(weft_gemm_run(c.gemm, 1, reads ? c.a.start : NULL, reads ? c.b.start : NULL,
-                                c.beta, writes ? c.c.start : NULL));
+        EXPECT_OK(weft_gemm_run(c.gemm, reads ? 1 : INFINITY, reads ? c.a.start : NULL,
+                                reads ? c.b.start : NULL, c.beta, writes ? c.c.start : NULL));
         gemm_expect_result(ctx, &c);
         weft_gemm_destroy(&c.gemm);
     }
@@ -258,6 +274,7 @@ const test gemm_tests[] = {TEST(every_layout_and_type),
                            TEST(every_width),
                            TEST(every_schedule_reduction_order_and_layout),
                            TEST(random_cases),
+                           TEST(less_shared_memory),
                            TEST(empty_sizes),
                            TEST(any_count_of_workers),
                            TEST(same_bits_in_every_run_and_reduction),

@@ -96,6 +96,8 @@ static void takes_parts_of_one_array(weft_context *ctx) {
     gemm_case c = gemm_case_of(WEFT_F64, 2, 2, 1);
     c.problem.lda = c.problem.ldb = c.problem.ldc = 3;
     gemm_plan(ctx, &c);
+    EXPECT_ERROR(weft_gemm_run(c.gemm, -1, array + 3, array + 5, 1, array + 4), WEFT_ERR_ARGUMENT,
+                 "C overlaps B");
     EXPECT_OK(weft_gemm_run(c.gemm, -1, array + 3, array + 1, 1, array + 4));
     EXPECT_OK(weft_copy(ctx, values, array, sizeof values));
     for (int i = 0; i < LENGTH(values); i++)

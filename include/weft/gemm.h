@@ -37,7 +37,8 @@ typedef enum weft_gemm_schedule {
     WEFT_SCHEDULE_STREAMK = 4 /* equal shares of the iterations */
 } weft_gemm_schedule;
 
-/* Who adds up the pieces of a tile. All but the last give the same bits. */
+/* Who adds up the pieces of a tile. With all but the last, a plan gives the same bits in every run.
+ */
 typedef enum weft_gemm_reduction {
     WEFT_REDUCTION_AUTO = 0, /* the last arriver, or a second kernel for many pieces */
     WEFT_REDUCTION_LAST_ARRIVER = 1,
@@ -81,9 +82,9 @@ WEFT_API weft_status weft_gemm_create(weft_context *ctx, const weft_gemm_problem
 WEFT_API void weft_gemm_destroy(weft_gemm **gemm);
 
 /* The arrays are in the device's memory, and C shares no element with A or B. With beta 0, C is not
- * read, and with alpha 0, nothing in A or B reaches it. On a GPU the work is left on the context's
- * stream. It allocates nothing, except once for a 16-bit A or B that starts off a multiple of 16
- * bytes where the problem did not say `unaligned`. */
+ * read, and with alpha 0, nothing in A or B reaches it. Only an empty matrix may be null. On a GPU
+ * the work is left on the context's stream. It allocates nothing, except once for a 16-bit A or B
+ * that starts off a multiple of 16 bytes where the problem did not say `unaligned`. */
 WEFT_API weft_status weft_gemm_run(weft_gemm *gemm, double alpha, const void *a, const void *b,
                                    double beta, void *c);
 

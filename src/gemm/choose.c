@@ -3,7 +3,7 @@
 #include "gemm/choose.h"
 
 #include "core/halves.h"
-#include "gemm/gpu.h"
+
 #include "gemm/packed.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
     MOST_UNITS = 1 << 20,
     MOST_TEAM_COLS = 8,
     BAND = 8, /* makes the tiles of one wave about a square */
-    USUAL_WORKSPACE = 64 << 20,
+
     MOST_WORKSPACE = 1 << 30,
     CPU_DEPTH = 256,
     MOST_CPU_DEPTH = 2048,
@@ -65,7 +65,7 @@ static void keep(search *s, weft_gemm_schedule schedule, weft_tiling t) {
     if (bytes > MOST_WORKSPACE)
         return;
     weft_choice choice = {s->is_swapped, schedule, t, weft_gemm_cost(s->device, &s->product, &t)};
-    if (bytes >= USUAL_WORKSPACE) /* only if the options leave nothing else */
+    if (bytes >= WEFT_USUAL_WORKSPACE) /* only if the options leave nothing else */
         choice.cost *= (double)bytes;
     int at = s->count;
     s->count += s->count < s->room;
@@ -117,7 +117,7 @@ static void try_splits(search *s, weft_tiling t) {
     if (most < 2 && s->options->schedule == WEFT_SCHEDULE_SPLITK) {
         weft_tiling halved = t;
         weft_deal_splitk(&halved.partition, 2);
-        try_split(s, t, bytes_for(s, &halved) < USUAL_WORKSPACE ? 2 : 1);
+        try_split(s, t, bytes_for(s, &halved) < WEFT_USUAL_WORKSPACE ? 2 : 1);
     }
 }
 
@@ -222,10 +222,13 @@ static void try_hopper_tiles(search *s) {
     }
 }
 
+static bool has_room_for_wide_tiles(const search *s) {
+    return s->product.type != WEFT_F64 || s->device->near_bytes >= WEFT_WIDE_F64_SHARED_BYTES;
+}
+
 static void try_portable_tiles(search *s) {
     weft_type type = s->product.type;
-    bool has_room = type != WEFT_F64 || s->device->near_bytes >= WEFT_WIDE_F64_SHARED_BYTES;
-    for (int is_wide = has_room; is_wide >= 0; is_wide--)
+    for (int is_wide = has_room_for_wide_tiles(s); is_wide >= 0; is_wide--)
         try_tile(s, WEFT_KERNEL_PORTABLE, WEFT_GPU_HEIGHT, weft_portable_width(type, is_wide),
                  weft_is_half(type) ? WEFT_PORTABLE_HALF_DEPTH : WEFT_PORTABLE_DEPTH);
 }
@@ -234,8 +237,8 @@ static void try_portable_tiles(search *s) {
 static void try_cpu_tiles(search *s) {
     const weft_product *p = &s->product;
     int64_t size = (int64_t)weft_type_bytes(weft_sum_type(p->type));
-    int64_t room =
-        weft_min(weft_min(s->device->near_bytes, 1 << 20), USUAL_WORKSPACE / s->device->threads);
+    int64_t room = weft_min(weft_min(s->device->near_bytes, 1 << 20),
+                            WEFT_USUAL_WORKSPACE / s->device->threads);
     int64_t elements = room / 2 / size;
     int panel = WEFT_PANEL_VECTORS * WEFT_CACHE_LINE_BYTES / (int)size;
     for (int64_t tallest = weft_max(panel, elements / CPU_DEPTH); tallest >= panel; tallest /= 2) {
@@ -258,11 +261,19 @@ static void try_cpu_tiles(search *s) {
 
 static weft_status explain(const search *s) {
     weft_type type = s->product.type;
+    int cluster = s->options->cluster;
+    if (s->has_tile && weft_is_for_hopper(s->request) && cluster > 1 &&
+        !s->request->clusters[cluster])
+        return WEFT_FAIL(WEFT_ERR_LIMIT, "this GPU has no room for a cluster of %d", cluster);
     if (s->has_tile)
         return WEFT_FAIL(
             WEFT_ERR_LIMIT,
-            "these options need over 1 GiB of workspace, over %d tiles or over %d pieces",
+            "the product needs over %d tiles, over %d pieces or over 1 GiB of workspace",
             MOST_TILES, MOST_UNITS);
+    if (!has_room_for_wide_tiles(s))
+        return WEFT_FAIL(
+            WEFT_ERR_ARGUMENT,
+            "in f64 this GPU has shared memory only for tiles of 128x32x16 and 32x128x16");
     if (weft_is_for_hopper(s->request))
         return WEFT_FAIL(
             WEFT_ERR_ARGUMENT,

@@ -29,6 +29,10 @@ int weft_gemm_workers(const weft_request *request);
  * there are. */
 weft_status weft_gemm_choose(const weft_request *request, weft_choice *choices, int *count);
 
+enum {
+    WEFT_USUAL_WORKSPACE = 64 << 20
+};
+
 typedef struct weft_room {
     int64_t starts, counters, partials, scratch; /* in bytes; each keeps the next aligned */
 } weft_room;

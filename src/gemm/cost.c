@@ -2,7 +2,7 @@
 #include "gemm/choose.h"
 
 #include "core/halves.h"
-#include "gemm/gpu.h"
+
 #include "gemm/packed.h"
 
 #include <math.h>
@@ -26,6 +26,16 @@ static estimate estimate_of(const weft_partition *p) {
                       is_even ? 0 : (double)p->streamed / p->tiles};
 }
 
+/* Workers beyond those that run at once wait for their turn. */
+static double turns_of(const weft_device *device, const weft_tiling *t) {
+    return (double)weft_ceil_div((int64_t)t->partition.workers * weft_team_size(t),
+                                 device->multiprocessors);
+}
+
+static double share_of(const weft_device *device, const weft_tiling *t) {
+    return fmin(1, (double)t->partition.workers * weft_team_size(t) / device->multiprocessors);
+}
+
 static double cpu_cost(const weft_device *device, const weft_product *p, const weft_tiling *t) {
     estimate e = estimate_of(&t->partition);
     double lanes = (double)(16 << device->isa) / (double)weft_type_bytes(weft_sum_type(p->type));
@@ -37,8 +47,7 @@ static double cpu_cost(const weft_device *device, const weft_product *p, const w
     double right = cols * (converts ? 3 : p->right.is_k_major ? 0.3 : 1.5);
     double iteration = depth * (multiply + left + right) + vectors * cols * 4;
     double store = rows * cols * (p->row_stride == 1 ? 0.5 : 3);
-    double turns = (double)weft_ceil_div(t->partition.workers, device->threads);
-    return turns * (e.iterations * iteration + e.tiles * store + (e.pieces - 1) * rows * cols) +
+    return (e.iterations * iteration + e.tiles * store + (e.pieces - 1) * rows * cols) +
            (t->partition.workers > 1 ? 5000 : 0);
 }
 
@@ -51,7 +60,7 @@ static double portable_cost(const weft_device *device, const weft_product *p,
                        : p->type == WEFT_F32 ? 0.48 + 0.0106 * t->width
                                              : 0.2 + 0.002 * t->width;
     double size = t->width / 256.0 * (p->type == WEFT_F64 ? 2 : 1);
-    double share = (double)t->partition.workers / device->multiprocessors;
+    double share = share_of(device, t);
     double reduce = t->reduction == WEFT_REDUCTION_SECOND_KERNEL
                         ? 3 + 12 * size * share
                         : 2 + 2.5 * size * (e.pieces - 1) + 4 * size * share;
@@ -79,7 +88,7 @@ static traffic traffic_of(const weft_device *device, const weft_product *p, cons
     return (traffic){t->height * t->width / 32768.0, rows + cols,
                      lines_asked(p, &p->left, rows / t->cluster_cols) +
                          lines_asked(p, &p->right, cols / t->team_rows),
-                     (double)t->partition.workers * weft_team_size(t) / device->multiprocessors};
+                     share_of(device, t)};
 }
 
 /* The slowest of the tensor cores, the block's port, its producer, the cache and the ring. */
@@ -140,8 +149,8 @@ static double hopper_cost(const weft_device *device, const weft_product *p, cons
 
 double weft_gemm_cost(const weft_device *device, const weft_product *product,
                       const weft_tiling *tiling) {
-    if (tiling->kernel == WEFT_KERNEL_PACKED)
-        return cpu_cost(device, product, tiling);
-    return (tiling->kernel == WEFT_KERNEL_PORTABLE ? portable_cost : hopper_cost)(device, product,
-                                                                                  tiling);
+    return turns_of(device, tiling) * (tiling->kernel == WEFT_KERNEL_PACKED ? cpu_cost
+                                       : tiling->kernel == WEFT_KERNEL_PORTABLE
+                                           ? portable_cost
+                                           : hopper_cost)(device, product, tiling);
 }

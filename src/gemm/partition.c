@@ -49,7 +49,7 @@ weft_load weft_load_of(const weft_partition *p) {
         for (weft_walk walk = weft_walk_start(p, worker); walk.unit < p->units;) {
             weft_segment s = weft_next_of_unit(p, &walk);
             iterations += s.count;
-            load.split_tiles += s.unit == s.first_unit && s.unit != s.last_unit;
+
             load.most_pieces = (int)weft_max(load.most_pieces, s.last_unit - s.first_unit + 1);
         }
         load.most_iterations = weft_max(load.most_iterations, iterations);

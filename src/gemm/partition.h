@@ -174,7 +174,7 @@ WEFT_INTERNAL void weft_deal_streamk(weft_partition *p, int least_share);
 typedef struct weft_load {
     int64_t most_iterations; /* of one worker */
     int most_pieces;         /* of one tile */
-    int split_tiles;
+
 } weft_load;
 
 WEFT_INTERNAL weft_load weft_load_of(const weft_partition *p);

@@ -163,6 +163,9 @@ static weft_status plan(weft_gemm *gemm, const weft_gemm_problem *problem,
         weft_gemm_describe(gemm);
         return WEFT_OK;
     }
+    weft_gemm_options *o = &gemm->request.options;
+    if (asked.k == 0) /* which is not for the kernel that the tile was meant for */
+        o->tile_m = o->tile_n = o->tile_k = WEFT_AUTO;
     weft_choice best;
     WEFT_TRY(count_clusters(&gemm->request));
     WEFT_TRY(weft_gemm_choose(&gemm->request, &best, &(int){1}));

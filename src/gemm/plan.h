@@ -22,6 +22,7 @@ struct weft_gemm {
     void *encoder;            /* the driver's, of Hopper's tensor maps */
     bool is_recorded;
     weft_load load;
+    int64_t split_tiles;
     char description[256];
 };
 

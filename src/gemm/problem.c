@@ -49,7 +49,10 @@ static weft_status measure(stored *s, int64_t batch, weft_type type, weft_footpr
                          span * size);
     s->stride = is_empty ? 0 : (int64_t)stride;
     s->leading = is_empty ? 0 : s->lines > 1 ? s->leading : weft_round_up(s->length, 8);
-    footprint->bytes = is_empty ? 0 : (int64_t)(span * size);
+    int64_t bytes = is_empty ? 0 : (int64_t)size;
+    *footprint = (weft_footprint){is_empty ? 0 : (int64_t)(span * size),
+                                  ((s->lines - 1) * s->leading + s->length) * bytes,
+                                  s->length * bytes, .line_step = s->leading * bytes};
     footprint->has_gaps =
         (s->lines > 1 && s->leading > s->length) || s->stride > s->lines * s->length;
     return WEFT_OK;

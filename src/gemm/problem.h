@@ -7,6 +7,7 @@
 /* What an array takes up, from its first element to its last. */
 typedef struct weft_footprint {
     int64_t bytes;
+    int64_t matrix_bytes, line_bytes, line_step;
     bool has_gaps;
 } weft_footprint;
 

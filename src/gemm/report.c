@@ -50,14 +50,28 @@ static weft_gemm_info info_of(const weft_gemm *gemm) {
     info.most_pieces = gemm->load.most_pieces;
     info.tiles = weft_ceil_div(p->left.extent, t->height) *
                  weft_ceil_div(p->right.extent, t->width) * p->batch;
-    info.split_tiles = weft_min(info.tiles, (int64_t)gemm->load.split_tiles * weft_team_size(t));
+    info.split_tiles = gemm->split_tiles;
     info.waves = (double)info.tiles / info.workers;
     info.utilization = info.waves * t->partition.iterations / (double)gemm->load.most_iterations;
     double padded = (double)info.tiles * t->height * t->width * t->partition.iterations * t->depth;
-    info.padding = 1 - (double)p->left.extent * p->right.extent * p->depth * p->batch / padded;
+    info.padding =
+        p->depth == 0 ? 0
+                      : 1 - (double)p->left.extent * p->right.extent * p->depth * p->batch / padded;
     info.workspace_bytes = gemm->workspace_bytes;
     info.repacked_bytes = gemm->copies[WEFT_A].bytes + gemm->copies[WEFT_B].bytes;
     return info;
+}
+
+static int64_t count_split_tiles(const weft_tiling *t, const weft_product *p) {
+    int64_t count = 0;
+    for (int tile = 0; tile < t->partition.streamed; tile++) {
+        weft_segment s = weft_streamed_tile(&t->partition, tile);
+        for (int member = 0; s.first_unit != s.last_unit && member < weft_team_size(t); member++) {
+            weft_cell corner = weft_corner_of(t, tile, member);
+            count += corner.row < p->left.extent && corner.col < p->right.extent;
+        }
+    }
+    return count;
 }
 
 void weft_gemm_describe(weft_gemm *gemm) {
@@ -69,6 +83,7 @@ void weft_gemm_describe(weft_gemm *gemm) {
         return;
     }
     gemm->load = weft_load_of(&gemm->choice.tiling.partition);
+    gemm->split_tiles = count_split_tiles(&gemm->choice.tiling, &gemm->work.product);
     weft_gemm_info info = info_of(gemm);
     weft_append(text, room, "%s, %" PRId64 " tile%s of %dx%dx%d as %s on %d worker%s", info.kernel,
                 info.tiles, info.tiles == 1 ? "" : "s", info.tile_m, info.tile_n, info.tile_k,

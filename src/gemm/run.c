@@ -21,8 +21,11 @@ static weft_status launch(weft_gemm *gemm, const weft_stream *stream, weft_produ
     static weft_packed_fn *const on_cpu[][2] = WEFT_VARIANT_TABLE(weft_packed_run);
     if (weft_product_is_empty(&product))
         return WEFT_OK;
-    if (product.depth == 0) /* nothing is read, but the addresses must be some */
+    if (product.depth == 0) { /* nothing is read, but the addresses must be some */
         product.left.data = product.right.data = gemm->work.counters;
+        product.alpha = 0;
+        product.alpha_at = NULL;
+    }
 #ifdef WEFT_WITH_CUDA
     WEFT_TRY(copy_if_needed(gemm, stream, WEFT_A, &product.left));
     WEFT_TRY(copy_if_needed(gemm, stream, WEFT_B, &product.right));
@@ -54,12 +57,18 @@ static weft_status check_array(const weft_gemm *gemm, const void *array, weft_ty
     return fault ? WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s %s", name, fault) : WEFT_OK;
 }
 
-/* Parts of one array may lie between each other's lines, so gaps give the benefit of the doubt. */
+static bool lies_in_first_matrix(const void *element, const void *array, weft_footprint f) {
+    uintptr_t offset = (uintptr_t)element - (uintptr_t)array;
+    return offset < (uintptr_t)f.matrix_bytes && (int64_t)offset % f.line_step < f.line_bytes;
+}
+
+/* Parts of one array may lie between each other's lines, so this finds only the plain cases. */
 static weft_status check_apart(const weft_gemm *gemm, int which, const void *factor,
                                const void *c) {
     weft_footprint f = gemm->footprints[which], result = gemm->footprints[WEFT_C];
     if (weft_overlap(factor, f.bytes, c, result.bytes) &&
-        (factor == c || !(f.has_gaps || result.has_gaps)))
+        (!(f.has_gaps || result.has_gaps) || lies_in_first_matrix(c, factor, f) ||
+         lies_in_first_matrix(factor, c, result)))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "C overlaps %c", 'A' + which);
     return WEFT_OK;
 }

@@ -57,6 +57,12 @@ weft_status weft_gemm_time(weft_gemm *gemm, const void *a, const void *b, void *
     return status;
 }
 
+static bool fits(const weft_gemm *gemm, const weft_choice *choice) {
+    const weft_request *r = &gemm->request;
+    return weft_room_bytes(weft_room_for(r->device, r->product.type, &choice->tiling)) <
+           WEFT_USUAL_WORKSPACE;
+}
+
 weft_status weft_gemm_tune(weft_gemm *gemm, const void *a, const void *b, void *c) {
     WEFT_REQUIRE(gemm);
     if (gemm->is_recorded)
@@ -68,7 +74,7 @@ weft_status weft_gemm_tune(weft_gemm *gemm, const void *a, const void *b, void *
     int count = weft_is_gpu(device) ? GPU_CHOICES : CPU_CHOICES, best = 0;
     WEFT_TRY(weft_gemm_run(gemm, 1, a, b, 0, c));
     WEFT_TRY(weft_gemm_choose(&gemm->request, choices, &count));
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && (i == 0 || fits(gemm, &choices[i])); i++) {
         weft_report_progress(gemm->ctx, "tuning", (double)i / count);
         WEFT_TRY(weft_gemm_adopt(gemm, &choices[i]));
         WEFT_TRY(weft_gemm_time(gemm, a, b, c, TUNING_SAMPLES, &choices[i].cost));

@@ -8,8 +8,8 @@
 #include <limits.h>
 
 MPI_Datatype weft_mpi_type(weft_type type) {
-    MPI_Datatype types[] = {MPI_DOUBLE, MPI_FLOAT, MPI_INT32_T, MPI_INT64_T, MPI_BYTE};
-    return types[type];
+    MPI_Datatype types[] = {MPI_DOUBLE, MPI_FLOAT, MPI_INT32_T, MPI_INT64_T};
+    return type < WEFT_BYTES ? types[type] : MPI_BYTE;
 }
 
 MPI_Op weft_mpi_operation(weft_reduction reduction) {

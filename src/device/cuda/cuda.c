@@ -278,7 +278,8 @@ weft_status weft_cuda_open(int gpu, int host_rank, weft_device *device, int *vis
     device->near_bytes = (int64_t)properties.sharedMemPerBlockOptin;
     device->cache_bytes = properties.l2CacheSize;
     /* Before CUDA 12.3 such a launch could not be captured into a graph. */
-    device->overlaps_launch = properties.major >= 9 && CUDART_VERSION >= 12030;
+    device->overlaps_launch =
+        properties.major >= 9 && CUDART_VERSION >= 12030 && weft_cuda_kernels_wait();
     snprintf(device->name, sizeof device->name, "%s", properties.name);
     return WEFT_OK;
 }

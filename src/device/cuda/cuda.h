@@ -11,6 +11,10 @@ WEFT_INTERNAL weft_status weft_cuda_open(int gpu, int host_rank, weft_device *de
 /* Turns a cudaError_t into a status and a sentence about `action`. */
 WEFT_INTERNAL weft_status weft_cuda_check(int error, const char *action);
 
+/* Whether the code that this GPU runs can wait for an earlier kernel. That for 8.0 cannot, on any.
+ */
+WEFT_INTERNAL bool weft_cuda_kernels_wait(void);
+
 WEFT_INTERNAL weft_status weft_cuda_gather(const weft_stream *stream, void *to, const void *from,
                                            const uint32_t *picks, int64_t count,
                                            size_t element_bytes);

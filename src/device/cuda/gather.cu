@@ -28,3 +28,11 @@ weft_status weft_cuda_gather(const weft_stream *stream, void *to, const void *fr
     return element_bytes == 4 ? launch_gather<uint32_t>(stream, to, from, picks, count)
                               : launch_gather<uint64_t>(stream, to, from, picks, count);
 }
+
+// All kernels but Hopper's own are built for the same architectures, so one speaks for them.
+bool weft_cuda_kernels_wait(void) {
+    cudaFuncAttributes attributes = {};
+    if (cudaFuncGetAttributes(&attributes, gather<uint32_t>) != cudaSuccess)
+        cudaGetLastError();
+    return attributes.ptxVersion >= 90;
+}
