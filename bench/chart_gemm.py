@@ -26,7 +26,9 @@ def main() -> None:
         ratios.setdefault(m, []).append(line["us"]["cublaslt-best"] / line["us"]["weft"])
     right = LEFT + COLUMN * len(ratios)
     print(start(right + 10, TOP + PLOT + 56))
-    print(text(10, 20, f"Speed over cuBLASLt's best in bf16, for ten weights: {lines[0]['hardware']}"))
+    print(
+        text(10, 20, f"Speed over cuBLASLt's best in bf16, for ten weights: {lines[0]['hardware']}")
+    )
     for tenths in range(8, 13):
         y = height_of(tenths / 10)
         print(f'<path d="M{LEFT} {y:.0f}H{right}" stroke="{"#444" if tenths == 10 else "#ddd"}"/>')

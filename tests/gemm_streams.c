@@ -18,14 +18,14 @@ static gemm_case open_split_case(weft_context *ctx, weft_type type, weft_gemm_re
     c.problem.c_in_f32 = type != WEFT_F64;
     c.options.schedule = WEFT_SCHEDULE_STREAMK;
     c.options.reduction = reduction;
-    c.options.cluster = 1 + (int)roll(d, 2);
+    c.options.cluster = m > 64 ? 1 + (int)roll(d, 2) : 1;
     gemm_open(ctx, &c, d);
     EXPECT(c.info.split_tiles > 0);
     return c;
 }
 
-/* With two or three multiprocessors free, the workers run one after the other. A kernel's first
- * launch waits for all others, so that comes before. */
+/* With one multiprocessor free, the workers run one after the other; a cluster needs several that
+ * are close together. A kernel's first launch waits for all others, so that comes before. */
 static void ends_beside_a_kernel_that_holds_the_gpu(weft_context *ctx) {
     static const weft_gemm_reduction reductions[] = {
         WEFT_REDUCTION_LAST_ARRIVER, WEFT_REDUCTION_SECOND_KERNEL, WEFT_REDUCTION_ATOMIC};
@@ -37,7 +37,7 @@ static void ends_beside_a_kernel_that_holds_the_gpu(weft_context *ctx) {
     for (int i = 0; i < 4 * 3; i++) {
         gemm_case c =
             open_split_case(ctx, gemm_types[i % 4], reductions[i / 4], i % 4 == 2 ? 16 : 300, &d);
-        int held = ctx->device.multiprocessors - (c.info.cluster > 1 ? 16 : 2);
+        int held = ctx->device.multiprocessors - (c.info.cluster > 1 ? 24 : 1);
         gemm_run(&c);
         gemm_reset(ctx, &c);
         *state = (hog){0};

@@ -47,18 +47,25 @@ template <class T> __device__ inline T same_in_warp(T value) {
 }
 
 __device__ inline void sync_group(Seat seat) {
-    asm volatile("bar.sync %0, %1;" ::"r"(1 + seat.group), "n"(GROUP) : "memory");
+    if (seat.group == 0)
+        asm volatile("bar.sync 1, %0;" ::"n"(GROUP) : "memory");
+    else
+        asm volatile("bar.sync 2, %0;" ::"n"(GROUP) : "memory");
 }
 
-// Also a barrier.
-__device__ inline bool any_in_group(Seat seat, bool mine) {
+template <int BARRIER> __device__ inline bool any_at(bool mine) {
     int any;
     asm volatile("{ .reg .pred p; setp.ne.b32 p, %1, 0; bar.red.or.pred p, %2, %3, p;"
                  "selp.b32 %0, 1, 0, p; }"
                  : "=r"(any)
-                 : "r"(static_cast<int>(mine)), "r"(1 + seat.group), "n"(GROUP)
+                 : "r"(static_cast<int>(mine)), "n"(BARRIER), "n"(GROUP)
                  : "memory");
     return any;
+}
+
+// Also a barrier.
+__device__ inline bool any_in_group(Seat seat, bool mine) {
+    return seat.group == 0 ? any_at<1>(mine) : any_at<2>(mine);
 }
 
 __device__ inline unsigned shared_address(const void *pointer) {

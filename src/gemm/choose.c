@@ -181,9 +181,11 @@ static void try_team(search *s, weft_tiling t) {
     try_schedules(s, t);
 }
 
+/* A cluster of narrow blocks would not start until half of the GPU was free. */
 static void try_teams(search *s, weft_tiling t) {
+    int largest = t.kernel == WEFT_KERNEL_NARROW ? 1 : WEFT_LARGEST_CLUSTER;
     for (t.team_rows = 1; t.team_rows <= WEFT_TALLEST_CLUSTER; t.team_rows *= 2)
-        for (t.cluster_cols = 1; weft_cluster_size(&t) <= WEFT_LARGEST_CLUSTER; t.cluster_cols *= 2)
+        for (t.cluster_cols = 1; weft_cluster_size(&t) <= largest; t.cluster_cols *= 2)
             for (t.team_cols = t.cluster_cols; t.team_cols <= MOST_TEAM_COLS;
                  t.team_cols += t.cluster_cols)
                 if (allows(s->options->cluster, weft_cluster_size(&t)))

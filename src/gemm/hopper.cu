@@ -107,22 +107,24 @@ __global__ void __launch_bounds__(WIDEST == WEFT_WIDEST ? WIDE_THREADS : NARROW_
     const weft_tiling &t = h.work.tiling;
     int thread = threadIdx.x;
     int warp = same_in_warp(thread / WARP);
-    if (warp == PRODUCER && is_elected())
-        look_ahead(h);
-    if (thread < h.stages) {
-        barrier_init(shared_address(&control->full[thread]), 1);
-        barrier_init(shared_address(&control->empty[thread]),
-                     t.height / GROUP_ROWS * weft_cluster_size(&t));
+    if (warp < PRODUCER && is_elected()) { // a warp's threads would take turns at it
+        for (int stage = warp; stage < h.stages; stage += PRODUCER) {
+            barrier_init(shared_address(&control->full[stage]), 1);
+            barrier_init(shared_address(&control->empty[stage]),
+                         t.height / GROUP_ROWS * weft_cluster_size(&t));
+        }
     }
-    __syncthreads();
     publish_barriers();
     int group = warp / (GROUP / WARP);
     if (group == 2) {
+        const weft_start start = look_ahead(h);
+        await_barriers();
         if constexpr (WIDEST == WEFT_WIDEST)
             asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
         if (warp == PRODUCER && is_elected())
-            produce(h, Ring());
+            produce(h, Ring(), start.job, start.walk);
     } else {
+        await_barriers();
         if constexpr (WIDEST == WEFT_WIDEST)
             asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
         consume<WIDEST>(h, Ring(),

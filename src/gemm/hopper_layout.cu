@@ -78,14 +78,16 @@ weft_status map_c(void *encoder, HopperWork *h) {
                 : WEFT_OK;
 }
 
-// A stage has room for all that its main loop reads. What the ring can spare is for staging.
+// A stage has room for all that its main loop reads. What the ring can spare is for staging,
+// which never waits if it has one square more than a tile.
 void divide_shared_memory(HopperWork *h) {
     const weft_product &p = h->work.product;
     const weft_tiling &t = h->work.tiling;
     bool is_wide = t.kernel == WEFT_KERNEL_WIDE;
     int step = weft_hopper_width_step(p.left.is_k_major, p.right.is_k_major);
     int groups = t.height / GROUP_ROWS, least = is_wide ? STAGING_BYTES<float> : 0;
-    int all_squares = std::max(least, is_wide ? (t.width + SQUARE - 1) / SQUARE * BLOCK_BYTES : 0);
+    int all_squares = std::max(
+        least, is_wide ? std::min(4, (t.width + SQUARE - 1) / SQUARE + 1) * BLOCK_BYTES : 0);
     int room = (is_wide ? MOST_SHARED_BYTES : NARROW_SHARED_BYTES) - sizeof(Control);
     h->stage_bytes = (t.height + (t.width + step - 1) / step * step) * LINE_BYTES;
     h->stages = std::min(MOST_STAGES, (room - groups * all_squares) / h->stage_bytes);

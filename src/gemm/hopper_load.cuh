@@ -87,10 +87,14 @@ __device__ inline int k_at(const Job &job, int step) {
     return weft_iteration_at(&job.segment, step) * WEFT_HOPPER_DEPTH;
 }
 
-__device__ inline void look_ahead(const HopperWork &h) {
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(h.work.starts + blockIdx.x));
-    prefetch_map(h.left_maps);
-    prefetch_map(h.right_maps);
+// For all threads of the producer's group, while the barriers are published.
+__device__ inline weft_start look_ahead(const HopperWork &h) {
+
+    if (threadIdx.x == blockDim.x - 1) {
+        prefetch_map(h.left_maps);
+        prefetch_map(h.right_maps);
+    }
+    return h.work.starts[blockIdx.x];
 }
 
 // The L2 cache is coherent, so it may be filled while the kernel ahead could still write.
@@ -141,12 +145,11 @@ __device__ inline void load_job(const HopperWork &h, const Job &job, Place place
                [&](auto left, auto right) { load_stages(h, job, place, left, right, ring); });
 }
 
-__device__ inline void produce(const HopperWork &h, Ring ring) {
+__device__ inline void produce(const HopperWork &h, Ring ring, Job job, weft_walk walk) {
     const weft_tiling &t = h.work.tiling;
     const Place place(t);
-    Job job = h.work.starts[blockIdx.x].job;
-    weft_walk walk = h.work.starts[blockIdx.x].walk;
-    prefetch_factors(h, job, place);
+    if (t.reads_left_once)
+        prefetch_factors(h, job, place);
     if (h.has_c_maps) {
         prefetch_map(&h.c_square);
         prefetch_map(t.width % SQUARE ? &h.c_rest : &h.c_square);

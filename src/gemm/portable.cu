@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(COMPUTING_THREADS, 1)
     __shared__ Job job;
     __shared__ weft_walk walk;
     int thread = threadIdx.x;
-    const Seat seat = {0, thread / GROUP, thread % GROUP};
+    const Seat seat = {0, same_in_warp(thread / GROUP), thread % GROUP};
     if (thread == 0)
         walk = weft_walk_start(&work.tiling.partition, blockIdx.x);
     wait_for_earlier_work();

@@ -32,11 +32,14 @@ __device__ inline unsigned address_in_block(unsigned address, int block) {
     return there;
 }
 
-// After it, all threads and copies of the cluster may use the barriers.
+// All threads call both. After the second, they and the cluster's copies may use the barriers.
 __device__ inline void publish_barriers() {
-    asm volatile("fence.mbarrier_init.release.cluster;\n"
-                 "barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::
+    asm volatile("fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed;" ::
                      : "memory");
+}
+
+__device__ inline void await_barriers() {
+    asm volatile("barrier.cluster.wait;" ::: "memory");
 }
 
 // True for one thread of the warp. The compiler then knows that it runs alone.
