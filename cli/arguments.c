@@ -114,3 +114,14 @@ weft_context_options context_options(common_options common) {
     options.threads = common.threads;
     return options;
 }
+
+int resolve_output(job *j, common_options common, const char **path, bool *is_standard) {
+    *is_standard = *path && strcmp(*path, "-") == 0;
+    if (*is_standard && common.json) {
+        job_complain(j, "--output - and --json cannot share standard output");
+        return EXIT_USAGE;
+    }
+    if (*is_standard)
+        *path = "/dev/stdout";
+    return KEEP_GOING;
+}

@@ -55,4 +55,8 @@ typedef struct common_options {
 
 weft_context_options context_options(common_options common);
 
+/* Finds whether --output means standard output, as "-" does. Returns KEEP_GOING or the exit status.
+ */
+int resolve_output(job *j, common_options common, const char **path, bool *is_standard);
+
 #endif

@@ -16,13 +16,14 @@ typedef struct request {
     const char *shape, *tile, *output_path;
     int64_t sizes[3];
     int precision, schedule, reduction, order, repeats;
-    bool transposes_b, is_portable, sweeps;
+    bool transposes_b, is_portable, sweeps, prints_c;
     weft_gemm_options options;
 } request;
 
 typedef struct outcome {
     weft_gemm_info info;
     double plan_seconds, seconds, error;
+    bool is_misused; /* the options do not go together */
 } outcome;
 
 static bool convert(job *j, const char *path, weft_dense *matrix, weft_type type) {
@@ -60,9 +61,10 @@ static bool read_files(job *j, const request *asked, dense_case *d) {
     return job_require(j, a->cols == b->rows,
                        "the shapes do not match: %s is %" PRId64 " x %" PRId64
                        " and %s%s is %" PRId64 " x %" PRId64
-                       ", but A needs as many columns as B has rows",
+                       ", but A needs as many columns as B has rows%s",
                        asked->files[0], a->rows, a->cols, asked->files[1],
-                       asked->transposes_b ? ", transposed," : "", b->rows, b->cols) &&
+                       asked->transposes_b ? ", transposed," : "", b->rows, b->cols,
+                       a->cols == b->cols && !asked->transposes_b ? "; see --transpose-b" : "") &&
            convert(j, asked->files[0], a, type) && convert(j, asked->files[1], b, type);
 }
 
@@ -74,7 +76,9 @@ static bool compute(job *j, const request *asked, dense_case *d, weft_gemm **gem
         d->c.type = WEFT_F32;
     weft_gemm_problem problem = dense_problem(d);
     double start = seconds_now();
-    if (!job_check(j, weft_gemm_create(j->ctx, &problem, &asked->options, gemm)))
+    weft_status status = weft_gemm_create(j->ctx, &problem, &asked->options, gemm);
+    result->is_misused = status == WEFT_ERR_ARGUMENT;
+    if (!job_check(j, status))
         return false;
     result->plan_seconds = seconds_now() - start;
     return dense_place(j, d) &&
@@ -99,6 +103,7 @@ static void print_json(const job *j, const request *asked, const dense_case *d,
     json_integer(&out, "n", d->c.cols);
     json_integer(&out, "k", d->a.cols);
     json_text(&out, "precision", dense_type_name(d->a.type));
+    json_text(&out, "c_precision", dense_type_name(d->c.type));
     json_text(&out, "device", device_names[j->info.device]);
     json_text(&out, "device_name", j->info.device_name);
     json_text(&out, "kernel", info->kernel);
@@ -108,6 +113,7 @@ static void print_json(const job *j, const request *asked, const dense_case *d,
     json_text(&out, "tile", tile);
     json_integer(&out, "tiles", info->tiles);
     json_integer(&out, "split_tiles", info->split_tiles);
+    json_integer(&out, "most_pieces", info->most_pieces);
     json_integer(&out, "workers", info->workers);
     json_integer(&out, "busy_workers", info->busy_workers);
     json_integer(&out, "cluster", info->cluster);
@@ -125,26 +131,27 @@ static void print_json(const job *j, const request *asked, const dense_case *d,
 static void print_report(const job *j, const request *asked, const dense_case *d,
                          const outcome *result) {
     const weft_gemm_info *info = &result->info;
+    FILE *to = asked->prints_c ? stderr : stdout;
     double flops =
         2.0 * (double)d->c.rows * (double)d->c.cols * (double)d->a.cols / result->seconds;
     double bytes = (double)(dense_bytes(&d->a) + dense_bytes(&d->b) + dense_bytes(&d->c));
-    printf("product   %" PRId64 " x %" PRId64 " times %" PRId64 " x %" PRId64 ", %s\n", d->a.rows,
-           d->a.cols, d->b.rows, d->b.cols, dense_type_name(d->a.type));
-    printf("device    %s: %s\n", device_names[j->info.device], j->info.device_name);
-    printf("plan      %s\n", info->description);
-    printf("balance   %.3g waves on %d workers, %.1f%% utilisation, %.1f%% padding\n", info->waves,
-           info->workers, 100 * info->utilization, 100 * info->padding);
-    printf("set-up    %s to plan; %s of workspace", duration(result->plan_seconds).text,
-           size(info->workspace_bytes).text);
+    fprintf(to, "product   %" PRId64 " x %" PRId64 " times %" PRId64 " x %" PRId64 ", %s\n",
+            d->a.rows, d->a.cols, d->b.rows, d->b.cols, dense_type_name(d->a.type));
+    fprintf(to, "device    %s: %s\n", device_names[j->info.device], j->info.device_name);
+    fprintf(to, "plan      %s\n", info->description);
+    fprintf(to, "balance   %.3g waves on %d workers, %.1f%% utilisation, %.1f%% padding\n",
+            info->waves, info->workers, 100 * info->utilization, 100 * info->padding);
+    fprintf(to, "set-up    %s to plan; %s of workspace", duration(result->plan_seconds).text,
+            size(info->workspace_bytes).text);
     if (info->repacked_bytes > 0)
-        printf(", and %s to repack A or B", size(info->repacked_bytes).text);
-    printf("\ntime      %s, the median of %d: %.1f %cFLOP/s, %.1f GB/s\n",
-           duration(result->seconds).text, asked->repeats, flops / (flops >= 1e12 ? 1e12 : 1e9),
-           flops >= 1e12 ? 'T' : 'G', 1e-9 * bytes / result->seconds);
+        fprintf(to, ", and %s to repack A or B", size(info->repacked_bytes).text);
+    fprintf(to, "\ntime      %s, the median of %d: %.1f %cFLOP/s, %.1f GB/s\n",
+            duration(result->seconds).text, asked->repeats, flops / (flops >= 1e12 ? 1e12 : 1e9),
+            flops >= 1e12 ? 'T' : 'G', 1e-9 * bytes / result->seconds);
     if (!isinf(result->error))
-        printf("result    within %.1e of the reference\n", result->error);
+        fprintf(to, "result    within %.1e of the reference\n", result->error);
     if (asked->output_path)
-        printf("output    %s, in %s\n", asked->output_path, dense_type_name(d->c.type));
+        fprintf(to, "output    %s, in %s\n", asked->output_path, dense_type_name(d->c.type));
 }
 
 static bool take_sizes(job *j, const char *flag, const char *text, int64_t least,
@@ -174,7 +181,7 @@ static int resolve(job *j, const command_line *line, request *asked) {
     asked->options.reduction = (weft_gemm_reduction)asked->reduction;
     asked->options.tile_order = (weft_tile_order)asked->order;
     asked->options.portable = asked->is_portable;
-    return KEEP_GOING;
+    return resolve_output(j, asked->common, &asked->output_path, &asked->prints_c);
 }
 
 static int parse(job *j, int argc, char **argv, request *asked) {
@@ -192,7 +199,8 @@ static int parse(job *j, int argc, char **argv, request *asked) {
          .choices = dense_type_names},
         {"--transpose-b", "B is stored as N x K, as a layer's weights are",
          .flag = &asked->transposes_b},
-        {"--output", "write C as .npy; in f32 where A and B are bf16", .file = &asked->output_path},
+        {"--output", "write C as .npy, which makes it f32 for bf16; - is standard output",
+         .file = &asked->output_path},
         {"--schedule", "how tiles are dealt to the workers", .choice = &asked->schedule,
          .choices = schedules},
         {"--workers", "by default the multiprocessors or threads", .number = &o->workers,
@@ -222,7 +230,7 @@ static int parse(job *j, int argc, char **argv, request *asked) {
     return status == KEEP_GOING ? resolve(j, &line, asked) : status;
 }
 
-static bool run_alone(job *j, const request *asked) {
+static int run_alone(job *j, const request *asked) {
     dense_case d = dense_shaped(asked->sizes,
                                 dense_types[asked->precision == WEFT_AUTO ? 0 : asked->precision],
                                 asked->transposes_b ? WEFT_ORDER_FORTRAN : WEFT_ORDER_C);
@@ -230,13 +238,14 @@ static bool run_alone(job *j, const request *asked) {
     outcome result = {.info = WEFT_GEMM_INFO_INIT};
     bool ok = compute(j, asked, &d, &gemm, &result);
     job_clear_progress(j);
-    if (ok && isinf(result.error))
-        job_complain(j, "the product overflows %s", dense_type_name(d.c.type));
+    if (ok && result.error > 0.01) /* far above the rounding of any type */
+        job_complain(j, "the product %sflows %s", isinf(result.error) ? "over" : "under",
+                     dense_type_name(d.c.type));
     if (ok)
         (asked->common.json ? print_json : print_report)(j, asked, &d, &result);
     weft_gemm_destroy(&gemm);
     dense_free(j, &d);
-    return ok;
+    return ok ? EXIT_SUCCESS : result.is_misused ? EXIT_USAGE : EXIT_FAILURE;
 }
 
 int run_gemm(job *j, int argc, char **argv) {
@@ -249,7 +258,7 @@ int run_gemm(job *j, int argc, char **argv) {
         return EXIT_FAILURE;
     bool uses_mpi = j->uses_mpi; /* its checks must not wait for the other ranks */
     j->uses_mpi = false;
-    bool ok = j->rank != 0 || run_alone(j, &asked);
+    status = j->rank == 0 ? run_alone(j, &asked) : EXIT_SUCCESS;
     j->uses_mpi = uses_mpi;
-    return job_most(j, !ok) > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    return (int)job_most(j, status);
 }

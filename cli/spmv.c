@@ -8,7 +8,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MODES = WEFT_MODE_ALLGATHER_OVERLAP + 1,
@@ -175,17 +174,6 @@ static void print_report(const job *j, const request *asked, const product *p,
         print_modes(to, result);
 }
 
-static int resolve_output(job *j, request *asked) {
-    asked->prints_y = asked->output_path && strcmp(asked->output_path, "-") == 0;
-    if (asked->prints_y && asked->common.json) {
-        job_complain(j, "--output - and --json cannot share standard output");
-        return EXIT_USAGE;
-    }
-    if (asked->prints_y)
-        asked->output_path = "/dev/stdout";
-    return KEEP_GOING;
-}
-
 static int parse(job *j, int argc, char **argv, request *asked) {
     const char *modes[MODES + 1] = {0}, *formats[FORMATS + 1] = {0};
     for (int mode = 0; mode < MODES; mode++)
@@ -222,7 +210,9 @@ static int parse(job *j, int argc, char **argv, request *asked) {
                          "MATRIX",
                          .most_operands = 1};
     int status = parse_arguments(j, argc, argv, &line);
-    return status == KEEP_GOING ? resolve_output(j, asked) : status;
+    return status == KEEP_GOING
+               ? resolve_output(j, asked->common, &asked->output_path, &asked->prints_y)
+               : status;
 }
 
 int run_spmv(job *j, int argc, char **argv) {

@@ -8,7 +8,7 @@ import struct
 import sys
 import unittest
 
-from command import BUILD, DEVICE, CommandTest, npy, why_no_device
+from command import BUILD, DEVICE, CommandTest, npy, run, why_no_device
 
 CODES = {"f2": "e", "f4": "f", "f8": "d", "i4": "i", "i8": "q"}
 A = [[(3 * i + 5 * k) % 7 - 3 for k in range(5)] for i in range(3)]
@@ -63,6 +63,13 @@ class Gemm(CommandTest):
         found = self.product(a, weights, "--transpose-b", "--precision", "bf16", ranks=3)
         self.assertEqual(found, ("<f4", C))
 
+    def test_standard_output_and_gzip(self):
+        files = self.write("a.npy", matrix_file(A)), self.write("b.npy", matrix_file(B))
+        printed = run("gemm", *files, "--device", DEVICE, "--output", "-").stdout
+        self.assertEqual(read_matrix(self.write("c.npy", printed)), ("<f8", C))
+        self.report("gemm", *files, "--output", self.folder / "c.npy.gz")
+        self.assertEqual(gzip.decompress((self.folder / "c.npy.gz").read_bytes()), printed)
+
     def test_empty_matrices(self):
         found = self.product(npy("<f4", (2, 0), b""), npy("<f4", (0, 3), b""))
         self.assertEqual(found, ("<f4", [[0] * 3] * 2))
@@ -93,6 +100,7 @@ class Gemm(CommandTest):
         self.refuses(good, good, "a.npy is 3 x 5", "b.npy is 3 x 5", ranks=2)
         for content, phrase in [
             (good[:-1], "truncated"),
+            (b"PK\x03\x04" + bytes(99), "unpack"),
             (b"1 2 3\n", "not a .npy file"),
             (npy("<f8", (5,), bytes(40)), "the shape 5,"),
             (npy("<c16", (1, 1), bytes(16)), "complex"),
@@ -109,6 +117,7 @@ class Gemm(CommandTest):
             (["a.npy"], "two files or --shape"),
             (["--shape", "4x4"], "MxNxK"),
             (["--shape", "4x4x4", "--tile", "0x1x1"], "from 1 on"),
+            (["--shape", "4x4x4", "--splits", "2"], "the schedule splitk"),
         ]:
             self.assert_fails(["gemm", *words], phrase, status=2)
         self.assert_fails(["gemm", "--shape", "3000000000x1x1", "--device", "cpu"], "m is")

@@ -42,7 +42,8 @@ typedef struct weft_dense {
  * WEFT_DENSE_INIT; its values are then the caller's, until weft_dense_free. */
 WEFT_API weft_status weft_dense_read(const char *path, weft_dense *dense);
 WEFT_API void weft_dense_free(weft_dense *dense);
-/* As .npy, which has no bf16. The file appears whole or not at all. */
+/* As .npy, which has no bf16, and gzipped if the name ends in .gz. The file appears whole or not at
+ * all. */
 WEFT_API weft_status weft_dense_write(const char *path, const weft_dense *dense);
 
 /* Between any two floating-point types, rounding to the nearest. It fails at a finite value that

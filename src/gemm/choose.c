@@ -3,7 +3,6 @@
 #include "gemm/choose.h"
 
 #include "core/halves.h"
-
 #include "gemm/packed.h"
 
 enum {
@@ -11,7 +10,6 @@ enum {
     MOST_UNITS = 1 << 20,
     MOST_TEAM_COLS = 8,
     BAND = 8, /* makes the tiles of one wave about a square */
-
     MOST_WORKSPACE = 1 << 30,
     CPU_DEPTH = 256,
     MOST_CPU_DEPTH = 2048,
@@ -80,8 +78,8 @@ static void try_reductions(search *s, weft_gemm_schedule schedule, weft_tiling t
     const weft_gemm_options *o = s->options;
     if (o->schedule == WEFT_SCHEDULE_AUTO && schedule != WEFT_SCHEDULE_TILES && !t.partition.units)
         return;
-    if (t.team_cols > t.cluster_cols &&
-        !t.partition.units) /* whole tiles keep in step by themselves */
+    bool is_split = t.partition.units > 0; /* whole tiles keep in step without a team */
+    if (t.team_cols > t.cluster_cols && !is_split)
         return;
     t.reduction = o->reduction == WEFT_REDUCTION_AUTO ? WEFT_REDUCTION_LAST_ARRIVER : o->reduction;
     keep(s, schedule, t);
@@ -247,6 +245,8 @@ static void try_cpu_tiles(search *s) {
         int height = s->height != WEFT_AUTO ? s->height
                                             : even_part(p->left.extent, tallest, WEFT_MOST_LANES);
         int64_t deepest = weft_max(CPU_DEPTH, weft_min(MOST_CPU_DEPTH, elements / 2 / height));
+        if (s->options->splits != WEFT_AUTO)
+            deepest = weft_min(deepest, weft_max(1, p->depth / s->options->splits));
         int depth = s->options->tile_k != WEFT_AUTO
                         ? s->options->tile_k
                         : even_part((int)weft_max(1, p->depth), deepest, WEFT_MOST_LANES);

@@ -13,10 +13,10 @@ constexpr int PRODUCER = COMPUTING_THREADS / WARP;
 constexpr unsigned SHARED_WINDOW_BYTES = 1 << 18; // higher bits name a block of the cluster
 
 __device__ inline Stages stages_of(const HopperWork &h, const Ring &ring, Seat seat) {
-    unsigned base = same_in_warp(ring.base),
-             first = (base % SHARED_WINDOW_BYTES + sizeof(Control)) / 16;
-    int block =
-        seat.thread / WARP + seat.thread % WARP * (GROUP / WARP); // that it tells for its group
+    unsigned base = same_in_warp(ring.base);
+    unsigned first = (base % SHARED_WINDOW_BYTES + sizeof(Control)) / 16;
+    // One thread tells each block of the cluster when the whole group has done with a stage.
+    int block = seat.thread / WARP + seat.thread % WARP * (GROUP / WARP);
     bool tells = block < weft_cluster_size(&h.work.tiling);
     return {h.stages,
             first + seat.group * (BLOCK_BYTES / 16),
@@ -33,7 +33,7 @@ __device__ __forceinline__ void multiply(const HopperWork &h, Ring &ring, Seat s
     const weft_product &p = h.work.product;
     const Stages s = stages_of(h, ring, seat);
     bool is_f16 = p.type == WEFT_F16;
-    int &stage = ring.stage = same_in_warp(ring.stage), &lap = ring.lap = same_in_warp(ring.lap);
+    int stage = same_in_warp(ring.stage), lap = same_in_warp(ring.lap);
     if (p.left.is_k_major && p.right.is_k_major)
         loop_for_width<8, WIDEST, 8, true, true>(cols, s, stage, lap, count, is_f16, sums);
     else if (p.right.is_k_major)
@@ -42,6 +42,8 @@ __device__ __forceinline__ void multiply(const HopperWork &h, Ring &ring, Seat s
         loop_for_width<LINE, WIDEST, LINE, true, false>(cols, s, stage, lap, count, is_f16, sums);
     else
         loop_for_width<LINE, WIDEST, LINE, false, false>(cols, s, stage, lap, count, is_f16, sums);
+    ring.stage = stage;
+    ring.lap = lap;
 }
 
 __device__ inline void finish_wide(const HopperWork &h, const Job &job, Seat seat,
@@ -84,12 +86,12 @@ __device__ __forceinline__ void consume(const HopperWork &h, Ring ring, Seat sea
     for (int turn = 0; seat.group * GROUP_ROWS < h.work.tiling.height;) {
         barrier_wait(ring.full(), ring.lap);
         const Job job = ring.job();
+        sync_group(seat); // all have it before one of them releases its stage
         int count = same_in_warp(job.segment.count);
         int cols = same_in_warp(cols_inside(h.work, job));
         if (count == 0)
             break;
         multiply<WIDEST>(h, ring, seat, count, cols, sums);
-
         if constexpr (WIDEST == WEFT_WIDEST)
             finish_wide(h, job, seat, sums, staging, turn);
         else

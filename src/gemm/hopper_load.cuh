@@ -39,8 +39,7 @@ template <bool K_MAJOR> struct Feed {
         bytes = boxes.bytes;
     }
 
-    // Calls `use` with the boxes of one iteration, and their places in the factor's part of a
-    // stage.
+    // Calls `use` with each box of an iteration, and its place in the factor's part of the stage.
     template <class Use> __device__ void each_box(int k, Use use) const {
         if constexpr (K_MAJOR) {
             use(Box{map, k, first, matrix}, skipped * LINE_BYTES);
@@ -89,7 +88,6 @@ __device__ inline int k_at(const Job &job, int step) {
 
 // For all threads of the producer's group, while the barriers are published.
 __device__ inline weft_start look_ahead(const HopperWork &h) {
-
     if (threadIdx.x == blockDim.x - 1) {
         prefetch_map(h.left_maps);
         prefetch_map(h.right_maps);
@@ -98,9 +96,8 @@ __device__ inline weft_start look_ahead(const HopperWork &h) {
 }
 
 // The L2 cache is coherent, so it may be filled while the kernel ahead could still write.
-__device__ inline void prefetch_factors(const HopperWork &h, const Job &job, Place place) {
+__device__ inline void prefetch_left(const HopperWork &h, const Job &job, Place place) {
     with_feeds(h, job, place, [&](auto left, auto right) {
-
 #pragma unroll 1
         for (int step = 0; step < min(job.segment.count, PREFETCHED_STAGES); step++)
             left.each_box(k_at(job, step), [](Box box, int) { prefetch_box(box); });
@@ -149,7 +146,7 @@ __device__ inline void produce(const HopperWork &h, Ring ring, Job job, weft_wal
     const weft_tiling &t = h.work.tiling;
     const Place place(t);
     if (t.reads_left_once)
-        prefetch_factors(h, job, place);
+        prefetch_left(h, job, place);
     if (h.has_c_maps) {
         prefetch_map(&h.c_square);
         prefetch_map(t.width % SQUARE ? &h.c_rest : &h.c_square);

@@ -20,8 +20,8 @@ __device__ inline void write_strip(unsigned square, int thread, int strip, bool 
                                    const unsigned *pairs) {
     int lane = thread % WARP, row_eighth = thread / WARP * 2 + lane / 8 % 2;
     int col_eighth = 2 * strip + lane / 16;
-    int line = 8 * (down ? col_eighth : row_eighth) + lane % 8,
-        unit = down ? row_eighth : col_eighth;
+    int line = 8 * (down ? col_eighth : row_eighth) + lane % 8;
+    int unit = down ? row_eighth : col_eighth;
     int place = units == 8     ? 8 * line + (unit ^ lane % 8)
                 : unit < units ? units * line + unit
                                : 7 * SQUARE + line;

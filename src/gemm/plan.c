@@ -30,9 +30,9 @@ static weft_status check_options(const weft_device *device, const weft_gemm_opti
     WEFT_TRY(check_number(o->splits, "splits", MOST_WORKERS));
     WEFT_TRY(check_number(o->claim, "claim", MOST_CLAIM));
     if (o->splits != WEFT_AUTO && o->schedule != WEFT_SCHEDULE_SPLITK)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "splits is for the schedule splitk");
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "splits is for the schedule splitk: set that too");
     if (o->claim != WEFT_AUTO && o->schedule != WEFT_SCHEDULE_QUEUE)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "claim is for the schedule queue");
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "claim is for the schedule queue: set that too");
     WEFT_TRY(check_number(o->cluster, "cluster", WEFT_LARGEST_CLUSTER));
     if (o->cluster > 0 && o->cluster & (o->cluster - 1))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "cluster is %d, not 1, 2, 4 or 8", o->cluster);

@@ -30,9 +30,7 @@ weft_status weft_convert(int64_t count, weft_type from_type, const void *from, w
 static weft_status read_matrix(weft_source *source, weft_dense *dense) {
     weft_npy npy;
     if (!weft_source_starts_with(source, WEFT_NPY_MAGIC))
-        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s is not a .npy file%s", source->path,
-                         weft_source_starts_with(source, "PK") ? ", but an archive such as .npz"
-                                                               : "");
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s is not a .npy file", source->path);
     WEFT_TRY(weft_npy_read_header(source, &npy));
     if (npy.dims != 2)
         return WEFT_FAIL(WEFT_ERR_FORMAT,
@@ -84,6 +82,8 @@ static weft_status write_matrix(const char *path, const weft_dense *d, weft_outp
     const int64_t extents[] = {d->rows, d->cols};
     weft_npy_write_header(d->type, d->order, 2, extents, header);
     WEFT_TRY(weft_output_open(path, output));
+    if (weft_has_extension(path, ".gz"))
+        WEFT_TRY(weft_output_compress(output));
     WEFT_TRY(weft_output_write(output, header, sizeof header));
     size_t bytes = (size_t)d->rows * (size_t)d->cols * weft_type_bytes(d->type);
     if (bytes > 0)

@@ -35,9 +35,11 @@ static weft_status read_type(const weft_source *source, const char *descr, weft_
             return WEFT_OK;
         }
     }
-    return fail(source, descr[0] && descr[1] == 'c'
-                            ? "the values are complex, and Weft takes only real ones"
-                            : "the dtype is none of float64, float32, float16, int64 and int32");
+    if (descr[0] && descr[1] == 'c')
+        return fail(source, "the values are complex, and Weft takes only real ones");
+    return fail(
+        source,
+        "the dtype is none of float64, float32, float16, int64 and int32: convert it with astype");
 }
 
 static weft_status read_shape(const weft_source *source, const char *shape, weft_npy *npy) {

@@ -6,6 +6,8 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
+#include <strings.h>
 #include <zlib.h>
 
 typedef struct weft_output {
@@ -15,6 +17,11 @@ typedef struct weft_output {
     char target[PATH_MAX];       /* the path with its links followed */
     char partial[PATH_MAX + 64]; /* empty for a descriptor, a pipe or a device */
 } weft_output;
+
+static inline bool weft_has_extension(const char *path, const char *extension) {
+    const char *last = strrchr(path, '.');
+    return last && strcasecmp(last, extension) == 0;
+}
 
 /* Abandon it on failure too. */
 weft_status weft_output_open(const char *path, weft_output *output);

@@ -272,10 +272,10 @@ static weft_status refuse_other_wrappers(const weft_source *source) {
                                            {"\x89HDF", "HDF5"}};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (weft_source_starts_with(source, known[i][0]))
-            return WEFT_FAIL(
-                WEFT_ERR_FORMAT,
-                "%s is a %s file; Weft reads Matrix Market text, plain or as .gz or .tar.gz",
-                source->path, known[i][1]);
+            return WEFT_FAIL(WEFT_ERR_FORMAT,
+                             "%s is a %s file; Weft reads Matrix Market and .npy, and unpacks only "
+                             ".gz and .tar.gz",
+                             source->path, known[i][1]);
     return WEFT_OK;
 }
 

@@ -10,7 +10,6 @@
 #include "weft/io.h"
 
 #include <locale.h>
-#include <strings.h>
 
 enum {
     BLOCK_ELEMENTS = 1 << 18,
@@ -42,23 +41,18 @@ static weft_status write_header(writing *w) {
     return weft_output_write(&w->output, header, w->is_npy ? sizeof header : strlen(header));
 }
 
-static bool has_extension(const char *path, const char *extension) {
-    const char *last = strrchr(path, '.');
-    return last && strcasecmp(last, extension) == 0;
-}
-
 static weft_status start(writing *w, const char *path) {
     WEFT_TRY(WEFT_NEW_ZEROED(w->to_root, w->ctx->ranks + 1));
     if (w->ctx->rank != 0)
         return WEFT_OK;
-    w->is_npy = has_extension(path, ".npy");
+    w->is_npy = weft_has_extension(path, ".npy");
     w->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!w->plain_locale)
         return WEFT_FAIL(WEFT_ERR_MEMORY, "out of host memory for the C locale");
     WEFT_TRY(WEFT_ALLOCATED(w->block = weft_array(BLOCK_ELEMENTS, weft_type_bytes(w->type))));
     WEFT_TRY(WEFT_NEW(w->lines, w->is_npy ? 0 : BLOCK_ELEMENTS));
     WEFT_TRY(weft_output_open(path, &w->output));
-    if (has_extension(path, ".gz"))
+    if (weft_has_extension(path, ".gz"))
         WEFT_TRY(weft_output_compress(&w->output));
     return write_header(w);
 }
