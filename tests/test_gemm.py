@@ -8,7 +8,7 @@ import struct
 import sys
 import unittest
 
-from command import BUILD, DEVICE, CommandTest, npy, run, why_no_device
+from command import DEVICE, CommandTest, npy, run, why_no_device
 
 CODES = {"f2": "e", "f4": "f", "f8": "d", "i4": "i", "i8": "q"}
 A = [[(3 * i + 5 * k) % 7 - 3 for k in range(5)] for i in range(3)]
@@ -90,7 +90,6 @@ class Gemm(CommandTest):
         self.assertEqual((report["schedule"], report["tiles"]), ("streamk", 200))
         self.assertGreater(report["utilization"], 0.9)
 
-    @unittest.skipUnless((BUILD / "weft-bench").exists(), "this build has no benchmarks")
     def test_the_benchmark_checks_and_times_its_variants(self):
         line = self.report("gemm", "forced:130x70x200/bf16", program="weft-bench")
         self.assertLessEqual({"weft", "tiles-same-kernel"}, set(line["us"]))
