@@ -18,8 +18,10 @@ static peer peers[] = {
 static int add_peers(const bench *b, const product *p, contender *contenders) {
     job *j = b->job;
     spmv_problem problem = {p->csr, p->info, p->x, p->y, b->stream, j->info.threads};
-    bool wide = p->csr.start_type != WEFT_I32 || p->csr.index_type != WEFT_I32;
-    if (!job_require(j, !wide, "going on without peers, which take only 32-bit indices here"))
+    bool suits =
+        p->csr.start_type == WEFT_I32 && p->csr.index_type == WEFT_I32 && product_parts(p) == 1;
+    if (!job_require(j, suits,
+                     "going on without peers, which take only reals and 32-bit indices here"))
         return 0;
     int count = 0;
     for (peer *at = peers; at < peers + sizeof peers / sizeof *peers; at++) {
@@ -67,8 +69,11 @@ static bool measure(bench *b, const char *name, result *r) {
     job *j = b->job;
     product p = {0};
     contender contenders[MOST_CONTENDERS] = {{"weft", run_weft, NULL, &p}};
+    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
+    options.format = b->format;
     bool ok = bench_measure_bandwidth(b) && product_load(j, &p, c.source, c.type) &&
-              product_plan(j, &p, WEFT_MODE_AUTO, b->format) && product_make_vectors(j, &p, NULL);
+              product_plan(j, &p, options) && product_make_vectors(j, &p) &&
+              product_fill_x(j, &p, NULL);
     int count = ok ? 1 + add_peers(b, &p, contenders + 1) : 0;
     ok = ok && check_all(j, &p, contenders, count) && bench_race(b, contenders, count, r);
     if (ok)

@@ -1,5 +1,6 @@
 #include "arguments.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +11,12 @@ typedef struct value_name {
 
 static value_name name_value(const option *o) {
     value_name name = {""};
-    if (o->file || o->number)
-        snprintf(name.text, sizeof name.text, "%s", o->value ? o->value : o->file ? "FILE" : "N");
+    if (o->file || o->number || o->real)
+        snprintf(name.text, sizeof name.text, "%s",
+                 o->value  ? o->value
+                 : o->file ? "FILE"
+                 : o->real ? "X"
+                           : "N");
     size_t line_start = 0;
     for (const char *const *choice = o->choices; choice && *choice; choice++) {
         size_t used = strlen(name.text);
@@ -33,7 +38,18 @@ static void print_help(const command_line *line) {
     printf("\nexample:\n  %s\n", line->example);
 }
 
+static bool take_real(job *j, const option *o, const char *value) {
+    char *end;
+    *o->real = strtod(value, &end);
+    if (end != value && !*end && *o->real >= 0 && isfinite(*o->real))
+        return true;
+    job_complain(j, "%s takes a number of 0 or more, such as 1e-6, not '%s'", o->name, value);
+    return false;
+}
+
 static bool take_value(job *j, const option *o, const char *value) {
+    if (o->real)
+        return take_real(j, o, value);
     if (o->file) {
         *o->file = value;
         return true;

@@ -4,7 +4,7 @@
 
 #include "job.h"
 
-/* One of the four destinations is set. A table ends with an option that has no name. */
+/* One of the five destinations is set. A table ends with an option that has no name. */
 typedef struct option {
     const char *name;
     const char *help;
@@ -12,6 +12,7 @@ typedef struct option {
     const char **file;
     const char *value; /* what the help calls that text, if it is no file */
     int *number, least, most;
+    double *real; /* finite, and not negative */
     int *choice;
     const char *const *choices; /* ends with null */
 } option;

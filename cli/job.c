@@ -66,10 +66,9 @@ static weft_status create_context(job *j, const weft_context_options *options) {
                        : weft_context_create(options, &j->ctx);
 }
 
-long double job_sum(const job *j, long double value) {
+void job_sum_each(const job *j, long double *values, int count) {
     if (j->uses_mpi)
-        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_LONG_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    return value;
+        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_LONG_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
 double job_most(const job *j, double value) {
@@ -100,9 +99,8 @@ static weft_status create_context(job *j, const weft_context_options *options) {
     return weft_context_create(options, &j->ctx);
 }
 
-long double job_sum(const job *j, long double value) {
-    (void)j;
-    return value;
+void job_sum_each(const job *j, long double *values, int count) {
+    (void)j, (void)values, (void)count;
 }
 
 double job_most(const job *j, double value) {
@@ -115,13 +113,29 @@ void job_broadcast(const job *j, void *data, size_t bytes, int root) {
 }
 #endif
 
-static void show_progress(const char *activity, double done, void *user) {
-    job *j = user;
-    double now = seconds_now();
-    if (now - j->started < 0.5 || (done > 0 && now - j->progress_shown < 0.1))
+long double job_sum(const job *j, long double value) {
+    job_sum_each(j, &value, 1);
+    return value;
+}
+
+void job_show_progress(job *j, const char *format, ...) {
+    double now = j->shows_progress ? seconds_now() : 0;
+    if (now - j->started < 0.5 || now - j->progress_shown < 0.1)
         return;
     j->progress_shown = now;
-    fprintf(stderr, "\r\033[K%s %.0f%%", activity, 100 * done);
+    char line[128];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "\r\033[K%s", line);
+}
+
+static void show_progress(const char *activity, double done, void *user) {
+    job *j = user;
+    if (done == 0 && j->progress_shown > 0)
+        j->progress_shown = j->started; /* a new activity shows at once */
+    job_show_progress(j, "%s %.0f%%", activity, 100 * done);
 }
 
 void job_clear_progress(job *j) {
@@ -160,7 +174,8 @@ bool job_check(job *j, weft_status status) {
 }
 
 bool job_open(job *j, weft_context_options options) {
-    if (j->rank == 0 && isatty(STDERR_FILENO)) {
+    j->shows_progress = j->rank == 0 && isatty(STDERR_FILENO);
+    if (j->shows_progress) {
         options.progress = show_progress;
         options.progress_user = j;
     }

@@ -7,12 +7,13 @@
 #include <stdbool.h>
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_NOT_CONVERGED = 3
 };
 
 typedef struct job {
     const char *program;
-    bool uses_mpi;
+    bool uses_mpi, shows_progress;
     int rank, ranks;
     weft_context *ctx;
     weft_context_info info;
@@ -34,9 +35,12 @@ bool job_require(job *j, bool ok, const char *format, ...) __attribute__((format
 
 /* Shows a message once for all ranks. */
 void job_complain(job *j, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Only rank 0 shows it, on a terminal, for long work and a few times a second. */
+void job_show_progress(job *j, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void job_clear_progress(job *j);
 
 long double job_sum(const job *j, long double value);
+void job_sum_each(const job *j, long double *values, int count);
 double job_most(const job *j, double value);
 void job_broadcast(const job *j, void *data, size_t bytes, int root);
 

@@ -1,27 +1,31 @@
 #include "product.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 const char *const precision_names[] = {"f64", "f32", NULL};
 
-bool product_load(job *j, product *p, const char *source, weft_type type) {
+bool product_load(job *j, product *p, const char *source, weft_type precision) {
     double start = seconds_now();
     p->source = source;
     p->csr = (weft_csr)WEFT_CSR_INIT;
-    bool loaded = job_check(j, weft_csr_load(j->ctx, source, type, &p->csr));
+    weft_type complex_type = precision == WEFT_F32 ? WEFT_C64 : WEFT_C128;
+    bool loaded =
+        job_check(j, p->is_complex ? weft_csr_load(j->ctx, source, complex_type, &p->csr)
+                                   : weft_csr_load_as_stored(j->ctx, source, precision, &p->csr));
     p->load_seconds = seconds_now() - start;
     return loaded;
 }
 
-bool product_plan(job *j, product *p, weft_mode mode, weft_format format) {
-    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
-    options.mode = mode;
-    options.format = format;
-    weft_matrix_destroy(&p->matrix);
+bool product_plan(job *j, product *p, weft_matrix_options options) {
+    weft_matrix_destroy(&p->planned);
     double start = seconds_now();
-    weft_status status = weft_matrix_from_csr(j->ctx, &p->csr, &options, &p->matrix);
+    weft_status status = weft_matrix_from_csr(j->ctx, &p->csr, &options, &p->planned);
+    p->matrix = p->planned;
+    if (status == WEFT_OK && p->side != PLAIN)
+        status = weft_matrix_transpose(p->planned, p->side == ADJOINT, &p->matrix);
     p->plan_seconds = seconds_now() - start;
     p->info = (weft_matrix_info)WEFT_MATRIX_INFO_INIT;
     return job_require(j, status == WEFT_OK, "%s: %s", p->source, weft_last_error()) &&
@@ -31,7 +35,7 @@ bool product_plan(job *j, product *p, weft_mode mode, weft_format format) {
 /* The system would grant vectors that do not fit, and kill the job once they are written. */
 static bool check_room(job *j, const product *p) {
     double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double checking = (double)p->info.local_rows * 32;
+    double checking = (double)p->info.local_rows * (8 + 32 * product_parts(p));
     double needed = ((double)product_bytes(p, p->info.local_rows + p->info.local_cols) + checking) *
                     j->info.host_ranks;
     return job_require(
@@ -48,41 +52,75 @@ static bool make_vector(job *j, size_t bytes, void **device, void **host) {
                        (double)bytes / 1e6);
 }
 
-static bool copy(job *j, void *to, const void *from, size_t bytes) {
-    return job_check(j, to == from ? WEFT_OK : weft_copy(j->ctx, to, from, bytes));
+bool product_make_vectors(job *j, product *p) {
+    return check_room(j, p) &&
+           make_vector(j, product_bytes(p, p->info.local_cols), &p->x, &p->host_x) &&
+           make_vector(j, product_bytes(p, p->info.local_rows), &p->y, &p->host_y);
 }
 
-static void fill_default_x(const product *p) {
-    for (int64_t i = 0; i < p->info.local_cols; i++) {
-        double value = 1 + (double)((p->info.first_col + i) % 7) / 8;
-        if (p->csr.value_type == WEFT_F32)
-            ((float *)p->host_x)[i] = (float)value;
+bool product_copy(job *j, const product *p, void *to, const void *from, int64_t count) {
+    return job_check(j,
+                     to == from ? WEFT_OK : weft_copy(j->ctx, to, from, product_bytes(p, count)));
+}
+
+/* With real values, which rise by `step` and start again after seven. */
+static bool fill_ramp(job *j, const product *p, double step) {
+    int parts = product_parts(p);
+    for (int64_t at = 0; at < parts * p->info.local_cols; at++) {
+        double value = at % parts ? 0 : 1 + step * (double)((p->info.first_col + at / parts) % 7);
+        if (product_is_single(p))
+            ((float *)p->host_x)[at] = (float)value;
         else
-            ((double *)p->host_x)[i] = value;
+            ((double *)p->host_x)[at] = value;
     }
+    return product_copy(j, p, p->x, p->host_x, p->info.local_cols);
 }
 
-bool product_make_vectors(job *j, product *p, const char *x_path) {
-    size_t x_bytes = product_bytes(p, p->info.local_cols);
-    if (!check_room(j, p) || !make_vector(j, x_bytes, &p->x, &p->host_x) ||
-        !make_vector(j, product_bytes(p, p->info.local_rows), &p->y, &p->host_y))
-        return false;
-    if (!x_path)
-        fill_default_x(p);
-    else if (!job_check(j, weft_vector_read(j->ctx, x_path, p->csr.value_type, p->info.local_cols,
-                                            p->host_x)))
-        return false;
-    return copy(j, p->x, p->host_x, x_bytes);
+bool product_fill_x(job *j, const product *p, const char *path) {
+    if (!path)
+        return fill_ramp(j, p, 1.0 / 8);
+    return job_check(j, weft_vector_read(j->ctx, path, p->csr.value_type, p->info.local_cols,
+                                         p->host_x)) &&
+           product_copy(j, p, p->x, p->host_x, p->info.local_cols);
+}
+
+bool product_multiply_ones(job *j, const product *p) {
+    return fill_ramp(j, p, 0) && job_check(j, weft_matrix_multiply(p->matrix, 1, p->x, 0, p->y)) &&
+           product_copy(j, p, p->host_y, p->y, p->info.local_rows);
 }
 
 bool product_poison(job *j, const product *p) {
-    size_t bytes = product_bytes(p, p->info.local_rows);
-    memset(p->host_y, 0xff, bytes);
-    return copy(j, p->y, p->host_y, bytes);
+    memset(p->host_y, 0xff, product_bytes(p, p->info.local_rows));
+    return product_copy(j, p, p->y, p->host_y, p->info.local_rows);
+}
+
+void product_print_heading(FILE *to, const job *j, const product *p) {
+    static const char *const sides[] = {"", ", transposed", ", transposed and conjugated"};
+    fprintf(to, "matrix    %s%s: %" PRId64 " x %" PRId64 ", %" PRId64 " entries, %s%s\n", p->source,
+            sides[p->side], p->info.rows, p->info.cols, p->info.entries,
+            product_parts(p) == 2 ? "complex " : "", precision_names[product_is_single(p)]);
+    fprintf(to, "device    %s: %s, %d rank%s of %d thread%s\n", device_names[j->info.device],
+            j->info.device_name, j->ranks, j->ranks == 1 ? "" : "s", j->info.threads,
+            j->info.threads == 1 ? "" : "s");
+}
+
+void product_add_to_json(json *out, const job *j, const product *p) {
+    json_text(out, "matrix", p->source);
+    json_integer(out, "rows", p->info.rows);
+    json_integer(out, "cols", p->info.cols);
+    json_integer(out, "entries", p->info.entries);
+    json_text(out, "precision", precision_names[product_is_single(p)]);
+    json_bool(out, "complex", product_parts(p) == 2);
+    json_text(out, "device", device_names[j->info.device]);
+    json_text(out, "device_name", j->info.device_name);
+    json_integer(out, "ranks", j->ranks);
+    json_integer(out, "threads", j->info.threads);
+    json_real(out, "load_seconds", p->load_seconds);
+    json_real(out, "plan_seconds", p->plan_seconds);
 }
 
 void product_free(job *j, product *p) {
-    weft_matrix_destroy(&p->matrix);
+    weft_matrix_destroy(&p->planned);
     weft_csr_free(&p->csr);
     if (p->host_x != p->x)
         free(p->host_x);

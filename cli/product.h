@@ -1,15 +1,26 @@
-/* A matrix with its two vectors, as `weft spmv` and weft-bench both need it.
+/* A matrix with its two vectors, as `weft spmv`, `weft solve` and weft-bench need it.
  * The calls are collective, and return false after the message has been shown. */
 #ifndef WEFT_CLI_PRODUCT_H
 #define WEFT_CLI_PRODUCT_H
 
 #include "job.h"
+#include "json.h"
 
-/* Starts zeroed. */
+#include <stdio.h>
+
+typedef enum product_side {
+    PLAIN,
+    TRANSPOSED,
+    ADJOINT
+} product_side;
+
+/* Starts zeroed, but for the first two. */
 typedef struct product {
+    product_side side;
+    bool is_complex; /* even if the source is real */
     const char *source;
     weft_csr csr;
-    weft_matrix *matrix;
+    weft_matrix *planned, *matrix; /* the second is the first, or its transpose */
     weft_matrix_info info;
     void *x, *y;           /* on the device */
     void *host_x, *host_y; /* the same arrays, on the CPU */
@@ -19,19 +30,50 @@ typedef struct product {
 /* The names that --precision takes, in the order of weft_type. */
 extern const char *const precision_names[];
 
+#define MATRIX_HELP                                                                                \
+    "MATRIX is a Matrix Market file (plain, .gz or .tar.gz), real or complex, or a generator:\n"   \
+    "  random:N:NNZ  random:MxN:NNZ  grid5:S  grid7:S  grid27:S  block3:S\n"                       \
+    "  cloud:N:NEIGHBOURS  rmat:SCALE:DEGREE"
+
+/* clang-format off */
+#define PRODUCT_OPTIONS(request)                                                                   \
+    {"--precision", "of the matrix and the vectors; by default f64",                               \
+     .choice = &(request).precision, .choices = precision_names},                                  \
+    {"--complex", "take a real matrix as complex, for complex vectors",                            \
+     .flag = &(request).is_complex},                                                               \
+    {"--reproducible", "the same bits on any number of ranks and threads",                         \
+     .flag = &(request).is_reproducible}
+/* clang-format on */
+
+static inline bool product_is_single(const product *p) {
+    return p->csr.value_type == WEFT_F32 || p->csr.value_type == WEFT_C64;
+}
+
+/* The reals of an element. */
+static inline int product_parts(const product *p) {
+    return p->csr.value_type == WEFT_C128 || p->csr.value_type == WEFT_C64 ? 2 : 1;
+}
+
 static inline size_t product_bytes(const product *p, int64_t count) {
-    return (size_t)count * (p->csr.value_type == WEFT_F32 ? 4 : 8);
+    return (size_t)(count * product_parts(p)) * (product_is_single(p) ? 4 : 8);
 }
 
+/* `at` counts reals. */
 static inline double product_real(const product *p, const void *array, int64_t at) {
-    return p->csr.value_type == WEFT_F32 ? ((const float *)array)[at] : ((const double *)array)[at];
+    return product_is_single(p) ? ((const float *)array)[at] : ((const double *)array)[at];
 }
 
-bool product_load(job *j, product *p, const char *source, weft_type type);
+bool product_load(job *j, product *p, const char *source, weft_type precision);
 /* Replaces any earlier plan; the split of the vectors stays the same. */
-bool product_plan(job *j, product *p, weft_mode mode, weft_format format);
-/* After planning. Without a file, x[i] = 1 + (i mod 7) / 8. */
-bool product_make_vectors(job *j, product *p, const char *x_path);
+bool product_plan(job *j, product *p, weft_matrix_options options);
+/* After planning. */
+bool product_make_vectors(job *j, product *p);
+/* Without a file, x[i] = 1 + (i mod 7) / 8. */
+bool product_fill_x(job *j, const product *p, const char *path);
+/* Sets x to ones, and y and host_y to A x. */
+bool product_multiply_ones(job *j, const product *p);
+/* Between a vector's two arrays. */
+bool product_copy(job *j, const product *p, void *to, const void *from, int64_t count);
 
 /* Fills y with NaN, so that a row that is never written shows. */
 bool product_poison(job *j, const product *p);
@@ -40,6 +82,13 @@ bool product_poison(job *j, const product *p);
  * error of a row over the sum of its terms' sizes, and infinite after an overflow. `who` is named
  * if an error is beyond rounding. */
 bool product_check(job *j, const product *p, const char *who, double *worst);
+
+/* Fetches x to host_x, and takes |host_y - A x| / |host_y| from such a product. */
+bool product_residual(job *j, const product *p, double *residual);
+
+/* These two are not collective. They name the matrix and the device. */
+void product_print_heading(FILE *to, const job *j, const product *p);
+void product_add_to_json(json *out, const job *j, const product *p);
 
 void product_free(job *j, product *p);
 

@@ -1,5 +1,7 @@
 /* The plain product that results are held against. It shares no code with the library's: the ranks
- * take turns to broadcast their x in blocks, and each row walks along its sorted columns. */
+ * take turns with their ranges of the columns, in blocks, and each row walks along its sorted
+ * entries. A block is a part of x that is broadcast, or for a transpose a part of y that is summed.
+ */
 #include "product.h"
 
 #include <float.h>
@@ -9,57 +11,130 @@
 #include <string.h>
 
 enum {
-    BLOCK_ELEMENTS = 1 << 22
+    BLOCK_ELEMENTS = 1 << 20
 };
 
+/* Of one real of y. */
 typedef struct row_sum {
     long double sum;
     double size; /* of the terms together */
     int64_t terms;
 } row_sum;
 
+typedef struct reference {
+    const product *product;
+    int parts;
+    int64_t *taken; /* of each row's entries */
+    row_sum *sums;
+    void *block;
+} reference;
+
 static int64_t index_at(const void *array, weft_type type, int64_t at) {
     return type == WEFT_I32 ? ((const int32_t *)array)[at] : ((const int64_t *)array)[at];
 }
 
-static void add_block(const product *p, const void *x, int64_t first, int64_t end, row_sum *rows) {
-    const weft_csr *csr = &p->csr;
+static void add_term(row_sum *to, long double term) {
+    to->sum += term;
+    to->size += fabs((double)term);
+    to->terms++;
+}
+
+/* Adds an entry times element `from` of x. */
+static void add_entry(const reference *r, int64_t entry, const void *x, int64_t from, row_sum *to) {
+    const product *p = r->product;
+    long double a = product_real(p, p->csr.values, r->parts * entry);
+    add_term(to, a * product_real(p, x, r->parts * from));
+    if (r->parts == 1)
+        return;
+    long double b = product_real(p, p->csr.values, 2 * entry + 1) * (p->side == ADJOINT ? -1 : 1);
+    add_term(to, -b * product_real(p, x, 2 * from + 1));
+    add_term(to + 1, a * product_real(p, x, 2 * from + 1));
+    add_term(to + 1, b * product_real(p, x, 2 * from));
+}
+
+static void add_columns(const reference *r, int64_t first, int64_t end, const void *x, row_sum *y) {
+    const weft_csr *csr = &r->product->csr;
     for (int64_t row = 0; row < csr->rows; row++) {
-        row_sum at = rows[row];
-        int64_t start = index_at(csr->row_start, csr->start_type, row);
-        for (; start + at.terms < index_at(csr->row_start, csr->start_type, row + 1); at.terms++) {
-            int64_t column = index_at(csr->columns, csr->index_type, start + at.terms);
+        int64_t entry = index_at(csr->row_start, csr->start_type, row) + r->taken[row];
+        for (; entry < index_at(csr->row_start, csr->start_type, row + 1);
+             entry++, r->taken[row]++) {
+            int64_t column = index_at(csr->columns, csr->index_type, entry);
             if (column >= end)
                 break;
-            long double term = (long double)product_real(p, csr->values, start + at.terms) *
-                               product_real(p, x, column - first);
-            at.sum += term;
-            at.size += fabs((double)term);
+            if (r->product->side == PLAIN)
+                add_entry(r, entry, x, column - first, y + r->parts * row);
+            else
+                add_entry(r, entry, x, row, y + r->parts * (column - first));
         }
-        rows[row] = at;
     }
 }
 
-static void multiply(const job *j, const product *p, void *block, row_sum *rows) {
-    for (int owner = 0; owner < j->ranks; owner++) {
-        int64_t range[] = {p->info.first_col, p->info.first_col + p->info.local_cols};
-        job_broadcast(j, range, sizeof range, owner);
-        int64_t step = j->ranks == 1 ? range[1] : BLOCK_ELEMENTS;
-        for (int64_t first = range[0]; first < range[1]; first += step) {
-            int64_t end = first + step < range[1] ? first + step : range[1];
-            void *x =
-                owner == j->rank ? (char *)p->host_x + product_bytes(p, first - range[0]) : block;
-            job_broadcast(j, x, product_bytes(p, end - first), owner);
-            add_block(p, x, first, end, rows);
-        }
+static void add_block_of_x(const job *j, const reference *r, int owner, int64_t first,
+                           int64_t end) {
+    const product *p = r->product;
+    void *x = owner == j->rank ? (char *)p->host_x + product_bytes(p, first - p->info.first_col)
+                               : r->block;
+    job_broadcast(j, x, product_bytes(p, end - first), owner);
+    add_columns(r, first, end, x, r->sums);
+}
+
+static void sum_block_of_y(const job *j, const reference *r, int owner, int64_t first,
+                           int64_t end) {
+    enum {
+        BATCH = 1024
+    };
+    const product *p = r->product;
+    int64_t count = r->parts * (end - first);
+    row_sum *y = owner == j->rank ? r->sums + r->parts * (first - p->info.first_row) : r->block;
+    memset(y, 0, (size_t)count * sizeof *y);
+    add_columns(r, first, end, p->host_x, y);
+    for (int64_t done = 0; j->ranks > 1 && done < count; done += BATCH, y += BATCH) {
+        long double totals[BATCH][3];
+        int batch = count - done < BATCH ? (int)(count - done) : BATCH;
+        for (int i = 0; i < batch; i++)
+            totals[i][0] = y[i].sum, totals[i][1] = y[i].size, totals[i][2] = y[i].terms;
+        job_sum_each(j, totals[0], 3 * batch);
+        for (int i = 0; i < batch; i++)
+            y[i] = (row_sum){totals[i][0], (double)totals[i][1], (int64_t)totals[i][2]};
     }
+}
+
+static void multiply(const job *j, const reference *r) {
+    const product *p = r->product;
+    bool is_plain = p->side == PLAIN;
+    for (int owner = 0; owner < j->ranks; owner++) {
+        int64_t range[] = {is_plain ? p->info.first_col : p->info.first_row,
+                           is_plain ? p->info.local_cols : p->info.local_rows};
+        job_broadcast(j, range, sizeof range, owner);
+        int64_t end = range[0] + range[1], step = j->ranks == 1 ? end : BLOCK_ELEMENTS;
+        for (int64_t first = range[0]; first < end; first += step)
+            (is_plain ? add_block_of_x : sum_block_of_y)(j, r, owner, first,
+                                                         first + step < end ? first + step : end);
+    }
+}
+
+/* Returns the sums of A times host_x, which the caller frees, or null. */
+static row_sum *reference_product(job *j, const product *p) {
+    reference r = {p, product_parts(p), calloc((size_t)p->csr.rows + 1, sizeof *r.taken),
+                   calloc((size_t)(product_parts(p) * p->info.local_rows) + 1, sizeof *r.sums),
+                   malloc(2 * sizeof *r.sums * BLOCK_ELEMENTS)};
+    bool has_room = r.taken && r.sums && r.block;
+    if (job_require(j, has_room, "out of host memory for the reference product") && has_room) {
+        multiply(j, &r);
+    } else {
+        free(r.sums);
+        r.sums = NULL;
+    }
+    free(r.taken);
+    free(r.block);
+    return r.sums;
 }
 
 /* Any order of summing n terms stays within n roundings of their sizes together. */
 static bool is_within_rounding(const product *p, row_sum row, double y, double *worst) {
     if (!isfinite(row.sum))
         return !isfinite(y);
-    bool single = p->csr.value_type == WEFT_F32;
+    bool single = product_is_single(p);
     long double size = isfinite(row.size) ? row.size : (long double)DBL_MAX * row.terms;
     long double rounding =
         (single ? FLT_EPSILON : DBL_EPSILON) * size + (single ? FLT_TRUE_MIN : DBL_TRUE_MIN);
@@ -74,32 +149,39 @@ static bool is_within_rounding(const product *p, row_sum row, double y, double *
 }
 
 static bool compare(job *j, const product *p, const row_sum *rows, const char *who, double *worst) {
-    int64_t row = 0;
+    int64_t at = 0, count = product_parts(p) * p->info.local_rows;
     *worst = 0;
-    while (row < p->csr.rows &&
-           is_within_rounding(p, rows[row], product_real(p, p->host_y, row), worst))
-        row++;
+    while (at < count && is_within_rounding(p, rows[at], product_real(p, p->host_y, at), worst))
+        at++;
     *worst = job_most(j, *worst);
-    bool ok = row == p->csr.rows;
+    bool ok = at == count;
     return job_require(j, ok,
                        "%s: %s gave %.17g in row %" PRId64 ", where the reference has %.17Lg",
-                       p->source, who, ok ? 0 : product_real(p, p->host_y, row),
-                       p->info.first_row + row + 1, ok ? 0 : rows[row].sum);
+                       p->source, who, ok ? 0 : product_real(p, p->host_y, at),
+                       p->info.first_row + at / product_parts(p) + 1, ok ? 0 : rows[at].sum);
 }
 
 bool product_check(job *j, const product *p, const char *who, double *worst) {
-    size_t y_bytes = product_bytes(p, p->info.local_rows);
-    if (!job_check(j, p->host_y == p->y ? WEFT_OK : weft_copy(j->ctx, p->host_y, p->y, y_bytes)))
+    row_sum *rows =
+        product_copy(j, p, p->host_y, p->y, p->info.local_rows) ? reference_product(j, p) : NULL;
+    bool ok = rows && compare(j, p, rows, who, worst);
+    free(rows);
+    return ok;
+}
+
+bool product_residual(job *j, const product *p, double *residual) {
+    row_sum *rows =
+        product_copy(j, p, p->host_x, p->x, p->info.local_cols) ? reference_product(j, p) : NULL;
+    if (!rows)
         return false;
-    row_sum *rows = calloc((size_t)p->csr.rows + 1, sizeof *rows);
-    void *block = malloc(product_bytes(p, BLOCK_ELEMENTS));
-    bool ok = job_require(j, rows && block, "out of host memory for the reference product") &&
-              rows && block;
-    if (ok) {
-        multiply(j, p, block, rows);
-        ok = compare(j, p, rows, who, worst);
+    long double squares[2] = {0, 0};
+    for (int64_t at = 0; at < product_parts(p) * p->info.local_rows; at++) {
+        long double b = product_real(p, p->host_y, at);
+        squares[0] += (b - rows[at].sum) * (b - rows[at].sum);
+        squares[1] += b * b;
     }
     free(rows);
-    free(block);
-    return ok;
+    job_sum_each(j, squares, 2);
+    *residual = (double)sqrtl(squares[1] == 0 ? squares[0] : squares[0] / squares[1]);
+    return true;
 }

@@ -19,7 +19,7 @@ typedef struct request {
     common_options common;
     const char *x_path, *output_path, *trace_path;
     int precision, mode, format, repeats;
-    bool compares_modes, prints_y;
+    bool compares_modes, prints_y, is_complex, is_reproducible, transposes, conjugates;
 } request;
 
 /* Bytes are summed over the ranks. */
@@ -48,8 +48,13 @@ static bool trace(job *j, const request *asked, const product *p) {
 static bool measure(job *j, const request *asked, product *p, weft_mode mode, bool traces,
                     measurement *m) {
     m->timing = (weft_matrix_timing)WEFT_MATRIX_TIMING_INIT;
-    if (!product_plan(j, p, mode, (weft_format)asked->format) ||
-        (!p->x && !product_make_vectors(j, p, asked->x_path)) || !product_poison(j, p) ||
+    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
+    options.mode = mode;
+    options.format = (weft_format)asked->format;
+    options.reproducible = asked->is_reproducible;
+    if (!product_plan(j, p, options) ||
+        (!p->x && !(product_make_vectors(j, p) && product_fill_x(j, p, asked->x_path))) ||
+        !product_poison(j, p) ||
         !job_check(j, weft_matrix_time(p->matrix, p->x, p->y, asked->repeats, &m->timing)) ||
         (traces && !trace(j, asked, p)))
         return false;
@@ -59,15 +64,15 @@ static bool measure(job *j, const request *asked, product *p, weft_mode mode, bo
     m->streamed_bytes = (int64_t)job_sum(j, p->info.streamed_bytes);
     m->held_bytes = (int64_t)job_sum(j, p->info.held_bytes);
     snprintf(m->layout, sizeof m->layout, "%s", p->info.description);
-    weft_matrix_destroy(&p->matrix); /* makes room for the check */
+    weft_matrix_destroy(&p->planned); /* makes room for the check */
     return product_check(j, p, "the product", &m->error);
 }
 
 /* In long double, where the square of any double fits. */
 static double norm_of_y(const job *j, const product *p) {
     long double squares = 0;
-    for (int64_t row = 0; row < p->info.local_rows; row++) {
-        long double value = product_real(p, p->host_y, row);
+    for (int64_t at = 0; at < product_parts(p) * p->info.local_rows; at++) {
+        long double value = product_real(p, p->host_y, at);
         squares += value * value;
     }
     return (double)sqrtl(job_sum(j, squares));
@@ -105,19 +110,9 @@ static void print_json(const job *j, const request *asked, const product *p,
                        const outcome *result) {
     json out = {0};
     json_open(&out, NULL);
-    json_text(&out, "matrix", p->source);
-    json_integer(&out, "rows", p->info.rows);
-    json_integer(&out, "cols", p->info.cols);
-    json_integer(&out, "entries", p->info.entries);
-    json_text(&out, "precision", precision_names[asked->precision]);
-    json_text(&out, "device", device_names[j->info.device]);
-    json_text(&out, "device_name", j->info.device_name);
-    json_integer(&out, "ranks", j->ranks);
-    json_integer(&out, "threads", j->info.threads);
+    product_add_to_json(&out, j, p);
     json_text(&out, "mode", weft_mode_name(result->chosen.mode));
     json_real(&out, "norm_y", result->norm);
-    json_real(&out, "load_seconds", p->load_seconds);
-    json_real(&out, "plan_seconds", p->plan_seconds);
     add_measurement(&out, &result->chosen);
     if (asked->compares_modes) {
         json_open(&out, "modes");
@@ -146,18 +141,15 @@ static void print_report(const job *j, const request *asked, const product *p,
                          const outcome *result) {
     const measurement *m = &result->chosen;
     FILE *to = asked->prints_y ? stderr : stdout;
-    fprintf(to, "matrix    %s: %" PRId64 " x %" PRId64 ", %" PRId64 " entries, %s\n", p->source,
-            p->info.rows, p->info.cols, p->info.entries, precision_names[asked->precision]);
-    fprintf(to, "device    %s: %s, %d rank%s of %d thread%s\n", device_names[j->info.device],
-            j->info.device_name, j->ranks, j->ranks == 1 ? "" : "s", j->info.threads,
-            j->info.threads == 1 ? "" : "s");
+    product_print_heading(to, j, p);
     fprintf(to, "layout    %s%s\n", j->ranks == 1 ? "" : "on rank 0, ", m->layout);
     fprintf(to, "set-up    %s to load, %s to plan; the plan holds %s\n",
             duration(p->load_seconds).text, duration(p->plan_seconds).text,
             size(m->held_bytes).text);
     fprintf(to, "product   %s, the median of %d: %.1f GFLOP/s, %.1f GB/s\n",
             duration(m->timing.seconds).text, asked->repeats,
-            2e-9 * (double)p->info.entries / m->timing.seconds,
+            2e-9 * product_parts(p) * product_parts(p) * (double)p->info.entries /
+                m->timing.seconds,
             1e-9 * (double)m->streamed_bytes / m->timing.seconds);
     if (j->ranks > 1)
         fprintf(to, "exchange  %s: %s, %s alone, %.0f%% hidden\n", weft_mode_name(m->mode),
@@ -174,6 +166,17 @@ static void print_report(const job *j, const request *asked, const product *p,
         print_modes(to, result);
 }
 
+static int check_request(job *j, request *asked) {
+    bool cuts_rows = asked->compares_modes || asked->format > WEFT_FORMAT_SLICED ||
+                     asked->mode == WEFT_MODE_OVERLAP || asked->mode == WEFT_MODE_ALLGATHER_OVERLAP;
+    if (asked->is_reproducible && cuts_rows) {
+        job_complain(j,
+                     "--reproducible takes only the sliced format, and the modes without overlap");
+        return EXIT_USAGE;
+    }
+    return resolve_output(j, asked->common, &asked->output_path, &asked->prints_y);
+}
+
 static int parse(job *j, int argc, char **argv, request *asked) {
     const char *modes[MODES + 1] = {0}, *formats[FORMATS + 1] = {0};
     for (int mode = 0; mode < MODES; mode++)
@@ -186,8 +189,9 @@ static int parse(job *j, int argc, char **argv, request *asked) {
         {"--output",
          "write y as Matrix Market, or as .npy or .gz by the name; - is standard output",
          .file = &asked->output_path},
-        {"--precision", "of A, x and y; by default f64", .choice = &asked->precision,
-         .choices = precision_names},
+        {"--transpose", "multiply by the transpose of A", .flag = &asked->transposes},
+        {"--adjoint", "multiply by its conjugate transpose", .flag = &asked->conjugates},
+        PRODUCT_OPTIONS(*asked),
         {"--mode", "how x reaches the ranks that need it", .choice = &asked->mode,
          .choices = modes},
         {"--compare-modes",
@@ -200,19 +204,15 @@ static int parse(job *j, int argc, char **argv, request *asked) {
          .file = &asked->trace_path},
         COMMON_OPTIONS(asked->common),
         {0}};
-    command_line line = {"weft spmv MATRIX [OPTIONS]",
-                         "Computes y = A x, checks it against a plain reference, and times it.\n"
-                         "MATRIX is a Matrix Market file (plain, .gz or .tar.gz) or a generator:\n"
-                         "  random:N:NNZ  random:MxN:NNZ  grid5:S  grid7:S  grid27:S  block3:S\n"
-                         "  cloud:N:NEIGHBOURS  rmat:SCALE:DEGREE",
-                         "mpirun -n 4 weft spmv bcsstk16.mtx.gz --output y.mtx",
-                         options,
-                         "MATRIX",
-                         .most_operands = 1};
+    command_line line = {
+        "weft spmv MATRIX [OPTIONS]",
+        "Computes y = A x, checks it against a plain reference, and times it.\n" MATRIX_HELP,
+        "mpirun -n 4 weft spmv bcsstk16.mtx.gz --output y.mtx",
+        options,
+        "MATRIX",
+        .most_operands = 1};
     int status = parse_arguments(j, argc, argv, &line);
-    return status == KEEP_GOING
-               ? resolve_output(j, asked->common, &asked->output_path, &asked->prints_y)
-               : status;
+    return status == KEEP_GOING ? check_request(j, asked) : status;
 }
 
 int run_spmv(job *j, int argc, char **argv) {
@@ -220,7 +220,10 @@ int run_spmv(job *j, int argc, char **argv) {
     int status = parse(j, argc, argv, &asked);
     if (status != KEEP_GOING)
         return status;
-    product p = {0};
+    product p = {asked.conjugates   ? ADJOINT
+                 : asked.transposes ? TRANSPOSED
+                                    : PLAIN,
+                 .is_complex = asked.is_complex};
     outcome result = {0};
     bool ok = job_open(j, context_options(asked.common)) &&
               product_load(j, &p, argv[0], (weft_type)asked.precision) &&

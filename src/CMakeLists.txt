@@ -28,21 +28,24 @@ weft_add_objects(weft_objects
   graph/events.c graph/hazards.c graph/lanes.c graph/list.c graph/program.c graph/record.c
   graph/region.c graph/replay.c graph/report.c graph/run.c graph/schedule.c graph/stretch.c
   graph/timing.c graph/transfers.c graph/tune.c graph/turns.c
-  sparse/balanced.c sparse/column_set.c sparse/create.c sparse/distribute.c sparse/dot.c
+  sparse/balanced.c sparse/column_set.c sparse/complex.c sparse/create.c sparse/distribute.c
   sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/merged.c
   sparse/part.c
   sparse/report.c sparse/rows.c sparse/run.c sparse/shapes.c sparse/sliced.c sparse/survey.c
-  sparse/values.c
+  sparse/transpose.c sparse/values.c sparse/visit.c
   mesh/apply.c mesh/chain.c mesh/chain_tables.c mesh/compose.c mesh/connect.c mesh/derive.c
   mesh/geometry.c mesh/grid.c mesh/mesh.c mesh/number.c mesh/operators.c mesh/order_lattice.c
   mesh/order_rows.c mesh/partition.c mesh/patches.c mesh/plan.c mesh/rbf.c mesh/report.c
   mesh/split.c mesh/stencil.c mesh/table.c mesh/tune.c mesh/weighted.c
   gemm/choose.c gemm/cost.c gemm/partition.c gemm/plan.c gemm/problem.c gemm/report.c gemm/run.c
   gemm/tune.c
+  solve/blocks.c solve/choose.c solve/create.c solve/ilu.c solve/methods.c solve/plan.c
+  solve/precond.c solve/record.c solve/report.c solve/run.c solve/solve.c solve/survey.c
+  solve/triangle.c
   io/generate_icosahedron.c io/generate_torus.c io/grid_load.c io/triangles.c
   io/assemble.c io/dense.c io/generate_cloud.c io/generate_grid.c io/generate_random.c io/generators.c
   io/load.c io/market.c io/market_header.c io/market_lines.c io/npy.c io/number.c io/output.c
-  io/dot.c io/printing.c io/source.c io/stg.c io/tar.c io/text.c io/trace_write.c
+  io/dot.c io/history.c io/printing.c io/source.c io/stg.c io/tar.c io/text.c io/trace_write.c
   io/vector_read.c io/vector_write.c)
 
 if(WEFT_WITH_MPI)
@@ -64,8 +67,8 @@ endif()
 if(WEFT_WITH_CUDA)
   target_sources(weft_objects PRIVATE
     device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu
-    sparse/balanced_cuda.cu sparse/dot_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu
-    mesh/weighted_cuda.cu gemm/portable.cu gemm/repack.cu)
+    sparse/balanced_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu
+    mesh/weighted_cuda.cu gemm/portable.cu gemm/repack.cu solve/triangle_cuda.cu)
   # Hopper's own instructions, whatever the other architectures are.
   weft_add_objects(weft_hopper gemm/hopper.cu gemm/hopper_layout.cu)
   set_target_properties(weft_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
@@ -76,7 +79,7 @@ if(WEFT_WITH_CUDA)
     target_compile_options(weft_hopper PRIVATE -Xptxas=-v)
   endif()
   foreach(bits 64 32)
-    weft_add_objects(weft_f${bits}_cuda mesh/chain_cuda.cu)
+    weft_add_objects(weft_f${bits}_cuda mesh/chain_cuda.cu solve/pass_cuda.cu)
     target_compile_definitions(weft_f${bits}_cuda PRIVATE WEFT_REAL_BITS=${bits})
   endforeach()
   target_link_libraries(weft_needs INTERFACE weft_cudart)
@@ -93,7 +96,7 @@ foreach(set IN LISTS instruction_sets)
   foreach(bits 64 32)
     set(variant f${bits}_${set})
     weft_add_objects(weft_${variant} sparse/balanced_cpu.c sparse/sliced_cpu.c
-      mesh/chain_cpu.c mesh/weighted_cpu.c gemm/packed_cpu.c)
+      mesh/chain_cpu.c mesh/weighted_cpu.c gemm/packed_cpu.c solve/pass_cpu.c)
     target_compile_definitions(weft_${variant} PRIVATE
       WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=${variant})
     target_compile_options(weft_${variant} PRIVATE ${${set}_options})
@@ -102,6 +105,10 @@ endforeach()
 
 set_source_files_properties(mesh/chain_cpu.c mesh/weighted_cpu.c gemm/packed_cpu.c PROPERTIES
   COMPILE_OPTIONS -ffp-contract=fast)
+# See solve/pass_math.h. Without traps, its comparisons can be vectorised.
+set_source_files_properties(solve/pass_cpu.c PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
+set_source_files_properties(solve/pass_cuda.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
 
 target_link_libraries(weft_internal PUBLIC weft_needs)
 target_link_libraries(weft PRIVATE weft_needs)

@@ -6,17 +6,19 @@
 #include <math.h>
 
 typedef struct scalars {
-    double alpha, beta, dot;
+    double alpha, beta;
     int skip;
 } scalars;
 
-/* Returns the scalars as the product left them, and y in *result. */
-static scalars run(weft_context *ctx, weft_matrix *matrix, const sample *s, product_case c,
-                   const double *weights, int skip, void **result) {
+/* Returns the dot product, and y in *result. */
+static double run(weft_context *ctx, weft_matrix *matrix, const sample *s, product_case c,
+                  const double *weights, int skip, void **result) {
     weft_matrix_info info = info_of(matrix);
     size_t y_bytes = weft_matrix_bytes(matrix, info.local_rows);
-    scalars host = {c.alpha, c.beta, 100, skip}, *device = on_device(ctx, &host, sizeof host);
+    scalars host = {c.alpha, c.beta, skip}, *device = on_device(ctx, &host, sizeof host);
     *result = typed(s, c.y, info.first_row, info.local_rows);
+    int64_t count = weft_matrix_dot_parts(matrix);
+    double *parts = scratch(count, sizeof *parts);
     weft_epilogue epilogue = {
         on_device(ctx, *result, y_bytes),
         NAN,
@@ -24,14 +26,17 @@ static scalars run(weft_context *ctx, weft_matrix *matrix, const sample *s, prod
         &device->alpha,
         &device->beta,
         &device->skip,
-        &device->dot,
+        on_device(ctx, parts, (size_t)count * sizeof *parts),
         .dot_with = on_device(ctx, typed(s, weights, info.first_row, info.local_rows), y_bytes)};
     void *x = on_device(ctx, typed(s, c.x, info.first_col, info.local_cols),
                         weft_matrix_bytes(matrix, info.local_cols));
     EXPECT_OK(weft_matrix_replay(matrix, x, &epilogue, WEFT_REPLAY_ALL));
     EXPECT_OK(weft_copy(ctx, *result, epilogue.y, y_bytes));
-    EXPECT_OK(weft_copy(ctx, &host, device, sizeof host));
-    return host;
+    EXPECT_OK(weft_copy(ctx, parts, epilogue.dot_parts, (size_t)count * sizeof *parts));
+    double dot = 0;
+    for (int64_t i = 0; i < count; i++)
+        dot += parts[i];
+    return dot;
 }
 
 static void check_epilogue(weft_context *ctx, weft_matrix *matrix, const sample *s, dice *d) {
@@ -40,17 +45,17 @@ static void check_epilogue(weft_context *ctx, weft_matrix *matrix, const sample 
                       make_vector(s, s->rows, d)};
     const double *weights = make_vector(s, s->rows, d);
     void *y;
-    double dot = run(ctx, matrix, s, c, weights, 0, &y).dot;
+    double dot = run(ctx, matrix, s, c, weights, 0, &y);
     expect_product(s, c, info.first_row, info.local_rows, y);
-    long double want = 100, size = 100;
+    long double want = 0, size = 0;
     for (int64_t i = 0; i < info.local_rows; i++) {
         want += (long double)weights[info.first_row + i] * weft_real_at(y, s->type, i);
         size += fabs(weft_real_at(y, s->type, i));
     }
     EXPECT(fabsl(dot - want) <= (s->type == WEFT_F32 ? 1e-7 : 1e-14) * size);
-    EXPECT(run(ctx, matrix, s, c, weights, 0, &y).dot == dot);
+    EXPECT(run(ctx, matrix, s, c, weights, 0, &y) == dot);
 
-    EXPECT(run(ctx, matrix, s, c, weights, 1, &y).dot == 100);
+    EXPECT(run(ctx, matrix, s, c, weights, 1, &y) == 0);
     EXPECT(memcmp(y, typed(s, c.y, info.first_row, info.local_rows),
                   weft_matrix_bytes(matrix, info.local_rows)) == 0);
 }

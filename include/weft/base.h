@@ -21,17 +21,18 @@
 
 typedef enum weft_status {
     WEFT_OK = 0,
-    WEFT_ERR_ARGUMENT = 1,  /* a null pointer, a bad index, ranks that disagree */
-    WEFT_ERR_MEMORY = 2,    /* on the host or on the device */
-    WEFT_ERR_LIMIT = 3,     /* past a limit of docs/limits.md */
-    WEFT_ERR_FILE = 4,      /* a file cannot be opened, read or written */
-    WEFT_ERR_FORMAT = 5,    /* a file's contents are wrong or not supported */
-    WEFT_ERR_NO_DEVICE = 6, /* a GPU was asked for and there is none */
-    WEFT_ERR_DEVICE = 7,    /* CUDA failed */
-    WEFT_ERR_MPI = 8,       /* MPI failed */
-    WEFT_ERR_PEER = 9,      /* another rank failed and sent no data */
-    WEFT_ERR_TIMEOUT = 10,  /* an exchange has not ended in the time given */
-    WEFT_ERR_CALLBACK = 11  /* a node of a graph reported a failure */
+    WEFT_ERR_ARGUMENT = 1,      /* a null pointer, a bad index, ranks that disagree */
+    WEFT_ERR_MEMORY = 2,        /* on the host or on the device */
+    WEFT_ERR_LIMIT = 3,         /* past a limit of docs/limits.md */
+    WEFT_ERR_FILE = 4,          /* a file cannot be opened, read or written */
+    WEFT_ERR_FORMAT = 5,        /* a file's contents are wrong or not supported */
+    WEFT_ERR_NO_DEVICE = 6,     /* a GPU was asked for and there is none */
+    WEFT_ERR_DEVICE = 7,        /* CUDA failed */
+    WEFT_ERR_MPI = 8,           /* MPI failed */
+    WEFT_ERR_PEER = 9,          /* another rank failed and sent no data */
+    WEFT_ERR_TIMEOUT = 10,      /* an exchange has not ended in the time given */
+    WEFT_ERR_CALLBACK = 11,     /* a callback reported a failure */
+    WEFT_ERR_NOT_CONVERGED = 12 /* a solve has ended short of its tolerance */
 } weft_status;
 
 typedef enum weft_type {
@@ -41,7 +42,9 @@ typedef enum weft_type {
     WEFT_I64 = 3,
     WEFT_BYTES = 4, /* opaque elements of a view, which can be moved but not reduced */
     WEFT_F16 = 5,   /* these two only in dense products; a view takes them as 2 bytes */
-    WEFT_BF16 = 6
+    WEFT_BF16 = 6,
+    WEFT_C128 = 7, /* two f64: the real and the imaginary part. Only in sparse work. */
+    WEFT_C64 = 8   /* likewise, two f32 */
 } weft_type;
 
 typedef enum weft_reduction {

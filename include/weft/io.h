@@ -8,9 +8,14 @@
 
 /* Collective. Gives each rank a range of the rows of a Matrix Market file or of a generator such
  * as "grid7:100", split for equal work, with base 0 and ascending, distinct columns.
- * `csr` starts as WEFT_CSR_INIT; its arrays are then the caller's, until weft_csr_free. */
+ * `csr` starts as WEFT_CSR_INIT; its arrays are then the caller's, until weft_csr_free.
+ * A real type refuses a complex file. */
 WEFT_API weft_status weft_csr_load(weft_context *ctx, const char *source, weft_type value_type,
                                    weft_csr *csr);
+
+/* Likewise, but csr->value_type is real or complex as the source is, in this precision. */
+WEFT_API weft_status weft_csr_load_as_stored(weft_context *ctx, const char *source,
+                                             weft_type precision, weft_csr *csr);
 
 /* Frees the arrays of weft_csr_load and clears the pointers. Accepts null. */
 WEFT_API void weft_csr_free(weft_csr *csr);
@@ -25,6 +30,11 @@ WEFT_API weft_status weft_vector_read(weft_context *ctx, const char *path, weft_
  * appears whole or not at all. */
 WEFT_API weft_status weft_vector_write(weft_context *ctx, const char *path, weft_type type,
                                        int64_t count, const void *values);
+
+/* Not collective. Writes what a solve's monitor was told: as a plot, with a line at the tolerance,
+ * if the name ends in .svg, and else as CSV. The file appears whole or not at all. */
+WEFT_API weft_status weft_history_write(const char *path, const double *residuals, int64_t count,
+                                        double tolerance);
 
 /* A whole matrix, without gaps. The calls on it are not collective. */
 typedef struct weft_dense {

@@ -20,7 +20,7 @@ typedef struct weft_csr {
     const void *values;
     weft_type start_type; /* of row_start: WEFT_I32 or WEFT_I64 */
     weft_type index_type; /* of columns: likewise */
-    weft_type value_type; /* of the values, x and y: WEFT_F64 or WEFT_F32 */
+    weft_type value_type; /* of the values, x and y: WEFT_F64, WEFT_F32, WEFT_C128 or WEFT_C64 */
     int base;             /* 0 or 1 */
 } weft_csr;
 
@@ -75,12 +75,15 @@ typedef struct weft_matrix_options {
      * WEFT_AUTO splits x like the rows if the matrix is square, and evenly if not. */
     int64_t local_cols;
     weft_transport transport; /* between GPU ranks */
+    /* Not 0, on all ranks: products and solves have the same bits on any ranks and threads.
+     * It takes the sliced format, and a mode without overlap. */
+    int reproducible;
 } weft_matrix_options;
 
 #define WEFT_MATRIX_OPTIONS_INIT                                                                   \
     {                                                                                              \
         sizeof(weft_matrix_options), WEFT_MODE_AUTO, WEFT_FORMAT_AUTO, WEFT_AUTO, WEFT_AUTO,       \
-            WEFT_TRANSPORT_AUTO                                                                    \
+            WEFT_TRANSPORT_AUTO, 0                                                                 \
     }
 
 typedef struct weft_matrix_info {
@@ -139,6 +142,13 @@ WEFT_API weft_status weft_matrix_set_values(weft_matrix *matrix, const void *val
  * those that needed its x return WEFT_ERR_PEER or, in the allgather modes, get NaN from it. */
 WEFT_API weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *x,
                                           double beta, void *y);
+
+/* Collective. The transpose, or with `conjugate` the conjugate one. Its x is split like the
+ * matrix's y, and its y like the matrix's x. The first call plans it, in about as much memory
+ * again. It belongs to the matrix: it takes on the matrix's new values, and is destroyed with it.
+ */
+WEFT_API weft_status weft_matrix_transpose(weft_matrix *matrix, int conjugate,
+                                           weft_matrix **transpose);
 
 WEFT_API weft_status weft_matrix_get_info(const weft_matrix *matrix, weft_matrix_info *info);
 

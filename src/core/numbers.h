@@ -40,7 +40,26 @@ static inline bool weft_overlap(const void *a, int64_t a_bytes, const void *b, i
            (uintptr_t)b < (uintptr_t)a + (uintptr_t)a_bytes;
 }
 
+static inline bool weft_is_complex(weft_type type) {
+    return type == WEFT_C128 || type == WEFT_C64;
+}
+
+/* How many reals an element has, and their type. */
+static inline int weft_type_parts(weft_type type) {
+    return weft_is_complex(type) ? 2 : 1;
+}
+
+static inline weft_type weft_real_type(weft_type type) {
+    return type == WEFT_C128 ? WEFT_F64 : type == WEFT_C64 ? WEFT_F32 : type;
+}
+
+static inline weft_type weft_complex_type(weft_type type) {
+    return weft_real_type(type) == WEFT_F32 ? WEFT_C64 : WEFT_C128;
+}
+
 static inline size_t weft_type_bytes(weft_type type) {
+    if (type == WEFT_C128)
+        return 16;
     return type == WEFT_F16 || type == WEFT_BF16 ? 2 : type == WEFT_F32 || type == WEFT_I32 ? 4 : 8;
 }
 

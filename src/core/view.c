@@ -6,8 +6,16 @@
 #include <math.h>
 
 const char *weft_type_name(weft_type type) {
-    static const char *const names[] = {"f64", "f32", "i32", "i64", "opaque bytes"};
+    static const char *const names[] = {"f64", "f32",  "i32",  "i64", "opaque bytes",
+                                        "f16", "bf16", "c128", "c64"};
     return names[type];
+}
+
+weft_status weft_check_value_type(weft_type type, const char *name) {
+    if (weft_real_type(type) == WEFT_F64 || weft_real_type(type) == WEFT_F32)
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s must be WEFT_F64, WEFT_F32, WEFT_C128 or WEFT_C64",
+                     name);
 }
 
 weft_status weft_check_indexing(weft_type index_type, int base) {

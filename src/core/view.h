@@ -27,4 +27,7 @@ weft_status weft_check_fields(const weft_view *fields, int count);
 weft_status weft_check_indexing(weft_type index_type, int base);
 const char *weft_type_name(weft_type type);
 
+/* Of a sparse matrix or its vectors. */
+weft_status weft_check_value_type(weft_type type, const char *name);
+
 #endif

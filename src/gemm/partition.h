@@ -7,13 +7,8 @@
 #ifndef WEFT_GEMM_PARTITION_H
 #define WEFT_GEMM_PARTITION_H
 
+#include "core/anywhere.h"
 #include "core/error.h"
-
-#ifdef __CUDACC__
-#define WEFT_ANYWHERE static inline __host__ __device__
-#else
-#define WEFT_ANYWHERE static inline
-#endif
 
 typedef struct weft_partition {
     int rows, cols; /* the tiles of one matrix */

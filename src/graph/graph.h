@@ -28,6 +28,8 @@ weft_status weft_graph_open_exchange(weft_graph *graph, const char *name, const 
 weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, bool writes);
 /* Says that arrays which replace that one must suit this type. */
 void weft_graph_align(weft_graph *graph, weft_type type);
+/* Keeps it out of CUDA graphs. */
+void weft_graph_keep_direct(weft_graph *graph);
 /* Puts it behind the last node that claimed the same thing, whether or not hazards are inferred. */
 weft_status weft_graph_claim(weft_graph *graph, const void *thing);
 
@@ -51,9 +53,12 @@ typedef enum weft_replay {
     WEFT_REPLAY_EXCHANGES /* likewise */
 } weft_replay;
 
-/* One step, with no agreement after it. Returns once its MPI work has ended. If `status` is a
- * failure, or after one, it runs no kernel and sends no data, but takes part in the exchanges so
- * that its peers do not hang; it then returns that failure, with its sentence. */
+/* One step of any graph, with no agreement after it. Returns once its MPI work has ended. If
+ * `status` is a failure, or after one, it runs no kernel and sends no data, but takes part in the
+ * exchanges so that its peers do not hang; it then returns that failure, with its sentence. */
 weft_status weft_graph_replay(weft_graph *graph, weft_replay what, weft_status status);
+
+/* Collective. Like weft_agree, but prefers a cause to the WEFT_ERR_PEER that it led to. */
+weft_status weft_graph_agree(const weft_graph *graph, weft_status mine);
 
 #endif

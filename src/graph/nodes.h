@@ -229,8 +229,6 @@ void weft_graph_blame(weft_graph *graph, int place, weft_status status);
 
 /* run.c */
 weft_status weft_graph_require_idle(const weft_graph *graph);
-/* Collective. Like weft_agree, but prefers a cause to the WEFT_ERR_PEER that it led to. */
-weft_status weft_graph_agree(const weft_graph *graph, weft_status mine);
 
 /* stretch.c */
 weft_status weft_graph_run_stretch(weft_graph *graph, int number);

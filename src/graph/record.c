@@ -138,6 +138,10 @@ void weft_graph_align(weft_graph *graph, weft_type type) {
         type == WEFT_BYTES ? 1 : (uint8_t)weft_type_bytes(type);
 }
 
+void weft_graph_keep_direct(weft_graph *graph) {
+    graph->nodes[graph->count - 1].may_join = false;
+}
+
 weft_status weft_graph_claim(weft_graph *graph, const void *thing) {
     int node = graph->count - 1;
     for (int i = graph->claim_count - 1; i >= 0; i--) {

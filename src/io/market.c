@@ -19,7 +19,8 @@ typedef struct tally {
 typedef struct reading {
     const weft_context *ctx;
     weft_text *text;
-    weft_type type;
+    weft_type type; /* real */
+    bool allow_complex;
     weft_market *market;
 
     int piece_count;
@@ -35,12 +36,20 @@ static int64_t stretch_bytes(const reading *r) {
     return (int64_t)r->piece_count * PIECE_BYTES;
 }
 
+static int parts_of(const reading *r) {
+    return r->market->header.is_complex ? 2 : 1;
+}
+
 static weft_status start(reading *r, bool allow_bare) {
     weft_market *market = r->market;
     WEFT_TRY(weft_text_start(r->text, stretch_bytes(r) + WEFT_LONGEST_LINE + 1));
     WEFT_TRY(weft_market_read_header(r->text, allow_bare, &market->header));
     const weft_market_header *header = &market->header;
-    market->entries.index_type = weft_index_type_for(weft_max(header->rows, header->cols));
+    if (header->is_complex && !r->allow_complex)
+        return weft_text_fail(r->text, header->banner_line,
+                              "the values are complex, but real ones are needed");
+    market->entries.index_type =
+        weft_index_type_for(weft_max(header->rows, parts_of(r) * header->cols));
     market->entries.payload_bytes = weft_type_bytes(r->type);
     WEFT_TRY(WEFT_NEW(r->tallies, r->ctx->ranks));
     for (int i = 0; i < r->piece_count; i++)
@@ -144,23 +153,31 @@ static void place_array_values(const weft_market_header *header, int64_t ordinal
     }
 }
 
-static inline void put(const weft_entries *to, weft_type type, int64_t at,
-                       weft_listed_entry entry) {
-    weft_set_index(to->rows, to->index_type, at, entry.row);
-    weft_set_index(to->columns, to->index_type, at, entry.column);
-    weft_set_real(to->payload, type, at, entry.value);
+static inline void put(const weft_entries *to, weft_type type, int64_t at, int64_t row,
+                       int64_t column, double value) {
+    weft_set_index(to->rows, to->index_type, at, row);
+    weft_set_index(to->columns, to->index_type, at, column);
+    weft_set_real(to->payload, type, at, value);
+}
+
+static inline weft_listed_entry mirror(weft_listed_entry entry, weft_symmetry symmetry) {
+    return (weft_listed_entry){entry.column, entry.row,
+                               symmetry == WEFT_SKEW ? -entry.value : entry.value,
+                               symmetry == WEFT_SYMMETRIC ? entry.imaginary : -entry.imaginary};
 }
 
 static void store_piece(const reading *r, const weft_piece *piece, int64_t at) {
     const weft_entries to = r->market->entries;
     weft_symmetry symmetry = r->market->header.symmetry;
+    int parts = parts_of(r);
     for (int64_t i = 0; i < piece->count; i++) {
         weft_listed_entry entry = piece->entries[i];
-        put(&to, r->type, at++, entry);
-        if (symmetry != WEFT_GENERAL && entry.row != entry.column)
-            put(&to, r->type, at++,
-                (weft_listed_entry){entry.column, entry.row,
-                                    symmetry == WEFT_SKEW ? -entry.value : entry.value});
+        int copies = symmetry != WEFT_GENERAL && entry.row != entry.column ? 2 : 1;
+        for (; copies > 0; copies--, entry = mirror(entry, symmetry)) {
+            put(&to, r->type, at++, entry.row, parts * entry.column, entry.value);
+            if (parts == 2)
+                put(&to, r->type, at++, entry.row, 2 * entry.column + 1, entry.imaginary);
+        }
     }
 }
 
@@ -169,7 +186,8 @@ static int64_t expected_share(const reading *r) {
     const weft_market_header *header = &r->market->header;
     if (header->is_bare)
         return 0;
-    return header->listed / r->ctx->ranks * (header->symmetry == WEFT_GENERAL ? 1 : 2);
+    return header->listed / r->ctx->ranks * (header->symmetry == WEFT_GENERAL ? 1 : 2) *
+           parts_of(r);
 }
 
 static weft_status store_pieces(reading *r) {
@@ -179,7 +197,7 @@ static weft_status store_pieces(reading *r) {
         if (r->market->header.is_array)
             place_array_values(&r->market->header, r->first_ordinal[i], &r->pieces[i]);
         r->first_stored[i] = count;
-        count += r->pieces[i].count + r->pieces[i].mirrored;
+        count += (r->pieces[i].count + r->pieces[i].mirrored) * parts_of(r);
     }
     WEFT_TRY(weft_check_local_entries(count));
     if (count > r->capacity) {
@@ -237,6 +255,7 @@ static weft_status read_all(reading *r, bool allow_bare) {
     WEFT_TRY(weft_require_same(ctx, header->rows, "the rows in the file"));
     WEFT_TRY(weft_require_same(ctx, header->cols, "the columns in the file"));
     WEFT_TRY(weft_require_same(ctx, header->listed, "the entries in the file"));
+    WEFT_TRY(weft_require_same(ctx, header->is_complex, "whether the file is complex"));
     size_t entry_bytes =
         3 * weft_type_bytes(r->market->entries.index_type) + 2 * weft_type_bytes(r->type);
     if (weft_require_memory(ctx, (double)expected_share(r) * (double)entry_bytes,
@@ -249,7 +268,12 @@ static weft_status read_all(reading *r, bool allow_bare) {
 
 weft_status weft_market_read(const weft_context *ctx, weft_text *text, weft_type type,
                              bool allow_bare, weft_market *market) {
-    reading r = {ctx, text, type, market, .first_line_by_side = {INT64_MAX, INT64_MAX}};
+    reading r = {ctx,
+                 text,
+                 weft_real_type(type),
+                 weft_is_complex(type),
+                 market,
+                 .first_line_by_side = {INT64_MAX, INT64_MAX}};
     weft_status status = read_all(&r, allow_bare);
     for (int i = 0; i < r.piece_count; i++)
         free(r.pieces[i].entries);

@@ -8,17 +8,18 @@
 typedef enum weft_symmetry {
     WEFT_GENERAL,
     WEFT_SYMMETRIC,
-    WEFT_SKEW
+    WEFT_SKEW,
+    WEFT_HERMITIAN
 } weft_symmetry;
 
 typedef struct weft_market_header {
-    bool is_array, is_pattern;
+    bool is_array, is_pattern, is_complex;
     bool is_bare; /* a column of numbers without a header, whose length is known only at its end */
     weft_symmetry symmetry;
     int64_t rows, cols;
     int64_t listed;    /* the entries or values that are to follow */
     int64_t size_line; /* its number, and so the lines before the body */
-    int64_t body_offset;
+    int64_t banner_line, body_offset;
 } weft_market_header;
 
 /* Not collective. A file without a banner is taken as a bare column if that is allowed. */
@@ -26,7 +27,7 @@ weft_status weft_market_read_header(weft_text *text, bool allow_bare, weft_marke
 
 typedef struct weft_listed_entry {
     int64_t row, column; /* from 0; in an array file, not filled in by the parser */
-    double value;
+    double value, imaginary;
 } weft_listed_entry;
 
 /* A stretch of the body: the lines that start within it. */
@@ -45,14 +46,16 @@ void weft_market_parse(const weft_text *text, const weft_market_header *header, 
 
 typedef struct weft_market {
     weft_market_header header;
-    weft_entries entries; /* some share of them, mirrored, with their values as payload */
+    /* Some share of them, mirrored, with their values as payload. A complex one is two entries: its
+     * real part in twice its column, and its imaginary part in the next. */
+    weft_entries entries;
     /* Where a file with symmetry has entries on both sides of the diagonal: the first line that
      * shows it. Otherwise 0. */
     int64_t two_sided_line;
 } weft_market;
 
-/* Collective. Reads from text->source, which is open. The caller frees the entries and closes
- * the text, on failure too. */
+/* Collective. Reads from text->source, which is open. A real `type` refuses a complex file. The
+ * caller frees the entries and closes the text, on failure too. */
 weft_status weft_market_read(const weft_context *ctx, weft_text *text, weft_type type,
                              bool allow_bare, weft_market *market);
 

@@ -82,21 +82,22 @@ static weft_status read_kind(line_reader *reader, weft_market_header *header) {
     header->is_array = take_word(reader, "array");
     if (!header->is_array && !take_word(reader, "coordinate"))
         return unexpected(reader, "'coordinate' or 'array'");
-    if (take_word(reader, "complex"))
-        return weft_text_fail(
-            reader->text, reader->number,
-            "the values are complex, and Weft takes only real, integer and pattern matrices");
-    header->is_pattern = !header->is_array && take_word(reader, "pattern");
-    if (!header->is_pattern && !take_word(reader, "real") && !take_word(reader, "double") &&
-        !take_word(reader, "integer") && !take_word(reader, "unsigned-integer"))
-        return unexpected(reader, header->is_array ? "'real' or 'integer'"
-                                                   : "'real', 'integer' or 'pattern'");
-    if (take_word(reader, "symmetric") || take_word(reader, "hermitian"))
+    header->banner_line = reader->number;
+    header->is_complex = take_word(reader, "complex");
+    header->is_pattern = !header->is_array && !header->is_complex && take_word(reader, "pattern");
+    if (!header->is_complex && !header->is_pattern && !take_word(reader, "real") &&
+        !take_word(reader, "double") && !take_word(reader, "integer") &&
+        !take_word(reader, "unsigned-integer"))
+        return unexpected(reader, header->is_array ? "'real', 'complex' or 'integer'"
+                                                   : "'real', 'complex', 'integer' or 'pattern'");
+    if (take_word(reader, "symmetric"))
         header->symmetry = WEFT_SYMMETRIC;
+    else if (take_word(reader, "hermitian"))
+        header->symmetry = WEFT_HERMITIAN;
     else if (take_word(reader, "skew-symmetric"))
         header->symmetry = WEFT_SKEW;
     else if (!take_word(reader, "general"))
-        return unexpected(reader, "'general', 'symmetric' or 'skew-symmetric'");
+        return unexpected(reader, "'general', 'symmetric', 'skew-symmetric' or 'hermitian'");
     return WEFT_OK;
 }
 

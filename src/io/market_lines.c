@@ -95,10 +95,22 @@ static inline const char *read_value(const parser *p, const char *at, double *va
     return end;
 }
 
+/* A comma parts its two numbers only in a line whose other fields they part too. */
+__attribute__((cold)) static const char *read_complex_value(const parser *p, const char *at,
+                                                            weft_listed_entry *entry) {
+    const char *end = weft_read_real(p->numbers, at, '.', &entry->value);
+    if (!end || *end != ',' || !p->saw_comma || (p->single_precision && isinf((float)entry->value)))
+        end = read_value(p, at, &entry->value);
+    at = end ? weft_next_field(weft_skip_blanks(end, p->line_end), p->line_end) : NULL;
+    if (at && weft_ends_data(*weft_skip_padding(at, p->line_end), p->line_end))
+        return fault(p, "expected an imaginary part, but the line ends");
+    return at ? read_value(p, at, &entry->imaginary) : NULL;
+}
+
 static inline const char *note_symmetry(const parser *p, const char *at,
                                         const weft_listed_entry *entry) {
     if (entry->row == entry->column) {
-        if (p->header.symmetry == WEFT_SKEW && entry->value != 0)
+        if (p->header.symmetry == WEFT_SKEW && (entry->value != 0 || entry->imaginary != 0))
             return fault(p, "a skew-symmetric matrix has only zeros on its diagonal");
         return at;
     }
@@ -116,12 +128,15 @@ static inline const char *read_entry(parser *p, const char *at, weft_listed_entr
         at = read_index(p, at, true, &entry->row);
         at = at ? read_index(p, at, false, &entry->column) : NULL;
     }
-    if (at && !p->header.is_pattern)
+    if (at && p->header.is_complex)
+        at = read_complex_value(p, at, entry);
+    else if (at && !p->header.is_pattern)
         at = read_value(p, at, &entry->value);
     at = at ? weft_skip_padding(at, p->line_end) : NULL;
     if (at && !weft_ends_data(*at, p->line_end))
         return unexpected(p, at,
-                          p->header.is_array     ? "one number on the line"
+                          p->header.is_complex   ? "nothing after the imaginary part"
+                          : p->header.is_array   ? "one number on the line"
                           : p->header.is_pattern ? "nothing after the column in a pattern file"
                                                  : "nothing after the value");
     return at;
@@ -143,7 +158,7 @@ static inline const char *read_plain_entry(const parser *p, const char *at,
     at += weft_read_eight_digits(at, &column);
     if (column - 1 >= (uint64_t)p->header.cols)
         return NULL;
-    *entry = (weft_listed_entry){(int64_t)row - 1, (int64_t)column - 1, 1};
+    *entry = (weft_listed_entry){(int64_t)row - 1, (int64_t)column - 1, 1, 0};
     if (p->header.is_pattern)
         return *at == p->line_end ? at : NULL;
     return *at == ' ' ? read_plain_value(p, at + 1, &entry->value) : NULL;
@@ -153,8 +168,10 @@ static inline const char *read_plain_entry(const parser *p, const char *at,
 static inline const char *read_line(parser *p, const char *line, int64_t most) {
     weft_piece *piece = p->piece;
     weft_listed_entry *entry = &piece->entries[piece->count];
-    const char *at = p->header.is_array ? read_plain_value(p, line, &entry->value)
-                                        : read_plain_entry(p, line, entry);
+    entry->imaginary = 0;
+    const char *at = p->header.is_complex ? NULL
+                     : p->header.is_array ? read_plain_value(p, line, &entry->value)
+                                          : read_plain_entry(p, line, entry);
     bool is_plain = at != NULL;
     if (!is_plain)
         at = weft_skip_padding(line, p->line_end);

@@ -14,7 +14,8 @@ enum {
 
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 static const char *const type_codes[] = {
-    [WEFT_F64] = "f8", [WEFT_F32] = "f4", [WEFT_I32] = "i4", [WEFT_I64] = "i8", [WEFT_F16] = "f2"};
+    [WEFT_F64] = "f8", [WEFT_F32] = "f4",   [WEFT_I32] = "i4", [WEFT_I64] = "i8",
+    [WEFT_F16] = "f2", [WEFT_C128] = "c16", [WEFT_C64] = "c8"};
 
 static weft_status fail(const weft_source *source, const char *cause) {
     return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: %s", source->path,
@@ -28,18 +29,16 @@ static const char *value_of(const char *dictionary, const char *key) {
 }
 
 static weft_status read_type(const weft_source *source, const char *descr, weft_npy *npy) {
-    for (weft_type type = WEFT_F64; descr[0] && type <= WEFT_F16; type++) {
-        if (type_codes[type] && strncmp(descr + 1, type_codes[type], 2) == 0) {
+    for (weft_type type = WEFT_F64; descr[0] && type <= WEFT_C64; type++) {
+        if (type_codes[type] &&
+            strncmp(descr + 1, type_codes[type], strlen(type_codes[type])) == 0) {
             npy->type = type;
             npy->swapped = descr[0] != native_order && descr[0] != '=';
             return WEFT_OK;
         }
     }
-    if (descr[0] && descr[1] == 'c')
-        return fail(source, "the values are complex, and Weft takes only real ones");
-    return fail(
-        source,
-        "the dtype is none of float64, float32, float16, int64 and int32: convert it with astype");
+    return fail(source, "the dtype is none of float64, float32, float16, complex128, complex64, "
+                        "int64 and int32: convert it with astype");
 }
 
 static weft_status read_shape(const weft_source *source, const char *shape, weft_npy *npy) {
@@ -47,7 +46,7 @@ static weft_status read_shape(const weft_source *source, const char *shape, weft
         char *end;
         int64_t extent = strtoll(shape, &end, 10);
         if (end == shape || extent < 0 ||
-            (extent > 0 && weft_max(1, npy->count) > INT64_MAX / 8 / extent))
+            (extent > 0 && weft_max(1, npy->count) > INT64_MAX / 16 / extent))
             return fail(source, "the shape in the .npy header cannot be read");
         if (npy->dims < 2)
             npy->extents[npy->dims] = extent;
@@ -80,8 +79,10 @@ weft_status weft_npy_read_header(weft_source *source, weft_npy *npy) {
     return read_shape(source, shape, npy);
 }
 
+/* Counts each part of a complex element. */
 static double element_at(const weft_npy *npy, uint64_t *block, int64_t at) {
-    size_t bytes = weft_type_bytes(npy->type);
+    weft_type type = weft_real_type(npy->type);
+    size_t bytes = weft_type_bytes(type);
     if (npy->type == WEFT_F16) {
         uint16_t half;
         memcpy(&half, (const char *)block + 2 * at, 2);
@@ -97,26 +98,31 @@ static double element_at(const weft_npy *npy, uint64_t *block, int64_t at) {
     uint64_t bits = weft_bits_at(block, bytes, at);
     weft_set_bits(&element, bytes, 0,
                   npy->swapped ? __builtin_bswap64(bits) >> (64 - 8 * bytes) : bits);
-    if (npy->type == WEFT_F64 || npy->type == WEFT_F32)
-        return npy->type == WEFT_F64 ? element.f64 : element.f32;
+    if (type == WEFT_F64 || type == WEFT_F32)
+        return type == WEFT_F64 ? element.f64 : element.f32;
     return npy->type == WEFT_I32 ? element.i32 : (double)element.i64;
 }
 
 weft_status weft_npy_read_range(weft_source *source, const weft_npy *npy, int64_t first,
                                 int64_t count, weft_type type, void *values) {
     int64_t size = (int64_t)weft_type_bytes(npy->type);
-    uint64_t block[BLOCK_ELEMENTS];
+    int stored_parts = weft_type_parts(npy->type), parts = weft_type_parts(type);
+    uint64_t block[2 * BLOCK_ELEMENTS];
+    if (stored_parts > parts)
+        return fail(source, "the values are complex, but real ones are needed");
+    type = weft_real_type(type);
     weft_source_skip(source, first * size);
     for (int64_t done = 0; done < count; done += BLOCK_ELEMENTS) {
         int64_t step = weft_min(BLOCK_ELEMENTS, count - done);
         if (weft_source_read(source, (char *)block, step * size) < step * size)
             return fail(source, "the file ends before its last element: it is truncated");
-        for (int64_t i = 0; i < step; i++) {
-            double value = element_at(npy, block, i);
+        for (int64_t i = 0; i < parts * step; i++) {
+            double value =
+                i % parts < stored_parts ? element_at(npy, block, i * stored_parts / parts) : 0;
             if (type == WEFT_F32 && isinf((float)value) && !isinf(value))
                 return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: element %" PRId64 " is too large for f32",
-                                 source->path, first + done + i);
-            weft_set_floating(values, type, done + i, value);
+                                 source->path, first + done + i / parts);
+            weft_set_floating(values, type, parts * done + i, value);
         }
     }
     return WEFT_OK;

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/view.h"
 #include "io/assemble.h"
 #include "io/market.h"
 #include "io/npy.h"
@@ -20,8 +21,7 @@ typedef struct reading {
 static weft_status check_arguments(const char *path, weft_type type, int64_t count,
                                    const void *values) {
     WEFT_REQUIRE(path);
-    if (type != WEFT_F64 && type != WEFT_F32)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a vector's type must be WEFT_F64 or WEFT_F32");
+    WEFT_TRY(weft_check_value_type(type, "a vector's type"));
     if (count < 0 || (count > 0 && !values))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "count is negative, or values is null");
     return WEFT_OK;
@@ -55,6 +55,14 @@ static weft_status read_npy(reading *r) {
                                r->values);
 }
 
+static void stand_upright(const weft_entries *entries, int parts) {
+    for (int64_t i = 0; i < entries->count; i++) {
+        int64_t column = weft_index_at(entries->columns, entries->index_type, i);
+        weft_set_index(entries->rows, entries->index_type, i, column / parts);
+        weft_set_index(entries->columns, entries->index_type, i, column % parts);
+    }
+}
+
 /* A vector is read as a matrix of one column, so it takes all that a matrix file may hold. */
 static weft_status read_text(reading *r) {
     const weft_market_header *header = &r->market.header;
@@ -66,18 +74,18 @@ static weft_status read_text(reading *r) {
                               "this is a %" PRId64 " x %" PRId64 " matrix, not a vector",
                               header->rows, header->cols);
     WEFT_TRY(check_length(r, header->rows * header->cols));
-    if (header->cols != 1) {
-        void *positions = entries->columns;
-        entries->columns = entries->rows;
-        entries->rows = positions;
-    }
+    if (header->cols != 1)
+        stand_upright(entries, header->is_complex ? 2 : 1);
     WEFT_TRY(
         weft_assemble(r->ctx, header->rows * header->cols, r->starts, entries, &r->rows, &repeats));
+    weft_type type = weft_real_type(r->type);
+    int parts = weft_type_parts(r->type);
     for (int64_t i = 0; i < r->rows.rows; i++) {
         int64_t at = weft_index_at(r->rows.row_start, r->rows.start_type, i);
-        bool listed = weft_index_at(r->rows.row_start, r->rows.start_type, i + 1) > at;
-        weft_set_real(r->values, r->type, i,
-                      listed ? weft_real_at(r->rows.values, r->type, at) : 0);
+        int64_t end = weft_index_at(r->rows.row_start, r->rows.start_type, i + 1);
+        for (int part = 0; part < parts; part++, at++)
+            weft_set_real(r->values, type, parts * i + part,
+                          at < end ? weft_real_at(r->rows.values, type, at) : 0);
     }
     return WEFT_OK;
 }

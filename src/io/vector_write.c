@@ -13,7 +13,7 @@
 
 enum {
     BLOCK_ELEMENTS = 1 << 18,
-    LINE_BYTES = 32
+    LINE_BYTES = 32 /* for one real */
 };
 
 typedef struct writing {
@@ -36,8 +36,8 @@ static weft_status write_header(writing *w) {
     if (w->is_npy)
         weft_npy_write_header(w->type, WEFT_ORDER_C, 1, &total, header);
     else
-        snprintf(header, sizeof header,
-                 "%%%%MatrixMarket matrix array real general\n%" PRId64 " 1\n", total);
+        snprintf(header, sizeof header, "%%%%MatrixMarket matrix array %s general\n%" PRId64 " 1\n",
+                 weft_is_complex(w->type) ? "complex" : "real", total);
     return weft_output_write(&w->output, header, w->is_npy ? sizeof header : strlen(header));
 }
 
@@ -50,7 +50,7 @@ static weft_status start(writing *w, const char *path) {
     if (!w->plain_locale)
         return WEFT_FAIL(WEFT_ERR_MEMORY, "out of host memory for the C locale");
     WEFT_TRY(WEFT_ALLOCATED(w->block = weft_array(BLOCK_ELEMENTS, weft_type_bytes(w->type))));
-    WEFT_TRY(WEFT_NEW(w->lines, w->is_npy ? 0 : BLOCK_ELEMENTS));
+    WEFT_TRY(WEFT_NEW(w->lines, w->is_npy ? 0 : weft_type_parts(w->type) * BLOCK_ELEMENTS));
     WEFT_TRY(weft_output_open(path, &w->output));
     if (weft_has_extension(path, ".gz"))
         WEFT_TRY(weft_output_compress(&w->output));
@@ -60,16 +60,19 @@ static weft_status start(writing *w, const char *path) {
 static weft_status write_block(writing *w, int64_t count) {
     if (w->is_npy)
         return weft_output_write(&w->output, w->block, (size_t)count * weft_type_bytes(w->type));
-    int digits = w->type == WEFT_F32 ? 9 : 17; /* enough to read back the same bits */
+    weft_type type = weft_real_type(w->type);
+    int parts = weft_type_parts(w->type);
+    int digits = type == WEFT_F32 ? 9 : 17; /* enough to read back the same bits */
 #pragma omp parallel num_threads(w->ctx->device.threads)
     {
         locale_t callers = uselocale(w->plain_locale);
 #pragma omp for
-        for (int64_t i = 0; i < count; i++)
-            snprintf(w->lines[i], LINE_BYTES, "%.*g\n", digits, weft_real_at(w->block, w->type, i));
+        for (int64_t i = 0; i < parts * count; i++)
+            snprintf(w->lines[i], LINE_BYTES, "%.*g%c", digits, weft_real_at(w->block, type, i),
+                     (i + 1) % parts ? ' ' : '\n');
         uselocale(callers);
     }
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < parts * count; i++)
         WEFT_TRY(weft_output_write(&w->output, w->lines[i], strlen(w->lines[i])));
     return WEFT_OK;
 }

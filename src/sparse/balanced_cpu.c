@@ -128,7 +128,7 @@ static void ending_task(const void *argument, int64_t task) {
         add_carries(b, first / WEFT_GROUP_ROWS, rows);
         dot += end_rows(p->epilogue, first, (int)weft_min(WEFT_GROUP_ROWS, end - first), rows);
     }
-    if (p->epilogue->dot)
+    if (p->epilogue->dot_parts)
         p->epilogue->dot_parts[task] = dot;
 }
 

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/sized.h"
+#include "sparse/complex.h"
 #include "sparse/input.h"
 
 typedef struct creation {
@@ -22,6 +23,18 @@ typedef struct creation {
     weft_rows rows;
 } creation;
 
+static weft_status check_reproducible(const weft_matrix_options *options) {
+    if (options->mode == WEFT_MODE_OVERLAP || options->mode == WEFT_MODE_ALLGATHER_OVERLAP)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "mode %s cuts rows where the ranks meet, so it is not reproducible",
+                         weft_mode_name(options->mode));
+    if (options->format > WEFT_FORMAT_SLICED)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "format %s cuts rows into shares, so it is not reproducible",
+                         weft_format_name(options->format));
+    return WEFT_OK;
+}
+
 static weft_status read_options(const weft_matrix_options *given, weft_matrix_options *options) {
     WEFT_TRY(weft_sized_read(options, given, "weft_matrix_options"));
     if (!weft_mode_name(options->mode))
@@ -36,7 +49,7 @@ static weft_status read_options(const weft_matrix_options *given, weft_matrix_op
                          "local_rows is %" PRId64 " and local_cols is %" PRId64
                          "; a count cannot be negative",
                          options->local_rows, options->local_cols);
-    return WEFT_OK;
+    return options->reproducible ? check_reproducible(options) : WEFT_OK;
 }
 
 static weft_status begin(creation *c, const weft_matrix_options *options, weft_matrix **matrix) {
@@ -56,6 +69,7 @@ static weft_status check_ranks_agree(const creation *c) {
     WEFT_TRY(weft_require_same(ctx, c->input.is_csr ? 0 : c->input.rows, "the number of rows"));
     WEFT_TRY(weft_require_same(ctx, c->input.value_type, "value_type"));
     WEFT_TRY(weft_require_same(ctx, c->options.mode, "the mode"));
+    WEFT_TRY(weft_require_same(ctx, !!c->options.reproducible, "whether to be reproducible"));
     WEFT_TRY(weft_require_same(ctx, weft_min(c->options.local_rows, 0),
                                "who splits the rows (0 stands for the caller)"));
     return weft_require_same(ctx, weft_min(c->options.local_cols, 0),
@@ -109,8 +123,9 @@ static weft_status split_columns(creation *c) {
                                      weft_share_start(info->cols, ctx->ranks, ctx->rank);
     WEFT_TRY(split_by_caller(ctx, info->local_cols, info->cols, "local_cols", &c->col_starts));
     info->first_col = c->col_starts[ctx->rank];
-    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(info->local_rows, "rows")));
-    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(info->local_cols, "elements of x")));
+    int parts = weft_type_parts(c->matrix->type);
+    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(parts * info->local_rows, "rows")));
+    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(parts * info->local_cols, "elements of x")));
     return weft_require_memory(ctx, (double)info->local_rows * sizeof(uint32_t), "the matrix");
 }
 
@@ -155,7 +170,7 @@ static weft_status sort_entries(creation *c) {
         weft_entries_group_repeats(entries, rows, c->row_start, merge_start);
         WEFT_TRY(adopt_table(matrix, &matrix->map.merge_start, merge_start, count - repeats + 1));
     }
-    c->rows = (weft_rows){rows, c->row_start, entries->columns, entries->index_type, 0};
+    c->rows = (weft_rows){rows, c->row_start, entries->columns, entries->index_type, 0, NULL};
     order = entries->payload;
     entries->payload = NULL;
     return adopt_table(matrix, &matrix->map.order, order, count);
@@ -163,8 +178,8 @@ static weft_status sort_entries(creation *c) {
 
 static weft_status assemble_rows(creation *c) {
     const weft_input *input = &c->input;
-    c->rows =
-        (weft_rows){input->rows, input->row_start, input->columns, input->index_type, input->base};
+    c->rows = (weft_rows){input->rows,       input->row_start, input->columns,
+                          input->index_type, input->base,      NULL};
     if (c->moves_entries) {
         WEFT_TRY(weft_entries_deliver(c->ctx, c->row_starts, &c->entries, &c->route, &c->picks));
         WEFT_TRY(plan_delivery(c));
@@ -172,16 +187,32 @@ static weft_status assemble_rows(creation *c) {
     return weft_agree(c->ctx, c->moves_entries || !input->sorted ? sort_entries(c) : WEFT_OK);
 }
 
+static weft_status distribute_real_form(creation *c) {
+    const weft_context *ctx = c->ctx;
+    weft_rows rows;
+    for (int rank = 0; rank <= ctx->ranks; rank++)
+        c->col_starts[rank] *= 2;
+    weft_status status =
+        weft_agree(ctx, weft_real_form_make(&c->rows, c->input.cols, ctx->device.threads, &rows));
+    if (status == WEFT_OK)
+        status = weft_matrix_distribute(c->matrix, &rows, c->col_starts);
+    weft_real_form_free(&rows);
+    return status;
+}
+
 static weft_status create(creation *c) {
     weft_matrix *matrix = c->matrix;
     matrix->type = c->input.value_type;
+    matrix->options = c->options;
+    matrix->map.is_complex = weft_is_complex(matrix->type);
     matrix->given_count = c->input.count;
     WEFT_TRY(check_ranks_agree(c));
     WEFT_TRY(split_rows(c));
     WEFT_TRY(split_columns(c));
     WEFT_TRY(assemble_rows(c));
     matrix->info.local_entries = c->rows.row_start[c->rows.count];
-    WEFT_TRY(weft_matrix_distribute(matrix, &c->rows, c->col_starts, &c->options));
+    WEFT_TRY(matrix->map.is_complex ? distribute_real_form(c)
+                                    : weft_matrix_distribute(matrix, &c->rows, c->col_starts));
     weft_entries_free(&c->entries);
     WEFT_TRY(weft_matrix_record_product(matrix));
     WEFT_TRY(weft_matrix_record_update(matrix));
@@ -234,8 +265,12 @@ void weft_matrix_destroy(weft_matrix **handle) {
     if (!handle || !*handle)
         return;
     weft_matrix *matrix = *handle;
+    *handle = NULL;
+    if (matrix->is_borrowed)
+        return;
     const weft_device *device = &matrix->ctx->device;
     weft_context_wait(matrix->ctx); /* if the device has failed, there is nothing to wait for */
+    weft_matrix_destroy_transposes(matrix);
     weft_graph_destroy(&matrix->product);
     weft_graph_destroy(&matrix->update);
     weft_exchange_destroy(&matrix->exchange);
@@ -247,6 +282,6 @@ void weft_matrix_destroy(weft_matrix **handle) {
                       matrix->map.merge_start};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         device->ops->release(arrays[i]);
+    free(matrix->ghost_columns);
     free(matrix);
-    *handle = NULL;
 }

@@ -20,7 +20,7 @@ template <class T> __device__ inline double end_row(const weft_epilogue &epilogu
     T term = alpha == 0 ? 0 : alpha * sum;
     T result = beta == 0 ? term : term + beta * *y;
     *y = result;
-    if (!epilogue.dot)
+    if (!epilogue.dot_parts)
         return 0;
     return static_cast<double>(static_cast<const T *>(epilogue.dot_with)[row]) *
            (epilogue.adds ? term : result);
@@ -38,7 +38,7 @@ __device__ inline double block_sum(double value) {
 
 // Called by every thread of the block, with what end_row() gave it or with 0.
 __device__ inline void end_block(const weft_epilogue &epilogue, double dot) {
-    if (!epilogue.dot)
+    if (!epilogue.dot_parts)
         return;
     dot = block_sum(dot);
     if (threadIdx.x == 0)

@@ -13,14 +13,13 @@ typedef struct weft_epilogue {
     const double *device_alpha, *device_beta;
     /* Where given and not zero when the kernel runs, y and the dot product are left alone. */
     const int *skip;
-    /* Where given, the sum of dot_with[row] y[row] over this rank's rows is added to *dot. */
-    double *dot;
+    /* Where given, each block or task writes a part of the sum of dot_with[row] y[row]. */
+    double *dot_parts;
     const void *dot_with;
 
     /* The rest is filled in by the stored part that runs. */
     const uint32_t *row_map; /* its rows' places in y, or null if they are the same */
     bool adds;               /* another part has applied beta, and has counted that in the dot */
-    double *dot_parts;       /* one for each block or task, summed afterwards in a fixed order */
 } weft_epilogue;
 
 #endif

@@ -19,8 +19,7 @@ static weft_status check_header(const weft_input *input) {
                          " entries",
                          input->rows, input->cols, input->count);
 
-    if (input->value_type != WEFT_F64 && input->value_type != WEFT_F32)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "value_type must be WEFT_F64 or WEFT_F32");
+    WEFT_TRY(weft_check_value_type(input->value_type, "value_type"));
     return weft_check_indexing(input->index_type, input->base);
 }
 

@@ -16,6 +16,7 @@ typedef struct weft_layout {
 
     /* Sliced storage. */
     int lanes_per_row; /* a power of two; more than one only on a GPU */
+    bool in_order;     /* each row is one chain of multiply-adds, whatever its slice */
 
     /* Balanced storage, with or without panels. Narrow panels come first, and have 16-bit columns;
      * wide ones take the rest. Together they are at most WEFT_MOST_PANELS. */

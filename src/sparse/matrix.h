@@ -7,9 +7,16 @@
 #include "sparse/part.h"
 #include "sparse/rows.h"
 
+typedef struct weft_transpose {
+    weft_matrix *matrix;
+    uint32_t *sources; /* these two bring it new values */
+    void *values;
+} weft_transpose;
+
 struct weft_matrix {
     weft_context *ctx;
     weft_type type;
+    weft_matrix_options options;
     weft_matrix_info info;
     char description[512];
 
@@ -17,7 +24,8 @@ struct weft_matrix {
     weft_part local, remote;
     weft_exchange *exchange;
     void *ghosts;
-    int64_t ghost_count;
+    int64_t ghost_count;    /* in reals */
+    int64_t *ghost_columns; /* on the host; null where all of x is gathered */
     weft_graph *product;
     char stand_in;             /* for x and the values, when the two graphs are recorded */
     weft_epilogue epilogue;    /* of the product that is running */
@@ -31,7 +39,15 @@ struct weft_matrix {
     int64_t update_bytes; /* held by the two above */
     weft_graph *update;
     void *staged_values;
+    int64_t updates; /* so that a solver notices new values */
+
+    weft_transpose transposes[2]; /* the plain one and the conjugate one */
+    bool is_borrowed;             /* it is one of those */
 };
+
+static inline size_t weft_ghost_bytes(const weft_matrix *matrix) {
+    return (size_t)matrix->ghost_count * weft_type_bytes(weft_real_type(matrix->type));
+}
 
 static inline bool weft_part_exists(const weft_part *part) {
     return part->format != WEFT_FORMAT_AUTO;
@@ -42,9 +58,9 @@ static inline size_t weft_matrix_bytes(const weft_matrix *matrix, int64_t count)
 }
 
 /* Collective. Chooses the mode, and builds the parts and the exchange of x.
- * Rank r owns x from col_starts[r] on. */
+ * Rank r owns x from col_starts[r] on. Both describe the real form. */
 weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_rows *rows,
-                                   const int64_t *col_starts, const weft_matrix_options *options);
+                                   const int64_t *col_starts);
 
 /* Collective. These build the two graphs, once the parts and exchanges exist. */
 weft_status weft_matrix_record_product(weft_matrix *matrix);
@@ -53,6 +69,22 @@ weft_status weft_matrix_record_update(weft_matrix *matrix);
 /* Collective. The product with a full epilogue, on arrays in the device's memory. */
 weft_status weft_matrix_replay(weft_matrix *matrix, const void *x, const weft_epilogue *epilogue,
                                weft_replay what);
+
+/* Records such a product in a solver's graph. It names x, y and the flag `skip`, through which the
+ * solver orders all else that the epilogue touches. */
+weft_status weft_matrix_record(weft_graph *graph, weft_matrix *matrix, const void *x,
+                               const weft_epilogue *epilogue);
+
+/* The length of an epilogue's dot_parts. */
+static inline int64_t weft_matrix_dot_parts(const weft_matrix *matrix) {
+    return weft_part_tasks(&matrix->local) + weft_part_tasks(&matrix->remote);
+}
+
+/* Collective. From values in the device's memory, and on to the transposes. */
+weft_status weft_matrix_store_values(weft_matrix *matrix, const void *values);
+/* Collective. `values` are those of the rank's own rows, as the value map takes them. */
+weft_status weft_matrix_update_transposes(weft_matrix *matrix, const void *values);
+void weft_matrix_destroy_transposes(weft_matrix *matrix);
 
 /* Collective. Completes `info` and the description. */
 weft_status weft_matrix_describe(weft_matrix *matrix);

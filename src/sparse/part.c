@@ -4,7 +4,6 @@
 #include "core/numbers.h"
 #include "core/text.h"
 #include "device/cpu/variants.h"
-#include "sparse/dot.h"
 
 WEFT_DECLARE_VARIANTS(weft_sliced_kernel, weft_sliced);
 WEFT_DECLARE_VARIANTS(weft_balanced_kernel, weft_balanced);
@@ -34,10 +33,6 @@ static void add(array_list *list, array item) {
     (array) {                                                                                      \
         &(member), (count) * (int64_t)sizeof *(member), 1, true                                    \
     }
-
-static int64_t tasks_of(const weft_part *part) {
-    return part->format == WEFT_FORMAT_SLICED ? part->sliced.tasks : part->balanced.tasks;
-}
 
 static void list_sliced(weft_sliced *s, array_list *list) {
     add(list, TABLE(s->slices, s->slice_count));
@@ -70,7 +65,6 @@ static array_list list_arrays(weft_part *part) {
     else
         list_balanced(&part->balanced, value_bytes, &list);
     add(&list, (array){&part->values, part->stored * value_bytes, 1, false});
-    add(&list, (array){&part->dot_parts, tasks_of(part) * (int64_t)sizeof(double), 0, false});
     return list;
 }
 
@@ -126,6 +120,26 @@ weft_status weft_part_install(const weft_stream *stream, weft_part *part) {
     return status;
 }
 
+static weft_status fetch_array(const weft_stream *stream, array item, const void *from) {
+    void *memory = weft_array(item.bytes, 1);
+    WEFT_TRY(WEFT_ALLOCATED(memory));
+    memcpy(item.pointer, &memory, sizeof memory);
+    return weft_device_copy(stream, memory, from, (size_t)item.bytes);
+}
+
+weft_status weft_part_fetch(const weft_stream *stream, const weft_part *part, weft_part *copy) {
+    *copy = *part;
+    copy->on_device = false;
+    array_list list = list_arrays(copy);
+    weft_status status = WEFT_OK;
+    for (const array *item = list.items; item < list.items + list.count; item++) {
+        const void *from = take(*item);
+        if (status == WEFT_OK && from && (item->built || item->pointer == &copy->values))
+            status = fetch_array(stream, *item, from);
+    }
+    return status;
+}
+
 void weft_part_destroy(const weft_device *device, weft_part *part) {
     array_list list = list_arrays(part);
     for (int i = 0; i < list.count; i++)
@@ -171,10 +185,8 @@ weft_status weft_part_multiply(const weft_stream *stream, const weft_part *part,
     weft_epilogue epilogue = *asked;
     epilogue.row_map = part->row_map;
     epilogue.adds = part->row_map != NULL;
-    epilogue.dot_parts = part->dot_parts;
-    WEFT_TRY(part->format == WEFT_FORMAT_SLICED ? multiply_sliced(stream, part, x, &epilogue)
-                                                : multiply_balanced(stream, part, x, &epilogue));
-    return epilogue.dot ? weft_finish_dot(stream, &epilogue, tasks_of(part)) : WEFT_OK;
+    return part->format == WEFT_FORMAT_SLICED ? multiply_sliced(stream, part, x, &epilogue)
+                                              : multiply_balanced(stream, part, x, &epilogue);
 }
 
 weft_part_bytes weft_part_measure(weft_part *part) {

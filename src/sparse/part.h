@@ -17,10 +17,14 @@ typedef struct weft_part {
     void *values;
     uint32_t *sources;
     uint32_t *row_map; /* set by the owner for a part that adds to some rows of another's result */
-    double *dot_parts;
 
     bool on_device;
 } weft_part;
+
+/* The blocks or tasks that end its rows. */
+static inline int64_t weft_part_tasks(const weft_part *part) {
+    return part->format == WEFT_FORMAT_SLICED ? part->sliced.tasks : part->balanced.tasks;
+}
 
 /* Builds the index tables in host memory. Destroy the part on failure too. */
 WEFT_INTERNAL weft_status weft_part_build(const weft_device *device, const weft_pattern *pattern,
@@ -28,6 +32,10 @@ WEFT_INTERNAL weft_status weft_part_build(const weft_device *device, const weft_
 
 /* Moves the tables to the device, and makes room there for the values and the scratch. */
 WEFT_INTERNAL weft_status weft_part_install(const weft_stream *stream, weft_part *part);
+
+/* A copy in host memory, without the scratch. Destroy it on failure too. */
+WEFT_INTERNAL weft_status weft_part_fetch(const weft_stream *stream, const weft_part *part,
+                                          weft_part *copy);
 
 WEFT_INTERNAL void weft_part_destroy(const weft_device *device, weft_part *part);
 

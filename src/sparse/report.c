@@ -35,6 +35,9 @@ static void write_description(weft_matrix *matrix) {
     describe_part(matrix, &matrix->remote, split ? "remote columns: " : "");
     weft_append(matrix->description, sizeof matrix->description, "%s kernels",
                 weft_is_gpu(device) ? "cuda" : weft_isa_name(device->isa));
+    weft_append(matrix->description, sizeof matrix->description, "%s%s",
+                weft_is_complex(matrix->type) ? ", on the real form" : "",
+                matrix->options.reproducible ? ", reproducible" : "");
     if (matrix->exchange)
         weft_append(matrix->description, sizeof matrix->description, "; exchange of x: %s",
                     weft_exchange_measure(matrix->exchange).description);
@@ -52,8 +55,8 @@ weft_status weft_matrix_describe(weft_matrix *matrix) {
     info->received_bytes = exchange.received_bytes;
     info->streamed_bytes = local.streamed + remote.streamed;
     info->held_bytes = local.held + remote.held + exchange.buffer_bytes + exchange.table_bytes +
-                       matrix->update_bytes +
-                       (int64_t)weft_matrix_bytes(matrix, matrix->ghost_count);
+                       matrix->update_bytes + (int64_t)weft_ghost_bytes(matrix) +
+                       (matrix->ghost_columns ? matrix->ghost_count * (int64_t)sizeof(int64_t) : 0);
     bool mostly_local =
         weft_part_exists(&matrix->local) && matrix->local.entries >= matrix->remote.entries;
     info->format = mostly_local ? matrix->local.format : matrix->remote.format;

@@ -11,6 +11,7 @@ typedef struct weft_rows {
     const void *columns;
     weft_type index_type;
     int base;
+    uint32_t *sources; /* of the entries, where those are not their numbers */
 } weft_rows;
 
 typedef struct weft_column_range {

@@ -9,35 +9,44 @@ enum {
     OPERANDS
 };
 
-typedef struct multiplication {
-    const weft_part *part;
-    const weft_epilogue *given; /* in the matrix's own graph; else the operands say all */
-} multiplication;
-
-static weft_status multiply(void *argument, const weft_stream *stream, void *const *arrays) {
-    const multiplication *m = argument;
-    weft_epilogue plain = {arrays[Y], 1, 0, .device_alpha = arrays[ALPHA],
-                           .device_beta = arrays[BETA]};
-    return weft_part_multiply(stream, m->part, arrays[X], m->given ? m->given : &plain);
-}
-
 typedef struct product {
     weft_matrix *matrix;
     const char *name;
     const void *operands[OPERANDS];
     int64_t bytes[OPERANDS];
-    const weft_epilogue *given;
+    /* With neither of these, the operands say all. */
+    const weft_epilogue *changing; /* in the matrix's own graph */
+    weft_epilogue fixed;           /* in a solver's, where it has `skip` */
 } product;
+
+typedef struct multiplication {
+    product product;
+    const weft_part *part;
+} multiplication;
+
+static weft_status multiply(void *argument, const weft_stream *stream, void *const *arrays) {
+    const multiplication *m = argument;
+    const product *p = &m->product;
+    weft_epilogue epilogue = {arrays[Y], 1, 0, .device_alpha = arrays[ALPHA],
+                              .device_beta = arrays[BETA]};
+    if (p->changing || p->fixed.skip)
+        epilogue = p->changing ? *p->changing : p->fixed;
+    if (epilogue.dot_parts && m->part == &p->matrix->remote)
+        epilogue.dot_parts += weft_part_tasks(&p->matrix->local);
+    return weft_part_multiply(stream, m->part, arrays[X], &epilogue);
+}
 
 /* A part's scratch serves one product at a time. */
 static weft_status record_part(weft_graph *graph, product p, const weft_part *part,
                                const char *title) {
-    WEFT_TRY(weft_graph_open_kernel(graph, p.name, title, multiply,
-                                    &(multiplication){part, p.given}, sizeof(multiplication)));
+    WEFT_TRY(weft_graph_open_kernel(graph, p.name, title, multiply, &(multiplication){p, part},
+                                    sizeof(multiplication)));
     for (int i = 0; i < OPERANDS; i++) {
         WEFT_TRY(weft_graph_use(graph, p.operands[i], p.operands[i] ? p.bytes[i] : 0, i == Y));
-        weft_graph_align(graph, i <= Y ? p.matrix->type : WEFT_F64);
+        weft_graph_align(graph, i <= Y ? weft_real_type(p.matrix->type) : WEFT_F64);
     }
+    if (p.fixed.skip)
+        WEFT_TRY(weft_graph_use(graph, p.fixed.skip, sizeof *p.fixed.skip, false));
     return weft_graph_claim(graph, p.matrix);
 }
 
@@ -54,7 +63,7 @@ static weft_status record_exchange(weft_graph *graph, const product *p, int64_t 
 /* The local part has no hazard with the exchange, and that alone makes the two overlap. */
 static weft_status record_product(weft_graph *graph, product p) {
     weft_matrix *matrix = p.matrix;
-    int64_t ghost_bytes = (int64_t)weft_matrix_bytes(matrix, matrix->ghost_count);
+    int64_t ghost_bytes = (int64_t)weft_ghost_bytes(matrix);
     if (matrix->exchange)
         WEFT_TRY(record_exchange(graph, &p, ghost_bytes));
     if (weft_part_exists(&matrix->local))
@@ -68,10 +77,21 @@ static weft_status record_product(weft_graph *graph, product p) {
 }
 
 weft_status weft_matrix_record_product(weft_matrix *matrix) {
-    product p = {
-        matrix, "product", {&matrix->stand_in, &matrix->epilogue}, {1, 1}, &matrix->epilogue};
+    product p = {matrix,
+                 "product",
+                 {&matrix->stand_in, &matrix->epilogue},
+                 {1, 1},
+                 .changing = &matrix->epilogue};
     WEFT_TRY(weft_agree(matrix->ctx, weft_graph_create(matrix->ctx, &matrix->product)));
     return weft_graph_build_own(matrix->product, record_product(matrix->product, p));
+}
+
+weft_status weft_matrix_record(weft_graph *graph, weft_matrix *matrix, const void *x,
+                               const weft_epilogue *epilogue) {
+    product p = {matrix, "product", {x, epilogue->y}, .fixed = *epilogue};
+    p.bytes[X] = (int64_t)weft_matrix_bytes(matrix, matrix->info.local_cols);
+    p.bytes[Y] = (int64_t)weft_matrix_bytes(matrix, matrix->info.local_rows);
+    return record_product(graph, p);
 }
 
 weft_status weft_matrix_replay(weft_matrix *matrix, const void *x, const weft_epilogue *epilogue,
@@ -116,7 +136,7 @@ weft_status weft_graph_add_multiply(weft_graph *graph, const char *name, weft_ma
                  name ? name : "product",
                  {x, y, alpha, beta},
                  {0, 0, sizeof *alpha, sizeof *beta},
-                 NULL};
+                 .changing = NULL};
     return weft_graph_conclude(graph, add_product(graph, p), first, node);
 }
 
@@ -189,6 +209,9 @@ weft_status weft_matrix_record_update(weft_matrix *matrix) {
 
 static weft_status prepare_values(weft_matrix *matrix, const void **values) {
     const void *given = *values;
+    if (matrix->is_borrowed)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "a transpose takes its values from its matrix: set those");
     if (!given && matrix->given_count > 0)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "values is null");
     WEFT_TRY(weft_activate(matrix->ctx));
@@ -196,9 +219,15 @@ static weft_status prepare_values(weft_matrix *matrix, const void **values) {
     return *values != given ? weft_context_wait(matrix->ctx) : WEFT_OK;
 }
 
+weft_status weft_matrix_store_values(weft_matrix *matrix, const void *values) {
+    matrix->updates++;
+    weft_graph_bind(matrix->update, &matrix->stand_in, values);
+    WEFT_TRY(weft_agree(matrix->ctx, weft_graph_replay(matrix->update, WEFT_REPLAY_ALL, WEFT_OK)));
+    return weft_matrix_update_transposes(matrix, matrix->delivery ? matrix->delivered : values);
+}
+
 weft_status weft_matrix_set_values(weft_matrix *matrix, const void *values) {
     WEFT_REQUIRE(matrix);
     WEFT_TRY(weft_agree(matrix->ctx, prepare_values(matrix, &values)));
-    weft_graph_bind(matrix->update, &matrix->stand_in, values);
-    return weft_agree(matrix->ctx, weft_graph_replay(matrix->update, WEFT_REPLAY_ALL, WEFT_OK));
+    return weft_matrix_store_values(matrix, values);
 }

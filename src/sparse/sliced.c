@@ -295,6 +295,7 @@ weft_status weft_sliced_build(const weft_device *device, const weft_pattern *pat
         .slice_count = weft_ceil_div(pattern->rows, lanes / layout->lanes_per_row),
         .lanes = lanes,
         .lanes_per_row = layout->lanes_per_row,
+        .in_order = layout->in_order,
     };
     builder b = {pattern, sliced, .on_gpu = weft_is_gpu(device),
                  .least_per_step = device->isa == WEFT_ISA_AVX512 ? 1.7 : 3,

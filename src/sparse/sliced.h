@@ -42,6 +42,7 @@ typedef struct weft_slice {
 typedef struct weft_sliced {
     int64_t rows, slice_count;
     int lanes, lanes_per_row;
+    bool in_order; /* as in the layout. A GPU with one lane a row always is. */
     weft_slice *slices;
     uint32_t *codes;
     int32_t *shapes;

@@ -52,12 +52,22 @@ static inline __attribute__((always_inline)) vec sum_merged(const real *values,
     return vec_add(steps ? add_step(&values, words[0], x, along_diagonals, even) : even, odd);
 }
 
+static inline vec sum_merged_in_order(const real *values, const uint32_t *words, int steps,
+                                      const real *x, bool along_diagonals) {
+    vec sum = vec_zero();
+    for (int step = 1; step <= steps; step++) {
+        prefetch_ahead(values);
+        sum = add_step(&values, words[step], x + (int32_t)words[0], along_diagonals, sum);
+    }
+    return sum;
+}
+
 /* Where a ragged slice stands. */
 typedef struct ragged {
     const real *values;
     const char *codes;
     ivec lengths, pages;
-    bool paged;
+    bool paged, in_order;
 } ragged;
 
 static inline void decode_columns(const ragged *r, int count, uint32_t *columns) {
@@ -85,7 +95,8 @@ static inline __attribute__((always_inline)) vec sum_full_steps(ragged *r, int s
     return sum;
 }
 
-/* Multiplies the next `count` entries in stored order, where no lane idles. */
+/* Multiplies the next `count` entries in stored order, where no lane idles. For sums in order it
+ * only gathers their elements of x. */
 static inline void multiply_entries(ragged *r, int count, const real *x, real *terms) {
     uint32_t columns[(WINDOW_STEPS + 1) * LANES];
     int64_t code_bytes = r->paged ? 2 : 4;
@@ -94,18 +105,24 @@ static inline void multiply_entries(ragged *r, int count, const real *x, real *t
     for (int at = 0; at < count; at += LANES) {
         prefetch_ahead(r->values + at);
         prefetch_ahead(r->codes + at * code_bytes);
-        vec_store(terms + at, vec_mul(vec_load(r->values + at), VEC_GATHER(x, columns + at)));
+        vec elements = VEC_GATHER(x, columns + at);
+        vec_store(terms + at, r->in_order ? elements : vec_mul(vec_load(r->values + at), elements));
     }
     r->values += count;
     r->codes += count * code_bytes;
 }
 
-static inline __attribute__((always_inline)) vec
-sum_ragged(const real *values, const uint32_t *words, int steps, const real *x, bool paged) {
+static inline __attribute__((always_inline)) vec sum_ragged(const real *values,
+                                                            const uint32_t *words, int steps,
+                                                            const real *x, bool paged,
+                                                            bool in_order) {
     const uint16_t *halves = (const uint16_t *)words;
-    ragged r = {values, (const char *)(words + LANES),
+    ragged r = {values,
+                (const char *)(words + LANES),
                 paged ? ivec_load_narrow(halves) : ivec_load(words),
-                ivec_load_narrow(halves + LANES), paged};
+                ivec_load_narrow(halves + LANES),
+                paged,
+                in_order};
     int full = WINDOW_STEPS;
     for (int lane = 0; lane < LANES; lane++)
         full = (int)weft_min(full, paged ? halves[lane] : words[lane]);
@@ -115,11 +132,13 @@ sum_ragged(const real *values, const uint32_t *words, int steps, const real *x, 
         int count = 0, end = (int)weft_min(steps, first + WINDOW_STEPS);
         for (int lane = 0; lane < LANES; lane++)
             count += (int)weft_max(0, weft_min(paged ? halves[lane] : words[lane], end) - first);
+        const real *factors = r.values, *next = terms;
         multiply_entries(&r, count, x, terms);
-        const real *next = terms;
         for (int step = first; step < end; step++) {
             unsigned active = ivec_above(r.lengths, step);
-            sum = vec_add(sum, vec_load_dealt(active, next));
+            vec dealt = vec_load_dealt(active, next);
+            sum = in_order ? vec_fma(vec_load_dealt(active, factors + (next - terms)), dealt, sum)
+                           : vec_add(sum, dealt);
             next += __builtin_popcount(active);
         }
     }
@@ -139,10 +158,27 @@ static inline __attribute__((always_inline)) vec sum_slice(const product *p, int
     case WEFT_CODING_COLUMNS:
         return sum_merged(values, words, header.steps, p->x, false);
     case WEFT_CODING_PAGED:
-        return sum_ragged(values, words, header.steps, p->x, true);
+        return sum_ragged(values, words, header.steps, p->x, true, false);
     default:
-        return sum_ragged(values, words, header.steps, p->x, false);
+        return sum_ragged(values, words, header.steps, p->x, false, false);
     }
+}
+
+/* Adding 0 gives a zero one sign, whether or not its lane has idled. */
+static vec sum_slice_in_order(const product *p, int64_t slice) {
+    const weft_sliced *sliced = p->sliced;
+    weft_slice header = sliced->slices[slice];
+    const real *values = p->values + header.first_value;
+    vec sum;
+    if (header.coding == WEFT_CODING_UNIFORM)
+        sum = sum_uniform(values, sliced->shapes + header.codes, p->x, slice * LANES);
+    else if (header.coding <= WEFT_CODING_COLUMNS)
+        sum = sum_merged_in_order(values, sliced->codes + header.codes, header.steps, p->x,
+                                  header.coding == WEFT_CODING_DIAGONALS);
+    else
+        sum = sum_ragged(values, sliced->codes + header.codes, header.steps, p->x,
+                         header.coding == WEFT_CODING_PAGED, true);
+    return vec_add(sum, vec_zero());
 }
 
 static void multiply_task(const void *argument, int64_t task) {
@@ -154,10 +190,11 @@ static void multiply_task(const void *argument, int64_t task) {
         int rows = (int)(weft_min(weft_min(first + BLOCK_SLICES, end) * LANES, p->sliced->rows) -
                          first * LANES);
         for (int row = 0; row < rows; row += LANES)
-            vec_store(sums + row, sum_slice(p, first + row / LANES));
+            vec_store(sums + row, p->sliced->in_order ? sum_slice_in_order(p, first + row / LANES)
+                                                      : sum_slice(p, first + row / LANES));
         dot += end_rows(p->epilogue, first * LANES, rows, sums);
     }
-    if (p->epilogue->dot)
+    if (p->epilogue->dot_parts)
         p->epilogue->dot_parts[task] = dot;
 }
 

@@ -78,9 +78,9 @@ __device__ T sum_lane(const T *values, Columns columns, int length, int steps, c
         }
 #pragma unroll
         for (int i = 0; i < BATCH; i++)
-            sum += value[i] * element[i];
+            sum = fma(value[i], element[i], sum);
     }
-    return sum;
+    return sum + T(0); // or a zero's sign would depend on whether idle steps follow
 }
 
 // What a lane knows of its slice from the index tables alone.

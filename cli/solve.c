@@ -1,0 +1,184 @@
+#include "solve.h"
+#include "commands.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* Rank 0's. */
+typedef struct watcher {
+    job *job;
+    bool keeps_history, is_out_of_memory;
+    double *history;
+    int64_t count;
+} watcher;
+
+static int watch(int64_t iteration, double residual, void *user) {
+    watcher *w = user;
+    job_show_progress(w->job, "iteration %" PRId64 ", residual %.2e", iteration, residual);
+    if (!w->keeps_history)
+        return 0;
+    if ((w->count & (w->count - 1)) == 0) {
+        double *grown = realloc(w->history, (size_t)(2 * w->count + 1) * sizeof *grown);
+        w->is_out_of_memory = !grown;
+        w->keeps_history = grown != NULL;
+        if (!grown)
+            return 1;
+        w->history = grown;
+    }
+    w->history[w->count++] = residual;
+    return 0;
+}
+
+static bool make_right_side(job *j, const solve_request *asked, const product *p) {
+    int64_t rows = p->info.local_rows;
+    if (asked->rhs_path)
+        return job_check(j, weft_vector_read(j->ctx, asked->rhs_path, p->csr.value_type, rows,
+                                             p->host_y)) &&
+               product_copy(j, p, p->y, p->host_y, rows);
+    return product_multiply_ones(j, p);
+}
+
+static bool set_up(job *j, const solve_request *asked, product *p, weft_solver **solver,
+                   solve_outcome *done) {
+    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
+    options.reproducible = asked->is_reproducible;
+    if (!product_plan(j, p, options))
+        return false;
+    double start = seconds_now();
+    weft_status status = weft_solver_create(p->matrix, &asked->solver, solver);
+    done->setup_seconds = seconds_now() - start;
+    return job_require(j, status == WEFT_OK, "%s: %s", p->source, weft_last_error()) &&
+           product_make_vectors(j, p) && make_right_side(j, asked, p) &&
+           (!asked->guess_path || product_fill_x(j, p, asked->guess_path));
+}
+
+static bool solve(job *j, const solve_request *asked, const product *p, weft_solver *solver,
+                  watcher *w, solve_outcome *done) {
+    weft_solve_options limits = asked->limits;
+    limits.has_guess = asked->guess_path != NULL;
+    limits.monitor = j->rank == 0 ? watch : NULL;
+    limits.monitor_user = w;
+    if (asked->trace_path && !job_check(j, weft_trace_start(j->ctx)))
+        return false;
+    double start = seconds_now();
+    weft_status status = weft_solve(solver, p->y, p->x, &limits, &done->result);
+    done->seconds = job_most(j, seconds_now() - start);
+    if (status == WEFT_ERR_NOT_CONVERGED)
+        snprintf(done->message, sizeof done->message, "%s", weft_last_error());
+    if (!job_check(j, status == WEFT_ERR_NOT_CONVERGED ? WEFT_OK : status) ||
+        !job_require(j, !w->is_out_of_memory, "out of host memory for the history") ||
+        !job_check(j, weft_solver_get_info(solver, &done->info)))
+        return false;
+    done->held_bytes = (int64_t)job_sum(j, done->info.held_bytes);
+    return product_residual(j, p, &done->checked_residual);
+}
+
+/* An x that has not converged is worth keeping, but not in place of an older result. */
+static bool may_write_x(const job *j, const solve_request *asked, const solve_outcome *done) {
+    struct stat older;
+    if (!asked->output_path || done->result.reason == WEFT_REASON_CONVERGED)
+        return asked->output_path != NULL;
+    bool replaces = j->rank == 0 && !asked->prints_x && stat(asked->output_path, &older) == 0 &&
+                    S_ISREG(older.st_mode) && older.st_size > 0;
+    return job_most(j, replaces) == 0;
+}
+
+static bool write_files(job *j, const solve_request *asked, const product *p, const watcher *w,
+                        solve_outcome *done) {
+    done->wrote_x = may_write_x(j, asked, done);
+    bool has_history = asked->history_path && j->rank == 0;
+    return (!done->wrote_x ||
+            job_check(j, weft_vector_write(j->ctx, asked->output_path, p->csr.value_type,
+                                           p->info.local_cols, p->host_x))) &&
+           job_check(j, has_history ? weft_history_write(asked->history_path, w->history, w->count,
+                                                         done->result.tolerance)
+                                    : WEFT_OK) &&
+           (!asked->trace_path || job_check(j, weft_trace_write(j->ctx, asked->trace_path)));
+}
+
+static int check_request(job *j, solve_request *asked) {
+    weft_precond precond = asked->solver.precond = (weft_precond)asked->precond;
+    asked->solver.method = (weft_solver_method)asked->method;
+    if (asked->is_reproducible &&
+        (precond == WEFT_PRECOND_BLOCK_JACOBI || precond == WEFT_PRECOND_ILU)) {
+        job_complain(j, "--precond %s depends on the ranks, so it cannot be --reproducible",
+                     weft_precond_name(precond));
+        return EXIT_USAGE;
+    }
+    return resolve_output(j, asked->common, &asked->output_path, &asked->prints_x);
+}
+
+static int parse(job *j, int argc, char **argv, solve_request *asked) {
+    static const char *const methods[] = {"auto", "cg", "pipecg", "bicgstab", "gmres", NULL};
+    static const char *const preconds[] = {"auto",      "none", "jacobi", "block-jacobi",
+                                           "chebyshev", "ilu",  NULL};
+    int most_iterations = WEFT_AUTO;
+    const option options[] = {
+        {"--rhs", "b, as Matrix Market, .npy or a column of numbers; by default A times ones",
+         .file = &asked->rhs_path},
+        {"--guess", "the x to start from; by default 0", .file = &asked->guess_path},
+        {"--output",
+         "write x as Matrix Market, or as .npy or .gz by the name; - is standard output",
+         .file = &asked->output_path},
+        {"--method", "auto goes by symmetry and the diagonal, and tries another if that fails",
+         .choice = &asked->method, .choices = methods},
+        {"--precond", "ilu is IC(0) under cg and pipecg", .choice = &asked->precond,
+         .choices = preconds},
+        {"--rtol", "converged when |b - A x| <= rtol |b|; by default 1e-8, and 1e-5 in f32",
+         .real = &asked->limits.rtol},
+        {"--atol", "or when |b - A x| <= atol; by default 0", .real = &asked->limits.atol},
+        {"--max-iterations", "by default 10 for each row, and at least 1000",
+         .number = &most_iterations, .least = 0, .most = INT_MAX},
+        {"--restart", "of gmres; by default 30", .number = &asked->solver.restart, .least = 1,
+         .most = 1000},
+        {"--block-size", "of block-jacobi; by default that of the matrix's blocks, or 4",
+         .number = &asked->solver.block_size, .least = 1, .most = 32},
+        {"--degree", "of chebyshev; by default 3", .number = &asked->solver.degree, .least = 1,
+         .most = 100},
+        {"--history",
+         "write each iteration's residual as CSV, or as a plot if the name ends in .svg",
+         .file = &asked->history_path},
+        {"--trace", "write a timeline of each rank and stream, for Perfetto",
+         .file = &asked->trace_path},
+        PRODUCT_OPTIONS(*asked),
+        COMMON_OPTIONS(asked->common),
+        {0}};
+    command_line line = {"weft solve MATRIX [OPTIONS]",
+                         "Solves A x = b. It exits with 3 if the true residual does not meet the "
+                         "tolerance.\n" MATRIX_HELP,
+                         "mpirun -n 4 weft solve bcsstk16.mtx.gz --output x.mtx --history plot.svg",
+                         options,
+                         "MATRIX",
+                         .most_operands = 1};
+    int status = parse_arguments(j, argc, argv, &line);
+    asked->limits.max_iterations = most_iterations;
+    return status == KEEP_GOING ? check_request(j, asked) : status;
+}
+
+int run_solve(job *j, int argc, char **argv) {
+    solve_request asked = {COMMON_OPTIONS_INIT, .solver = WEFT_SOLVER_OPTIONS_INIT,
+                           .limits = WEFT_SOLVE_OPTIONS_INIT};
+    int status = parse(j, argc, argv, &asked);
+    if (status != KEEP_GOING)
+        return status;
+    product p = {.is_complex = asked.is_complex};
+    weft_solver *solver = NULL;
+    watcher w = {j, .keeps_history = asked.history_path != NULL};
+    solve_outcome done = {WEFT_SOLVE_RESULT_INIT, .info = WEFT_SOLVER_INFO_INIT};
+    bool ok = job_open(j, context_options(asked.common)) &&
+              product_load(j, &p, argv[0], (weft_type)asked.precision) &&
+              set_up(j, &asked, &p, &solver, &done) && solve(j, &asked, &p, solver, &w, &done) &&
+              write_files(j, &asked, &p, &w, &done);
+    job_clear_progress(j);
+    if (ok && j->rank == 0)
+        report_solve(j, &asked, &p, &done);
+    free(w.history);
+    weft_solver_destroy(&solver);
+    product_free(j, &p);
+    return !ok                                           ? EXIT_FAILURE
+           : done.result.reason == WEFT_REASON_CONVERGED ? EXIT_SUCCESS
+                                                         : EXIT_NOT_CONVERGED;
+}

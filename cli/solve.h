@@ -1,0 +1,29 @@
+/* What the two files of `weft solve` share. */
+#ifndef WEFT_CLI_SOLVE_H
+#define WEFT_CLI_SOLVE_H
+
+#include "arguments.h"
+#include "product.h"
+
+typedef struct solve_request {
+    common_options common;
+    const char *rhs_path, *guess_path, *output_path, *history_path, *trace_path;
+    int precision, method, precond;
+    bool is_reproducible, is_complex, prints_x;
+    weft_solver_options solver;
+    weft_solve_options limits;
+} solve_request;
+
+typedef struct solve_outcome {
+    weft_solve_result result;
+    weft_solver_info info;
+    char message[1024]; /* of a solve that has not converged */
+    double setup_seconds, seconds, checked_residual;
+    int64_t held_bytes;
+    bool wrote_x;
+} solve_outcome;
+
+/* On rank 0. The product's y is b. */
+void report_solve(job *j, const solve_request *asked, const product *p, const solve_outcome *done);
+
+#endif

@@ -1,0 +1,157 @@
+/* Krylov solvers for A x = b. docs/solvers.md says how to choose among them.
+ *
+ * x and b are split like the matrix's rows, and have its type. On a GPU context they may be in host
+ * or in device memory. Options are the same on all ranks, but for callbacks and their arguments. */
+#ifndef WEFT_SOLVE_H
+#define WEFT_SOLVE_H
+
+#include "weft/matrix.h"
+
+typedef struct weft_solver weft_solver;
+
+typedef enum weft_solver_method {
+    WEFT_SOLVER_AUTO = 0,   /* by symmetry and the diagonal; it tries another if its choice fails */
+    WEFT_SOLVER_CG = 1,     /* for a symmetric or Hermitian, positive definite A */
+    WEFT_SOLVER_PIPECG = 2, /* likewise, with its one reduction hidden behind the product */
+    WEFT_SOLVER_BICGSTAB = 3,
+    WEFT_SOLVER_GMRES = 4
+} weft_solver_method;
+
+typedef enum weft_precond {
+    WEFT_PRECOND_AUTO = 0, /* the callback, if there is one */
+    WEFT_PRECOND_NONE = 1,
+    WEFT_PRECOND_JACOBI = 2,
+    WEFT_PRECOND_BLOCK_JACOBI = 3,
+    WEFT_PRECOND_CHEBYSHEV = 4, /* a polynomial in A, scaled by its diagonal */
+    WEFT_PRECOND_ILU = 5,       /* ILU(0) of each rank's own block; under CG, IC(0) */
+    WEFT_PRECOND_CALLBACK = 6
+} weft_precond;
+
+typedef enum weft_reason {
+    WEFT_REASON_CONVERGED = 0, /* b - A x, computed afresh, meets the tolerance */
+    WEFT_REASON_MAX_ITERATIONS = 1,
+    WEFT_REASON_STAGNATION = 2,
+    WEFT_REASON_BREAKDOWN = 3,
+    WEFT_REASON_INDEFINITE = 4, /* A or the preconditioner is not positive definite */
+    WEFT_REASON_ZERO_DIAGONAL = 5,
+    WEFT_REASON_NAN = 6,    /* or an infinity: in A, b or the guess, or from a callback */
+    WEFT_REASON_STOPPED = 7 /* by a monitor */
+} weft_reason;
+
+/* Writes all of y from x, both in the device's memory. On a GPU it queues its work on `stream`,
+ * which is also the context's during the call. It runs on the calling thread, equally often on all
+ * ranks, and may communicate. Returns 0, or any code of failure; it is called on until the ranks
+ * next agree. */
+typedef int weft_apply_fn(const void *x, void *y, void *stream, void *user);
+
+/* A matrix that is known only by its product. */
+typedef struct weft_linear_operator {
+    size_t size;
+    int64_t rows; /* on this rank */
+    weft_apply_fn *apply;
+    void *user;
+    /* Optional: it allows Jacobi and Chebyshev. It stays the caller's, and outlives the solver. */
+    const void *diagonal;
+    weft_type type;
+    int is_symmetric; /* or Hermitian; for the automatic choice */
+    int reproducible; /* as in weft_matrix_options, if `apply` is */
+} weft_linear_operator;
+
+#define WEFT_LINEAR_OPERATOR_INIT                                                                  \
+    { sizeof(weft_linear_operator), 0, NULL, NULL, NULL, WEFT_F64, 0, 0 }
+
+typedef struct weft_solver_options {
+    size_t size;
+    weft_solver_method method;
+    weft_precond precond;
+    int restart;    /* of GMRES, up to 1000; by default 30 */
+    int block_size; /* of block Jacobi, up to 32; by default that of the matrix's blocks, or 4 */
+    int degree;     /* of Chebyshev, which takes one product fewer, up to 100; by default 3 */
+    weft_apply_fn *precondition; /* the same linear map in every call, close to A's inverse */
+    void *precondition_user;
+} weft_solver_options;
+
+#define WEFT_SOLVER_OPTIONS_INIT                                                                   \
+    {                                                                                              \
+        sizeof(weft_solver_options), WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, WEFT_AUTO, WEFT_AUTO,    \
+            WEFT_AUTO, NULL, NULL                                                                  \
+    }
+
+/* Told each iteration's own estimate of |b - A x| / |b|, from iteration 0 on. Returns not 0 to stop
+ * all ranks. On a GPU or on several ranks the calls come in batches, of up to 64. */
+typedef int weft_monitor_fn(int64_t iteration, double residual, void *user);
+
+/* A solve has converged when |b - A x| is at most rtol |b| or atol, in the 2-norm. */
+typedef struct weft_solve_options {
+    size_t size;
+    double rtol; /* by default 1e-8, and 1e-5 in single precision */
+    double atol;
+    int64_t max_iterations; /* by default 10 for each row, and at least 1000 */
+    int has_guess;          /* not 0: start from x, and not from 0 */
+    weft_monitor_fn *monitor;
+    void *monitor_user;
+} weft_solve_options;
+
+#define WEFT_SOLVE_OPTIONS_INIT                                                                    \
+    { sizeof(weft_solve_options), WEFT_AUTO, 0, WEFT_AUTO, 0, NULL, NULL }
+
+/* The same on all ranks. */
+typedef struct weft_solve_result {
+    size_t size;
+    weft_reason reason;
+    int64_t iterations;
+    double residual;  /* |b - A x| / |b| of the x that is returned; 0 if b is 0 */
+    double tolerance; /* what that had to reach */
+    double norm_b;
+    int64_t row; /* that caused the ending, counted from 0 in the whole matrix, or -1 */
+} weft_solve_result;
+
+#define WEFT_SOLVE_RESULT_INIT                                                                     \
+    { sizeof(weft_solve_result), WEFT_REASON_CONVERGED, 0, 0, 0, 0, -1 }
+
+/* As of the last solve. The solver owns the strings, until the next call on it. */
+typedef struct weft_solver_info {
+    size_t size;
+    weft_solver_method method; /* never WEFT_SOLVER_AUTO */
+    weft_precond precond;      /* likewise */
+    int is_symmetric;          /* to rounding */
+    int vectors;               /* that this rank holds, with a preconditioner's diagonal */
+    int64_t held_bytes;        /* on this rank's device, beside the matrix */
+    const char *description;
+    const char *why; /* these were chosen; "" if both were asked for */
+} weft_solver_info;
+
+#define WEFT_SOLVER_INFO_INIT                                                                      \
+    { sizeof(weft_solver_info), WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, 0, 0, 0, NULL, NULL }
+
+/* Collective. The matrix is square, with x split like its rows, and outlives the solver. Faults of
+ * its values, such as a zero on the diagonal, show when it solves. `options` may be null. */
+WEFT_API weft_status weft_solver_create(weft_matrix *matrix, const weft_solver_options *options,
+                                        weft_solver **solver);
+WEFT_API weft_status weft_solver_create_for_operator(weft_context *ctx,
+                                                     const weft_linear_operator *op,
+                                                     const weft_solver_options *options,
+                                                     weft_solver **solver);
+
+/* Waits for the context's stream, then frees. Accepts null; clears the handle. */
+WEFT_API void weft_solver_destroy(weft_solver **solver);
+
+/* Collective. Makes the preconditioner again, from an operator's changed diagonal. A matrix's new
+ * values need no call: the next solve notices them. */
+WEFT_API weft_status weft_solver_update(weft_solver *solver);
+
+/* Collective. It starts after the work on the context's stream, and has ended on return. b and x do
+ * not overlap. `options` and `result` may be null.
+ * WEFT_ERR_NOT_CONVERGED also fills the result, and leaves the last iterate in x. That is finite,
+ * unless the guess was not. */
+WEFT_API weft_status weft_solve(weft_solver *solver, const void *b, void *x,
+                                const weft_solve_options *options, weft_solve_result *result);
+
+WEFT_API weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info);
+
+/* The names that the weft command uses, or null for a value that is not in the enum. */
+WEFT_API const char *weft_solver_method_name(weft_solver_method method);
+WEFT_API const char *weft_precond_name(weft_precond precond);
+WEFT_API const char *weft_reason_name(weft_reason reason);
+
+#endif

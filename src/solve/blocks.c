@@ -1,0 +1,123 @@
+/* Block Jacobi's inverses. Blocks start at the multiples of their size in the whole matrix, and one
+ * that two ranks share is cut in two. Entry k of a row lies in vector k. */
+#include "core/memory.h"
+#include "solve/solver.h"
+
+#include <float.h>
+
+enum {
+    MOST_SIZE = 2 * WEFT_MOST_BLOCK_SIZE
+};
+
+typedef struct blocks {
+    const weft_solver *solver;
+    int size;
+    int64_t stride;
+    void *values;
+} blocks;
+
+/* On this rank, so it may be negative. */
+static int64_t first_row_of_block(const blocks *b, int64_t row) {
+    return row - (b->solver->first + row) % b->size;
+}
+
+static void take_entry(void *argument, weft_stored_entry entry) {
+    const blocks *b = argument;
+    int64_t column = entry.column - b->solver->first;
+    if (column < 0 || column >= b->solver->rows || llabs(column - entry.row) >= b->size)
+        return;
+    int64_t k = column - first_row_of_block(b, entry.row);
+    if (k >= 0 && k < b->size)
+        weft_set_real(b->values, b->solver->type, k * b->stride + entry.row, entry.value);
+}
+
+/* A block beside the identity. */
+typedef struct tableau {
+    int size;
+    double rows[MOST_SIZE][2 * MOST_SIZE];
+} tableau;
+
+/* Brings each row's largest entry to 1, so that a pivot can be judged. */
+static void equilibrate(tableau *t) {
+    for (int i = 0; i < t->size; i++) {
+        double most = 0;
+        for (int k = 0; k < t->size; k++)
+            most = fmax(most, fabs(t->rows[i][k]));
+        for (int k = 0; most > 0 && k < 2 * t->size; k++)
+            t->rows[i][k] /= most;
+    }
+}
+
+static void eliminate(tableau *t, int column, int pivot_row) {
+    double pivot = t->rows[pivot_row][column];
+    for (int k = 0; k < 2 * t->size; k++) {
+        double scaled = t->rows[pivot_row][k] / pivot;
+        t->rows[pivot_row][k] = t->rows[column][k];
+        t->rows[column][k] = scaled;
+    }
+    for (int i = 0; i < t->size; i++) {
+        double factor = i == column ? 0 : t->rows[i][column];
+        for (int k = 0; k < 2 * t->size; k++)
+            t->rows[i][k] -= factor * t->rows[column][k];
+    }
+}
+
+/* Gauss-Jordan with row pivoting. Returns the column that has no pivot, or -1. */
+static int invert(tableau *t) {
+    equilibrate(t);
+    for (int column = 0; column < t->size; column++) {
+        int best = column;
+        double most = 0;
+        for (int i = 0; i < t->size; i++) {
+            most = fmax(most, fabs(t->rows[i][column]));
+            best = i > column && fabs(t->rows[i][column]) > fabs(t->rows[best][column]) ? i : best;
+        }
+        if (fabs(t->rows[best][column]) <= DBL_EPSILON * most)
+            return column;
+        eliminate(t, column, best);
+    }
+    return -1;
+}
+
+/* Returns the row that makes it singular, if any; the block then becomes the identity. */
+static int64_t invert_block(const blocks *b, int64_t start) {
+    weft_type type = b->solver->type;
+    int64_t first = weft_max(0, start), cut = first - start;
+    tableau t;
+    t.size = (int)(weft_min(start + b->size, b->solver->rows) - first);
+    for (int i = 0; i < t.size; i++) {
+        for (int k = 0; k < t.size; k++) {
+            t.rows[i][k] = weft_real_at(b->values, type, (cut + k) * b->stride + first + i);
+            t.rows[i][t.size + k] = i == k;
+        }
+    }
+    int singular = invert(&t);
+    for (int i = 0; i < t.size; i++)
+        for (int k = 0; k < t.size; k++)
+            weft_set_real(b->values, type, (cut + k) * b->stride + first + i,
+                          singular < 0 ? t.rows[i][t.size + k] : i == k);
+    return singular < 0 ? WEFT_NO_ROW : first + singular;
+}
+
+static int64_t invert_all(const blocks *b) {
+    const weft_solver *s = b->solver;
+    int64_t singular = WEFT_NO_ROW;
+#pragma omp parallel for num_threads(s->ctx->device.threads) reduction(min : singular)
+    for (int64_t start = first_row_of_block(b, 0); start < s->rows; start += b->size)
+        singular = weft_min(singular, invert_block(b, start));
+    return singular;
+}
+
+weft_status weft_invert_blocks(weft_solver *s, int64_t *zero_row) {
+    blocks b = {s, s->plan.choice.block_size, weft_basis_stride(s), NULL};
+    size_t bytes = (size_t)(b.size * b.stride) * weft_type_bytes(s->type);
+    WEFT_TRY(WEFT_ALLOCATED(b.values = weft_zeroed_array(1, bytes)));
+    weft_status status = weft_solver_visit(s, take_entry, &b);
+    if (status == WEFT_OK) {
+        int64_t singular = invert_all(&b);
+        *zero_row = weft_mends_zeros(s) ? WEFT_NO_ROW : singular;
+        status = weft_solver_hold(s, &s->plan.inverse, b.values, bytes);
+    }
+    free(b.values);
+    return status;
+}

@@ -1,0 +1,207 @@
+/* Making and destroying solvers. */
+#include "core/memory.h"
+#include "core/sized.h"
+#include "core/view.h"
+#include "solve/solver.h"
+#include "sparse/entries.h"
+
+#include <float.h>
+
+enum {
+    USUAL_RESTART = 30,
+    MOST_RESTART = 1000,
+    USUAL_DEGREE = 3,
+    MOST_DEGREE = 100
+};
+
+static weft_status check_range(int *value, const char *name, int usual, int most) {
+    if (*value != WEFT_AUTO && (*value < 1 || *value > most))
+        return WEFT_FAIL(*value < 1 ? WEFT_ERR_ARGUMENT : WEFT_ERR_LIMIT,
+                         "%s is %d, and must be 1 to %d", name, *value, most);
+    *value = *value == WEFT_AUTO ? usual : *value;
+    return WEFT_OK;
+}
+
+static weft_status read_options(const weft_solver_options *given, weft_solver_options *o) {
+    *o = (weft_solver_options)WEFT_SOLVER_OPTIONS_INIT;
+    WEFT_TRY(weft_sized_read(o, given, "weft_solver_options"));
+    if (!weft_solver_method_name(o->method))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_solver_method", (int)o->method);
+    if (!weft_precond_name(o->precond))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_precond", (int)o->precond);
+    if (o->precond == WEFT_PRECOND_AUTO && o->precondition)
+        o->precond = WEFT_PRECOND_CALLBACK;
+    if ((o->precond == WEFT_PRECOND_CALLBACK) != (o->precondition != NULL))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the preconditioner is %s, but `precondition` is %s",
+                         weft_precond_name(o->precond), o->precondition ? "given" : "null");
+    WEFT_TRY(check_range(&o->restart, "restart", USUAL_RESTART, MOST_RESTART));
+    WEFT_TRY(check_range(&o->block_size, "block_size", WEFT_AUTO, WEFT_MOST_BLOCK_SIZE));
+    return check_range(&o->degree, "degree", USUAL_DEGREE, MOST_DEGREE);
+}
+
+static weft_status take_matrix(weft_solver *s, weft_matrix *matrix) {
+    const weft_matrix_info *info = &matrix->info;
+    if (info->rows != info->cols)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "the matrix is %" PRId64 " x %" PRId64 ", and a solve needs a square one",
+                         info->rows, info->cols);
+    if (info->local_rows != info->local_cols)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "a solve needs x split like the rows, but this rank has %" PRId64
+                         " rows and %" PRId64 " elements of x",
+                         info->local_rows, info->local_cols);
+    s->matrix = matrix;
+    s->op = (weft_linear_operator){.rows = info->local_rows,
+                                   .type = matrix->type,
+                                   .reproducible = matrix->options.reproducible};
+    return WEFT_OK;
+}
+
+static weft_status take_operator(weft_solver *s, const weft_linear_operator *op) {
+    WEFT_REQUIRE(op);
+    s->op = (weft_linear_operator)WEFT_LINEAR_OPERATOR_INIT;
+    WEFT_TRY(weft_sized_read(&s->op, op, "weft_linear_operator"));
+    WEFT_TRY(weft_check_value_type(s->op.type, "an operator's type"));
+    if (!s->op.apply || s->op.rows < 0)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the operator's `apply` is null, or its rows negative");
+    WEFT_TRY(weft_check_local_indices(s->op.rows, "rows"));
+    return weft_check_local_indices(weft_type_parts(s->op.type) * s->op.rows, "rows");
+}
+
+static weft_status begin(weft_solver *s, weft_matrix *matrix, const weft_linear_operator *op,
+                         const weft_solver_options *options) {
+    const weft_device_ops *ops = s->ctx->device.ops;
+    WEFT_TRY(matrix ? take_matrix(s, matrix) : take_operator(s, op));
+    WEFT_TRY(read_options(options, &s->options));
+    s->type = weft_real_type(s->op.type);
+    s->parts = weft_type_parts(s->op.type);
+    s->rows = s->parts * s->op.rows;
+    s->is_exact = s->op.reproducible;
+    WEFT_TRY(weft_activate(s->ctx));
+    WEFT_TRY(ops->allocate(sizeof *s->state, (void **)&s->state));
+    WEFT_TRY(ops->allocate_staging(sizeof *s->seen, (void **)&s->seen));
+    *s->seen = (weft_krylov){.epsilon = s->type == WEFT_F32 ? FLT_EPSILON : DBL_EPSILON};
+    return WEFT_OK;
+}
+
+static weft_status check_ranks_agree(const weft_solver *s) {
+    const weft_solver_options *o = &s->options;
+    const struct {
+        int64_t value;
+        const char *name;
+    } items[] = {{s->matrix != NULL, "whether a matrix is given"},
+                 {s->op.type, "the operator's type"},
+                 {s->op.is_symmetric != 0, "whether the operator is symmetric"},
+                 {s->is_exact, "whether to be reproducible"},
+                 {o->method, "the method"},
+                 {o->precond, "the preconditioner"},
+                 {o->restart, "restart"},
+                 {o->block_size, "block_size"},
+                 {o->degree, "degree"}};
+    for (size_t i = 0; i < sizeof items / sizeof *items; i++)
+        WEFT_TRY(weft_require_same(s->ctx, items[i].value, items[i].name));
+    return WEFT_OK;
+}
+
+/* Collective. A rank without rows need not give a diagonal. */
+static weft_status locate_rows(weft_solver *s) {
+    int64_t *starts = NULL, gives[2] = {s->op.diagonal != NULL, !s->op.diagonal && s->rows > 0};
+    weft_status status = weft_starts_from_counts(s->ctx, s->rows, &starts);
+    if (status == WEFT_OK) {
+        s->first = starts[s->ctx->rank];
+        s->total = starts[s->ctx->ranks];
+    }
+    free(starts);
+    WEFT_TRY(status);
+    WEFT_TRY(weft_reduce(s->ctx, gives, 2, WEFT_MAX));
+    s->has_diagonal = s->matrix || gives[0];
+    if (gives[0] && gives[1])
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "only some ranks give the operator's diagonal");
+    return WEFT_OK;
+}
+
+static weft_status check_precond(const weft_solver *s) {
+    weft_precond precond = s->options.precond;
+    const char *name = weft_precond_name(precond);
+    bool uses_blocks = precond == WEFT_PRECOND_BLOCK_JACOBI || precond == WEFT_PRECOND_ILU;
+    if (uses_blocks && !s->matrix)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s needs a matrix, not an operator", name);
+    if (uses_blocks && s->is_exact)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "%s ends where the ranks meet, so it is not reproducible: take jacobi or "
+                         "chebyshev",
+                         name);
+    if ((precond == WEFT_PRECOND_JACOBI || precond == WEFT_PRECOND_CHEBYSHEV) && !s->has_diagonal)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s needs the operator's diagonal", name);
+    return WEFT_OK;
+}
+
+static weft_status complete(weft_solver *s) {
+    WEFT_TRY(check_ranks_agree(s));
+    WEFT_TRY(locate_rows(s));
+    WEFT_TRY(check_precond(s));
+    return weft_solver_prepare(s, false);
+}
+
+static weft_status create(weft_context *ctx, weft_matrix *matrix, const weft_linear_operator *op,
+                          const weft_solver_options *options, weft_solver **solver) {
+    weft_solver *s = NULL;
+    weft_status status =
+        solver ? WEFT_NEW_ZEROED(s, 1) : WEFT_FAIL(WEFT_ERR_ARGUMENT, "solver is null");
+    if (status == WEFT_OK) {
+        s->ctx = ctx;
+        status = begin(s, matrix, op, options);
+    }
+    status = weft_agree(ctx, status);
+    if (status == WEFT_OK)
+        status = complete(s);
+    if (status != WEFT_OK)
+        weft_solver_destroy(&s);
+    if (solver)
+        *solver = s;
+    return status;
+}
+
+weft_status weft_solver_create(weft_matrix *matrix, const weft_solver_options *options,
+                               weft_solver **solver) {
+    if (solver)
+        *solver = NULL;
+    WEFT_REQUIRE(matrix);
+    return create(matrix->ctx, matrix, NULL, options, solver);
+}
+
+weft_status weft_solver_create_for_operator(weft_context *ctx, const weft_linear_operator *op,
+                                            const weft_solver_options *options,
+                                            weft_solver **solver) {
+    if (solver)
+        *solver = NULL;
+    WEFT_REQUIRE(ctx);
+    return create(ctx, NULL, op, options, solver);
+}
+
+weft_status weft_solver_require_idle(const weft_solver *solver) {
+    WEFT_REQUIRE(solver);
+    if (solver->is_running)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a callback may not call its solver");
+    return WEFT_OK;
+}
+
+weft_status weft_solver_update(weft_solver *solver) {
+    WEFT_TRY(weft_solver_require_idle(solver));
+    WEFT_TRY(weft_agree(solver->ctx, weft_activate(solver->ctx)));
+    return weft_solver_prepare(solver, false);
+}
+
+void weft_solver_destroy(weft_solver **solver) {
+    if (!solver || !*solver)
+        return;
+    weft_solver *s = *solver;
+    const weft_device_ops *ops = s->ctx->device.ops;
+    weft_solver_unplan(s);
+    ops->release(s->state);
+    ops->release_staging(s->seen);
+    ops->release(s->staged_b);
+    ops->release(s->staged_x);
+    free(s);
+    *solver = NULL;
+}

@@ -1,0 +1,246 @@
+/* ILU(0) of a rank's own block, computed on the host in double precision.
+ *
+ * The diagonal always belongs to the pattern, so elimination can fill in its zeros. Of a symmetric
+ * matrix this is IC(0) without square roots. CG needs its pivots positive, and gets that by
+ * Manteuffel's shift: the diagonal is enlarged until they are. */
+#include "core/memory.h"
+#include "core/sort.h"
+#include "solve/solver.h"
+
+#include <float.h>
+
+#define FIRST_SHIFT 1e-3
+/* A pivot below this share of its row would blow the factors up. */
+#define SMALLEST_PIVOT 1e-12
+
+enum {
+    MOST_SHIFTS = 60,
+    SEARCH_COST = 16 /* of bisection, in entries that could be walked */
+};
+
+typedef struct factoring {
+    weft_solver *solver;
+    const weft_survey_rows *survey;
+    weft_factors f;
+    weft_pair *entries; /* columns, and the bits of their values */
+    uint32_t *next;     /* while listing, each row's next entry; then a row's entries by column */
+    int64_t longest;
+} factoring;
+
+/* A complex pivot that is mostly imaginary trades its two rows, so that the larger part leads. */
+static int64_t place_of_row(const factoring *w, int64_t row) {
+    const weft_survey_rows *rows = w->survey;
+    bool trades = rows->imaginary && !weft_is_cg(w->solver->plan.choice.method) &&
+                  fabs(rows->imaginary[row / 2]) > fabs(rows->facts[row].diagonal);
+    return row ^ trades;
+}
+
+/* Its place on the diagonal, and the other half of a complex one, are there from the start. */
+static bool is_listed_anyway(const factoring *w, int64_t row, int64_t column) {
+    return row / w->solver->parts == column / w->solver->parts;
+}
+
+static void count_entry(void *argument, weft_stored_entry entry) {
+    const factoring *w = argument;
+    int64_t column = entry.column - w->solver->first;
+    if (column >= 0 && column < w->f.rows && !is_listed_anyway(w, entry.row, column))
+        w->f.start[entry.row + 1]++;
+}
+
+static void list_entry(void *argument, weft_stored_entry entry) {
+    const factoring *w = argument;
+    int64_t row = place_of_row(w, entry.row), column = entry.column - w->solver->first;
+    if (column < 0 || column >= w->f.rows)
+        return;
+    uint32_t at = is_listed_anyway(w, row, column)
+                      ? w->f.start[row] + (uint32_t)(column % w->solver->parts)
+                      : w->next[row]++;
+    w->entries[at] = (weft_pair){(uint64_t)column, weft_bits_at(&entry.value, 8, 0)};
+}
+
+static weft_status make_room(factoring *w) {
+    weft_factors *f = &w->f;
+    int64_t total = 0;
+    for (int64_t row = 0; row < f->rows; row++) {
+        int64_t length = f->start[row + 1] + w->solver->parts;
+        w->longest = weft_max(w->longest, length);
+        f->start[row + 1] = (uint32_t)(total += length);
+    }
+    if (total > UINT32_MAX)
+        return WEFT_FAIL(WEFT_ERR_LIMIT,
+                         "ILU takes at most 2^32 entries on a rank: use more ranks");
+    WEFT_TRY(WEFT_NEW(w->entries, total + w->longest)); /* the rest is for sorting */
+    WEFT_TRY(WEFT_NEW(w->next, f->rows));
+    WEFT_TRY(WEFT_NEW(f->diagonal, f->rows));
+    WEFT_TRY(WEFT_NEW(f->columns, total));
+    WEFT_TRY(WEFT_NEW(f->values, total));
+    return w->solver->parts == 2 ? WEFT_NEW(f->sources, f->rows) : WEFT_OK;
+}
+
+static void sort_row(const factoring *w, int64_t row) {
+    const weft_factors *f = &w->f;
+    weft_sort_pairs(w->entries + f->start[row], w->entries + f->start[f->rows],
+                    f->start[row + 1] - f->start[row]);
+    for (uint32_t at = f->start[row]; at < f->start[row + 1]; at++) {
+        f->columns[at] = (uint32_t)w->entries[at].key;
+        if (f->columns[at] == row)
+            f->diagonal[row] = at;
+    }
+    if (f->sources)
+        f->sources[row] = (uint32_t)place_of_row(w, row);
+}
+
+static weft_status list_block(factoring *w) {
+    weft_factors *f = &w->f;
+    int parts = w->solver->parts;
+    WEFT_TRY(WEFT_NEW_ZEROED(f->start, f->rows + 1));
+    WEFT_TRY(weft_solver_visit(w->solver, count_entry, w));
+    WEFT_TRY(make_room(w));
+    for (int64_t row = 0; row < f->rows; row++) {
+        w->next[row] = f->start[row];
+        for (int part = 0; part < parts; part++)
+            w->entries[w->next[row]++] = (weft_pair){(uint64_t)(row - row % parts + part), 0};
+    }
+    WEFT_TRY(weft_solver_visit(w->solver, list_entry, w));
+    for (int64_t row = 0; row < f->rows; row++) {
+        sort_row(w, row);
+        w->next[row] = WEFT_NO_ENTRY;
+    }
+    return WEFT_OK;
+}
+
+static uint32_t find_column(const weft_factors *f, uint32_t first, uint32_t end, uint32_t column) {
+    for (uint32_t count = end - first; count > 1; count -= count / 2)
+        first += f->columns[first + count / 2] <= column ? count / 2 : 0;
+    return f->columns[first] == column ? first : WEFT_NO_ENTRY;
+}
+
+/* Takes a multiple of an earlier row from the entries after `at`. It walks the shorter of the two,
+ * since one full row would otherwise cost every other row its length. */
+static void subtract_row(const factoring *w, uint32_t at, uint32_t end) {
+    const weft_factors *f = &w->f;
+    uint32_t first = f->diagonal[f->columns[at]] + 1, last = f->start[f->columns[at] + 1];
+    double factor = f->values[at] /= f->values[first - 1];
+    if (last - first <= SEARCH_COST * (int64_t)(end - at)) {
+        for (uint32_t other = first; other < last; other++)
+            if (w->next[f->columns[other]] != WEFT_NO_ENTRY)
+                f->values[w->next[f->columns[other]]] -= factor * f->values[other];
+        return;
+    }
+    for (uint32_t own = at + 1; own < end; own++) {
+        uint32_t other = find_column(f, first, last, f->columns[own]);
+        if (other != WEFT_NO_ENTRY)
+            f->values[own] -= factor * f->values[other];
+    }
+}
+
+/* Returns the row's pivot. */
+static double *eliminate_row(const factoring *w, int64_t row, double shift) {
+    const weft_factors *f = &w->f;
+    uint32_t end = f->start[row + 1];
+    for (uint32_t at = f->start[row]; at < end; at++) {
+        weft_set_bits(f->values, 8, at, w->entries[at].value);
+        w->next[f->columns[at]] = at;
+    }
+    f->values[f->diagonal[row]] *= 1 + shift;
+    for (uint32_t at = f->start[row]; at < f->diagonal[row]; at++)
+        subtract_row(w, at, end);
+    for (uint32_t at = f->start[row]; at < end; at++)
+        w->next[f->columns[at]] = WEFT_NO_ENTRY;
+    return &f->values[f->diagonal[row]];
+}
+
+static bool factorize_definite(const factoring *w, double shift) {
+    for (int64_t row = 0; row < w->f.rows; row++)
+        if (!(*eliminate_row(w, row, shift) > sqrt(DBL_EPSILON) * w->survey->facts[row].diagonal))
+            return false;
+    return true;
+}
+
+/* A shift that only just succeeds leaves pivots near 0, so the next one is taken. */
+static double find_shift(const factoring *w) {
+    if (factorize_definite(w, 0))
+        return 0;
+    double shift = FIRST_SHIFT;
+    for (int tries = 0; tries < MOST_SHIFTS && !factorize_definite(w, shift); tries++)
+        shift *= 2;
+    return factorize_definite(w, 2 * shift) ? 2 * shift : NAN;
+}
+
+/* Returns the first row whose zero on the diagonal stayed one. */
+static int64_t factorize_any(const factoring *w) {
+    int64_t zero_row = WEFT_NO_ROW;
+    for (int64_t row = 0; row < w->f.rows; row++) {
+        double diagonal = weft_diagonal_size(w->survey, row);
+        double size = diagonal > 0 ? diagonal : w->survey->facts[row].size;
+        double *pivot = eliminate_row(w, row, 0);
+        if (fabs(*pivot) > (diagonal > 0 ? SMALLEST_PIVOT * size : 0))
+            continue;
+        *pivot = size > 0 ? size : 1;
+        zero_row = diagonal == 0 ? weft_min(zero_row, row) : zero_row;
+    }
+    return zero_row;
+}
+
+/* Into the arrays of the last values, if there were any, which CUDA graphs may have captured. */
+static weft_status install(weft_solver *s, weft_triangle *built, weft_triangle *held) {
+    size_t count = (size_t)built->count, entries = built->start[count];
+    size_t real = weft_type_bytes(s->type), index = sizeof(uint32_t);
+    const struct {
+        void *to;
+        const void *from;
+        size_t bytes;
+    } arrays[] = {{&held->rows, built->rows, count * index},
+                  {&held->start, built->start, (count + 1) * index},
+                  {&held->columns, built->columns, entries * index},
+                  {&held->sources, built->sources, count * index},
+                  {&held->values, built->values, entries * real},
+                  {&held->scales, built->scales, count * real},
+                  {&held->level_start, built->level_start, ((size_t)built->levels + 1) * index}};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        if (arrays[i].from)
+            WEFT_TRY(weft_solver_hold(s, arrays[i].to, arrays[i].from, arrays[i].bytes));
+    free(held->stages);
+    held->stages = built->stages;
+    built->stages = NULL;
+    held->count = built->count;
+    held->type = built->type;
+    held->levels = built->levels;
+    held->stage_count = built->stage_count;
+    return WEFT_OK;
+}
+
+static weft_status store(const factoring *w, bool is_upper, weft_triangle *held) {
+    weft_solver *s = w->solver;
+    weft_triangle built;
+    weft_status status = weft_triangle_build(&s->ctx->device, &w->f, is_upper, s->type, &built);
+    if (status == WEFT_OK)
+        status = install(s, &built, held);
+    weft_triangle_free(&built, free);
+    return status;
+}
+
+static weft_status factorize(factoring *w, int64_t *zero_row) {
+    weft_solver_plan *plan = &w->solver->plan;
+    WEFT_TRY(list_block(w));
+    plan->shift = weft_is_cg(plan->choice.method) ? find_shift(w) : NAN;
+    if (isnan(plan->shift)) {
+        int64_t row = factorize_any(w);
+        *zero_row = weft_mends_zeros(w->solver) ? WEFT_NO_ROW : row;
+        plan->shift = 0;
+    }
+    free(w->entries);
+    w->entries = NULL;
+    WEFT_TRY(store(w, false, &plan->lower));
+    return store(w, true, &plan->upper);
+}
+
+weft_status weft_factorize(weft_solver *s, const weft_survey_rows *rows, int64_t *zero_row) {
+    factoring w = {s, rows, .f = {.rows = s->rows}};
+    weft_status status = factorize(&w, zero_row);
+    void *arrays[] = {w.entries,   w.next,     w.f.start,  w.f.diagonal,
+                      w.f.columns, w.f.values, w.f.sources};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+    return status;
+}

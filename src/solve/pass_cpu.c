@@ -1,0 +1,116 @@
+/* Passes on the CPU. Compiled for each precision and instruction set. */
+#include "core/numbers.h"
+#include "device/cpu/cpu.h"
+#include "device/cpu/lanes.h"
+#include "solve/pass_math.h"
+#include "solve/steps.h"
+
+enum {
+    CHUNK = 256, /* whose terms wait in the first-level cache to be added */
+    TASK_ELEMENTS = 8192
+};
+
+typedef struct job {
+    const weft_pass *pass;
+    int64_t tasks;
+    int sum_words, task_words;
+} job;
+
+typedef double chunk_terms[WEFT_GROUP][CHUNK];
+
+INLINE void run_chunk_of(weft_pass_kind kind, const weft_pass *pass, int group, int64_t first,
+                         int count, chunk_terms given) {
+    operands o;
+    read_operands(kind, pass, group, &o);
+#pragma GCC ivdep
+    for (int i = 0; i < count; i++)
+        pass_element(kind, &o, first + i, (term_list){given[0] + i, CHUNK});
+}
+
+#define RUN_KIND(name, terms)                                                                      \
+    case WEFT_PASS_##name:                                                                         \
+        run_chunk_of(WEFT_PASS_##name, pass, group, first, count, given);                          \
+        break;
+
+static void run_chunk(const weft_pass *pass, int group, int64_t first, int count,
+                      chunk_terms given) {
+    switch (pass->kind) {
+        WEFT_PASS_KINDS(RUN_KIND)
+    case WEFT_PASS_STEP:
+        break;
+    }
+}
+
+/* Several sums side by side, since one would wait for each addition. */
+static double add_terms(double *given, int count) {
+    enum {
+        SUMS = 32
+    };
+    double sums[SUMS] = {0};
+    for (int i = count; i % SUMS != 0; i++)
+        given[i] = 0;
+    for (int first = 0; first < count; first += SUMS)
+#pragma GCC unroll 32
+        for (int i = 0; i < SUMS; i++)
+            sums[i] += given[first + i];
+#pragma GCC unroll 5
+    for (int width = SUMS / 2; width > 0; width /= 2)
+        for (int i = 0; i < width; i++)
+            sums[i] += sums[width + i];
+    return sums[0];
+}
+
+static void run_task(const void *argument, int64_t task) {
+    const job *j = argument;
+    const weft_pass *pass = j->pass;
+    int64_t *words = (int64_t *)pass->sums.parts + task * j->task_words;
+    int64_t chunks = weft_ceil_div(pass->count, CHUNK);
+    int groups = groups_of(pass->kind, pass), sums = (int)weft_min(pass->sums.count, WEFT_GROUP);
+    _Alignas(64) chunk_terms given;
+    memset(words, 0, (size_t)j->task_words * sizeof *words);
+    for (int64_t chunk = weft_share_start(chunks, j->tasks, task),
+                 end = weft_share_start(chunks, j->tasks, task + 1);
+         chunk < end; chunk++) {
+        int count = (int)weft_min(CHUNK, pass->count - chunk * CHUNK);
+        for (int group = 0; group < groups; group++) {
+            run_chunk(pass, group, chunk * CHUNK, count, given);
+            for (int i = 0, sum = group * WEFT_GROUP; i < sums; i++, sum++) {
+                if (pass->sums.is_exact)
+                    weft_exact_add(words + sum * WEFT_EXACT_WORDS, given[i], count);
+                else
+                    ((double *)words)[sum] += add_terms(given[i], count);
+            }
+        }
+    }
+}
+
+static void add_parts(const job *j) {
+    const weft_sums *sums = &j->pass->sums;
+    memset(sums->words, 0, (size_t)j->sum_words * sizeof(int64_t));
+    for (int64_t task = 0; task < j->tasks; task++) {
+        for (int64_t i = 0, part = task * j->task_words; i < j->sum_words; i++, part++) {
+            if (sums->is_exact)
+                ((int64_t *)sums->words)[i] += ((const int64_t *)sums->parts)[part];
+            else
+                ((double *)sums->words)[i] += ((const double *)sums->parts)[part];
+        }
+    }
+    for (int i = 0; sums->is_exact && i < j->sum_words; i += WEFT_EXACT_WORDS)
+        weft_exact_carry((int64_t *)sums->words + i);
+}
+
+weft_status WEFT_VARIANT(weft_pass)(const weft_stream *stream, const weft_pass *pass) {
+    if (weft_pass_skips(pass))
+        return WEFT_OK;
+    if (pass->kind != WEFT_PASS_STEP) {
+        int words = weft_sums_in_use(pass) * (pass->sums.is_exact ? WEFT_EXACT_WORDS : 1);
+        job j = {
+            pass,
+            weft_min(weft_ceil_div(pass->count, TASK_ELEMENTS), weft_pass_workers(stream->device)),
+            words, (int)weft_round_up(words, WEFT_PART_ALIGNMENT)};
+        weft_cpu_run(stream, j.tasks, run_task, &j);
+        add_parts(&j);
+    }
+    weft_conclude_pass(pass);
+    return WEFT_OK;
+}

@@ -1,0 +1,128 @@
+/* What a solver says about itself, and about a solve that fell short. */
+#include "core/sized.h"
+#include "core/text.h"
+#include "solve/solver.h"
+
+#define NAME_IN(names, value)                                                                      \
+    ((size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : NULL)
+
+const char *weft_solver_method_name(weft_solver_method method) {
+    static const char *const names[] = {"auto", "cg", "pipecg", "bicgstab", "gmres"};
+    return NAME_IN(names, method);
+}
+
+const char *weft_precond_name(weft_precond precond) {
+    static const char *const names[] = {"auto",      "none", "jacobi",  "block-jacobi",
+                                        "chebyshev", "ilu",  "callback"};
+    return NAME_IN(names, precond);
+}
+
+const char *weft_reason_name(weft_reason reason) {
+    static const char *const names[] = {"converged",  "max-iterations", "stagnation", "breakdown",
+                                        "indefinite", "zero-diagonal",  "nan",        "stopped"};
+    return NAME_IN(names, reason);
+}
+
+#define SAY(s, ...) weft_append((s)->description, sizeof(s)->description, __VA_ARGS__)
+
+static void describe_factors(weft_solver *s) {
+    const weft_solver_plan *plan = &s->plan;
+    SAY(s, "%s(0)%s", weft_is_cg(plan->choice.method) ? "IC" : "ILU",
+        s->ctx->ranks > 1 ? " of each rank's block" : "");
+    if (plan->shift > 0)
+        SAY(s, ", its diagonal enlarged by up to %g", plan->shift);
+    if (plan->lower.levels > 0)
+        SAY(s, ", in %" PRId64 " and %" PRId64 " levels", plan->lower.levels, plan->upper.levels);
+}
+
+static void describe(weft_solver *s) {
+    static const char *const methods[] = {"", "CG", "pipelined CG", "BiCGStab", "GMRES"};
+    const weft_solver_plan *plan = &s->plan;
+    weft_precond precond = plan->choice.precond;
+    s->description[0] = 0;
+    SAY(s, "%s", methods[plan->choice.method]);
+    if (plan->choice.method == WEFT_SOLVER_GMRES)
+        SAY(s, "(%d)", plan->arnoldi.restart);
+    SAY(s, " with ");
+    if (precond == WEFT_PRECOND_ILU)
+        describe_factors(s);
+    else if (precond == WEFT_PRECOND_BLOCK_JACOBI)
+        SAY(s, "Jacobi in blocks of %d", plan->choice.block_size / s->parts);
+    else if (precond == WEFT_PRECOND_CHEBYSHEV)
+        SAY(s, "Chebyshev of degree %d, for eigenvalues up to %.3g", s->options.degree,
+            plan->largest_eigenvalue);
+    else
+        SAY(s, "%s",
+            precond == WEFT_PRECOND_JACOBI     ? "Jacobi"
+            : precond == WEFT_PRECOND_CALLBACK ? "the caller's preconditioner"
+                                               : "no preconditioner");
+    SAY(s, "%s%s", s->parts == 2 ? ", on the real form" : "", s->is_exact ? ", reproducible" : "");
+}
+
+weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {
+    WEFT_REQUIRE(solver);
+    const weft_solver_plan *plan = &solver->plan;
+    int staged = (solver->staged_b != NULL) + (solver->staged_x != NULL);
+    describe(solver);
+    weft_solver_info ours = {
+        sizeof ours,          plan->choice.method,
+        plan->choice.precond, solver->traits.is_symmetric,
+        plan->vectors,        plan->bytes + staged * (int64_t)weft_vector_bytes(solver),
+        solver->description,  solver->why};
+    return weft_sized_write(info, &ours, "weft_solver_info");
+}
+
+/* Rows are counted from 1, as in a file. */
+static void explain_row(const weft_solving *job) {
+    const weft_solver *s = job->solver;
+    bool has_blocks = s->plan.choice.precond == WEFT_PRECOND_BLOCK_JACOBI;
+    const char *fault =
+        job->ending.reason == WEFT_REASON_NAN ? "has a NaN or an infinity"
+        : job->ending.reason == WEFT_REASON_INDEFINITE
+            ? "has a negative entry on the diagonal, so the matrix is not positive definite"
+        : has_blocks && !(weft_is_cg(s->plan.choice.method) && s->traits.zeros > 0)
+            ? "makes its block on the diagonal singular"
+            : "has a zero on the diagonal, which the preconditioner would divide by";
+    weft_set_error("row %" PRId64 ", counted from 1, %s", job->ending.row + 1, fault);
+}
+
+static const char *cause_of_nan(const weft_solving *job) {
+    if (!isfinite(job->norm_b))
+        return "b has a NaN or an infinity";
+    if (job->stop != WEFT_RUNNING || !job->options.has_guess)
+        return "a callback gave a NaN or an infinity";
+    return "the guess, or A times it, has a NaN or an infinity";
+}
+
+static const char *cause_of(const weft_solving *job) {
+    switch (job->ending.reason) {
+    case WEFT_REASON_MAX_ITERATIONS:
+        return "the iteration limit was reached";
+    case WEFT_REASON_STAGNATION:
+        return job->stop == WEFT_STOP_REACHED
+                   ? "rounding errors keep the true residual from falling further"
+                   : "the residual has stopped falling";
+    case WEFT_REASON_INDEFINITE:
+        return "the matrix or the preconditioner is not positive definite";
+    case WEFT_REASON_STOPPED:
+        return "a monitor stopped the solve";
+    default:
+        return job->stop == WEFT_STOP_BROKE ? "the method broke down"
+                                            : "the method broke down in an overflow";
+    }
+}
+
+weft_status weft_explain_ending(const weft_solving *job) {
+    const weft_solver *s = job->solver;
+    bool misapplied = weft_is_cg(s->plan.choice.method) && s->matrix && !s->traits.is_symmetric;
+    if (job->ending.row != WEFT_NO_ROW)
+        explain_row(job);
+    else if (job->ending.reason == WEFT_REASON_NAN)
+        weft_set_error("%s", cause_of_nan(job));
+    else
+        weft_set_error("%s: after %" PRId64 " iteration%s the residual is %.3g, not %.3g%s",
+                       cause_of(job), s->seen->iterations, s->seen->iterations == 1 ? "" : "s",
+                       weft_relative(job, job->norm_r), weft_relative(job, job->goal),
+                       misapplied ? "; CG needs a symmetric matrix, and this is none" : "");
+    return WEFT_ERR_NOT_CONVERGED;
+}

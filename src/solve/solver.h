@@ -1,0 +1,243 @@
+/* The inside of a solver, shared by the files of this folder. It knows only reals: a complex system
+ * is its real form, with twice the rows. */
+#ifndef WEFT_SOLVE_SOLVER_H
+#define WEFT_SOLVE_SOLVER_H
+
+#include "solve/exact.h"
+#include "solve/pass.h"
+#include "solve/triangle.h"
+#include "sparse/matrix.h"
+#include "sparse/visit.h"
+#include "weft/solve.h"
+
+#define WEFT_NO_ROW INT64_MAX
+
+/* What the values say, on all ranks alike. Rows are counted as the caller does. */
+typedef struct weft_traits {
+    int64_t zeros;                                  /* on the diagonal */
+    int64_t zero_row, negative_row, not_finite_row; /* the first of each */
+    bool has_complex_diagonal, is_symmetric;
+    double dominance; /* the most that the rest of a row adds up to, over its diagonal */
+    int block_size;   /* of dense blocks on the diagonal, or 0 */
+} weft_traits;
+
+/* Of each row of this rank, while a preconditioner is made. */
+typedef struct weft_row_facts {
+    double diagonal;
+    double size;         /* of the other entries together */
+    double skew;         /* see survey.c */
+    uint16_t neighbours; /* bit 7 + d is set if the row has an entry d from the diagonal */
+    bool is_spoiled;
+} weft_row_facts;
+
+typedef struct weft_survey_rows {
+    weft_row_facts *facts;
+    double *imaginary; /* of a complex diagonal, for each pair of rows */
+} weft_survey_rows;
+
+static inline double weft_diagonal_size(const weft_survey_rows *rows, int64_t row) {
+    double real = rows->facts[row].diagonal;
+    return rows->imaginary ? hypot(real, rows->imaginary[row / 2]) : fabs(real);
+}
+
+typedef struct weft_choice {
+    weft_solver_method method;
+    weft_precond precond;
+    int block_size; /* in reals, where the preconditioner has blocks; else 0 */
+} weft_choice;
+
+/* What keeps a choice from starting. */
+typedef struct weft_fault {
+    weft_reason reason;
+    int64_t row; /* WEFT_NO_ROW if there is none */
+} weft_fault;
+
+enum {
+    WEFT_MOST_CHOICES = 5,
+    WEFT_MOST_BLOCK_SIZE = 32,
+    WEFT_MOST_WORK = 9
+};
+
+typedef enum weft_phase {
+    WEFT_MEASURING, /* the true residual, into work[0] */
+    WEFT_STARTING,
+    WEFT_ITERATING,
+    WEFT_FINISHING, /* what x still lacks */
+    WEFT_ESTIMATING,
+    WEFT_PHASES
+} weft_phase;
+
+/* All that depends on the choice. Its arrays are on the device. */
+typedef struct weft_solver_plan {
+    weft_choice choice;
+    void *work[WEFT_MOST_WORK], *basis;
+    void *inverse;        /* of the diagonal, or of its blocks */
+    void *change, *spare; /* Chebyshev's */
+    weft_triangle lower, upper;
+    double *dot_parts;
+    weft_sums sums;
+    void *totals; /* of the sums' words over the ranks */
+    weft_arnoldi arnoldi;
+    weft_graph *graphs[WEFT_PHASES];
+    int unrolled; /* the iterations in their graph */
+    int vectors;
+    int64_t bytes;
+    bool is_whole;
+
+    /* These change with the values. */
+    weft_fault fault;
+    double largest_eigenvalue, shift;
+} weft_solver_plan;
+
+struct weft_solver {
+    weft_context *ctx;
+    weft_matrix *matrix; /* or null, and then `op` */
+    weft_linear_operator op;
+    weft_solver_options options;
+    weft_type type;
+    int parts;                  /* the reals of one of the caller's elements */
+    int64_t rows, first, total; /* this rank's, the first of those, and all */
+    bool is_exact, has_diagonal;
+
+    int64_t updates; /* of the matrix, when it was surveyed; -1 if the plan is not ready */
+    weft_traits traits;
+    weft_choice choices[WEFT_MOST_CHOICES]; /* in the order of trying */
+    int choice_count, chosen;
+    weft_solver_plan plan;
+
+    weft_krylov *state, *seen; /* on the device, and the host's copy */
+    void *staged_b, *staged_x;
+    int callback_code; /* the first failure since the ranks last agreed */
+    bool is_running;
+    char description[256], why[512];
+};
+
+static inline bool weft_is_cg(weft_solver_method method) {
+    return method == WEFT_SOLVER_CG || method == WEFT_SOLVER_PIPECG;
+}
+
+static inline bool weft_calls_back(const weft_solver *s) {
+    return !s->matrix || s->options.precondition;
+}
+
+static inline size_t weft_vector_bytes(const weft_solver *s) {
+    return (size_t)s->rows * weft_type_bytes(s->type);
+}
+
+/* In elements. Vectors start on cache lines, and never a power of two apart. */
+static inline int64_t weft_basis_stride(const weft_solver *s) {
+    return (weft_ceil_div(s->rows, 32) | 1) * 32;
+}
+
+static inline int weft_restart_of(const weft_solver *s) {
+    return (int)weft_max(1, weft_min(s->options.restart, s->total));
+}
+
+/* A preconditioner that was asked for by name reports a zero on the diagonal instead. */
+static inline bool weft_mends_zeros(const weft_solver *s) {
+    return s->options.precond == WEFT_PRECOND_AUTO;
+}
+
+/* create.c */
+weft_status weft_solver_require_idle(const weft_solver *solver);
+
+/* survey.c */
+/* Of an operator, only the diagonal. */
+weft_status weft_solver_visit(const weft_solver *s, weft_entry_fn *visit, void *argument);
+/* Collective. Sets the traits. The caller frees the rows' two arrays, on failure too. */
+weft_status weft_solver_survey(weft_solver *s, weft_survey_rows *rows);
+
+/* choose.c */
+void weft_solver_choose(weft_solver *s);
+
+/* plan.c */
+/* Collective. Brings the plan up to date with the values, for the first choice or the next. */
+weft_status weft_solver_prepare(weft_solver *s, bool takes_next);
+void weft_solver_unplan(weft_solver *s);
+/* Allocates on the device unless *array is there, and counts it; then copies `host`, if given. */
+weft_status weft_solver_hold(weft_solver *s, void *array, const void *host, size_t bytes);
+weft_status weft_solver_hold_vectors(weft_solver *s, void **array, int count);
+
+/* record.c. A recorder goes on after a failure, since some of its calls are collective. */
+typedef struct weft_recorder {
+    weft_solver *solver;
+    weft_graph *graph;
+} weft_recorder;
+
+typedef void weft_recording_fn(const weft_recorder *r);
+
+/* Collective. */
+weft_status weft_record_graph(weft_solver *s, weft_recording_fn *record, int times,
+                              weft_graph **graph);
+void weft_record_pass(const weft_recorder *r, const char *name, weft_pass pass);
+void weft_record_step(const weft_recorder *r, weft_step step);
+/* A pass with `count` sums. */
+void weft_record_sums(const weft_recorder *r, const char *name, weft_pass pass, int count);
+/* What follows such a pass that has no step, with room between them to hide the reduction. */
+void weft_record_reduction(const weft_recorder *r, int count);
+void weft_record_conclusion(const weft_recorder *r, weft_pass pass, int count);
+/* y = alpha A x + beta y */
+void weft_record_product(const weft_recorder *r, double alpha, void *x, double beta, void *y);
+/* y = A x, and a step on its product with a vector. */
+void weft_record_product_and_dot(const weft_recorder *r, void *x, void *y, void *with,
+                                 weft_step step);
+void weft_record_callback(const weft_recorder *r, bool is_operator, void *x, void *y);
+void weft_record_factors(const weft_recorder *r, void *x, void *y);
+/* Outside a graph. */
+weft_status weft_launch_pass(const weft_solver *s, weft_pass pass);
+
+/* methods.c */
+typedef struct weft_recipe {
+    int vectors; /* of work */
+    weft_recording_fn *start, *iterate, *finish;
+} weft_recipe;
+
+const weft_recipe *weft_recipe_of(weft_solver_method method);
+weft_recording_fn weft_record_measuring;
+
+/* precond.c */
+weft_status weft_precond_allocate(weft_solver *s);
+/* Collective. Computes it from the values, and sets the plan's fault. */
+weft_status weft_precond_fill(weft_solver *s, const weft_survey_rows *rows);
+/* Collective, after that and once the graphs exist. */
+weft_status weft_precond_estimate(weft_solver *s, const weft_survey_rows *rows);
+/* Returns y, or without a preconditioner x. */
+void *weft_record_precond(const weft_recorder *r, void *x, void *y);
+weft_recording_fn weft_record_estimating;
+
+/* blocks.c and ilu.c. Where they meet a zero, they give its row on this rank. */
+weft_status weft_invert_blocks(weft_solver *s, int64_t *zero_row);
+weft_status weft_factorize(weft_solver *s, const weft_survey_rows *rows, int64_t *zero_row);
+
+/* run.c */
+weft_status weft_solver_tell(const weft_solver *s);
+/* Collective. Replays a graph and updates the host's copy of the scalars. `status` is this rank's
+ * so far, and the ranks do not yet agree on the one that is returned. */
+weft_status weft_solver_replay(weft_solver *s, weft_phase phase, int64_t times, weft_status status);
+weft_status weft_solver_agree(weft_solver *s, weft_status mine);
+
+/* One solve. */
+typedef struct weft_solving {
+    weft_solver *solver;
+    weft_solve_options options;
+    double norm_b, norm_r, goal;
+    int64_t reported; /* the last iteration that the monitor has seen */
+    bool is_stopped;  /* by a monitor */
+    weft_stop stop;   /* of the last run */
+    weft_fault ending;
+} weft_solving;
+
+static inline double weft_relative(const weft_solving *job, double norm) {
+    return norm == 0 || job->norm_b == 0 ? norm : norm / job->norm_b;
+}
+
+/* Collective. Sets the two norms. */
+weft_status weft_measure_residual(weft_solving *job);
+/* Collective. Iterates from the measured residual until the method stops, and completes x. */
+weft_status weft_run_iterations(weft_solving *job);
+
+/* report.c */
+/* Sets the sentence of a solve that has not converged. */
+weft_status weft_explain_ending(const weft_solving *job);
+
+#endif

@@ -1,0 +1,58 @@
+/* A solve's scalars. They live in the device's memory, and the host has a copy from its last look.
+ */
+#ifndef WEFT_SOLVE_STATE_H
+#define WEFT_SOLVE_STATE_H
+
+#include <stdint.h>
+
+/* Why a run of iterations has ended. From then on its kernels do nothing, so the host may queue
+ * more iterations than are needed. */
+typedef enum weft_stop {
+    WEFT_RUNNING,
+    WEFT_STOP_REACHED, /* by the method's own estimate */
+    WEFT_STOP_LIMIT,
+    WEFT_STOP_CYCLE,   /* GMRES has filled its basis */
+    WEFT_STOP_DRIFTED, /* pipelined CG's recurrences no longer agree */
+    WEFT_STOP_STALLED,
+    WEFT_STOP_BROKE,
+    WEFT_STOP_NOT_FINITE,
+    WEFT_STOP_INDEFINITE
+} weft_stop;
+
+enum {
+    WEFT_HISTORY = 64
+};
+
+/* Each has room for a cycle. */
+typedef struct weft_arnoldi {
+    double *triangle; /* the rotated Hessenberg matrix, column after column */
+    double *cosines, *sines;
+    double *goal;    /* the rotated right-hand side */
+    double *weights; /* of the basis vectors, in the next subtraction */
+    int restart;
+    int width;       /* the weights in use */
+    int skips_twice; /* not 0: one projection was enough */
+    double loss;     /* of orthogonality so far, estimated from above */
+} weft_arnoldi;
+
+typedef struct weft_krylov {
+    int stop; /* a weft_stop */
+    void *x;  /* the caller's two vectors, which are here so that no graph names them */
+    const void *b;
+    double epsilon; /* of the vectors' type */
+
+    /* A run works on the residual times `scale`, a power of two that brings its norm near 1. */
+    double scale, unscale;
+    double residual, target, least_residual;
+    int64_t iterations, most_iterations;
+    int64_t steps;               /* of this run */
+    int64_t best_step, patience; /* a patience of 0 has no end */
+    double alpha, beta, omega, rho;
+    weft_arnoldi arnoldi;
+
+    /* The sums of the squares of b - A x and of b, each element times its probe. */
+    double probes[2], squares[2];
+    double history[WEFT_HISTORY]; /* the residuals of the last iterations, as a ring */
+} weft_krylov;
+
+#endif
