@@ -80,7 +80,8 @@ static weft_status begin(weft_solver *s, weft_matrix *matrix, const weft_linear_
     WEFT_TRY(weft_activate(s->ctx));
     WEFT_TRY(ops->allocate(sizeof *s->state, (void **)&s->state));
     WEFT_TRY(ops->allocate_staging(sizeof *s->seen, (void **)&s->seen));
-    *s->seen = (weft_krylov){.epsilon = s->type == WEFT_F32 ? FLT_EPSILON : DBL_EPSILON};
+    *s->seen = (weft_krylov){.parts = s->parts,
+                             .epsilon = s->type == WEFT_F32 ? FLT_EPSILON : DBL_EPSILON};
     return WEFT_OK;
 }
 

@@ -6,6 +6,11 @@
 
 #define PASS(kind, ...) ((weft_pass){WEFT_PASS_##kind, .v = {__VA_ARGS__}})
 
+/* Either of two kinds, as the system is real or complex. */
+#define PASS_FOR(r, kind, complex_kind, ...)                                                       \
+    ((weft_pass){(r)->solver->parts == 2 ? WEFT_PASS_##complex_kind : WEFT_PASS_##kind,            \
+                 .v = {__VA_ARGS__}})
+
 static weft_pass with_step(weft_pass pass, weft_step step) {
     pass.step = step;
     return pass;
@@ -121,6 +126,14 @@ static void iterate_pipecg(const weft_recorder *r) {
     update_pipecg(r, m);
 }
 
+/* Rounding parts the recurrences from the products that they stand for, faster and faster. */
+static void refresh_pipecg(const weft_recorder *r) {
+    void *const *work = r->solver->plan.work;
+    weft_record_product(r, 1, weft_record_precond(r, work[PIPE_R], work[PIPE_U]), 0, work[PIPE_W]);
+    weft_record_product(r, 1, work[PIPE_P], 0, work[PIPE_S]);
+    weft_record_product(r, 1, weft_record_precond(r, work[PIPE_S], work[PIPE_Q]), 0, work[PIPE_Z]);
+}
+
 /* x is complete. This only learns whether the next direction's curvature is really negative. */
 static void finish_pipecg(const weft_recorder *r) {
     const weft_solver_plan *plan = &r->solver->plan;
@@ -149,21 +162,34 @@ static void start_bicgstab(const weft_recorder *r) {
                      with_step(PASS(DOTS, work[BI_R], work[BI_R]), WEFT_STEP_START), 1);
 }
 
+/* v = A y, and alpha from its product with the shadow residual. */
+static void find_alpha(const weft_recorder *r, void *y) {
+    void *v = r->solver->plan.work[BI_V], *shadow = r->solver->plan.work[BI_SHADOW];
+    if (r->solver->parts == 1) {
+        weft_record_product_and_dot(r, y, v, shadow, WEFT_STEP_BICGSTAB_ALPHA);
+        return;
+    }
+    weft_record_product(r, 1, y, 0, v);
+    weft_record_sums(r, "dot product",
+                     with_step(PASS(COMPLEX_DOTS, shadow, v), WEFT_STEP_BICGSTAB_ALPHA), 3);
+}
+
 static void iterate_bicgstab(const weft_recorder *r) {
     void *const *work = r->solver->plan.work;
-    void *residual = work[BI_R], *t = work[BI_T];
-    weft_record_pass(r, "direction", PASS(BICGSTAB_DIRECTION, work[BI_P], residual, work[BI_V]));
-    void *y = weft_record_precond(r, work[BI_P], work[BI_Y]);
-    weft_record_product_and_dot(r, y, work[BI_V], work[BI_SHADOW], WEFT_STEP_BICGSTAB_ALPHA);
-    weft_record_pass(r, "first half", PASS(BICGSTAB_HALF, residual, y, work[BI_V]));
+    void *residual = work[BI_R], *p = work[BI_P], *v = work[BI_V], *t = work[BI_T];
+    int sums = 1 + r->solver->parts;
+    weft_record_pass(r, "direction",
+                     PASS_FOR(r, BICGSTAB_DIRECTION, COMPLEX_DIRECTION, p, residual, v));
+    void *y = weft_record_precond(r, p, work[BI_Y]);
+    find_alpha(r, y);
+    weft_record_pass(r, "first half", PASS_FOR(r, BICGSTAB_HALF, COMPLEX_HALF, residual, y, v));
     y = weft_record_precond(r, residual, work[BI_Y]);
     weft_record_product(r, 1, y, 0, t);
-    weft_record_sums(r, "dot products",
-                     with_step(PASS(DOTS, t, residual), WEFT_STEP_BICGSTAB_OMEGA), 2);
-    weft_record_sums(
-        r, "second half",
-        with_step(PASS(BICGSTAB_UPDATE, residual, y, t, work[BI_SHADOW]), WEFT_STEP_BICGSTAB_BETA),
-        2);
+    weft_pass dots = PASS_FOR(r, DOTS, COMPLEX_DOTS, t, residual);
+    weft_pass update =
+        PASS_FOR(r, BICGSTAB_UPDATE, COMPLEX_UPDATE, residual, y, t, work[BI_SHADOW]);
+    weft_record_sums(r, "dot products", with_step(dots, WEFT_STEP_BICGSTAB_OMEGA), sums);
+    weft_record_sums(r, "second half", with_step(update, WEFT_STEP_BICGSTAB_BETA), sums);
 }
 
 /* GMRES. One graph serves every column, so the newest basis vector is also kept in U. */
@@ -181,8 +207,8 @@ static void start_gmres(const weft_recorder *r) {
 
 static void orthogonalize(const weft_recorder *r, bool is_second) {
     const weft_solver_plan *plan = &r->solver->plan;
-    weft_pass project = PASS(PROJECT, plan->work[GMRES_W], plan->basis);
-    weft_pass subtract = PASS(SUBTRACT, plan->work[GMRES_W], plan->basis);
+    weft_pass project = PASS_FOR(r, PROJECT, COMPLEX_PROJECT, plan->work[GMRES_W], plan->basis);
+    weft_pass subtract = PASS_FOR(r, SUBTRACT, COMPLEX_SUBTRACT, plan->work[GMRES_W], plan->basis);
     project.step = is_second ? WEFT_STEP_GMRES_PROJECT_TWICE : WEFT_STEP_GMRES_PROJECT;
     project.is_second = subtract.is_second = is_second;
     weft_record_sums(r, "projection", project, plan->sums.count);
@@ -204,17 +230,18 @@ static void finish_gmres(const weft_recorder *r) {
     void *u = plan->work[GMRES_U];
     weft_record_step(r, WEFT_STEP_GMRES_SOLVE);
     weft_record_pass(r, "clearing", PASS(CLEAR, u));
-    weft_record_pass(r, "combination", PASS(SUBTRACT, u, plan->basis));
+    weft_record_pass(r, "combination", PASS_FOR(r, SUBTRACT, COMPLEX_SUBTRACT, u, plan->basis));
     void *z = weft_record_precond(r, u, plan->work[GMRES_Z]);
     weft_record_pass(r, "last step", PASS(ADD_TO_X, z));
 }
 
 const weft_recipe *weft_recipe_of(weft_solver_method method) {
     static const weft_recipe recipes[] = {
-        [WEFT_SOLVER_CG] = {CG_VECTORS, start_cg, iterate_cg, finish_cg},
-        [WEFT_SOLVER_PIPECG] = {PIPE_VECTORS, start_pipecg, iterate_pipecg, finish_pipecg},
-        [WEFT_SOLVER_BICGSTAB] = {BI_VECTORS, start_bicgstab, iterate_bicgstab, NULL},
-        [WEFT_SOLVER_GMRES] = {GMRES_VECTORS, start_gmres, iterate_gmres, finish_gmres},
+        [WEFT_SOLVER_CG] = {CG_VECTORS, start_cg, iterate_cg, NULL, finish_cg},
+        [WEFT_SOLVER_PIPECG] = {PIPE_VECTORS, start_pipecg, iterate_pipecg, refresh_pipecg,
+                                finish_pipecg},
+        [WEFT_SOLVER_BICGSTAB] = {BI_VECTORS, start_bicgstab, iterate_bicgstab, NULL, NULL},
+        [WEFT_SOLVER_GMRES] = {GMRES_VECTORS, start_gmres, iterate_gmres, NULL, finish_gmres},
     };
     return &recipes[method];
 }

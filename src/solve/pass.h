@@ -11,10 +11,10 @@
 enum {
     WEFT_PASS_VECTORS = 9,
     WEFT_PART_ALIGNMENT = 16, /* in words, so that no two tasks write to one cache line */
-    WEFT_GROUP = 4 /* the basis vectors that are taken together, and the most terms of an element */
+    WEFT_GROUP = 4 /* the most terms of an element, and so the real basis vectors taken together */
 };
 
-/* Each kind, with the terms that an element gives. */
+/* Each kind, with the terms that an element gives. In the last six an element is two reals. */
 #define WEFT_PASS_KINDS(X)                                                                         \
     X(CLEAR_X, 0)                                                                                  \
     X(COPY_X, 0)                                                                                   \
@@ -40,7 +40,13 @@ enum {
     X(BICGSTAB_UPDATE, 2)                                                                          \
     X(NEXT_BASIS, 0)                                                                               \
     X(PROJECT, WEFT_GROUP)                                                                         \
-    X(SUBTRACT, 0)
+    X(SUBTRACT, 0)                                                                                 \
+    X(COMPLEX_DOTS, 3)                                                                             \
+    X(COMPLEX_DIRECTION, 0)                                                                        \
+    X(COMPLEX_HALF, 0)                                                                             \
+    X(COMPLEX_UPDATE, 3)                                                                           \
+    X(COMPLEX_PROJECT, WEFT_GROUP)                                                                 \
+    X(COMPLEX_SUBTRACT, 0)
 
 #define WEFT_NAME_KIND(name, terms) WEFT_PASS_##name,
 typedef enum weft_pass_kind {
@@ -97,7 +103,8 @@ WEFT_ANYWHERE bool weft_pass_skips(const weft_pass *pass) {
 
 /* A projection has room for a whole cycle, and uses as much as the basis has grown. */
 WEFT_ANYWHERE int weft_sums_in_use(const weft_pass *pass) {
-    int64_t grown = (pass->state->steps + 1) / WEFT_GROUP * WEFT_GROUP + WEFT_GROUP;
+    int64_t grown =
+        pass->state->parts * (pass->state->steps + 1) / WEFT_GROUP * WEFT_GROUP + WEFT_GROUP;
     return pass->sums.count > WEFT_GROUP ? (int)grown : pass->sums.count;
 }
 

@@ -5,93 +5,7 @@
 #define WEFT_SOLVE_PASS_MATH_H
 
 #include "core/random.h"
-#include "solve/pass.h"
-
-#include <float.h>
-#include <math.h>
-
-/* What a pass reads of the scalars, before its loop. */
-typedef struct operands {
-    real *v[WEFT_PASS_VECTORS];
-    real *x;
-    const real *b;
-    real a, b_factor, alpha, beta, omega;
-    real alpha_step, omega_step; /* for x, which is not scaled */
-    double scale, probes[2];
-    int64_t count, first, stride;
-    int block_size, block_offset;
-    const real *basis[WEFT_GROUP];
-    real weights[WEFT_GROUP];
-} operands;
-
-/* Term t of an element is at[t * stride]. */
-typedef struct term_list {
-    double *at;
-    int stride;
-} term_list;
-
-#define WEFT_TERMS_OF_KIND(name, count) kind == WEFT_PASS_##name ? (count):
-INLINE int terms_of(weft_pass_kind kind) {
-    return WEFT_PASS_KINDS(WEFT_TERMS_OF_KIND) 0; /* NOLINT(bugprone-branch-clone) */
-}
-
-/* How often the pass goes through its elements. */
-INLINE int groups_of(weft_pass_kind kind, const weft_pass *pass) {
-    if (kind == WEFT_PASS_PROJECT)
-        return weft_sums_in_use(pass) / WEFT_GROUP;
-    return kind == WEFT_PASS_SUBTRACT ? (pass->state->arnoldi.width + WEFT_GROUP - 1) / WEFT_GROUP
-                                      : 1;
-}
-
-/* Past the basis a projection takes the vector itself, and a subtraction none of the last. */
-INLINE void choose_basis(weft_pass_kind kind, const weft_krylov *s, int group, operands *o) {
-    int width = kind == WEFT_PASS_PROJECT ? (int)s->steps + 1 : s->arnoldi.width;
-    for (int i = 0; i < WEFT_GROUP; i++) {
-        int number = group * WEFT_GROUP + i;
-        o->basis[i] = number < width              ? o->v[1] + number * o->stride
-                      : kind == WEFT_PASS_PROJECT ? o->v[0]
-                                                  : o->v[1] + (width - 1) * o->stride;
-        o->weights[i] =
-            kind == WEFT_PASS_SUBTRACT && number < width ? (real)s->arnoldi.weights[number] : 0;
-    }
-}
-
-INLINE void read_operands(weft_pass_kind kind, const weft_pass *pass, int group, operands *o) {
-    const weft_krylov *s = pass->state;
-    for (int i = 0; i < WEFT_PASS_VECTORS; i++)
-        o->v[i] = (real *)pass->v[i];
-    o->x = (real *)s->x;
-    o->b = (const real *)s->b;
-    o->a = (real)pass->a;
-    o->b_factor = (real)pass->b;
-    o->alpha = (real)s->alpha;
-    o->beta = (real)s->beta;
-    o->omega = (real)s->omega;
-    o->alpha_step = (real)(s->alpha * s->unscale);
-    o->omega_step = (real)(s->omega * s->unscale);
-    o->scale = s->scale;
-    o->probes[0] = s->probes[0];
-    o->probes[1] = s->probes[1];
-    o->count = pass->count;
-    o->first = pass->first;
-    o->stride = pass->stride;
-    o->block_size = pass->block_size;
-    o->block_offset = kind == WEFT_PASS_BLOCKS ? (int)(pass->first % pass->block_size) : 0;
-    if (kind == WEFT_PASS_NEXT_BASIS)
-        o->v[2] += s->steps * pass->stride;
-    if (kind == WEFT_PASS_PROJECT || kind == WEFT_PASS_SUBTRACT)
-        choose_basis(kind, s, group, o);
-}
-
-INLINE void put(term_list t, int number, real a, real b) {
-    t.at[number * (int64_t)t.stride] = (double)a * (double)b;
-}
-
-/* An element of x that would leave the range stays as it is. */
-INLINE real moved(real x, real step, real direction) {
-    real next = x + step * direction, most = (real)(sizeof(real) == 4 ? FLT_MAX : DBL_MAX);
-    return (next <= most) & (next >= -most) ? next : x;
-}
+#include "solve/pass_complex.h"
 
 /* r = b - q */
 INLINE void residual(const operands *o, int64_t i, term_list t) {
@@ -123,7 +37,7 @@ INLINE void chebyshev(const operands *o, int64_t i, bool is_first) {
 
 /* v = beta w / diagonal, in the norm that makes that map symmetric. */
 INLINE void power(const operands *o, int64_t i, term_list t) {
-    real scaled = o->beta * o->v[1][i], v = scaled * o->v[2][i];
+    real scaled = o->beta.re * o->v[1][i], v = scaled * o->v[2][i];
     o->v[0][i] = v;
     t.at[0] = fabs((double)v * scaled);
 }
@@ -131,13 +45,13 @@ INLINE void power(const operands *o, int64_t i, term_list t) {
 /* On p and z. x gets the last direction here, where that is read anyway. */
 INLINE void cg_direction(const operands *o, int64_t i) {
     real p = o->v[0][i], z = o->v[1][i], x = o->x[i];
-    o->x[i] = moved(x, o->alpha_step, p);
-    o->v[0][i] = z + o->beta * p;
+    o->x[i] = moved(x, o->alpha_step.re, p);
+    o->v[0][i] = z + o->beta.re * p;
 }
 
 /* On r and q. */
 INLINE void cg_update(const operands *o, int64_t i, term_list t) {
-    real r = o->v[0][i] - o->alpha * o->v[1][i];
+    real r = o->v[0][i] - o->alpha.re * o->v[1][i];
     o->v[0][i] = r;
     put(t, 0, r, r);
     put(t, 1, r, r);
@@ -145,7 +59,8 @@ INLINE void cg_update(const operands *o, int64_t i, term_list t) {
 
 /* On z, q and the inverse diagonal. Keeping z in place of r saves reading that a second time. */
 INLINE void cg_jacobi(const operands *o, int64_t i, term_list t) {
-    real inverse = o->v[2][i], z = o->v[0][i] - inverse * (o->alpha * o->v[1][i]), r = z / inverse;
+    real inverse = o->v[2][i], z = o->v[0][i] - inverse * (o->alpha.re * o->v[1][i]),
+         r = z / inverse;
     o->v[0][i] = z;
     put(t, 0, r, z);
     put(t, 1, r, r);
@@ -154,12 +69,12 @@ INLINE void cg_jacobi(const operands *o, int64_t i, term_list t) {
 /* On r, u = M r, w = A u, m = M w and n = A m; then p, s = A p, q = M s and z = A q. */
 INLINE void pipecg(const operands *o, int64_t i, term_list t) {
     real r = o->v[0][i], u = o->v[1][i], w = o->v[2][i], x = o->x[i];
-    real p = u + o->beta * o->v[5][i], s = w + o->beta * o->v[6][i];
-    real q = o->v[3][i] + o->beta * o->v[7][i], z = o->v[4][i] + o->beta * o->v[8][i];
-    o->x[i] = moved(x, o->alpha_step, p);
-    o->v[0][i] = r -= o->alpha * s;
-    o->v[1][i] = u -= o->alpha * q;
-    o->v[2][i] = w -= o->alpha * z;
+    real p = u + o->beta.re * o->v[5][i], s = w + o->beta.re * o->v[6][i];
+    real q = o->v[3][i] + o->beta.re * o->v[7][i], z = o->v[4][i] + o->beta.re * o->v[8][i];
+    o->x[i] = moved(x, o->alpha_step.re, p);
+    o->v[0][i] = r -= o->alpha.re * s;
+    o->v[1][i] = u -= o->alpha.re * q;
+    o->v[2][i] = w -= o->alpha.re * z;
     o->v[5][i] = p;
     o->v[6][i] = s;
     o->v[7][i] = q;
@@ -179,7 +94,7 @@ INLINE real bicgstab_move(const operands *o, int64_t i, real factor, real step) 
 
 /* Likewise, and then the shadow residual. */
 INLINE void bicgstab_update(const operands *o, int64_t i, term_list t) {
-    real shadow = o->v[3][i], r = bicgstab_move(o, i, o->omega, o->omega_step);
+    real shadow = o->v[3][i], r = bicgstab_move(o, i, o->omega.re, o->omega_step.re);
     put(t, 0, shadow, r);
     put(t, 1, r, r);
 }
@@ -193,8 +108,8 @@ INLINE void project(const operands *o, int64_t i, term_list t) {
 }
 
 INLINE void subtract(const operands *o, int64_t i) {
-    o->v[0][i] -= (o->weights[0] * o->basis[0][i] + o->weights[1] * o->basis[1][i]) +
-                  (o->weights[2] * o->basis[2][i] + o->weights[3] * o->basis[3][i]);
+    o->v[0][i] -= (o->weights[0].re * o->basis[0][i] + o->weights[1].re * o->basis[1][i]) +
+                  (o->weights[2].re * o->basis[2][i] + o->weights[3].re * o->basis[3][i]);
 }
 
 /* clang-format off */
@@ -204,7 +119,7 @@ INLINE void pass_element(weft_pass_kind kind, const operands *o, int64_t i, term
     case WEFT_PASS_STEP:               break;
     case WEFT_PASS_CLEAR_X:            o->x[i] = 0; break;
     case WEFT_PASS_COPY_X:             v[0][i] = o->x[i]; break;
-    case WEFT_PASS_ADD_TO_X:           o->x[i] = moved(o->x[i], o->alpha_step, v[0][i]); break;
+    case WEFT_PASS_ADD_TO_X:           o->x[i] = moved(o->x[i], o->alpha_step.re, v[0][i]); break;
     case WEFT_PASS_RESIDUAL:           residual(o, i, t); break;
     case WEFT_PASS_CLEAR:              v[0][i] = 0; break;
     case WEFT_PASS_SCALE:              v[0][i] = (real)(o->scale * v[1][i]); break;
@@ -221,12 +136,18 @@ INLINE void pass_element(weft_pass_kind kind, const operands *o, int64_t i, term
     case WEFT_PASS_CG_UPDATE:          cg_update(o, i, t); break;
     case WEFT_PASS_CG_JACOBI:          cg_jacobi(o, i, t); break;
     case WEFT_PASS_PIPECG:             pipecg(o, i, t); break;
-    case WEFT_PASS_BICGSTAB_DIRECTION: v[0][i] = v[1][i] + o->beta * (v[0][i] - o->omega * v[2][i]); break;
-    case WEFT_PASS_BICGSTAB_HALF:      bicgstab_move(o, i, o->alpha, o->alpha_step); break;
+    case WEFT_PASS_BICGSTAB_DIRECTION: v[0][i] = v[1][i] + o->beta.re * (v[0][i] - o->omega.re * v[2][i]); break;
+    case WEFT_PASS_BICGSTAB_HALF:      bicgstab_move(o, i, o->alpha.re, o->alpha_step.re); break;
     case WEFT_PASS_BICGSTAB_UPDATE:    bicgstab_update(o, i, t); break;
-    case WEFT_PASS_NEXT_BASIS:         v[0][i] = v[2][i] = o->beta * v[1][i]; break;
+    case WEFT_PASS_NEXT_BASIS:         v[0][i] = v[2][i] = o->beta.re * v[1][i]; break;
     case WEFT_PASS_PROJECT:            project(o, i, t); break;
     case WEFT_PASS_SUBTRACT:           subtract(o, i); break;
+    case WEFT_PASS_COMPLEX_DOTS:       complex_dots(t, load(v[0], i), load(v[1], i), load(v[0], i)); break;
+    case WEFT_PASS_COMPLEX_DIRECTION:  complex_direction(o, i); break;
+    case WEFT_PASS_COMPLEX_HALF:       complex_move(o, i, o->alpha, o->alpha_step); break;
+    case WEFT_PASS_COMPLEX_UPDATE:     complex_update(o, i, t); break;
+    case WEFT_PASS_COMPLEX_PROJECT:    complex_project(o, i, t); break;
+    case WEFT_PASS_COMPLEX_SUBTRACT:   complex_subtract(o, i); break;
     }
 }
 /* clang-format on */

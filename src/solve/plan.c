@@ -37,7 +37,7 @@ static weft_status allocate_arnoldi(weft_solver *s) {
     weft_arnoldi *a = &s->plan.arnoldi;
     int64_t restart = weft_restart_of(s);
     WEFT_TRY(weft_solver_hold_vectors(s, &s->plan.basis, (int)restart));
-    WEFT_TRY(hold_zeros(s, &a->triangle, restart * (restart + 1) / 2 + 4 * (restart + 1)));
+    WEFT_TRY(hold_zeros(s, &a->triangle, (restart + 8) * (restart + 1)));
     a->restart = (int)restart;
     a->cosines = a->triangle + restart * (restart + 1) / 2;
     a->sines = a->cosines + restart + 1;
@@ -52,7 +52,7 @@ static weft_status allocate_sums(weft_solver *s) {
     weft_sums *sums = &plan->sums;
     const weft_device *device = &s->ctx->device;
     sums->is_exact = s->is_exact;
-    sums->count = (int)weft_round_up(plan->arnoldi.restart + 1, WEFT_GROUP);
+    sums->count = (int)weft_round_up(s->parts * plan->arnoldi.restart + 1, WEFT_GROUP);
     int64_t words = (int64_t)sums->count * (s->is_exact ? WEFT_EXACT_WORDS : 1);
     int64_t sets = s->is_exact && weft_is_gpu(device) ? 1 : weft_pass_workers(device);
     WEFT_TRY(hold_zeros(s, &sums->words, words));
@@ -87,9 +87,9 @@ static weft_status record(weft_solver *s) {
     weft_solver_plan *plan = &s->plan;
     const weft_recipe *recipe = weft_recipe_of(plan->choice.method);
     bool estimates = plan->choice.precond == WEFT_PRECOND_CHEBYSHEV;
-    weft_recording_fn *const phases[WEFT_PHASES] = {weft_record_measuring, recipe->start,
-                                                    recipe->iterate, recipe->finish,
-                                                    estimates ? weft_record_estimating : NULL};
+    weft_recording_fn *const phases[WEFT_PHASES] = {
+        weft_record_measuring, recipe->start,  recipe->iterate,
+        recipe->refresh,       recipe->finish, estimates ? weft_record_estimating : NULL};
     plan->unrolled = iterations_to_unroll(s);
     for (int phase = 0; phase < WEFT_PHASES; phase++)
         if (phases[phase])

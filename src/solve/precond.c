@@ -95,14 +95,15 @@ weft_status weft_precond_estimate(weft_solver *s, const weft_survey_rows *rows) 
     if (plan->choice.precond != WEFT_PRECOND_CHEBYSHEV || plan->fault.row != WEFT_NO_ROW)
         return WEFT_OK;
     s->seen->stop = WEFT_RUNNING;
-    s->seen->beta = 1;
+    s->seen->beta.re = 1;
     weft_status status = weft_solver_tell(s);
     if (status == WEFT_OK)
         status =
             weft_launch_pass(s, (weft_pass){WEFT_PASS_RANDOM, .v = {plan->work[0], plan->inverse}});
     WEFT_TRY(
         weft_solver_agree(s, weft_solver_replay(s, WEFT_ESTIMATING, POWER_ITERATIONS, status)));
-    double largest = fmin(SAFETY * s->seen->rho, 1 + s->traits.dominance); /* Gershgorin's bound */
+    double largest =
+        fmin(SAFETY * s->seen->rho.re, 1 + s->traits.dominance); /* Gershgorin's bound */
     plan->largest_eigenvalue = largest > 0 && isfinite(largest) ? largest : 1;
     WEFT_TRY(weft_reduce_reals(s->ctx, &plan->largest_eigenvalue, 1, WEFT_MAX));
     int64_t zero_row;

@@ -51,7 +51,9 @@ static weft_status run_pass(void *argument, const weft_stream *stream, void *con
 }
 
 static typed_pass complete(const weft_solver *s, weft_pass pass, int sums) {
-    pass.count = pass.kind == WEFT_PASS_DOT_PARTS ? weft_matrix_dot_parts(s->matrix) : s->rows;
+    pass.count = pass.kind == WEFT_PASS_DOT_PARTS      ? weft_matrix_dot_parts(s->matrix)
+                 : pass.kind >= WEFT_PASS_COMPLEX_DOTS ? s->rows / 2
+                                                       : s->rows;
     pass.first = s->first;
     pass.stride = weft_basis_stride(s);
     pass.block_size = s->plan.choice.block_size;

@@ -56,7 +56,7 @@ static void describe(weft_solver *s) {
             precond == WEFT_PRECOND_JACOBI     ? "Jacobi"
             : precond == WEFT_PRECOND_CALLBACK ? "the caller's preconditioner"
                                                : "no preconditioner");
-    SAY(s, "%s%s", s->parts == 2 ? ", on the real form" : "", s->is_exact ? ", reproducible" : "");
+    SAY(s, "%s", s->is_exact ? ", reproducible" : "");
 }
 
 weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {

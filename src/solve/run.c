@@ -13,6 +13,7 @@
 enum {
     ITERATIONS_BETWEEN_AGREEMENTS = 8,
     ENTRIES_BETWEEN_LOOKS = 1 << 29, /* some milliseconds of a GPU */
+    ITERATIONS_BETWEEN_REFRESHES = 64,
     MOST_PATIENCE = 1000,
     MOST_EXPONENT = 1000
 };
@@ -67,7 +68,7 @@ weft_status weft_measure_residual(weft_solving *job) {
     return WEFT_OK;
 }
 
-/* Only where another choice is left, or where rounding is known to stall the method. */
+/* BiCGStab can wander for ever. It is cut short only where another choice is left. */
 static int64_t patience_of(const weft_solving *job) {
     const weft_solver *s = job->solver;
     if (s->plan.choice.method != WEFT_SOLVER_BICGSTAB || s->chosen + 1 == s->choice_count)
@@ -88,7 +89,7 @@ static void reset_scalars(const weft_solving *job, bool aims_lower) {
     seen->most_iterations = job->options.max_iterations;
     seen->steps = seen->best_step = 0;
     seen->patience = patience_of(job);
-    seen->alpha = seen->beta = seen->omega = seen->rho = 0;
+    seen->alpha = seen->beta = seen->omega = seen->rho = weft_scalar_of(0, 0);
     seen->arnoldi = s->plan.arnoldi;
 }
 
@@ -139,14 +140,31 @@ static weft_status look(weft_solving *job, weft_status status) {
     return WEFT_OK;
 }
 
+/* Collective. Refreshes come after the same iterations, however often the host looks. */
+static weft_status iterate(weft_solving *job) {
+    weft_solver *s = job->solver;
+    int64_t since_refresh = 0;
+    while (job->stop == WEFT_RUNNING && !job->is_stopped) {
+        int64_t count = weft_round_up(iterations_before_look(s), s->plan.unrolled);
+        weft_status status = WEFT_OK;
+        if (s->plan.graphs[WEFT_REFRESHING]) {
+            if (since_refresh == ITERATIONS_BETWEEN_REFRESHES)
+                status = weft_solver_replay(s, WEFT_REFRESHING, 1, status);
+            since_refresh %= ITERATIONS_BETWEEN_REFRESHES;
+            count = weft_min(count, ITERATIONS_BETWEEN_REFRESHES - since_refresh);
+            since_refresh += count;
+        }
+        WEFT_TRY(
+            look(job, weft_solver_replay(s, WEFT_ITERATING, count / s->plan.unrolled, status)));
+    }
+    return WEFT_OK;
+}
+
 weft_status weft_run_iterations(weft_solving *job) {
     weft_solver *s = job->solver;
     reset_scalars(job, job->stop == WEFT_STOP_REACHED);
     WEFT_TRY(look(job, weft_solver_replay(s, WEFT_STARTING, 1, weft_solver_tell(s))));
-    while (job->stop == WEFT_RUNNING && !job->is_stopped) {
-        int64_t times = weft_ceil_div(iterations_before_look(s), s->plan.unrolled);
-        WEFT_TRY(look(job, weft_solver_replay(s, WEFT_ITERATING, times, WEFT_OK)));
-    }
+    WEFT_TRY(iterate(job));
     weft_stop stop = job->stop;
     s->seen->stop = WEFT_RUNNING;
     WEFT_TRY(look(job, weft_solver_replay(s, WEFT_FINISHING, 1, weft_solver_tell(s))));

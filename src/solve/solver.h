@@ -1,4 +1,4 @@
-/* The inside of a solver, shared by the files of this folder. It knows only reals: a complex system
+/* The inside of a solver, shared by the files of this folder. It counts in reals: a complex system
  * is its real form, with twice the rows. */
 #ifndef WEFT_SOLVE_SOLVER_H
 #define WEFT_SOLVE_SOLVER_H
@@ -62,7 +62,8 @@ typedef enum weft_phase {
     WEFT_MEASURING, /* the true residual, into work[0] */
     WEFT_STARTING,
     WEFT_ITERATING,
-    WEFT_FINISHING, /* what x still lacks */
+    WEFT_REFRESHING, /* now and then, between iterations */
+    WEFT_FINISHING,  /* what x still lacks */
     WEFT_ESTIMATING,
     WEFT_PHASES
 } weft_phase;
@@ -130,7 +131,7 @@ static inline int64_t weft_basis_stride(const weft_solver *s) {
 }
 
 static inline int weft_restart_of(const weft_solver *s) {
-    return (int)weft_max(1, weft_min(s->options.restart, s->total));
+    return (int)weft_max(1, weft_min(s->options.restart, s->total / s->parts));
 }
 
 /* A preconditioner that was asked for by name reports a zero on the diagonal instead. */
@@ -189,7 +190,7 @@ weft_status weft_launch_pass(const weft_solver *s, weft_pass pass);
 /* methods.c */
 typedef struct weft_recipe {
     int vectors; /* of work */
-    weft_recording_fn *start, *iterate, *finish;
+    weft_recording_fn *start, *iterate, *refresh, *finish;
 } weft_recipe;
 
 const weft_recipe *weft_recipe_of(weft_solver_method method);

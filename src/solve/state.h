@@ -3,6 +3,8 @@
 #ifndef WEFT_SOLVE_STATE_H
 #define WEFT_SOLVE_STATE_H
 
+#include "solve/scalar.h"
+
 #include <stdint.h>
 
 /* Why a run of iterations has ended. From then on its kernels do nothing, so the host may queue
@@ -25,10 +27,10 @@ enum {
 
 /* Each has room for a cycle. */
 typedef struct weft_arnoldi {
-    double *triangle; /* the rotated Hessenberg matrix, column after column */
-    double *cosines, *sines;
-    double *goal;    /* the rotated right-hand side */
-    double *weights; /* of the basis vectors, in the next subtraction */
+    weft_scalar *triangle;        /* the rotated Hessenberg matrix, column after column */
+    weft_scalar *cosines, *sines; /* the sines are real */
+    weft_scalar *goal;            /* the rotated right-hand side */
+    weft_scalar *weights;         /* of the basis vectors, in the next subtraction */
     int restart;
     int width;       /* the weights in use */
     int skips_twice; /* not 0: one projection was enough */
@@ -36,8 +38,9 @@ typedef struct weft_arnoldi {
 } weft_arnoldi;
 
 typedef struct weft_krylov {
-    int stop; /* a weft_stop */
-    void *x;  /* the caller's two vectors, which are here so that no graph names them */
+    int stop;  /* a weft_stop */
+    int parts; /* 2 for a complex system, else 1 */
+    void *x;   /* the caller's two vectors, which are here so that no graph names them */
     const void *b;
     double epsilon; /* of the vectors' type */
 
@@ -47,7 +50,7 @@ typedef struct weft_krylov {
     int64_t iterations, most_iterations;
     int64_t steps;               /* of this run */
     int64_t best_step, patience; /* a patience of 0 has no end */
-    double alpha, beta, omega, rho;
+    weft_scalar alpha, beta, omega, rho;
     weft_arnoldi arnoldi;
 
     /* The sums of the squares of b - A x and of b, each element times its probe. */

@@ -48,79 +48,95 @@ WEFT_ANYWHERE bool weft_end_iteration(weft_krylov *s, double residual) {
 
 /* x gets alpha p only with the next direction, or at the end, so an alpha of 0 leaves it alone. */
 WEFT_ANYWHERE void weft_cg_alpha(weft_krylov *s, double curvature) {
-    bool is_sound = weft_check_positive(s, curvature) && weft_check_finite(s, s->rho / curvature);
-    s->alpha = is_sound ? s->rho / curvature : 0;
+    bool is_sound =
+        weft_check_positive(s, curvature) && weft_check_finite(s, s->rho.re / curvature);
+    s->alpha.re = is_sound ? s->rho.re / curvature : 0;
 }
 
 WEFT_ANYWHERE void weft_cg_beta(weft_krylov *s, double rho, double squares) {
     if (!isfinite(squares))
-        s->alpha = 0;
+        s->alpha.re = 0;
     if (!weft_end_iteration(s, sqrt(squares)) || !weft_check_positive(s, rho))
         return;
-    s->beta = rho / s->rho;
-    s->rho = rho;
+    s->beta.re = rho / s->rho.re;
+    s->rho.re = rho;
 }
 
 /* Ghysels and Vanroose, 2014. Its curvature comes from a recurrence, which rounding can turn
  * negative, so only the first is believed. */
 WEFT_ANYWHERE void weft_pipecg_step(weft_krylov *s, double rho, double delta, double squares) {
-    bool is_first = s->alpha == 0;
+    bool is_first = s->alpha.re == 0;
     if (!is_first && !weft_end_iteration(s, sqrt(squares)))
         return;
-    s->beta = is_first ? 0 : rho / s->rho;
-    double curvature = is_first ? delta : delta - s->beta * rho / s->alpha;
-    s->rho = rho;
+    s->beta.re = is_first ? 0 : rho / s->rho.re;
+    double curvature = is_first ? delta : delta - s->beta.re * rho / s->alpha.re;
+    s->rho.re = rho;
     if (!is_first && (rho <= 0 || curvature <= 0))
         s->stop = WEFT_STOP_DRIFTED;
     else if (weft_check_positive(s, rho))
         weft_cg_alpha(s, curvature);
 }
 
-WEFT_ANYWHERE void weft_bicgstab_alpha(weft_krylov *s, double shadow_of_v) {
-    if (weft_check_nonzero(s, shadow_of_v) && weft_check_finite(s, s->rho / shadow_of_v))
-        s->alpha = s->rho / shadow_of_v;
+/* The sums of BiCGStab are a dot product's real part, a vector's squares, and the imaginary part.
+ */
+WEFT_ANYWHERE weft_scalar weft_dot_of(const weft_krylov *s, const double *sums) {
+    return weft_scalar_of(sums[0], s->parts == 2 ? sums[2] : 0);
+}
+
+WEFT_ANYWHERE void weft_bicgstab_alpha(weft_krylov *s, weft_scalar shadow_of_v) {
+    if (!weft_check_nonzero(s, weft_size_of(shadow_of_v)))
+        return;
+    s->alpha = weft_over(s->rho, shadow_of_v);
+    weft_check_finite(s, weft_size_of(s->alpha));
 }
 
 /* Where half an iteration has solved the system, t is 0. */
-WEFT_ANYWHERE void weft_bicgstab_omega(weft_krylov *s, double along, double squares) {
-    s->omega = squares == 0 ? 0 : along / squares;
-    weft_check_finite(s, s->omega);
+WEFT_ANYWHERE void weft_bicgstab_omega(weft_krylov *s, weft_scalar along, double squares) {
+    s->omega = squares == 0 ? weft_scalar_of(0, 0) : weft_over(along, weft_scalar_of(squares, 0));
+    weft_check_finite(s, weft_size_of(s->omega));
 }
 
-WEFT_ANYWHERE void weft_bicgstab_beta(weft_krylov *s, double rho, double squares) {
-    if (!weft_end_iteration(s, sqrt(squares)) || !weft_check_nonzero(s, rho) ||
-        !weft_check_nonzero(s, s->omega))
+WEFT_ANYWHERE void weft_bicgstab_beta(weft_krylov *s, weft_scalar rho, double squares) {
+    if (!weft_end_iteration(s, sqrt(squares)) || !weft_check_nonzero(s, weft_size_of(rho)) ||
+        !weft_check_nonzero(s, weft_size_of(s->omega)))
         return;
-    s->beta = rho / s->rho * (s->alpha / s->omega);
+    s->beta = weft_times(weft_over(rho, s->rho), weft_over(s->alpha, s->omega));
     s->rho = rho;
 }
 
-WEFT_ANYWHERE double *weft_arnoldi_column(const weft_arnoldi *a, int64_t column) {
+WEFT_ANYWHERE weft_scalar *weft_arnoldi_column(const weft_arnoldi *a, int64_t column) {
     return a->triangle + column * (column + 1) / 2;
 }
 
+/* Givens's rotation `number`, of that element and the next. */
+WEFT_ANYWHERE void weft_rotate(const weft_arnoldi *a, int number, weft_scalar *column) {
+    weft_scalar cosine = a->cosines[number], upper = column[number], lower = column[number + 1];
+    double sine = a->sines[number].re;
+    column[number] = weft_plus(weft_times(weft_conjugate(cosine), upper), weft_scaled(sine, lower));
+    column[number + 1] = weft_plus(weft_times(cosine, lower), weft_scaled(-sine, upper));
+}
+
 /* `below` is the new vector's length. A column that rotates to nothing shows a singular matrix. */
-WEFT_ANYWHERE void weft_gmres_rotate(weft_krylov *s, double below) {
+WEFT_ANYWHERE void weft_gmres_end_column(weft_krylov *s, double below) {
     const weft_arnoldi *a = &s->arnoldi;
     int last = (int)s->steps;
-    double *column = weft_arnoldi_column(a, last), size = below;
+    weft_scalar *column = weft_arnoldi_column(a, last);
+    double size = below;
     for (int i = 0; i < last; i++) {
-        double upper = column[i], lower = column[i + 1];
-        column[i] = a->cosines[i] * upper + a->sines[i] * lower;
-        column[i + 1] = a->cosines[i] * lower - a->sines[i] * upper;
-        size += fabs(column[i]);
+        weft_rotate(a, i, column);
+        size += weft_size_of(column[i]);
     }
-    double length = hypot(column[last], below);
+    double length = hypot(hypot(column[last].re, column[last].im), below);
     if (!weft_check_nonzero(s, length <= s->epsilon * size ? 0 : length))
         return;
-    a->cosines[last] = column[last] / length;
-    a->sines[last] = below / length;
-    column[last] = length;
-    a->goal[last + 1] = -a->sines[last] * a->goal[last];
-    a->goal[last] *= a->cosines[last];
-    if (weft_end_iteration(s, fabs(a->goal[last + 1])) && s->steps == a->restart)
+    a->cosines[last] = weft_scaled(1 / length, column[last]);
+    a->sines[last] = weft_scalar_of(below / length, 0);
+    column[last] = weft_scalar_of(length, 0);
+    a->goal[last + 1] = weft_scalar_of(0, 0);
+    weft_rotate(a, last, a->goal);
+    if (weft_end_iteration(s, s->residual * below / length) && s->steps == a->restart)
         s->stop = WEFT_STOP_CYCLE;
-    s->beta = 1 / below;
+    s->beta.re = 1 / below;
 }
 
 /* The sums are the new vector's products with the basis, and then with itself. So Pythagoras gives
@@ -128,13 +144,13 @@ WEFT_ANYWHERE void weft_gmres_rotate(weft_krylov *s, double below) {
  * loss of orthogonality, and when that would grow too large the projection is repeated. */
 WEFT_ANYWHERE void weft_gmres_project(weft_krylov *s, const double *sums, bool is_second) {
     weft_arnoldi *a = &s->arnoldi;
-    double *column = weft_arnoldi_column(a, s->steps);
+    weft_scalar *column = weft_arnoldi_column(a, s->steps);
     a->width = (int)s->steps + 1;
-    double squares = sums[a->width], left = squares;
-    for (int i = 0; i < a->width; i++) {
-        a->weights[i] = sums[i];
-        column[i] = is_second ? column[i] + sums[i] : sums[i];
-        left -= sums[i] * sums[i];
+    double squares = sums[s->parts * a->width], left = squares;
+    for (int i = 0; i < a->width; i++, sums += s->parts) {
+        weft_scalar weight = a->weights[i] = weft_scalar_of(sums[0], s->parts == 2 ? sums[1] : 0);
+        column[i] = is_second ? weft_plus(column[i], weight) : weight;
+        left -= weight.re * weight.re + weight.im * weight.im;
     }
     if (!weft_check_finite(s, left))
         return;
@@ -144,7 +160,7 @@ WEFT_ANYWHERE void weft_gmres_project(weft_krylov *s, const double *sums, bool i
             return;
         a->loss *= squares / left;
     }
-    weft_gmres_rotate(s, sqrt(fmax(left, 0.0)));
+    weft_gmres_end_column(s, sqrt(fmax(left, 0.0)));
 }
 
 /* The weights are negated, since they will be subtracted from 0. */
@@ -152,12 +168,18 @@ WEFT_ANYWHERE void weft_gmres_solve(weft_krylov *s) {
     weft_arnoldi *a = &s->arnoldi;
     a->width = (int)s->steps;
     for (int j = a->width - 1; j >= 0; j--) {
-        const double *column = weft_arnoldi_column(a, j);
-        a->weights[j] = -a->goal[j] / column[j];
+        const weft_scalar *column = weft_arnoldi_column(a, j);
+        a->weights[j] = weft_scaled(-1 / column[j].re, a->goal[j]);
         for (int i = 0; i < j; i++)
-            a->goal[i] += a->weights[j] * column[i];
+            a->goal[i] = weft_plus(a->goal[i], weft_times(a->weights[j], column[i]));
     }
-    s->alpha = 1;
+    s->alpha.re = 1;
+}
+
+WEFT_ANYWHERE void weft_gmres_start(weft_krylov *s) {
+    s->arnoldi.goal[0] = weft_scalar_of(s->residual, 0);
+    s->arnoldi.loss = s->epsilon;
+    s->beta.re = 1 / s->residual;
 }
 
 WEFT_ANYWHERE void weft_take_step(weft_step step, weft_krylov *s, const double *sums) {
@@ -169,12 +191,12 @@ WEFT_ANYWHERE void weft_take_step(weft_step step, weft_krylov *s, const double *
         s->squares[1] = sums[1];
         break;
     case WEFT_STEP_POWER:
-        s->rho = sqrt(sums[0]);
-        s->beta = 1 / s->rho;
+        s->rho.re = sqrt(sums[0]);
+        s->beta.re = 1 / s->rho.re;
         break;
     case WEFT_STEP_START:
-        s->rho = sums[0];
-        weft_check_positive(s, s->rho);
+        s->rho.re = sums[0];
+        weft_check_positive(s, s->rho.re);
         break;
     case WEFT_STEP_CG_ALPHA:
         weft_cg_alpha(s, sums[0]);
@@ -186,24 +208,22 @@ WEFT_ANYWHERE void weft_take_step(weft_step step, weft_krylov *s, const double *
         weft_pipecg_step(s, sums[0], sums[1], sums[2]);
         break;
     case WEFT_STEP_PIPECG_END:
-        s->alpha = 0;
+        s->alpha.re = 0;
         break;
     case WEFT_STEP_CURVATURE:
         s->stop = sums[0] < 0 ? WEFT_STOP_INDEFINITE : WEFT_RUNNING;
         break;
     case WEFT_STEP_BICGSTAB_ALPHA:
-        weft_bicgstab_alpha(s, sums[0]);
+        weft_bicgstab_alpha(s, weft_dot_of(s, sums));
         break;
     case WEFT_STEP_BICGSTAB_OMEGA:
-        weft_bicgstab_omega(s, sums[0], sums[1]);
+        weft_bicgstab_omega(s, weft_dot_of(s, sums), sums[1]);
         break;
     case WEFT_STEP_BICGSTAB_BETA:
-        weft_bicgstab_beta(s, sums[0], sums[1]);
+        weft_bicgstab_beta(s, weft_dot_of(s, sums), sums[1]);
         break;
     case WEFT_STEP_GMRES_START:
-        s->arnoldi.goal[0] = s->residual;
-        s->arnoldi.loss = s->epsilon;
-        s->beta = 1 / s->residual;
+        weft_gmres_start(s);
         break;
     case WEFT_STEP_GMRES_PROJECT:
     case WEFT_STEP_GMRES_PROJECT_TWICE:
