@@ -11,12 +11,14 @@ all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
 
-# The variables let Open MPI run as root, as in a container, and on a single core.
+# These let Open MPI run as root, as in a container, and on a single core.
+MPI_ENVIRONMENT = OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+	OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+
 demo: packages
 	$(MAKE) all
-	OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
-	PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
-	$(MPIRUN) -n 2 $(BUILD)/weft spmv grid7:100 --compare-modes
+	$(MPI_ENVIRONMENT) $(MPIRUN) -n 2 $(BUILD)/weft spmv grid7:100 --compare-modes
+	$(MPI_ENVIRONMENT) $(MPIRUN) -n 2 $(BUILD)/weft solve grid7:60
 
 test: packages
 	$(MAKE) all

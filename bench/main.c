@@ -8,6 +8,7 @@
 #include <string.h>
 
 static const suite *const suites[] = {&spmv_suite,
+                                      &solve_suite,
                                       &stencil_suite,
                                       &gemm_suite,
 #ifdef WEFT_WITH_MPI
@@ -83,6 +84,9 @@ static int run(job *j, int argc, char **argv) {
         "  spmv      a generator of 'weft spmv --help' or file:PATH, then optionally /f32 or "
         "/f64,\n"
         "            then optionally @RANKS\n"
+        "  solve     likewise: an iteration of Jacobi CG; with to-solution: before it a whole "
+        "solve,\n"
+        "            and with reproducible: what that option costs\n"
         "  stencil   a grid of 'weft stencil --help', then /LEVELS\n"
         "  gemm      MxNxK/PRECISION; with forced: or costs: before it, against its own variants\n"
         "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB\n"

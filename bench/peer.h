@@ -30,6 +30,16 @@ enum {
 typedef int spmv_peer_fn(const spmv_problem *problem, contender *contenders);
 WEFT_API spmv_peer_fn make_spmv_contenders;
 
+/* A x = y from x = 0, in f64. Iterations of Jacobi CG; or with none, set-up and a whole solve. */
+typedef struct solve_problem {
+    spmv_problem system;
+    int iterations;
+    double rtol;
+} solve_problem;
+
+typedef int solve_peer_fn(const solve_problem *problem, contender *contenders);
+WEFT_API solve_peer_fn make_solve_contenders;
+
 /* C = A B^T, row-major and packed, on the device. */
 typedef struct gemm_problem {
     int m, n, k;

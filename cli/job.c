@@ -131,10 +131,15 @@ void job_show_progress(job *j, const char *format, ...) {
     fprintf(stderr, "\r\033[K%s", line);
 }
 
+void job_begin_activity(job *j) {
+    if (j->progress_shown > 0)
+        j->progress_shown = j->started;
+}
+
 static void show_progress(const char *activity, double done, void *user) {
     job *j = user;
-    if (done == 0 && j->progress_shown > 0)
-        j->progress_shown = j->started; /* a new activity shows at once */
+    if (done == 0)
+        job_begin_activity(j);
     job_show_progress(j, "%s %.0f%%", activity, 100 * done);
 }
 

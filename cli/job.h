@@ -37,6 +37,7 @@ bool job_require(job *j, bool ok, const char *format, ...) __attribute__((format
 void job_complain(job *j, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Only rank 0 shows it, on a terminal, for long work and a few times a second. */
 void job_show_progress(job *j, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void job_begin_activity(job *j); /* its first line shows at once */
 void job_clear_progress(job *j);
 
 long double job_sum(const job *j, long double value);

@@ -17,6 +17,8 @@ typedef struct watcher {
 
 static int watch(int64_t iteration, double residual, void *user) {
     watcher *w = user;
+    if (iteration == 0)
+        job_begin_activity(w->job);
     job_show_progress(w->job, "iteration %" PRId64 ", residual %.2e", iteration, residual);
     if (!w->keeps_history)
         return 0;

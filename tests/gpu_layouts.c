@@ -2,7 +2,8 @@
  * index arithmetic is tested where there is no GPU. */
 #include "samples.h"
 
-#include "sparse/part.h"
+#include "sparse/matrix.h"
+#include "sparse/visit.h"
 
 #include <inttypes.h>
 
@@ -117,6 +118,25 @@ static void walk_runs(const walk *w) {
     }
 }
 
+static void meet_again(void *argument, weft_stored_entry stored) {
+    const walk *w = argument;
+    entry e = w->s->entries[stored.source];
+    EXPECT(e.row == stored.row && e.column == stored.column && e.value == stored.value);
+    w->met[stored.source]++;
+}
+
+/* As a solver or a transpose does, with the host's memory in place of the GPU's. */
+static void read_back(const weft_device *gpu, const walk *w) {
+    weft_context ctx = {.device = *gpu, .stream = {.device = &ctx.device}};
+    weft_matrix matrix = {&ctx, w->s->type, .local = *w->part};
+    matrix.local.values = scratch(w->part->stored, weft_type_bytes(w->s->type));
+    for (int64_t i = 0; i < w->part->stored; i++)
+        if (w->part->sources[i] != WEFT_NO_ENTRY)
+            weft_set_real(matrix.local.values, w->s->type, i,
+                          w->s->entries[w->part->sources[i]].value);
+    EXPECT_OK(weft_matrix_visit(&matrix, meet_again, (void *)w));
+}
+
 static void check_layout(const weft_device *gpu, const sample *s, weft_format format) {
     weft_csr csr = csr_of(s, 0, s->rows, WEFT_I32, 0);
     weft_pattern pattern = {s->rows, s->cols, csr.row_start, csr.columns, NULL};
@@ -129,6 +149,9 @@ static void check_layout(const weft_device *gpu, const sample *s, weft_format fo
     (part.format == WEFT_FORMAT_SLICED ? walk_slices : walk_runs)(&w);
     for (int64_t i = 0; i < s->count; i++)
         EXPECT(w.met[i] == 1);
+    read_back(gpu, &w);
+    for (int64_t i = 0; i < s->count; i++)
+        EXPECT(w.met[i] == 2);
     for (int64_t i = 0; i < part.stored; i++)
         EXPECT(part.sources[i] < s->count || part.sources[i] == WEFT_NO_ENTRY);
     weft_part_destroy(gpu, &part);
@@ -136,7 +159,7 @@ static void check_layout(const weft_device *gpu, const sample *s, weft_format fo
 }
 
 static void every_entry_is_stored_once_in_its_place(weft_context *ctx) {
-    weft_device gpu = {.kind = WEFT_DEVICE_CUDA, .threads = 3};
+    weft_device gpu = {ctx->device.ops, .kind = WEFT_DEVICE_CUDA, .threads = 3};
     shrink_caches(&gpu);
     for (uint64_t seed = 0; seed < 120; seed++) {
         dice d = {seed << 32};

@@ -49,6 +49,12 @@ static const struct {
     {"gemm", gemm_tests},
     {"gemm_plans", gemm_plan_tests},
     {"partitions", partition_tests},
+    {"real_solves", real_solve_tests},
+    {"reproducible", reproducible_tests},
+    {"solve_endings", solve_ending_tests},
+    {"solvers", solver_tests},
+    {"transposes", transpose_tests},
+    {"triangles", triangle_tests},
 #ifdef WEFT_WITH_MPI
     {"datatypes", datatype_tests},
     {"threads", thread_tests},

@@ -25,7 +25,9 @@ extern const test collective_tests[], datatype_tests[], exchange_cost_tests[],
     recorded_product_tests[], replay_tests[], schedule_tests[], large_tests[], locale_tests[],
     number_tests[], real_matrix_tests[], stream_tests[], grid_tests[], real_grid_tests[],
     stencil_tests[], own_stencil_tests[], stencil_error_tests[], stencil_layout_tests[],
-    gemm_tests[], partition_tests[], gemm_plan_tests[], gemm_stream_tests[];
+    gemm_tests[], partition_tests[], gemm_plan_tests[], gemm_stream_tests[], transpose_tests[],
+    solver_tests[], solve_ending_tests[], reproducible_tests[], real_solve_tests[],
+    triangle_tests[];
 
 /* Both end the whole job, since the other ranks would otherwise wait for this one. */
 _Noreturn void fail_test(const char *file, int line, const char *format, ...)

@@ -20,14 +20,16 @@ static double norm_of_product(weft_context *ctx, const weft_csr *csr, weft_mode 
     weft_matrix_info info = info_of(matrix);
     EXPECT(info.entries == entries);
     size_t size = weft_type_bytes(csr->value_type);
+    weft_type type = weft_real_type(csr->value_type);
+    int parts = weft_type_parts(csr->value_type);
     void *x = scratch(info.local_cols, size),
          *y = memset(scratch(info.local_rows, size), 0xff, (size_t)info.local_rows * size);
     for (int64_t i = 0; i < info.local_cols; i++)
-        weft_set_real(x, csr->value_type, i, 1 + (double)((info.first_col + i) % 7) / 8);
+        weft_set_real(x, type, parts * i, 1 + (double)((info.first_col + i) % 7) / 8);
     EXPECT_OK(weft_matrix_multiply(matrix, 1, x, 0, y));
     double squares = 0;
-    for (int64_t i = 0; i < info.local_rows; i++)
-        squares += pow(weft_real_at(y, csr->value_type, i), 2);
+    for (int64_t i = 0; i < parts * info.local_rows; i++)
+        squares += pow(weft_real_at(y, type, i), 2);
     EXPECT_OK(weft_reduce_reals(ctx, &squares, 1, WEFT_SUM));
     weft_matrix_destroy(&matrix);
     return sqrt(squares);
@@ -35,7 +37,7 @@ static double norm_of_product(weft_context *ctx, const weft_csr *csr, weft_mode 
 
 static void check_matrix(weft_context *ctx, const char *path, weft_type type, char *const *fields) {
     weft_csr csr = WEFT_CSR_INIT;
-    EXPECT_OK(weft_csr_load(ctx, path, type, &csr));
+    EXPECT_OK(weft_csr_load_as_stored(ctx, path, type, &csr));
     weft_mode last =
         type == WEFT_F64 && ctx->ranks > 1 ? WEFT_MODE_ALLGATHER_OVERLAP : WEFT_MODE_AUTO;
     for (weft_mode mode = last == WEFT_MODE_AUTO ? last : WEFT_MODE_OVERLAP; mode <= last; mode++) {
@@ -63,10 +65,10 @@ static void norms_match_the_index(weft_context *ctx) {
             EXPECT(fields[i]);
         }
         snprintf(path, sizeof path, "%s/matrices/%s", data, fields[0]);
-        if (strcmp(fields[FIELD_KIND], "complex") == 0) {
+        if (strcmp(fields[FIELD_KIND], "complex") == 0)
             EXPECT_ERROR(weft_csr_load(ctx, path, WEFT_F64, &(weft_csr)WEFT_CSR_INIT),
                          WEFT_ERR_FORMAT, "complex");
-        } else if (*fields[FIELD_NORM]) {
+        if (*fields[FIELD_NORM]) {
             check_matrix(ctx, path, WEFT_F64, fields);
             check_matrix(ctx, path, WEFT_F32, fields);
             checked++;
@@ -74,7 +76,7 @@ static void norms_match_the_index(weft_context *ctx) {
         release_scratch(ctx);
     }
     fclose(index);
-    EXPECT(checked >= 20);
+    EXPECT(checked >= 22);
 }
 
 const test real_matrix_tests[] = {TEST(norms_match_the_index), {0}};

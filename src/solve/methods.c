@@ -16,12 +16,23 @@ static weft_pass with_step(weft_pass pass, weft_step step) {
     return pass;
 }
 
+static void subtract_from_b(const weft_recorder *r) {
+    void *const *work = r->solver->plan.work;
+    weft_record_sums(r, "residual", with_step(PASS(RESIDUAL, work[0], work[2]), WEFT_STEP_MEASURE),
+                     2);
+}
+
 void weft_record_measuring(const weft_recorder *r) {
     void *const *work = r->solver->plan.work;
     weft_record_pass(r, "copying x", PASS(COPY_X, work[1]));
     weft_record_product(r, 1, work[1], 0, work[2]);
-    weft_record_sums(r, "residual", with_step(PASS(RESIDUAL, work[0], work[2]), WEFT_STEP_MEASURE),
-                     2);
+    subtract_from_b(r);
+}
+
+void weft_record_clearing(const weft_recorder *r) {
+    weft_record_pass(r, "clearing x",
+                     PASS(CLEAR_X, r->solver->plan.work[1], r->solver->plan.work[2]));
+    subtract_from_b(r);
 }
 
 static void scale_residual(const weft_recorder *r, void *to) {

@@ -14,10 +14,15 @@ INLINE void store(real *vector, int64_t i, pair value) {
     vector[2 * i + 1] = value.im;
 }
 
-/* a + sign b c */
+INLINE real fused(real a, real b, real c) {
+    return sizeof(real) == 4 ? fmaf((float)a, (float)b, (float)c) : (real)fma(a, b, c);
+}
+
+/* a + sign b c. Fused outright, since GCC's vectoriser fuses complex products whatever it is told,
+ * and a loop's last elements would round differently. */
 INLINE pair plus_product(pair a, real sign, pair b, pair c) {
-    pair sum = {a.re + sign * (b.re * c.re - b.im * c.im),
-                a.im + sign * (b.re * c.im + b.im * c.re)};
+    pair sum = {fused(sign * b.re, c.re, fused(-sign * b.im, c.im, a.re)),
+                fused(sign * b.re, c.im, fused(sign * b.im, c.re, a.im))};
     return sum;
 }
 

@@ -117,7 +117,7 @@ INLINE void pass_element(weft_pass_kind kind, const operands *o, int64_t i, term
     real *const *v = o->v;
     switch (kind) {
     case WEFT_PASS_STEP:               break;
-    case WEFT_PASS_CLEAR_X:            o->x[i] = 0; break;
+    case WEFT_PASS_CLEAR_X:            o->x[i] = v[0][i] = v[1][i] = 0; break;
     case WEFT_PASS_COPY_X:             v[0][i] = o->x[i]; break;
     case WEFT_PASS_ADD_TO_X:           o->x[i] = moved(o->x[i], o->alpha_step.re, v[0][i]); break;
     case WEFT_PASS_RESIDUAL:           residual(o, i, t); break;

@@ -87,9 +87,13 @@ static weft_status record(weft_solver *s) {
     weft_solver_plan *plan = &s->plan;
     const weft_recipe *recipe = weft_recipe_of(plan->choice.method);
     bool estimates = plan->choice.precond == WEFT_PRECOND_CHEBYSHEV;
-    weft_recording_fn *const phases[WEFT_PHASES] = {
-        weft_record_measuring, recipe->start,  recipe->iterate,
-        recipe->refresh,       recipe->finish, estimates ? weft_record_estimating : NULL};
+    weft_recording_fn *const phases[WEFT_PHASES] = {weft_record_measuring,
+                                                    weft_record_clearing,
+                                                    recipe->start,
+                                                    recipe->iterate,
+                                                    recipe->refresh,
+                                                    recipe->finish,
+                                                    estimates ? weft_record_estimating : NULL};
     plan->unrolled = iterations_to_unroll(s);
     for (int phase = 0; phase < WEFT_PHASES; phase++)
         if (phases[phase])
@@ -134,7 +138,10 @@ static weft_status prepare(weft_solver *s, bool takes_next, weft_survey_rows *ro
 
 weft_status weft_solver_prepare(weft_solver *s, bool takes_next) {
     weft_survey_rows rows = {0};
+    bool was_running = s->is_running;
+    s->is_running = true; /* an estimate of eigenvalues calls the operator */
     weft_status status = prepare(s, takes_next, &rows);
+    s->is_running = was_running;
     free(rows.facts);
     free(rows.imaginary);
     s->updates = status != WEFT_OK ? -1 : s->matrix ? s->matrix->updates : 0;

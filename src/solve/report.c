@@ -122,7 +122,7 @@ weft_status weft_explain_ending(const weft_solving *job) {
     else
         weft_set_error("%s: after %" PRId64 " iteration%s the residual is %.3g, not %.3g%s",
                        cause_of(job), s->seen->iterations, s->seen->iterations == 1 ? "" : "s",
-                       weft_relative(job, job->norm_r), weft_relative(job, job->goal),
+                       weft_relative(job, job->norm_r), job->tolerance,
                        misapplied ? "; CG needs a symmetric matrix, and this is none" : "");
     return WEFT_ERR_NOT_CONVERGED;
 }

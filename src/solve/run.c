@@ -19,7 +19,7 @@ enum {
 };
 
 weft_status weft_solver_tell(const weft_solver *s) {
-    return weft_device_copy(&s->ctx->stream, s->state, s->seen, sizeof *s->seen);
+    return s->ctx->device.ops->copy(&s->ctx->stream, s->state, s->seen, sizeof *s->seen);
 }
 
 weft_status weft_solver_replay(weft_solver *s, weft_phase phase, int64_t times,
@@ -44,25 +44,25 @@ weft_status weft_solver_agree(weft_solver *s, weft_status mine) {
 }
 
 /* Collective. MPI does not promise that all ranks get the same bits from a sum. */
-static weft_status measure_once(weft_solver *s) {
+static weft_status measure_once(weft_solver *s, weft_phase phase) {
     weft_krylov *seen = s->seen;
     seen->stop = WEFT_RUNNING;
-    WEFT_TRY(weft_solver_agree(s, weft_solver_replay(s, WEFT_MEASURING, 1, weft_solver_tell(s))));
+    WEFT_TRY(weft_solver_agree(s, weft_solver_replay(s, phase, 1, weft_solver_tell(s))));
     for (int i = 0; i < 2; i++)
         seen->squares[i] = isnan(seen->squares[i]) ? INFINITY : seen->squares[i];
     return weft_reduce_reals(s->ctx, seen->squares, 2, WEFT_MAX);
 }
 
-weft_status weft_measure_residual(weft_solving *job) {
+weft_status weft_measure_residual(weft_solving *job, weft_phase phase) {
     weft_krylov *seen = job->solver->seen;
     seen->probes[0] = seen->probes[1] = 1;
-    WEFT_TRY(measure_once(job->solver));
+    WEFT_TRY(measure_once(job->solver, phase));
     for (int i = 0; i < 2; i++)
         seen->probes[i] = seen->squares[i] > 1e250    ? 1 / PROBE
                           : seen->squares[i] < 1e-280 ? PROBE
                                                       : 1;
     if (seen->probes[0] != 1 || seen->probes[1] != 1)
-        WEFT_TRY(measure_once(job->solver));
+        WEFT_TRY(measure_once(job->solver, phase));
     job->norm_r = sqrt(seen->squares[0]) / seen->probes[0];
     job->norm_b = sqrt(seen->squares[1]) / seen->probes[1];
     return WEFT_OK;
@@ -84,8 +84,9 @@ static void reset_scalars(const weft_solving *job, bool aims_lower) {
     seen->scale = ldexp(1, -exponent);
     seen->unscale = ldexp(1, exponent);
     seen->residual = seen->least_residual = job->norm_r * seen->scale;
-    seen->target = fmax(job->goal * seen->scale * (aims_lower ? RESTART_MARGIN : 1),
-                        DEEPEST * seen->epsilon * seen->residual);
+    seen->target =
+        fmax(job->tolerance * (job->norm_b * seen->scale) * (aims_lower ? RESTART_MARGIN : 1),
+             DEEPEST * seen->epsilon * seen->residual);
     seen->most_iterations = job->options.max_iterations;
     seen->steps = seen->best_step = 0;
     seen->patience = patience_of(job);

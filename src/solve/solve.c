@@ -92,17 +92,6 @@ static weft_status agree_to_start(const weft_solving *job, weft_status mine) {
     return WEFT_OK;
 }
 
-/* Collective. */
-static weft_status start_from_zero(weft_solving *job) {
-    weft_solver *s = job->solver;
-    s->seen->stop = WEFT_RUNNING;
-    weft_status status = weft_solver_tell(s);
-    if (status == WEFT_OK)
-        status = weft_launch_pass(s, (weft_pass){.kind = WEFT_PASS_CLEAR_X});
-    WEFT_TRY(weft_agree(s->ctx, status));
-    return weft_measure_residual(job);
-}
-
 static bool end_with(weft_solving *job, weft_reason reason) {
     job->ending = (weft_fault){reason, WEFT_NO_ROW};
     return true;
@@ -115,7 +104,7 @@ static bool has_broken(const weft_solving *job) {
 /* Before each run, and after the last. */
 static bool has_ended(weft_solving *job, bool has_iterated, int idle_runs) {
     const weft_solver *s = job->solver;
-    if (job->norm_r <= job->goal)
+    if (weft_relative(job, job->norm_r) <= job->tolerance)
         return end_with(job, WEFT_REASON_CONVERGED);
     if (job->is_stopped)
         return end_with(job, WEFT_REASON_STOPPED);
@@ -144,7 +133,7 @@ static weft_status run_to_ending(weft_solving *job) {
     for (int idle_runs = 0; !has_ended(job, seen->iterations > before, idle_runs);) {
         before = seen->iterations;
         WEFT_TRY(weft_run_iterations(job));
-        WEFT_TRY(weft_measure_residual(job));
+        WEFT_TRY(weft_measure_residual(job, WEFT_MEASURING));
         double progress = job->stop == WEFT_STOP_CYCLE ? CYCLE_PROGRESS : PROGRESS;
         idle_runs = job->norm_r < progress * best ? 0 : idle_runs + 1;
         best = fmin(best, job->norm_r);
@@ -170,7 +159,8 @@ static weft_status try_another(weft_solving *job) {
                 weft_precond_name(s->plan.choice.precond), weft_reason_name(job->ending.reason),
                 s->seen->iterations);
     WEFT_TRY(weft_solver_prepare(s, true));
-    WEFT_TRY(job->norm_r < job->norm_b ? weft_measure_residual(job) : start_from_zero(job));
+    WEFT_TRY(
+        weft_measure_residual(job, job->norm_r < job->norm_b ? WEFT_MEASURING : WEFT_CLEARING));
     return run_to_ending(job);
 }
 
@@ -179,10 +169,10 @@ static weft_status solve(weft_solving *job) {
     const weft_solve_options *o = &job->options;
     if (s->updates != (s->matrix ? s->matrix->updates : 0))
         WEFT_TRY(weft_solver_prepare(s, false));
-    WEFT_TRY(o->has_guess ? weft_measure_residual(job) : start_from_zero(job));
+    WEFT_TRY(weft_measure_residual(job, o->has_guess ? WEFT_MEASURING : WEFT_CLEARING));
     if (job->norm_b == 0 && o->has_guess)
-        WEFT_TRY(start_from_zero(job));
-    job->goal = fmax(o->rtol * job->norm_b, o->atol);
+        WEFT_TRY(weft_measure_residual(job, WEFT_CLEARING));
+    job->tolerance = fmax(o->rtol, weft_relative(job, o->atol));
     if (!isfinite(job->norm_r) || !isfinite(job->norm_b)) {
         job->ending = (weft_fault){WEFT_REASON_NAN, s->traits.not_finite_row};
         return WEFT_OK;
@@ -202,7 +192,7 @@ static weft_status hand_back(const weft_solving *job, void *x, weft_solve_result
                               job->ending.reason,
                               s->seen->iterations,
                               weft_relative(job, job->norm_r),
-                              weft_relative(job, job->goal),
+                              job->tolerance,
                               job->norm_b,
                               job->ending.row == WEFT_NO_ROW ? -1 : job->ending.row};
     if (s->seen->x != x)

@@ -60,6 +60,7 @@ enum {
 
 typedef enum weft_phase {
     WEFT_MEASURING, /* the true residual, into work[0] */
+    WEFT_CLEARING,  /* likewise, after setting x to 0 */
     WEFT_STARTING,
     WEFT_ITERATING,
     WEFT_REFRESHING, /* now and then, between iterations */
@@ -194,7 +195,7 @@ typedef struct weft_recipe {
 } weft_recipe;
 
 const weft_recipe *weft_recipe_of(weft_solver_method method);
-weft_recording_fn weft_record_measuring;
+weft_recording_fn weft_record_measuring, weft_record_clearing;
 
 /* precond.c */
 weft_status weft_precond_allocate(weft_solver *s);
@@ -211,6 +212,7 @@ weft_status weft_invert_blocks(weft_solver *s, int64_t *zero_row);
 weft_status weft_factorize(weft_solver *s, const weft_survey_rows *rows, int64_t *zero_row);
 
 /* run.c */
+/* Sends the host's copy of the scalars, which then stays as it is until a replay has ended. */
 weft_status weft_solver_tell(const weft_solver *s);
 /* Collective. Replays a graph and updates the host's copy of the scalars. `status` is this rank's
  * so far, and the ranks do not yet agree on the one that is returned. */
@@ -221,7 +223,8 @@ weft_status weft_solver_agree(weft_solver *s, weft_status mine);
 typedef struct weft_solving {
     weft_solver *solver;
     weft_solve_options options;
-    double norm_b, norm_r, goal;
+    double norm_b, norm_r;
+    double tolerance; /* over the norm of b */
     int64_t reported; /* the last iteration that the monitor has seen */
     bool is_stopped;  /* by a monitor */
     weft_stop stop;   /* of the last run */
@@ -232,8 +235,8 @@ static inline double weft_relative(const weft_solving *job, double norm) {
     return norm == 0 || job->norm_b == 0 ? norm : norm / job->norm_b;
 }
 
-/* Collective. Sets the two norms. */
-weft_status weft_measure_residual(weft_solving *job);
+/* Collective. Sets the two norms, by WEFT_MEASURING or WEFT_CLEARING. */
+weft_status weft_measure_residual(weft_solving *job, weft_phase phase);
 /* Collective. Iterates from the measured residual until the method stops, and completes x. */
 weft_status weft_run_iterations(weft_solving *job);
 

@@ -88,7 +88,7 @@ static void copy_row(const builder *b, int64_t k) {
     }
     if (t->scales)
         weft_set_real(t->scales, t->type, k, 1 / f->values[f->diagonal[t->rows[k]]]);
-    if (t->sources)
+    if (t->sources && f->sources)
         t->sources[k] = f->sources[t->rows[k]];
 }
 

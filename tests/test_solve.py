@@ -1,0 +1,167 @@
+"""weft solve, and complex, transposed and reproducible products."""
+
+import json
+import os
+import pty
+import struct
+import sys
+import unittest
+import xml.etree.ElementTree as ET
+
+from command import BANNER, CASES, DEVICE, CommandTest, needs_mpi, npy, run, why_no_device
+
+COMPLEX = "%%MatrixMarket matrix coordinate complex "
+HERMITIAN = COMPLEX + "hermitian\n2 2 3\n1 1 4 0\n2 1 1 -2\n2 2 3 0\n"
+
+
+def read_vector(path):
+    lines = path.read_text().splitlines()[2:]
+    return [complex(*map(float, line.split())) for line in lines]
+
+
+class Solve(CommandTest):
+    def solve(self, *arguments, status=0, **options):
+        result = run("solve", *arguments, "--device", DEVICE, "--json", **options)
+        self.message = result.stderr.decode()
+        self.assertEqual(result.returncode, status, self.message)
+        report = json.loads(result.stdout)
+        self.assertEqual(report["converged"], status == 0)
+        return report
+
+    def assert_close(self, got, expected):
+        self.assertEqual(len(got), len(expected))
+        for a, b in zip(got, expected, strict=True):
+            self.assertLess(abs(a - b), 1e-6)
+
+    def test_the_default_solution_is_ones(self):
+        x = self.folder / "x.mtx"
+        report = self.solve("grid5:12", "--output", x, ranks=3)
+        self.assertEqual((report["method"], report["precond"]), ("cg", "jacobi"))
+        self.assertIn("symmetric", report["why"])
+        self.assertAlmostEqual(report["residual"] / report["checked_residual"], 1, 4)
+        self.assert_close(read_vector(x), [1] * 144)
+        self.assertEqual(self.solve("grid5:12", "--guess", x)["iterations"], 0)
+        self.assertEqual(self.solve("grid5:12", "--precision", "f32")["tolerance"], 1e-5)
+
+    def test_more_ranks_than_rows(self):
+        b, x = self.write("b.txt", "5\n5\n"), self.folder / "x.mtx"
+        self.solve(CASES / "13_empty_ranks.mtx", "--rhs", b, "--output", x, ranks=4)
+        self.assert_close(read_vector(x), [1, 2])
+
+    def test_each_ending_has_its_reason_and_advice(self):
+        b = self.write("b.txt", "1\n0\n")
+        swap = [CASES / "16b_breakdown.mtx", "--rhs", b]
+        indefinite = self.write("a.mtx", BANNER + "2 2 4\n1 1 1\n1 2 2\n2 1 2\n2 2 1\n")
+        endings = {
+            "max-iterations": (["grid5:9", "--max-iterations", "2"], "--max-iterations"),
+            "stagnation": (["grid5:9", "--precision", "f32", "--rtol", "1e-12"], "--rtol"),
+            "breakdown": ([*swap, "--method", "bicgstab"], "gmres"),
+            "zero-diagonal": ([*swap, "--precond", "jacobi"], "row 1"),
+            "indefinite": ([indefinite, "--rhs", b, "--method", "cg"], "gmres"),
+            "nan": ([indefinite, "--rhs", self.write("nan.txt", "1\nnan\n")], "b has a NaN"),
+        }
+        for reason, (arguments, words) in endings.items():
+            with self.subTest(reason):
+                ranks = 2 if reason == "zero-diagonal" else 0
+                report = self.solve(*arguments, status=3, ranks=ranks)
+                self.assertEqual(report["reason"], reason)
+                self.assertIn(words, self.message)
+                self.assertEqual(self.message.count("weft: "), 1)
+
+    def test_an_iterate_never_replaces_an_older_result(self):
+        x = self.folder / "x.mtx"
+        self.solve("grid5:9", "--max-iterations", "2", "--output", x, status=3)
+        first = x.read_bytes()
+        self.assertEqual(len(read_vector(x)), 81)
+        self.solve("grid5:9", "--max-iterations", "3", "--output", x, status=3)
+        self.assertEqual(x.read_bytes(), first)
+
+    def test_the_history_is_a_table_or_a_plot(self):
+        table, plot = self.folder / "h.csv", self.folder / "h.svg"
+        report = self.solve("grid5:12", "--history", table)
+        rows = [line.split(",") for line in table.read_text().splitlines()]
+        self.assertEqual(rows[:2], [["iteration", "residual"], ["0", "1"]])
+        self.assertEqual(int(rows[-1][0]), report["iterations"])
+        self.assertAlmostEqual(float(rows[-1][1]) / report["residual"], 1, 4)
+        self.solve("grid5:12", "--history", plot)
+        points = ET.parse(plot).find("{*}polyline").get("points")
+        self.assertEqual(len(points.split()), report["iterations"] + 1)
+
+    def test_progress_shows_only_on_a_terminal(self):
+        # Progress waits for half a second, which this right-hand side takes to arrive.
+        side = self.folder / "b.txt"
+        os.mkfifo(side)
+        writer = os.popen(f"exec 3>'{side}'; sleep 0.7; printf '5\\n5\\n' >&3")
+        screen, terminal = pty.openpty()
+        words = [CASES / "13_empty_ranks.mtx", "--rhs", side, "--device", DEVICE]
+        self.assertEqual(run("solve", *words, stderr=terminal).returncode, 0)
+        writer.close()
+        self.assertRegex(os.read(screen, 4096), rb"(?s)iteration 0, residual.*\r\x1b\[K$")
+        os.close(screen)
+        os.close(terminal)
+
+    @needs_mpi
+    def test_reproducible_files_are_the_same(self):
+        for command in ("solve", "spmv"):
+            files = [self.folder / f"{command}{ranks}.npy" for ranks in (0, 3)]
+            for path, ranks in zip(files, (0, 3), strict=True):
+                self.report(command, "grid27:9", "--reproducible", "--output", path, ranks=ranks)
+            self.assertEqual(files[0].read_bytes(), files[1].read_bytes())
+
+    def test_wrong_usage(self):
+        self.assert_fails(["solve", "random:3x4:5"], "3 x 4", "square")
+        for words in (["--rtol", "-1"], ["--atol", "nan"], ["--reproducible", "--precond", "ilu"]):
+            self.assert_fails(["solve", "grid5:3", *words], words[0], status=2)
+
+    def test_the_benchmark_checks_its_contenders(self):
+        for case in ("grid5:60", "to-solution:grid5:9", "reproducible:grid5:60"):
+            line = self.report("solve", case, "--threads", "1", program="weft-bench", ranks=1)
+            self.assertGreater(line["us"]["weft"], 0)
+
+
+class Complex(CommandTest):
+    def product(self, matrix, x, *arguments, **options):
+        y = self.folder / "y.mtx"
+        paths = [self.write("a.mtx", matrix), "--x", self.write("x", x), "--output", y]
+        self.report("spmv", *paths, *arguments, **options)
+        return read_vector(y)
+
+    def test_each_symmetry_mirrors_in_its_way(self):
+        x = npy(">c16", (2,), struct.pack(">4d", 1, 1, 0, 2))
+        below, a, b = 1 - 2j, 1 + 1j, 2j
+        for kind, above in (
+            ("symmetric", below),
+            ("hermitian", 1 + 2j),
+            ("skew-symmetric", -below),
+        ):
+            self.assertEqual(
+                self.product(f"{COMPLEX}{kind}\n2 2 1\n2 1 1 -2\n", x), [above * b, below * a]
+            )
+
+    def test_transposes_and_other_spellings(self):
+        x = "%%MatrixMarket matrix array complex general\n1 2\n1 1\n0 2\n"
+        wide = COMPLEX + "general\r\n2 3 3\r\n1,3,1,2\r\n2\t1\t0,5\t-1,5\r\n1 3 1e0 0 % again\r\n"
+        transposed = [(0.5 - 1.5j) * 2j, 0, (2 + 2j) * (1 + 1j)]
+        self.assertEqual(self.product(wide, x, "--transpose", ranks=3), transposed)
+        adjoint = [(0.5 + 1.5j) * 2j, 0, (2 - 2j) * (1 + 1j)]
+        self.assertEqual(self.product(wide, x, "--adjoint", "--precision", "f32"), adjoint)
+        real = BANNER + "2 3 1\n2 3 4\n"
+        self.assertEqual(self.product(real, x, "--transpose", "--complex"), [0, 0, 8j])
+        self.assertEqual(self.product(real, "1\n2\n", "--transpose"), [0, 0, 8])
+
+    def test_a_hermitian_system_takes_cg(self):
+        x, b = self.folder / "x.npy", self.write("b.txt", "7\n0\n")
+        report = self.report("solve", self.write("a.mtx", HERMITIAN), "--rhs", b, "--output", x)
+        self.assertEqual((report["method"], report["complex"]), ("cg", True))
+        self.assertIn(b"'<c16'", x.read_bytes())
+        for got, expected in zip(
+            struct.unpack("<4d", x.read_bytes()[-32:]), (3, 0, -1, 2), strict=True
+        ):
+            self.assertAlmostEqual(got, expected)
+
+
+if __name__ == "__main__":
+    if reason := why_no_device():
+        print("skipped:", reason)
+        sys.exit(77)
+    unittest.main()
