@@ -100,6 +100,11 @@ if(WEFT_WITH_CUDA)
   weft_add_suite(streams cuda 0 2)
   weft_add_suite(gemm_streams cuda 0)
   weft_add_suite(exchange_cuda cuda 0 2)
+  if(WEFT_WITH_MPI)
+    # Ranks that share a GPU take turns on it, three times in each of 27,000 iterations.
+    set_tests_properties(real_solves.cuda.2 real_solves.cuda.3 real_solves.cuda.7 PROPERTIES
+      RESOURCE_LOCK gpu_turns)
+  endif()
 endif()
 
 weft_add_test(example.product cpu $<TARGET_FILE:example-product>)

@@ -1,7 +1,7 @@
 /* The same bits on all ranks together as on one alone, with other threads. */
 #include "systems.h"
 
-#include "solve/exact.h"
+#include "solve/sums_cpu.h"
 
 static weft_context *lone_context(const weft_context *like) {
     weft_context_options options = WEFT_CONTEXT_OPTIONS_INIT;
@@ -100,10 +100,11 @@ static void what_depends_on_the_ranks_is_refused(weft_context *ctx) {
 
 static double exact_sum(const double *terms, int count, dice *d) {
     int64_t words[WEFT_EXACT_WORDS] = {0};
-    double *spoiled = memcpy(scratch(count, sizeof *terms), terms, (size_t)count * sizeof *terms);
     for (int first = 0, step; first < count; first += step) {
+        double some[WEFT_EXACT_TERMS];
         step = (int)weft_min(count - first, 1 + roll(d, WEFT_EXACT_TERMS));
-        weft_exact_add(words, spoiled + first, step);
+        memcpy(some, terms + first, (size_t)step * sizeof *terms);
+        weft_exact_add(words, some, step);
     }
     return weft_exact_value(words);
 }

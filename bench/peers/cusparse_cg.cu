@@ -71,7 +71,7 @@ bool find_rho(Solver &s) {
     return !cublasDdot(s.blas, s.n, s.r, 1, s.z, 1, &s.scalars->next_rho);
 }
 
-bool iterate(Solver &s) {
+bool iterate(Solver &s, bool finds_norm = true) {
     Scalars *at = s.scalars;
     if (!product_call(s, cusparseSpMV, s.workspace) ||
         cublasDdot(s.blas, s.n, s.p, 1, s.q, 1, &at->curvature))
@@ -85,7 +85,7 @@ bool iterate(Solver &s) {
     if (cublasDaxpy(s.blas, s.n, &at->alpha, s.p, 1, static_cast<double *>(s.problem.system.x),
                     1) ||
         cublasDaxpy(s.blas, s.n, &at->minus_alpha, s.q, 1, s.r, 1) ||
-        cublasDnrm2(s.blas, s.n, s.r, 1, &at->norm) || !find_rho(s))
+        (finds_norm && cublasDnrm2(s.blas, s.n, s.r, 1, &at->norm)) || !find_rho(s))
         return false;
     turn<<<s.blocks, THREADS, 0, s.stream>>>(s.n, s.z, s.is_on_device ? 0 : at->next_rho / at->rho,
                                              s.is_on_device ? at : nullptr, s.p);
@@ -120,7 +120,7 @@ bool capture(Solver &s) {
         return false;
     bool ok = true;
     for (int i = 0; ok && i < GRAPH_ITERATIONS; i++)
-        ok = iterate(s);
+        ok = iterate(s, i == GRAPH_ITERATIONS - 1); // the host sees only the last norm
     ok = !cudaStreamEndCapture(s.stream, &graph) && ok && !cudaGraphInstantiate(&s.graph, graph, 0);
     if (graph)
         cudaGraphDestroy(graph);

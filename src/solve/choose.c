@@ -47,7 +47,7 @@ static void suggest_for_any_matrix(weft_solver *s) {
     const weft_traits *t = &s->traits;
     weft_precond cheap = has_useful_diagonal(s) ? WEFT_PRECOND_JACOBI : WEFT_PRECOND_NONE;
     weft_precond strong = may_factorize(s) ? WEFT_PRECOND_ILU : cheap;
-    if (t->zeros == 0 && (t->dominance <= STRONG_DOMINANCE || weft_is_gpu(&s->ctx->device)))
+    if (t->zeros == 0 && (t->dominance <= STRONG_DOMINANCE || s->any_has_gpu))
         suggest(s, WEFT_SOLVER_BICGSTAB, cheap);
     if (t->zeros == 0)
         suggest(s, WEFT_SOLVER_BICGSTAB, strong);

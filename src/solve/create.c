@@ -106,17 +106,30 @@ static weft_status check_ranks_agree(const weft_solver *s) {
 
 /* Collective. A rank without rows need not give a diagonal. */
 static weft_status locate_rows(weft_solver *s) {
-    int64_t *starts = NULL, gives[2] = {s->op.diagonal != NULL, !s->op.diagonal && s->rows > 0};
+    int64_t *starts = NULL;
     weft_status status = weft_starts_from_counts(s->ctx, s->rows, &starts);
     if (status == WEFT_OK) {
         s->first = starts[s->ctx->rank];
         s->total = starts[s->ctx->ranks];
     }
     free(starts);
-    WEFT_TRY(status);
-    WEFT_TRY(weft_reduce(s->ctx, gives, 2, WEFT_MAX));
-    s->has_diagonal = s->matrix || gives[0];
-    if (gives[0] && gives[1])
+    return status;
+}
+
+/* Collective. The choice rests on these, and must be the same on all ranks. */
+static weft_status agree_on_means(weft_solver *s) {
+    enum {
+        HAS_DIAGONAL,
+        LACKS_DIAGONAL,
+        HAS_GPU,
+        FACTS
+    };
+    int64_t any[FACTS] = {s->op.diagonal != NULL, !s->op.diagonal && s->rows > 0,
+                          weft_is_gpu(&s->ctx->device)};
+    WEFT_TRY(weft_reduce(s->ctx, any, FACTS, WEFT_MAX));
+    s->has_diagonal = s->matrix || any[HAS_DIAGONAL];
+    s->any_has_gpu = any[HAS_GPU];
+    if (any[HAS_DIAGONAL] && any[LACKS_DIAGONAL])
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "only some ranks give the operator's diagonal");
     return WEFT_OK;
 }
@@ -140,6 +153,7 @@ static weft_status check_precond(const weft_solver *s) {
 static weft_status complete(weft_solver *s) {
     WEFT_TRY(check_ranks_agree(s));
     WEFT_TRY(locate_rows(s));
+    WEFT_TRY(agree_on_means(s));
     WEFT_TRY(check_precond(s));
     return weft_solver_prepare(s, false);
 }

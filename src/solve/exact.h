@@ -84,32 +84,4 @@ WEFT_ANYWHERE double weft_exact_value(int64_t *words) {
     return is_negative ? -value : value;
 }
 
-#ifndef __CUDACC__
-/* Adds up to WEFT_EXACT_TERMS terms, and spoils them. */
-static inline void weft_exact_add(int64_t *words, double *terms, int count) {
-    double size = 0;
-#pragma omp simd reduction(+ : size)
-    for (int i = 0; i < count; i++)
-        size += fabs(terms[i]);
-    if (weft_digit_for(size) > WEFT_HIGHEST_DIGIT) {
-        words[WEFT_SPOILED]++;
-        return;
-    }
-    for (int digit = weft_next_digit(WEFT_SPOILED, size); digit >= 0;
-         digit = weft_next_digit(digit, size)) {
-        double magic = weft_magic(digit), sum = 0;
-        size = 0;
-#pragma omp simd reduction(+ : sum, size)
-        for (int i = 0; i < count; i++) {
-            double part = (terms[i] + magic) - magic;
-            terms[i] -= part;
-            sum += part;
-            size += fabs(terms[i]);
-        }
-        words[digit] += weft_low_units(weft_units(sum, magic));
-        words[digit + 1] += weft_carried_units(weft_units(sum, magic));
-    }
-}
-#endif
-
 #endif

@@ -4,6 +4,7 @@
 #include "device/cpu/lanes.h"
 #include "solve/pass_math.h"
 #include "solve/steps.h"
+#include "solve/sums_cpu.h"
 
 enum {
     CHUNK = 256, /* whose terms wait in the first-level cache to be added */
@@ -41,23 +42,13 @@ static void run_chunk(const weft_pass *pass, int group, int64_t first, int count
     }
 }
 
-/* Several sums side by side, since one would wait for each addition. */
-static double add_terms(double *given, int count) {
-    enum {
-        SUMS = 32
-    };
-    double sums[SUMS] = {0};
-    for (int i = count; i % SUMS != 0; i++)
-        given[i] = 0;
-    for (int first = 0; first < count; first += SUMS)
-#pragma GCC unroll 32
-        for (int i = 0; i < SUMS; i++)
-            sums[i] += given[first + i];
-#pragma GCC unroll 5
-    for (int width = SUMS / 2; width > 0; width /= 2)
-        for (int i = 0; i < width; i++)
-            sums[i] += sums[width + i];
-    return sums[0];
+/* Into one sum's words. */
+static void add_terms(int64_t *words, bool is_exact, double *given, int count) {
+
+    if (is_exact)
+        weft_exact_add(words, given, count);
+    else
+        *(double *)words += weft_plain_sum(given, count, false);
 }
 
 static void run_task(const void *argument, int64_t task) {
@@ -66,6 +57,7 @@ static void run_task(const void *argument, int64_t task) {
     int64_t *words = (int64_t *)pass->sums.parts + task * j->task_words;
     int64_t chunks = weft_ceil_div(pass->count, CHUNK);
     int groups = groups_of(pass->kind, pass), sums = (int)weft_min(pass->sums.count, WEFT_GROUP);
+    int64_t each = pass->sums.is_exact ? WEFT_EXACT_WORDS : 1;
     _Alignas(64) chunk_terms given;
     memset(words, 0, (size_t)j->task_words * sizeof *words);
     for (int64_t chunk = weft_share_start(chunks, j->tasks, task),
@@ -74,12 +66,9 @@ static void run_task(const void *argument, int64_t task) {
         int count = (int)weft_min(CHUNK, pass->count - chunk * CHUNK);
         for (int group = 0; group < groups; group++) {
             run_chunk(pass, group, chunk * CHUNK, count, given);
-            for (int i = 0, sum = group * WEFT_GROUP; i < sums; i++, sum++) {
-                if (pass->sums.is_exact)
-                    weft_exact_add(words + sum * WEFT_EXACT_WORDS, given[i], count);
-                else
-                    ((double *)words)[sum] += add_terms(given[i], count);
-            }
+            for (int i = 0; i < sums; i++)
+                add_terms(words + (group * WEFT_GROUP + i) * each, pass->sums.is_exact, given[i],
+                          count);
         }
     }
 }

@@ -50,6 +50,8 @@ __device__ void store_parts(const weft_pass &pass, const double (&sums)[WEFT_GRO
 template <weft_pass_kind KIND, int TERMS>
 __device__ void add_plainly(const weft_pass &pass, const operands &o, int group) {
     double sums[WEFT_GROUP] = {};
+    // The vectors may be the same, so an unrolled loop's loads would still wait for its stores.
+#pragma unroll 1
     for (int64_t i = thread_in_grid(); i < pass.count; i += grid_threads()) {
         double given[WEFT_GROUP];
         pass_element(KIND, &o, i, {given, 1});

@@ -99,7 +99,7 @@ struct weft_solver {
     weft_type type;
     int parts;                  /* the reals of one of the caller's elements */
     int64_t rows, first, total; /* this rank's, the first of those, and all */
-    bool is_exact, has_diagonal;
+    bool is_exact, has_diagonal, any_has_gpu;
 
     int64_t updates; /* of the matrix, when it was surveyed; -1 if the plan is not ready */
     weft_traits traits;

@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "solve/solver.h"
+#include "solve/sums_cpu.h"
 
 enum {
     WIDEST_BLOCK = 8,

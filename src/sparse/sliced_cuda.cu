@@ -80,7 +80,7 @@ __device__ T sum_lane(const T *values, Columns columns, int length, int steps, c
         for (int i = 0; i < BATCH; i++)
             sum = fma(value[i], element[i], sum);
     }
-    return sum + T(0); // or a zero's sign would depend on whether idle steps follow
+    return sum;
 }
 
 // What a lane knows of its slice from the index tables alone.
@@ -141,7 +141,8 @@ __global__ void __launch_bounds__(THREADS, Tuning::BLOCKS)
     for (int distance = 1; distance < sliced.lanes_per_row; distance *= 2)
         sum += __shfl_xor_sync(WHOLE_WARP, sum, distance);
     bool ends_row = row < sliced.rows && (threadIdx.x & (sliced.lanes_per_row - 1)) == 0;
-    end_block(epilogue, ends_row ? end_row(epilogue, row, sum) : 0);
+    // Without the added 0, a zero's sign would depend on whether idle steps followed.
+    end_block(epilogue, ends_row ? end_row(epilogue, row, sum + T(0)) : 0);
 }
 
 template <class T>
