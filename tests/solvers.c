@@ -122,8 +122,9 @@ static void new_values_keep_the_plan(weft_context *ctx) {
         EXPECT(again.status == WEFT_OK && before.bytes == solver->plan.bytes &&
                memcmp(before.graphs, solver->plan.graphs, sizeof before.graphs) == 0);
         weft_solver *fresh = solver_of(matrix, WEFT_SOLVER_AUTO, precond);
-        EXPECT(memcmp(check_solve(ctx, &s, fresh, b, NULL, USUAL_LIMITS).x, again.x,
-                      300 * sizeof *b) == 0);
+        const double *expected = check_solve(ctx, &s, fresh, b, NULL, USUAL_LIMITS).x;
+        for (int i = 0; i < 300; i++)
+            EXPECT(again.x[i] == expected[i]);
         EXPECT(check_solve(ctx, &s, fresh, b, again.x, USUAL_LIMITS).result.iterations == 0);
         weft_solver_destroy(&fresh);
         weft_solver_destroy(&solver);

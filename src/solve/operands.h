@@ -107,7 +107,7 @@ INLINE void put(term_list t, int number, real a, real b) {
 /* An element of x that would leave the range stays as it is. */
 INLINE real moved(real x, real step, real direction) {
     real next = x + step * direction, most = (real)(sizeof(real) == 4 ? FLT_MAX : DBL_MAX);
-    return (next <= most) & (next >= -most) ? next : x;
+    return ((next <= most) & (next >= -most)) ? next : x;
 }
 
 #endif

@@ -23,7 +23,9 @@ INLINE void run_chunk_of(weft_pass_kind kind, const weft_pass *pass, int group, 
                          int count, chunk_terms given) {
     operands o;
     read_operands(kind, pass, group, &o);
+#ifndef __clang__ /* which checks for overlap as it runs */
 #pragma GCC ivdep
+#endif
     for (int i = 0; i < count; i++)
         pass_element(kind, &o, first + i, (term_list){given[0] + i, CHUNK});
 }
