@@ -6,6 +6,7 @@ set(WEFT_CUDA AUTO CACHE STRING "Build with CUDA: AUTO, ON or OFF")
 set(WEFT_NETCDF AUTO CACHE STRING "Build with netCDF: AUTO, ON or OFF")
 option(WEFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BENCH "Build weft-bench and whichever peers are found" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_OPTIMIZE_CUDA "OFF builds slow GPU code quickly, where it is only checked" ON)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

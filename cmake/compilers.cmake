@@ -23,6 +23,11 @@ if(WEFT_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
+# Not Hopper's own kernels, whose build checks what the optimiser made of them.
+if(NOT WEFT_OPTIMIZE_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13.0)
+  set(is_hopper "$<STREQUAL:$<TARGET_PROPERTY:NAME>,weft_hopper>")
+  add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:${is_hopper}>>:--Ofast-compile=max>")
+endif()
 if(WEFT_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1;-fno-omit-frame-pointer>")
