@@ -7,7 +7,7 @@
 #include "solve/sums_cpu.h"
 
 enum {
-    CHUNK = 256, /* whose terms wait in the first-level cache to be added */
+    CHUNK = 512, /* whose terms wait in the first-level cache to be added */
     TASK_ELEMENTS = 8192
 };
 
