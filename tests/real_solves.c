@@ -87,20 +87,21 @@ static void jacobi_cg_takes_the_iterations_of_the_index(weft_context *ctx) {
     EXPECT(checked >= 7);
 }
 
-/* The counts are SciPy 1.17's, preconditioned from the right. Rounding alone moves BiCGStab's by a
- * third. Pipelined CG misses nasa4704's count by far unless its recurrences are refreshed. */
+/* The counts are SciPy 1.17's, preconditioned from the right. Rounding alone, as between
+ * instruction sets, moves those on sherman3 from 585 to 978 for BiCGStab, and from 5488 to 6330 for
+ * GMRES. Pipelined CG misses nasa4704's count by far unless its recurrences are refreshed. */
 static void the_other_methods_keep_up_with_scipy(weft_context *ctx) {
     const known_solve known[] = {
         {"cage9.mtx.gz", NULL, WEFT_SOLVER_BICGSTAB, WEFT_PRECOND_JACOBI, 9, 0.1},
         {"cage9.mtx.gz", NULL, WEFT_SOLVER_GMRES, WEFT_PRECOND_NONE, 22, 0.1},
-        {"sherman3.mtx.gz", NULL, WEFT_SOLVER_BICGSTAB, WEFT_PRECOND_JACOBI, 566, 0.5},
+        {"sherman3.mtx.gz", NULL, WEFT_SOLVER_BICGSTAB, WEFT_PRECOND_JACOBI, 566, 1.5},
         {"young1c.mtx.gz", NULL, WEFT_SOLVER_BICGSTAB, WEFT_PRECOND_NONE, 420, 0.5},
         {"sherman3.mtx.gz", NULL, WEFT_SOLVER_AUTO, WEFT_PRECOND_ILU, 0, 0},
         {"mhd1280b.mtx.gz", NULL, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, 0, 0},
         {"bcsstk13.mtx.gz", NULL, WEFT_SOLVER_CG, WEFT_PRECOND_ILU, 0, 0},
         {"nasa4704.mtx.gz", "nasa4704_b.mtx.gz", WEFT_SOLVER_CG, WEFT_PRECOND_JACOBI, 0, 0},
         /* These are long, and say nothing new on many ranks. */
-        {"sherman3.mtx.gz", NULL, WEFT_SOLVER_GMRES, WEFT_PRECOND_JACOBI, 6339, 0.1},
+        {"sherman3.mtx.gz", NULL, WEFT_SOLVER_GMRES, WEFT_PRECOND_JACOBI, 6339, 0.3},
         {"young1c.mtx.gz", NULL, WEFT_SOLVER_GMRES, WEFT_PRECOND_JACOBI, 2876, 0.1},
         {"nasa4704.mtx.gz", NULL, WEFT_SOLVER_PIPECG, WEFT_PRECOND_JACOBI, 4910, 0.1}};
     for (int i = 0; i < LENGTH(known) - (ctx->ranks > 1 ? 3 : 0); i++)
