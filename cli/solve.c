@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 /* Rank 0's. */
@@ -101,6 +102,10 @@ static bool write_files(job *j, const solve_request *asked, const product *p, co
            (!asked->trace_path || job_check(j, weft_trace_write(j->ctx, asked->trace_path)));
 }
 
+static bool are_same(const char *path, const char *other) {
+    return path && other && strcmp(path, other) == 0;
+}
+
 static int check_request(job *j, solve_request *asked) {
     weft_precond precond = asked->solver.precond = (weft_precond)asked->precond;
     asked->solver.method = (weft_solver_method)asked->method;
@@ -108,6 +113,12 @@ static int check_request(job *j, solve_request *asked) {
         (precond == WEFT_PRECOND_BLOCK_JACOBI || precond == WEFT_PRECOND_ILU)) {
         job_complain(j, "--precond %s depends on the ranks, so it cannot be --reproducible",
                      weft_precond_name(precond));
+        return EXIT_USAGE;
+    }
+    if (are_same(asked->output_path, asked->history_path) ||
+        are_same(asked->output_path, asked->trace_path) ||
+        are_same(asked->history_path, asked->trace_path)) {
+        job_complain(j, "--output, --history and --trace each need a file of their own");
         return EXIT_USAGE;
     }
     return resolve_output(j, asked->common, &asked->output_path, &asked->prints_x);

@@ -6,40 +6,49 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *advice_when_slow(const solve_request *asked, const solve_outcome *done) {
+enum {
+    USUAL_RESTART = 30 /* as in solve.h */
+};
+
+#define IF_SINGULAR "; if A is singular, there may be no solution"
+
+static const char *advice_when_slow(const solve_request *asked, const product *p,
+                                    const solve_outcome *done) {
     const weft_solver_info *info = &done->info;
-    bool is_cg = info->method == WEFT_SOLVER_CG || info->method == WEFT_SOLVER_PIPECG;
-    if (is_cg && !info->is_symmetric)
-        return "try --method bicgstab or --method gmres";
+    int restart = asked->solver.restart == WEFT_AUTO ? USUAL_RESTART : asked->solver.restart;
     if (info->method == WEFT_SOLVER_PIPECG)
         return "try --method cg, which suffers less from rounding";
-    if (asked->precond != WEFT_PRECOND_AUTO && info->precond != WEFT_PRECOND_ILU &&
-        !asked->is_reproducible)
-        return "try --precond ilu";
-    if (is_cg && info->precond != WEFT_PRECOND_ILU)
-        return asked->is_reproducible ? "try --precond chebyshev" : "try --precond ilu";
-    return info->method == WEFT_SOLVER_GMRES
-               ? "try a longer --restart; if A is singular, there may be no solution"
-               : "try --method gmres; if A is singular, there may be no solution";
+    if (info->method == WEFT_SOLVER_CG && info->precond != WEFT_PRECOND_ILU)
+        return asked->is_reproducible ? "try --precond chebyshev" IF_SINGULAR
+                                      : "try --precond ilu" IF_SINGULAR;
+    if (info->method != WEFT_SOLVER_GMRES)
+        return "try --method gmres" IF_SINGULAR;
+    if (restart >= p->info.rows)
+        return "scale the rows of A and b alike" IF_SINGULAR;
+    return info->precond == WEFT_PRECOND_ILU
+               ? "try a longer --restart, also with --precond none" IF_SINGULAR
+               : "try a longer --restart, or another --precond" IF_SINGULAR;
 }
 
 static void advise(const solve_request *asked, const product *p, const solve_outcome *done,
                    char *text, size_t capacity) {
     const weft_solve_result *result = &done->result;
-    const char *advice = advice_when_slow(asked, done), *first = "";
-    if (result->reason == WEFT_REASON_MAX_ITERATIONS)
+    weft_solver_method method = done->info.method;
+    const char *advice = advice_when_slow(asked, p, done), *first = "";
+    if (result->reason == WEFT_REASON_NAN)
+        advice = "correct the input, or what made it";
+    else if (result->reason == WEFT_REASON_ZERO_DIAGONAL)
+        advice = "leave --method and --precond at auto, which gets round such zeros";
+    else if ((method == WEFT_SOLVER_CG || method == WEFT_SOLVER_PIPECG) && !done->info.is_symmetric)
+        advice = "try --method bicgstab or --method gmres";
+    else if (result->reason == WEFT_REASON_MAX_ITERATIONS)
         first = "raise --max-iterations, or ";
     else if (result->reason == WEFT_REASON_STAGNATION && product_is_single(p))
         first = "raise --rtol, use --precision f64, or ";
     else if (result->reason == WEFT_REASON_STAGNATION && result->residual < 1e-3)
         first = "raise --rtol, or ";
-    else if (result->reason == WEFT_REASON_INDEFINITE ||
-             (result->reason == WEFT_REASON_BREAKDOWN && done->info.method != WEFT_SOLVER_GMRES))
+    else if (result->reason != WEFT_REASON_STAGNATION && method != WEFT_SOLVER_GMRES)
         advice = "try --method gmres";
-    else if (result->reason == WEFT_REASON_ZERO_DIAGONAL)
-        advice = "try --method gmres with --precond auto or --precond none";
-    else if (result->reason == WEFT_REASON_NAN)
-        advice = "correct the input, or what made it";
     snprintf(text, capacity, "%s%s", first, advice);
 }
 
@@ -78,6 +87,7 @@ static void print_report(const job *j, const solve_request *asked, const product
     const weft_solve_result *result = &done->result;
     FILE *to = asked->prints_x ? stderr : stdout;
     product_print_heading(to, j, p);
+    fprintf(to, "b         %s\n", asked->rhs_path ? asked->rhs_path : "A times ones");
     fprintf(to, "solver    %s\n", done->info.description);
     if (done->info.why[0])
         fprintf(to, "because   %s\n", done->info.why);
@@ -102,6 +112,11 @@ void report_solve(job *j, const solve_request *asked, const product *p, const so
     else
         print_report(j, asked, p, done);
     fflush(stdout);
+    if (done->result.norm_b == 0)
+        job_complain(j, "%s is 0, and so is x%s%s",
+                     asked->rhs_path ? asked->rhs_path : "b, which is A times ones,",
+                     asked->rhs_path ? "" : "; give another with --rhs",
+                     product_is_single(p) ? "; in f32, values under 1e-45 are 0" : "");
     if (done->result.reason != WEFT_REASON_CONVERGED)
         job_complain(j, "%s has not converged (%s): %s.\n  What to do: %s.%s", p->source,
                      weft_reason_name(done->result.reason), done->message, advice,

@@ -64,6 +64,16 @@ static void a_breakdown_ends_the_solve(weft_context *ctx) {
            WEFT_ERR_NOT_CONVERGED);
 }
 
+/* A x rounds to b here, though the true residual is 0.18. */
+static void a_huge_x_has_not_converged(weft_context *ctx) {
+    linear_system s = dense_system(2, (double[]){4, 16, 3, 12});
+    const double b[] = {2, 2}, x[] = {4192978215746638.5, -1048244553936659.5};
+    expect_ending(solve_with(ctx, &s, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, b, x, USUAL_LIMITS),
+                  WEFT_REASON_STAGNATION, -1, "residual");
+    EXPECT(solve_with(ctx, &s, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, b, NULL, USUAL_LIMITS).status ==
+           WEFT_ERR_NOT_CONVERGED);
+}
+
 static entry *diagonal_of(const linear_system *s, int64_t row) {
     return &s->real.entries[s->real.count - s->real.rows + row];
 }
@@ -200,8 +210,9 @@ static void check_callbacks(weft_context *ctx, weft_solver_method method, weft_t
         solution got = check_solve(ctx, &s, solver, b, NULL, USUAL_LIMITS);
         EXPECT(got.status == WEFT_OK && llabs(got.result.iterations - expected) <= 2);
         a.fails_at = ctx->rank == ctx->ranks - 1 ? a.calls + 4 : 0;
-        EXPECT_ERROR(check_solve(ctx, &s, solver, b, NULL, USUAL_LIMITS).status, WEFT_ERR_CALLBACK,
-                     "17");
+        got = check_solve(ctx, &s, solver, b, NULL, USUAL_LIMITS);
+        EXPECT_ERROR(got.status, WEFT_ERR_CALLBACK, "17");
+        EXPECT(got.result.reason == WEFT_REASON_STOPPED);
         a.factor = NAN;
         expect_ending(check_solve(ctx, &s, solver, b, NULL, USUAL_LIMITS), WEFT_REASON_NAN, -1,
                       "callback");
@@ -261,6 +272,7 @@ static void bad_arguments_fail_on_all_ranks(weft_context *ctx) {
 
 const test solve_ending_tests[] = {TEST(trivial_systems_give_no_nan),
                                    TEST(a_breakdown_ends_the_solve),
+                                   TEST(a_huge_x_has_not_converged),
                                    TEST(limits_and_rounding_are_named),
                                    TEST(an_indefinite_matrix_is_named_or_solved),
                                    TEST(zeros_on_the_diagonal_are_named_or_mended),

@@ -155,9 +155,10 @@ static void the_monitor_sees_every_iteration(weft_context *ctx) {
         weft_solver *solver = solver_of(matrix, method, WEFT_PRECOND_NONE);
         const double *b = make_side(&s, 500, &d);
         history h = {.stop_at = -1};
-        weft_solve_options limits = {sizeof limits, 0, 1e-9, WEFT_AUTO, 0, watch, &h};
+        /* Well above 1e-11, which pipelined CG's estimate can be off by. */
+        weft_solve_options limits = {sizeof limits, 0, 1e-7, WEFT_AUTO, 0, watch, &h};
         weft_solve_result r = check_solve(ctx, &s, solver, b, NULL, limits).result;
-        EXPECT(r.reason == WEFT_REASON_CONVERGED && r.tolerance == 1e-9 / r.norm_b &&
+        EXPECT(r.reason == WEFT_REASON_CONVERGED && r.tolerance == 1e-7 / r.norm_b &&
                h.count == r.iterations + 1);
         EXPECT(h.before_last > r.tolerance && fabs(h.last - r.residual) < 0.01 * r.residual);
 

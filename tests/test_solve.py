@@ -43,6 +43,10 @@ class Solve(CommandTest):
         self.assertEqual(self.solve("grid5:12", "--guess", x)["iterations"], 0)
         self.assertEqual(self.solve("grid5:12", "--precision", "f32")["tolerance"], 1e-5)
 
+    def test_a_right_side_of_zero_is_pointed_out(self):
+        self.solve(self.write("a.mtx", BANNER + "2 2 4\n1 1 1\n1 2 -1\n2 1 -1\n2 2 1\n"))
+        self.assertIn("A times ones, is 0", self.message)
+
     def test_more_ranks_than_rows(self):
         b, x = self.write("b.txt", "5\n5\n"), self.folder / "x.mtx"
         self.solve(CASES / "13_empty_ranks.mtx", "--rhs", b, "--output", x, ranks=4)
@@ -110,6 +114,8 @@ class Solve(CommandTest):
 
     def test_wrong_usage(self):
         self.assert_fails(["solve", "random:3x4:5"], "3 x 4", "square")
+        twice = ["--output", self.folder / "x", "--history", self.folder / "x"]
+        self.assert_fails(["solve", "grid5:3", *twice], "file of their own", status=2)
         for words in (["--rtol", "-1"], ["--atol", "nan"], ["--reproducible", "--precond", "ilu"]):
             self.assert_fails(["solve", "grid5:3", *words], words[0], status=2)
 

@@ -35,7 +35,7 @@ typedef enum weft_reason {
     WEFT_REASON_INDEFINITE = 4, /* A or the preconditioner is not positive definite */
     WEFT_REASON_ZERO_DIAGONAL = 5,
     WEFT_REASON_NAN = 6,    /* or an infinity: in A, b or the guess, or from a callback */
-    WEFT_REASON_STOPPED = 7 /* by a monitor */
+    WEFT_REASON_STOPPED = 7 /* by a monitor, or by another error */
 } weft_reason;
 
 /* Writes all of y from x, both in the device's memory. On a GPU it queues its work on `stream`,
@@ -143,7 +143,7 @@ WEFT_API weft_status weft_solver_update(weft_solver *solver);
 /* Collective. It starts after the work on the context's stream, and has ended on return. b and x do
  * not overlap. `options` and `result` may be null.
  * WEFT_ERR_NOT_CONVERGED also fills the result, and leaves the last iterate in x. That is finite,
- * unless the guess was not. */
+ * unless the guess was not. After another error, such as WEFT_ERR_CALLBACK, x is undefined. */
 WEFT_API weft_status weft_solve(weft_solver *solver, const void *b, void *x,
                                 const weft_solve_options *options, weft_solve_result *result);
 

@@ -47,7 +47,8 @@ static void suggest_for_any_matrix(weft_solver *s) {
     const weft_traits *t = &s->traits;
     weft_precond cheap = has_useful_diagonal(s) ? WEFT_PRECOND_JACOBI : WEFT_PRECOND_NONE;
     weft_precond strong = may_factorize(s) ? WEFT_PRECOND_ILU : cheap;
-    if (t->zeros == 0 && (t->dominance <= STRONG_DOMINANCE || s->any_has_gpu))
+    /* A symmetric matrix is indefinite if it gets here, which can make ILU unstable. */
+    if (t->zeros == 0 && (t->dominance <= STRONG_DOMINANCE || t->is_symmetric || s->any_has_gpu))
         suggest(s, WEFT_SOLVER_BICGSTAB, cheap);
     if (t->zeros == 0)
         suggest(s, WEFT_SOLVER_BICGSTAB, strong);
@@ -81,7 +82,7 @@ static void explain_precond(weft_solver *s) {
         say(s, "; Jacobi costs CG no pass of its own");
     else
         say(s, s->traits.dominance <= STRONG_DOMINANCE ? "; its diagonal dominates"
-               : may_factorize(s)                      ? "; on a GPU Jacobi is tried before ILU"
+               : may_factorize(s)                      ? "; Jacobi is tried before ILU"
                : s->is_exact                           ? "; ILU would depend on the ranks"
                                                        : "; only its diagonal is known");
 }

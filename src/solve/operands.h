@@ -14,7 +14,7 @@ typedef struct operands {
     real *v[WEFT_PASS_VECTORS];
     real *x;
     const real *b;
-    real a, b_factor;
+    real a, b_factor, stretch;
     pair alpha, beta, omega;
     pair alpha_step, omega_step; /* for x, which is not scaled */
     double scale, probes[2];
@@ -87,6 +87,7 @@ INLINE void read_operands(weft_pass_kind kind, const weft_pass *pass, int group,
     o->alpha_step = pair_of(s->unscale, s->alpha);
     o->omega_step = pair_of(s->unscale, s->omega);
     o->scale = s->scale;
+    o->stretch = (real)s->stretch;
     o->probes[0] = s->probes[0];
     o->probes[1] = s->probes[1];
     o->count = pass->count;

@@ -9,7 +9,7 @@
 
 /* r = b - q */
 INLINE void residual(const operands *o, int64_t i, term_list t) {
-    real b = o->b[i], r = b - o->v[1][i];
+    real b = o->stretch * o->b[i], r = b - o->v[1][i];
     double probed_r = r * o->probes[0], probed_b = b * o->probes[1];
     o->v[0][i] = r;
     t.at[0] = probed_r * probed_r;
@@ -118,7 +118,7 @@ INLINE void pass_element(weft_pass_kind kind, const operands *o, int64_t i, term
     switch (kind) {
     case WEFT_PASS_STEP:               break;
     case WEFT_PASS_CLEAR_X:            o->x[i] = v[0][i] = v[1][i] = 0; break;
-    case WEFT_PASS_COPY_X:             v[0][i] = o->x[i]; break;
+    case WEFT_PASS_COPY_X:             v[0][i] = o->stretch * o->x[i]; break;
     case WEFT_PASS_ADD_TO_X:           o->x[i] = moved(o->x[i], o->alpha_step.re, v[0][i]); break;
     case WEFT_PASS_RESIDUAL:           residual(o, i, t); break;
     case WEFT_PASS_CLEAR:              v[0][i] = 0; break;

@@ -94,14 +94,22 @@ static const char *cause_of_nan(const weft_solving *job) {
     return "the guess, or A times it, has a NaN or an infinity";
 }
 
+static const char *cause_of_stagnation(const weft_solving *job) {
+    if (job->is_swamped)
+        return "x is so large that rounding hides its residual, as when A is singular";
+    if (job->stop != WEFT_STOP_REACHED)
+        return "the residual has stopped falling";
+    return weft_is_at_rounding(job) ? "rounding errors keep the true residual from falling further"
+                                    : "the true residual does not follow the method's, as when A "
+                                      "is singular or x would overflow";
+}
+
 static const char *cause_of(const weft_solving *job) {
     switch (job->ending.reason) {
     case WEFT_REASON_MAX_ITERATIONS:
         return "the iteration limit was reached";
     case WEFT_REASON_STAGNATION:
-        return job->stop == WEFT_STOP_REACHED
-                   ? "rounding errors keep the true residual from falling further"
-                   : "the residual has stopped falling";
+        return cause_of_stagnation(job);
     case WEFT_REASON_INDEFINITE:
         return "the matrix or the preconditioner is not positive definite";
     case WEFT_REASON_STOPPED:
@@ -123,6 +131,8 @@ weft_status weft_explain_ending(const weft_solving *job) {
         weft_set_error("%s: after %" PRId64 " iteration%s the residual is %.3g, not %.3g%s",
                        cause_of(job), s->seen->iterations, s->seen->iterations == 1 ? "" : "s",
                        weft_relative(job, job->norm_r), job->tolerance,
-                       misapplied ? "; CG needs a symmetric matrix, and this is none" : "");
+                       !misapplied     ? ""
+                       : s->parts == 2 ? "; CG needs a Hermitian matrix, and this is none"
+                                       : "; CG needs a symmetric matrix, and this is none");
     return WEFT_ERR_NOT_CONVERGED;
 }

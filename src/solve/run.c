@@ -53,8 +53,9 @@ static weft_status measure_once(weft_solver *s, weft_phase phase) {
     return weft_reduce_reals(s->ctx, seen->squares, 2, WEFT_MAX);
 }
 
-weft_status weft_measure_residual(weft_solving *job, weft_phase phase) {
+static weft_status measure(weft_solving *job, weft_phase phase, double stretch) {
     weft_krylov *seen = job->solver->seen;
+    seen->stretch = stretch;
     seen->probes[0] = seen->probes[1] = 1;
     WEFT_TRY(measure_once(job->solver, phase));
     for (int i = 0; i < 2; i++)
@@ -65,6 +66,17 @@ weft_status weft_measure_residual(weft_solving *job, weft_phase phase) {
         WEFT_TRY(measure_once(job->solver, phase));
     job->norm_r = sqrt(seen->squares[0]) / seen->probes[0];
     job->norm_b = sqrt(seen->squares[1]) / seen->probes[1];
+    return WEFT_OK;
+}
+
+weft_status weft_measure_residual(weft_solving *job, weft_phase phase) {
+    return measure(job, phase, 1);
+}
+
+weft_status weft_measure_residual_again(const weft_solving *job, double *relative) {
+    weft_solving again = *job;
+    WEFT_TRY(measure(&again, WEFT_MEASURING, M_SQRT1_2));
+    *relative = weft_relative(&again, again.norm_r);
     return WEFT_OK;
 }
 

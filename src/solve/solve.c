@@ -9,6 +9,10 @@
 #define PROGRESS 0.9
 #define CYCLE_PROGRESS 0.9999
 
+/* How far a second measurement may exceed the tolerance, or epsilon. It rounds x once more. */
+#define LEEWAY 10
+#define LEAST_LEEWAY 1000
+
 enum {
     MOST_IDLE_RUNS = 3,
     ITERATIONS_PER_ROW = 10,
@@ -54,9 +58,10 @@ static weft_status begin(weft_solving *job, const void *b, const void *x,
                          const weft_solve_options *options, weft_solve_result *result) {
     weft_solver *s = job->solver;
     int64_t bytes = (int64_t)weft_vector_bytes(s);
+    weft_solve_result unfinished = {sizeof unfinished, WEFT_REASON_STOPPED, .residual = NAN,
+                                    .row = -1};
     if (result)
-        WEFT_TRY(weft_sized_write(result, &(weft_solve_result)WEFT_SOLVE_RESULT_INIT,
-                                  "weft_solve_result"));
+        WEFT_TRY(weft_sized_write(result, &unfinished, "weft_solve_result"));
     WEFT_TRY(read_options(s, options, &job->options));
     WEFT_TRY(weft_activate(s->ctx));
     if (s->ctx->device.ops->is_capturing(&s->ctx->stream))
@@ -124,12 +129,26 @@ static bool has_ended(weft_solving *job, bool has_iterated, int idle_runs) {
                                                                    : WEFT_REASON_STAGNATION);
 }
 
+/* Collective. Where there is no solution x can grow until A x rounds to b by chance. */
+static weft_status confirm(weft_solving *job) {
+    double again;
+    WEFT_TRY(weft_measure_residual_again(job, &again));
+    job->is_swamped =
+        again > fmax(LEEWAY * job->tolerance, LEAST_LEEWAY * job->solver->seen->epsilon);
+    if (job->is_swamped) {
+        job->norm_r = again * job->norm_b;
+        end_with(job, WEFT_REASON_STAGNATION);
+    }
+    return WEFT_OK;
+}
+
 /* Collective. With the present choice. */
 static weft_status run_to_ending(weft_solving *job) {
     const weft_krylov *seen = job->solver->seen;
     double best = job->norm_r;
     int64_t before = -1;
     job->stop = WEFT_RUNNING;
+    job->is_swamped = false;
     for (int idle_runs = 0; !has_ended(job, seen->iterations > before, idle_runs);) {
         before = seen->iterations;
         WEFT_TRY(weft_run_iterations(job));
@@ -138,17 +157,17 @@ static weft_status run_to_ending(weft_solving *job) {
         idle_runs = job->norm_r < progress * best ? 0 : idle_runs + 1;
         best = fmin(best, job->norm_r);
     }
-    return WEFT_OK;
+    return job->ending.reason == WEFT_REASON_CONVERGED ? confirm(job) : WEFT_OK;
 }
 
 /* No other method would get below the rounding errors that stopped this one. */
 static bool may_try_another(const weft_solving *job) {
     weft_reason reason = job->ending.reason;
-    bool is_at_rounding = job->stop == WEFT_STOP_REACHED && job->norm_r < 1e-3 * job->norm_b;
-    return job->solver->chosen + 1 < job->solver->choice_count &&
+
+    return job->solver->chosen + 1 < job->solver->choice_count && !job->is_swamped &&
            (reason == WEFT_REASON_BREAKDOWN || reason == WEFT_REASON_INDEFINITE ||
             reason == WEFT_REASON_ZERO_DIAGONAL ||
-            (reason == WEFT_REASON_STAGNATION && !is_at_rounding));
+            (reason == WEFT_REASON_STAGNATION && !weft_is_at_rounding(job)));
 }
 
 /* Collective. It goes on from the x that the failure left, unless 0 is better. */

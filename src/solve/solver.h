@@ -229,14 +229,22 @@ typedef struct weft_solving {
     bool is_stopped;  /* by a monitor */
     weft_stop stop;   /* of the last run */
     weft_fault ending;
+    bool is_swamped; /* the residual only seemed small, since x is huge */
 } weft_solving;
 
 static inline double weft_relative(const weft_solving *job, double norm) {
     return norm == 0 || job->norm_b == 0 ? norm : norm / job->norm_b;
 }
 
+/* The method has done its part, and what is left is small enough to be rounding. */
+static inline bool weft_is_at_rounding(const weft_solving *job) {
+    return job->stop == WEFT_STOP_REACHED && job->norm_r < 1e-3 * job->norm_b;
+}
+
 /* Collective. Sets the two norms, by WEFT_MEASURING or WEFT_CLEARING. */
 weft_status weft_measure_residual(weft_solving *job, weft_phase phase);
+/* Collective. With other rounding errors, over the norm of b. It spoils work[0]. */
+weft_status weft_measure_residual_again(const weft_solving *job, double *relative);
 /* Collective. Iterates from the measured residual until the method stops, and completes x. */
 weft_status weft_run_iterations(weft_solving *job);
 

@@ -55,6 +55,7 @@ typedef struct weft_krylov {
 
     /* The sums of the squares of b - A x and of b, each element times its probe. */
     double probes[2], squares[2];
+    double stretch; /* of x and b while they are measured, for other rounding errors; mostly 1 */
     double history[WEFT_HISTORY]; /* the residuals of the last iterations, as a ring */
 } weft_krylov;
 
