@@ -104,7 +104,7 @@ static weft_status check_ranks_agree(const weft_solver *s) {
     return WEFT_OK;
 }
 
-/* Collective. A rank without rows need not give a diagonal. */
+/* Collective. */
 static weft_status locate_rows(weft_solver *s) {
     int64_t *starts = NULL;
     weft_status status = weft_starts_from_counts(s->ctx, s->rows, &starts);
@@ -116,7 +116,8 @@ static weft_status locate_rows(weft_solver *s) {
     return status;
 }
 
-/* Collective. The choice rests on these, and must be the same on all ranks. */
+/* Collective. The choice rests on these, and must be the same on all ranks. A rank without rows
+ * need not give a diagonal. */
 static weft_status agree_on_means(weft_solver *s) {
     enum {
         HAS_DIAGONAL,
