@@ -16,6 +16,11 @@ static weft_pass with_step(weft_pass pass, weft_step step) {
     return pass;
 }
 
+static weft_pass with_opening(weft_pass pass, weft_opening opening) {
+    pass.opening = opening;
+    return pass;
+}
+
 static void subtract_from_b(const weft_recorder *r) {
     void *const *work = r->solver->plan.work;
     weft_record_sums(r, "residual", with_step(PASS(RESIDUAL, work[0], work[2]), WEFT_STEP_MEASURE),
@@ -55,11 +60,12 @@ static bool has_z_in_r(const weft_solver_plan *plan) {
     return has_plain_jacobi(plan) || plan->choice.precond == WEFT_PRECOND_NONE;
 }
 
-static void update_cg(const weft_recorder *r, weft_step step) {
+static void update_cg(const weft_recorder *r, weft_opening opening, weft_step step) {
     const weft_solver_plan *plan = &r->solver->plan;
     void *residual = plan->work[CG_R], *q = plan->work[CG_Q];
     weft_pass update = has_plain_jacobi(plan) ? PASS(CG_JACOBI, residual, q, plan->inverse)
                                               : PASS(CG_UPDATE, residual, q);
+    update.opening = opening;
     if (has_z_in_r(plan)) {
         weft_record_sums(r, "update", with_step(update, step), 2);
         return;
@@ -74,15 +80,15 @@ static void start_cg(const weft_recorder *r) {
     scale_residual(r, plan->work[CG_R]);
     if (has_plain_jacobi(plan))
         weft_record_precond(r, plan->work[CG_R], plan->work[CG_R]);
-    update_cg(r, WEFT_STEP_START);
+    update_cg(r, (weft_opening){0}, WEFT_STEP_START);
 }
 
 static void iterate_cg(const weft_recorder *r) {
     const weft_solver_plan *plan = &r->solver->plan;
     void *p = plan->work[CG_P], *z = plan->work[has_z_in_r(plan) ? CG_R : CG_Q];
     weft_record_pass(r, "direction", PASS(CG_DIRECTION, p, z));
-    weft_record_product_and_dot(r, p, plan->work[CG_Q], p, WEFT_STEP_CG_ALPHA);
-    update_cg(r, WEFT_STEP_CG_BETA);
+    weft_opening alpha = weft_record_product_and_dot(r, p, plan->work[CG_Q], p, WEFT_STEP_CG_ALPHA);
+    update_cg(r, alpha, WEFT_STEP_CG_BETA);
 }
 
 static void finish_cg(const weft_recorder *r) {
@@ -151,7 +157,9 @@ static void finish_pipecg(const weft_recorder *r) {
     void *p = plan->work[PIPE_P];
     weft_record_step(r, WEFT_STEP_PIPECG_END);
     weft_record_pass(r, "direction", PASS(CG_DIRECTION, p, preconditioned(plan, PIPE_U, PIPE_R)));
-    weft_record_product_and_dot(r, p, plan->work[PIPE_N], p, WEFT_STEP_CURVATURE);
+    weft_opening verdict =
+        weft_record_product_and_dot(r, p, plan->work[PIPE_N], p, WEFT_STEP_CURVATURE);
+    weft_record_pass(r, "scalars", (weft_pass){.opening = verdict});
 }
 
 /* BiCGStab. Y holds each preconditioned direction in turn, and s takes the place of r. */
@@ -174,15 +182,14 @@ static void start_bicgstab(const weft_recorder *r) {
 }
 
 /* v = A y, and alpha from its product with the shadow residual. */
-static void find_alpha(const weft_recorder *r, void *y) {
+static weft_opening find_alpha(const weft_recorder *r, void *y) {
     void *v = r->solver->plan.work[BI_V], *shadow = r->solver->plan.work[BI_SHADOW];
-    if (r->solver->parts == 1) {
-        weft_record_product_and_dot(r, y, v, shadow, WEFT_STEP_BICGSTAB_ALPHA);
-        return;
-    }
+    if (r->solver->parts == 1)
+        return weft_record_product_and_dot(r, y, v, shadow, WEFT_STEP_BICGSTAB_ALPHA);
     weft_record_product(r, 1, y, 0, v);
     weft_record_sums(r, "dot product",
                      with_step(PASS(COMPLEX_DOTS, shadow, v), WEFT_STEP_BICGSTAB_ALPHA), 3);
+    return (weft_opening){0};
 }
 
 static void iterate_bicgstab(const weft_recorder *r) {
@@ -192,8 +199,8 @@ static void iterate_bicgstab(const weft_recorder *r) {
     weft_record_pass(r, "direction",
                      PASS_FOR(r, BICGSTAB_DIRECTION, COMPLEX_DIRECTION, p, residual, v));
     void *y = weft_record_precond(r, p, work[BI_Y]);
-    find_alpha(r, y);
-    weft_record_pass(r, "first half", PASS_FOR(r, BICGSTAB_HALF, COMPLEX_HALF, residual, y, v));
+    weft_pass half = PASS_FOR(r, BICGSTAB_HALF, COMPLEX_HALF, residual, y, v);
+    weft_record_pass(r, "first half", with_opening(half, find_alpha(r, y)));
     y = weft_record_precond(r, residual, work[BI_Y]);
     weft_record_product(r, 1, y, 0, t);
     weft_pass dots = PASS_FOR(r, DOTS, COMPLEX_DOTS, t, residual);

@@ -53,11 +53,11 @@ INLINE int vectors_in_group(weft_pass_kind kind) {
 }
 
 /* How often the pass goes through its elements. */
-INLINE int groups_of(weft_pass_kind kind, const weft_pass *pass) {
+INLINE int groups_of(weft_pass_kind kind, const weft_pass *pass, const weft_krylov *s) {
     int size = vectors_in_group(kind);
     if (projects(kind))
-        return weft_sums_in_use(pass) / WEFT_GROUP;
-    return subtracts(kind) ? (pass->state->arnoldi.width + size - 1) / size : 1;
+        return weft_sums_in_use(pass, s) / WEFT_GROUP;
+    return subtracts(kind) ? (s->arnoldi.width + size - 1) / size : 1;
 }
 
 /* Past the basis a projection takes the vector itself, and a subtraction none of the last. */
@@ -73,8 +73,8 @@ INLINE void choose_basis(weft_pass_kind kind, const weft_krylov *s, int group, o
     }
 }
 
-INLINE void read_operands(weft_pass_kind kind, const weft_pass *pass, int group, operands *o) {
-    const weft_krylov *s = pass->state;
+INLINE void read_operands(weft_pass_kind kind, const weft_pass *pass, const weft_krylov *s,
+                          int group, operands *o) {
     for (int i = 0; i < WEFT_PASS_VECTORS; i++)
         o->v[i] = (real *)pass->v[i];
     o->x = (real *)s->x;

@@ -5,11 +5,13 @@
 #define WEFT_SOLVE_PASS_H
 
 #include "core/anywhere.h"
+#include "core/numbers.h"
 #include "device/device.h"
 #include "solve/state.h"
 
 enum {
     WEFT_PASS_VECTORS = 9,
+    WEFT_MOST_PARTS = 1024,   /* of an opening, or of a plain sum on a GPU */
     WEFT_PART_ALIGNMENT = 16, /* in words, so that no two tasks write to one cache line */
     WEFT_GROUP = 4 /* the most terms of an element, and so the real basis vectors taken together */
 };
@@ -83,6 +85,15 @@ typedef struct weft_sums {
     unsigned *arrivals; /* likewise */
 } weft_sums;
 
+/* A step before the pass, on a sum whose few parts a product has left. Every block of a GPU takes
+ * it for itself, which is quicker than a kernel for the sum. Of the kinds without terms, only STEP
+ * and BICGSTAB_HALF can have one. */
+typedef struct weft_opening {
+    weft_step step;
+    int count;
+    const double *parts;
+} weft_opening;
+
 typedef struct weft_pass {
     weft_pass_kind kind;
     weft_step step;
@@ -95,22 +106,24 @@ typedef struct weft_pass {
     bool is_second; /* it belongs to GMRES's second projection */
     weft_krylov *state;
     weft_sums sums;
+    weft_opening opening;
 } weft_pass;
 
-WEFT_ANYWHERE bool weft_pass_skips(const weft_pass *pass) {
-    return pass->state->stop || (pass->is_second && pass->state->arnoldi.skips_twice);
+/* In these `s` is the pass's state, or a block's copy of it. */
+WEFT_ANYWHERE bool weft_pass_skips(const weft_pass *pass, const weft_krylov *s) {
+    return s->stop || (pass->is_second && s->arnoldi.skips_twice);
 }
 
 /* A projection has room for a whole cycle, and uses as much as the basis has grown. */
-WEFT_ANYWHERE int weft_sums_in_use(const weft_pass *pass) {
-    int64_t grown =
-        pass->state->parts * (pass->state->steps + 1) / WEFT_GROUP * WEFT_GROUP + WEFT_GROUP;
+WEFT_ANYWHERE int weft_sums_in_use(const weft_pass *pass, const weft_krylov *s) {
+    int64_t grown = s->parts * (s->steps + 1) / WEFT_GROUP * WEFT_GROUP + WEFT_GROUP;
     return pass->sums.count > WEFT_GROUP ? (int)grown : pass->sums.count;
 }
 
 /* The most blocks or tasks that share a pass. */
 static inline int weft_pass_workers(const weft_device *device) {
-    return weft_is_gpu(device) ? 6 * device->multiprocessors : device->threads;
+    return weft_is_gpu(device) ? (int)weft_min(6 * device->multiprocessors, WEFT_MOST_PARTS)
+                               : device->threads;
 }
 
 typedef weft_status weft_pass_kernel(const weft_stream *stream, const weft_pass *pass);

@@ -22,7 +22,7 @@ typedef double chunk_terms[WEFT_GROUP][CHUNK];
 INLINE void run_chunk_of(weft_pass_kind kind, const weft_pass *pass, int group, int64_t first,
                          int count, chunk_terms given) {
     operands o;
-    read_operands(kind, pass, group, &o);
+    read_operands(kind, pass, pass->state, group, &o);
 #ifndef __clang__ /* which checks for overlap as it runs */
 #pragma GCC ivdep
 #endif
@@ -46,7 +46,6 @@ static void run_chunk(const weft_pass *pass, int group, int64_t first, int count
 
 /* Into one sum's words. */
 static void add_terms(int64_t *words, bool is_exact, double *given, int count) {
-
     if (is_exact)
         weft_exact_add(words, given, count);
     else
@@ -58,7 +57,8 @@ static void run_task(const void *argument, int64_t task) {
     const weft_pass *pass = j->pass;
     int64_t *words = (int64_t *)pass->sums.parts + task * j->task_words;
     int64_t chunks = weft_ceil_div(pass->count, CHUNK);
-    int groups = groups_of(pass->kind, pass), sums = (int)weft_min(pass->sums.count, WEFT_GROUP);
+    int groups = groups_of(pass->kind, pass, pass->state),
+        sums = (int)weft_min(pass->sums.count, WEFT_GROUP);
     int64_t each = pass->sums.is_exact ? WEFT_EXACT_WORDS : 1;
     _Alignas(64) chunk_terms given;
     memset(words, 0, (size_t)j->task_words * sizeof *words);
@@ -90,11 +90,21 @@ static void add_parts(const job *j) {
         weft_exact_carry((int64_t *)sums->words + i);
 }
 
+static void open_pass(const weft_opening *opening, weft_krylov *s) {
+    _Alignas(64) double parts[WEFT_MOST_PARTS]; /* with room to be padded */
+    memcpy(parts, opening->parts, (size_t)opening->count * sizeof *parts);
+    double sums[WEFT_GROUP] = {weft_plain_sum(parts, opening->count, false)};
+    weft_take_step(opening->step, s, sums);
+}
+
 weft_status WEFT_VARIANT(weft_pass)(const weft_stream *stream, const weft_pass *pass) {
-    if (weft_pass_skips(pass))
+    weft_krylov *s = pass->state;
+    if (pass->opening.step != WEFT_STEP_NONE && !weft_pass_skips(pass, s))
+        open_pass(&pass->opening, s);
+    if (weft_pass_skips(pass, s))
         return WEFT_OK;
     if (pass->kind != WEFT_PASS_STEP) {
-        int words = weft_sums_in_use(pass) * (pass->sums.is_exact ? WEFT_EXACT_WORDS : 1);
+        int words = weft_sums_in_use(pass, s) * (pass->sums.is_exact ? WEFT_EXACT_WORDS : 1);
         job j = {
             pass,
             weft_min(weft_ceil_div(pass->count, TASK_ELEMENTS), weft_pass_workers(stream->device)),
@@ -102,6 +112,7 @@ weft_status WEFT_VARIANT(weft_pass)(const weft_stream *stream, const weft_pass *
         weft_cpu_run(stream, j.tasks, run_task, &j);
         add_parts(&j);
     }
-    weft_conclude_pass(pass);
+    if (pass->step != WEFT_STEP_NONE)
+        weft_take_step(pass->step, s, weft_totals_of(pass, s));
     return WEFT_OK;
 }

@@ -1,5 +1,8 @@
 // Passes on the GPU, compiled for each precision. The block that ends last adds up the blocks'
 // parts in a fixed order and takes the step, so a pass is one kernel and nobody waits.
+//
+// A small pass lasts as long as its chain of dependent reads. So each block copies the scalars in
+// one read and steps on its copy, which the last block writes back.
 #include "core/numbers.h"
 #include "device/cuda/launch.cuh"
 #include "solve/steps.h"
@@ -26,24 +29,35 @@ __device__ int64_t grid_threads() {
     return static_cast<int64_t>(gridDim.x) * THREADS;
 }
 
-// The parts of sum s are parts[s * blocks] and the following.
-template <int TERMS>
-__device__ void store_parts(const weft_pass &pass, const double (&sums)[WEFT_GROUP], int group) {
+// Called by every thread. The first gets the block's sums.
+template <int TERMS> __device__ void add_over_block(double (&sums)[WEFT_GROUP]) {
     __shared__ double warp_sums[WEFT_GROUP][WARPS];
+    __syncthreads();
     for (int t = 0; t != TERMS; t++) {
-        double sum = warp_sum(sums[t]);
+        sums[t] = warp_sum(sums[t]);
         if (threadIdx.x % WARP == 0)
-            warp_sums[t][threadIdx.x / WARP] = sum;
+            warp_sums[t][threadIdx.x / WARP] = sums[t];
     }
     __syncthreads();
-    if (static_cast<int>(threadIdx.x) < min(TERMS, pass.sums.count)) {
-        double sum = 0;
-        for (int warp = 0; warp < WARPS; warp++)
-            sum += warp_sums[threadIdx.x][warp];
-        static_cast<double *>(
-            pass.sums.parts)[(group * WEFT_GROUP + threadIdx.x) * gridDim.x + blockIdx.x] = sum;
+    for (int t = 0; threadIdx.x == 0 && t != TERMS; t++)
+        for (int warp = 1; warp < WARPS; warp++)
+            sums[t] += warp_sums[t][warp];
+}
+
+// Where a block leaves its part of a plain sum.
+__device__ double *parts_of(const weft_pass &pass, int group, int term) {
+    return static_cast<double *>(pass.sums.parts) + (group * WEFT_GROUP + term) * gridDim.x;
+}
+
+// This thread's share of them, with all its reads in flight together.
+__device__ double add_parts(const double *parts, int count) {
+    double sum = 0;
+#pragma unroll
+    for (int first = 0; first < WEFT_MOST_PARTS; first += THREADS) {
+        int i = first + threadIdx.x;
+        sum += i < count ? __ldcg(parts + i) : 0;
     }
-    __syncthreads();
+    return sum;
 }
 
 // Called by every thread.
@@ -58,8 +72,11 @@ __device__ void add_plainly(const weft_pass &pass, const operands &o, int group)
         for (int t = 0; t != TERMS; t++)
             sums[t] += given[t];
     }
-    if (TERMS > 0 && pass.sums.count > 0)
-        store_parts<TERMS>(pass, sums, group);
+    if (TERMS == 0 || pass.sums.count == 0)
+        return;
+    add_over_block<TERMS>(sums);
+    for (int t = 0; threadIdx.x == 0 && t != TERMS; t++)
+        parts_of(pass, group, t)[blockIdx.x] = sums[t];
 }
 
 // Integers add up alike in any order.
@@ -128,32 +145,53 @@ __device__ void add_exactly(const weft_pass &pass, const operands &o, int group)
         atomicAdd(all + digit, own);
 }
 
-// The count wraps to 0, ready for the next pass.
+// The count wraps to 0, ready for the next pass. With the barriers, one thread's acquire and
+// release serve its whole block.
 __device__ bool arrives_last(unsigned *arrivals) {
-    __shared__ bool is_last;
-    __threadfence();
+    unsigned before = 0;
     __syncthreads();
-    if (threadIdx.x == 0)
-        is_last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;
-    __syncthreads();
-    __threadfence();
-    return is_last;
+    if (threadIdx.x == 0 && gridDim.x > 1)
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                     : "=r"(before)
+                     : "l"(arrivals), "r"(gridDim.x - 1)
+                     : "memory");
+    return __syncthreads_or(threadIdx.x == 0 && before == gridDim.x - 1);
 }
 
-__device__ void collect_plainly(const weft_sums &sums, int count) {
-    for (int sum = threadIdx.x / WARP; sum < count; sum += WARPS) {
-        const double *parts = static_cast<const double *>(sums.parts) + sum * gridDim.x;
-        double total = 0;
-#pragma unroll 8
-        for (unsigned block = threadIdx.x % WARP; block < gridDim.x; block += WARP)
-            total += __ldcg(parts + block);
-        total = warp_sum(total);
-        if (threadIdx.x % WARP == 0)
-            static_cast<double *>(sums.words)[sum] = total;
+// Not inlined, so that their registers do not count against the loop's.
+__device__ __noinline__ void take_step(weft_step step, weft_krylov *s, const double *sums) {
+    weft_take_step(step, s, sums);
+}
+
+__device__ __noinline__ void conclude(const weft_pass &pass, weft_krylov *s) {
+    take_step(pass.step, s, weft_totals_of(&pass, s));
+}
+
+// What a block keeps in shared memory.
+struct Scalars {
+    static constexpr unsigned WORDS = sizeof(weft_krylov) / sizeof(Word);
+    static_assert(WORDS <= THREADS, "a thread for each word");
+    union {
+        weft_krylov state;
+        Word words[WORDS];
+    };
+    double sums[WEFT_GROUP];
+};
+
+// Called by every thread.
+template <int TERMS> __device__ void collect_plainly(const weft_pass &pass, Scalars &own) {
+    int count = weft_sums_in_use(&pass, &own.state);
+    for (int group = 0; group * WEFT_GROUP < count; group++) {
+        double sums[WEFT_GROUP];
+        for (int t = 0; t != TERMS; t++)
+            sums[t] = add_parts(parts_of(pass, group, t), gridDim.x);
+        add_over_block<TERMS>(sums);
+        for (int t = 0; threadIdx.x == 0 && t != TERMS; t++)
+            own.sums[t] = static_cast<double *>(pass.sums.words)[group * WEFT_GROUP + t] = sums[t];
     }
 }
 
-// It leaves the parts zeroed.
+// Likewise. It leaves the parts zeroed.
 __device__ void collect_exactly(const weft_sums &sums, int count) {
     for (int i = threadIdx.x; i < count * WEFT_EXACT_WORDS; i += THREADS)
         static_cast<Word *>(sums.words)[i] =
@@ -161,49 +199,78 @@ __device__ void collect_exactly(const weft_sums &sums, int count) {
     __syncthreads();
     for (int sum = threadIdx.x; sum < count; sum += THREADS)
         weft_exact_carry(static_cast<int64_t *>(sums.words) + sum * WEFT_EXACT_WORDS);
+    __syncthreads();
 }
 
-// Not inlined, so that its registers do not count against the loop's.
-__device__ __noinline__ void conclude(const weft_pass &pass) {
-    weft_conclude_pass(&pass);
+// Called by every thread. Returns false if the pass is skipped whole.
+template <bool STEPS> __device__ bool open_pass(const weft_pass &pass, Scalars &own) {
+    const Word *words = reinterpret_cast<const Word *>(pass.state);
+    Word word = threadIdx.x < Scalars::WORDS ? words[threadIdx.x] : 0;
+    double sums[WEFT_GROUP] = {STEPS ? add_parts(pass.opening.parts, pass.opening.count) : 0};
+    if (threadIdx.x < Scalars::WORDS)
+        own.words[threadIdx.x] = word;
+    __syncthreads();
+    if (weft_pass_skips(&pass, &own.state))
+        return false;
+    if (!STEPS || pass.opening.step == WEFT_STEP_NONE)
+        return true;
+    add_over_block<1>(sums);
+    if (threadIdx.x == 0) {
+        own.sums[0] = sums[0];
+        take_step(pass.opening.step, &own.state, own.sums);
+    }
+    __syncthreads();
+    return true;
+}
+
+// Called by every thread of the last block.
+template <int TERMS, bool EXACT> __device__ void close_pass(const weft_pass &pass, Scalars &own) {
+    if constexpr (EXACT)
+        collect_exactly(pass.sums, weft_sums_in_use(&pass, &own.state));
+    else if constexpr (TERMS > 0)
+        collect_plainly<TERMS>(pass, own);
+    if (threadIdx.x != 0 || pass.step == WEFT_STEP_NONE)
+        return;
+    if (TERMS > 0 && !EXACT && pass.sums.count <= WEFT_GROUP)
+        take_step(pass.step, &own.state, own.sums);
+    else
+        conclude(pass, &own.state);
 }
 
 template <weft_pass_kind KIND, int TERMS, bool EXACT>
 __global__ void __launch_bounds__(THREADS, EXACT || KIND == WEFT_PASS_PIPECG ? 3 : 6)
     run_pass(const __grid_constant__ weft_pass pass) {
+    constexpr bool STEPS = TERMS > 0 || KIND == WEFT_PASS_STEP || KIND == WEFT_PASS_BICGSTAB_HALF;
+    __shared__ Scalars own;
     admit_next_kernel();
     wait_for_earlier_work();
-    if (weft_pass_skips(&pass))
+    if (!open_pass<STEPS>(pass, own))
         return;
-    for (int group = 0, groups = groups_of(KIND, &pass); group < groups; group++) {
+    bool runs = !weft_pass_skips(&pass, &own.state);
+    int groups = runs && KIND != WEFT_PASS_STEP ? groups_of(KIND, &pass, &own.state) : 0;
+    for (int group = 0; group < groups; group++) {
         operands o;
-        read_operands(KIND, &pass, group, &o);
+        read_operands(KIND, &pass, &own.state, group, &o);
         if constexpr (EXACT)
             add_exactly<KIND, TERMS>(pass, o, group);
         else
             add_plainly<KIND, TERMS>(pass, o, group);
     }
-    if constexpr (TERMS > 0) {
-        if (pass.sums.count == 0 || !arrives_last(pass.sums.arrivals))
-            return;
-        (EXACT ? collect_exactly : collect_plainly)(pass.sums, weft_sums_in_use(&pass));
-        __syncthreads();
-        if (threadIdx.x == 0)
-            conclude(pass);
-    }
-}
-
-__global__ void take_step(const __grid_constant__ weft_pass pass) {
-    admit_next_kernel();
-    wait_for_earlier_work();
-    if (!weft_pass_skips(&pass))
-        conclude(pass);
+    bool closes = pass.sums.count > 0 || pass.step != WEFT_STEP_NONE;
+    if (!STEPS || (!closes && pass.opening.step == WEFT_STEP_NONE) ||
+        !arrives_last(pass.sums.arrivals))
+        return;
+    if (runs && closes)
+        close_pass<TERMS, EXACT>(pass, own);
+    __syncthreads();
+    if (threadIdx.x < Scalars::WORDS)
+        reinterpret_cast<Word *>(pass.state)[threadIdx.x] = own.words[threadIdx.x];
 }
 
 template <weft_pass_kind KIND, int TERMS>
 weft_status launch_kind(const weft_stream *stream, const weft_pass &pass) {
-    // A rank without rows still owes its sums. A product's few parts are quickest in one block.
-    int64_t wanted = weft_ceil_div(pass.count, KIND == WEFT_PASS_DOT_PARTS ? 8 * THREADS : THREADS);
+    // A rank without rows still owes its sums.
+    int64_t wanted = weft_ceil_div(pass.count, THREADS);
     Grid grid = {weft_max(1, weft_min(wanted, weft_pass_workers(stream->device))), THREADS};
     if (pass.sums.is_exact && pass.sums.count > 0)
         return launch(stream, grid, run_pass<KIND, TERMS, (TERMS > 0)>, pass);
@@ -220,6 +287,6 @@ weft_status LAUNCH_PASS(const weft_stream *stream, const weft_pass *pass) {
     switch (pass->kind) {
         WEFT_PASS_KINDS(LAUNCH_KIND)
     default:
-        return launch(stream, {1, 1}, take_step, *pass);
+        return launch(stream, {1, THREADS}, run_pass<WEFT_PASS_STEP, 0, false>, *pass);
     }
 }

@@ -180,17 +180,21 @@ void weft_record_product(const weft_recorder *r, double alpha, void *x, double b
 }
 
 /* The product's own parts of the dot depend on its blocks, so exact sums take a pass. */
-void weft_record_product_and_dot(const weft_recorder *r, void *x, void *y, void *with,
-                                 weft_step step) {
+weft_opening weft_record_product_and_dot(const weft_recorder *r, void *x, void *y, void *with,
+                                         weft_step step) {
     weft_solver *s = r->solver;
     if (!s->plan.dot_parts) {
         weft_record_product(r, 1, x, 0, y);
         weft_record_sums(r, "dot product", (weft_pass){WEFT_PASS_DOTS, step, .v = {y, with}}, 1);
-        return;
+        return (weft_opening){0};
     }
     weft_epilogue epilogue = {
         y, 1, 0, .skip = &s->state->stop, .dot_parts = s->plan.dot_parts, .dot_with = with};
     note(r, weft_matrix_record(r->graph, s->matrix, x, &epilogue));
+    int64_t parts = weft_matrix_dot_parts(s->matrix);
+    if (s->ctx->ranks == 1 && parts <= WEFT_MOST_PARTS)
+        return (weft_opening){step, (int)parts, s->plan.dot_parts};
     weft_record_sums(r, "dot product",
                      (weft_pass){WEFT_PASS_DOT_PARTS, step, .v = {s->plan.dot_parts}}, 1);
+    return (weft_opening){0};
 }

@@ -180,9 +180,9 @@ void weft_record_reduction(const weft_recorder *r, int count);
 void weft_record_conclusion(const weft_recorder *r, weft_pass pass, int count);
 /* y = alpha A x + beta y */
 void weft_record_product(const weft_recorder *r, double alpha, void *x, double beta, void *y);
-/* y = A x, and a step on its product with a vector. */
-void weft_record_product_and_dot(const weft_recorder *r, void *x, void *y, void *with,
-                                 weft_step step);
+/* y = A x, and a step on its product with a vector. The next pass must open with the result. */
+weft_opening weft_record_product_and_dot(const weft_recorder *r, void *x, void *y, void *with,
+                                         weft_step step);
 void weft_record_callback(const weft_recorder *r, bool is_operator, void *x, void *y);
 void weft_record_factors(const weft_recorder *r, void *x, void *y);
 /* Outside a graph. */

@@ -236,14 +236,13 @@ WEFT_ANYWHERE void weft_take_step(weft_step step, weft_krylov *s, const double *
 }
 
 /* Once the pass's words hold the sums of all ranks. */
-WEFT_ANYWHERE void weft_conclude_pass(const weft_pass *pass) {
+WEFT_ANYWHERE const double *weft_totals_of(const weft_pass *pass, const weft_krylov *s) {
     const weft_sums *sums = &pass->sums;
-    if (pass->step == WEFT_STEP_NONE)
-        return;
-    for (int i = 0; sums->is_exact && i < weft_sums_in_use(pass); i++)
+    if (!sums->is_exact)
+        return (const double *)sums->words;
+    for (int i = 0; i < weft_sums_in_use(pass, s); i++)
         sums->values[i] = weft_exact_value((int64_t *)sums->words + (int64_t)i * WEFT_EXACT_WORDS);
-    weft_take_step(pass->step, pass->state,
-                   sums->is_exact ? sums->values : (const double *)sums->words);
+    return sums->values;
 }
 
 #endif
