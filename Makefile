@@ -2,10 +2,11 @@
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 MPIRUN ?= mpirun
+TOOLS ?= $(CURDIR)/build/python-tools
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test packages lint format clean
+.PHONY: all demo test packages python-tools install lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -20,15 +21,22 @@ demo: packages
 	$(MPI_ENVIRONMENT) $(MPIRUN) -n 2 $(BUILD)/weft spmv grid7:100 --compare-modes
 	$(MPI_ENVIRONMENT) $(MPIRUN) -n 2 $(BUILD)/weft solve grid7:60
 
-test: packages
+test: packages python-tools
 	$(MAKE) all
-	ctest --test-dir $(BUILD) --output-on-failure $(CTEST_FLAGS)
+	PATH="$(TOOLS)/bin:$$PATH" ctest --test-dir $(BUILD) --output-on-failure $(CTEST_FLAGS)
 
 packages:
 	@scripts/install-packages
 
-lint: all
-	scripts/lint $(BUILD)
+# Without these the Python tests are skipped.
+python-tools: packages
+	-@scripts/python-tools "$(TOOLS)"
+
+install: all
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+
+lint: all python-tools
+	PATH="$(TOOLS)/bin:$$PATH" scripts/lint $(BUILD)
 
 format:
 	git ls-files -co --exclude-standard '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format -i

@@ -7,6 +7,7 @@
 int run_gemm(job *j, int argc, char **argv);
 int run_info(job *j, int argc, char **argv);
 int run_schedule(job *j, int argc, char **argv);
+int run_selftest(job *j, int argc, char **argv);
 int run_solve(job *j, int argc, char **argv);
 int run_spmv(job *j, int argc, char **argv);
 int run_stencil(job *j, int argc, char **argv);

@@ -11,6 +11,7 @@ static const struct {
     {"gemm", "multiply two dense matrices, check the result and time it", run_gemm},
     {"info", "show the version, the devices and the MPI in use", run_info},
     {"schedule", "assign the tasks of a task graph to streams", run_schedule},
+    {"selftest", "check each transport and operator on this machine", run_selftest},
     {"solve", "solve a sparse linear system", run_solve},
     {"spmv", "multiply a sparse matrix by a vector, check the result and time it", run_spmv},
     {"stencil", "apply an ICON stencil on a grid, check the result and time it", run_stencil},

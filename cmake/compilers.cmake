@@ -6,6 +6,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 
+# A project that fetches Weft and names no build type still wants it fast.
+add_compile_options("$<$<CONFIG:>:-O3>")
+
 add_compile_definitions(_GNU_SOURCE)
 if(WEFT_WITH_MPI)
   add_compile_definitions(WEFT_WITH_MPI)
@@ -19,8 +22,10 @@ endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wvla>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall>")
 if(WEFT_WERROR)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>"
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Werror>"
+                      "$<$<COMPILE_LANGUAGE:C>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
 # Not Hopper's own kernels, whose build checks what the optimiser made of them.

@@ -1,4 +1,4 @@
-# Sets WEFT_WITH_MPI, WEFT_WITH_CUDA and WEFT_WITH_NETCDF.
+# Sets WEFT_WITH_MPI, WEFT_WITH_CUDA, WEFT_WITH_NETCDF and WEFT_WITH_FORTRAN.
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 
@@ -7,6 +7,15 @@ if(WEFT_MPI)
   find_package(MPI 3.1 COMPONENTS C)
   if(MPI_C_FOUND)
     set(WEFT_WITH_MPI ON)
+    include(CheckSymbolExists)
+    set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+    check_symbol_exists(OPEN_MPI mpi.h WEFT_MPI_IS_OPEN_MPI)
+    unset(CMAKE_REQUIRED_LIBRARIES)
+    # For weft_mpi.h, which also has no use for MPI's old C++ classes.
+    set(WEFT_MPI_DEFINITIONS WEFT_FOR_OTHER_MPI MPICH_SKIP_MPICXX)
+    if(WEFT_MPI_IS_OPEN_MPI)
+      set(WEFT_MPI_DEFINITIONS WEFT_FOR_OPEN_MPI OMPI_SKIP_MPICXX)
+    endif()
   elseif(NOT WEFT_MPI STREQUAL "AUTO")
     message(FATAL_ERROR "WEFT_MPI is ON, but no MPI 3.1 was found")
   endif()
@@ -59,4 +68,19 @@ if(WEFT_NETCDF)
   endif()
 endif()
 
-message(STATUS "Weft: MPI ${WEFT_WITH_MPI}, CUDA ${WEFT_WITH_CUDA}, netCDF ${WEFT_WITH_NETCDF}")
+# Within another project, only if that has Fortran itself.
+set(WEFT_WITH_FORTRAN OFF)
+if(WEFT_FORTRAN STREQUAL "AUTO" AND PROJECT_IS_TOP_LEVEL)
+  include(CheckLanguage)
+  check_language(Fortran)
+endif()
+if(WEFT_FORTRAN AND (CMAKE_Fortran_COMPILER OR NOT WEFT_FORTRAN STREQUAL "AUTO"))
+  enable_language(Fortran)
+  set(WEFT_WITH_FORTRAN ON)
+  if(WEFT_WITH_MPI AND WEFT_TESTS)
+    find_package(MPI QUIET COMPONENTS Fortran)
+  endif()
+endif()
+
+message(STATUS "Weft: MPI ${WEFT_WITH_MPI}, CUDA ${WEFT_WITH_CUDA}, netCDF ${WEFT_WITH_NETCDF}, "
+  "Fortran ${WEFT_WITH_FORTRAN}")

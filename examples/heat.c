@@ -119,7 +119,11 @@ int main(int argc, char **argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     model m = {.info = WEFT_CONTEXT_INFO_INIT,
                .halo = {sizeof m.halo, 3, {0, 0, 0}, {1, 1, 1}, 0, {1, 1, 1}}};
-    check(weft_context_create_mpi(MPI_COMM_WORLD, NULL, &m.ctx));
+    weft_context_options options = WEFT_CONTEXT_OPTIONS_INIT;
+#ifndef WEFT_WITH_CUDA /* and so without heat_kernels.cu */
+    options.device = WEFT_DEVICE_CPU;
+#endif
+    check(weft_context_create_mpi(MPI_COMM_WORLD, &options, &m.ctx));
     check(weft_context_get_info(m.ctx, &m.info));
     MPI_Dims_create(m.info.ranks, 3, m.halo.ranks);
     check(weft_malloc(m.ctx, sizeof(double[SIDE][SIDE][SIDE]), &m.u));

@@ -1,5 +1,5 @@
 # weft_internal is the library with its private symbols, for the tests. weft is what users link.
-add_library(weft_internal STATIC)
+add_library(weft_internal STATIC EXCLUDE_FROM_ALL)
 add_library(weft SHARED)
 add_library(weft::weft ALIAS weft)
 
@@ -51,7 +51,9 @@ weft_add_objects(weft_objects
 if(WEFT_WITH_MPI)
   target_sources(weft_objects PRIVATE comm/mpi/datatype.c comm/mpi/mail.c comm/mpi/wire.c)
   target_link_libraries(weft_needs INTERFACE MPI::MPI_C)
-  target_link_libraries(weft PUBLIC MPI::MPI_C)
+  # The installed package finds MPI for whichever language its user has.
+  target_link_libraries(weft PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>)
+  target_compile_definitions(weft INTERFACE ${WEFT_MPI_DEFINITIONS})
 endif()
 
 if(WEFT_WITH_NETCDF)
@@ -112,6 +114,9 @@ set_source_files_properties(solve/pass_cuda.cu PROPERTIES COMPILE_OPTIONS -fmad=
 
 target_link_libraries(weft_internal PUBLIC weft_needs)
 target_link_libraries(weft PRIVATE weft_needs)
-target_include_directories(weft PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(weft PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# A wheel cannot hold links.
+if(NOT SKBUILD)
+  set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+endif()

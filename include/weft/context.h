@@ -65,6 +65,11 @@ typedef struct weft_context_info {
  * This and every later call on a GPU context makes its GPU the thread's current one. */
 WEFT_API weft_status weft_context_create(const weft_context_options *options, weft_context **ctx);
 
+/* Collective. As weft_context_create_mpi of weft_mpi.h, for other languages: `comm` is the integer
+ * that Fortran has for a communicator, and that MPI_Comm_c2f gives. */
+WEFT_API weft_status weft_context_create_fortran(int comm, const weft_context_options *options,
+                                                 weft_context **ctx);
+
 /* Collective. Call it after destroying the context's plans. Accepts null; clears the handle. */
 WEFT_API void weft_context_destroy(weft_context **ctx);
 

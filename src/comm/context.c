@@ -116,6 +116,16 @@ weft_status weft_context_create(const weft_context_options *options, weft_contex
     return weft_context_open(NULL, options, ctx);
 }
 
+#ifndef WEFT_WITH_MPI
+weft_status weft_context_create_fortran(int comm, const weft_context_options *options,
+                                        weft_context **ctx) {
+    (void)comm, (void)options;
+    if (ctx)
+        *ctx = NULL;
+    return WEFT_FAIL(WEFT_ERR_MPI, "this Weft was built without MPI, so it takes no communicator");
+}
+#endif
+
 void weft_context_destroy(weft_context **ctx) {
     if (!ctx || !*ctx)
         return;

@@ -209,7 +209,11 @@ static weft_status join(MPI_Comm comm, mpi_wire *wire) {
 static weft_status check_communicator(MPI_Comm comm) {
     int between_groups;
     if (!weft_mpi_is_running())
-        return WEFT_FAIL(WEFT_ERR_MPI, "MPI is not running: call MPI_Init first");
+        return WEFT_FAIL(
+            WEFT_ERR_MPI,
+            "MPI is not running: call MPI_Init first, in the MPI library that Weft was built with");
+    if (!comm)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the handle is no communicator");
     if (comm == MPI_COMM_NULL)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the communicator is MPI_COMM_NULL");
     WEFT_TRY(MPI_CHECKED(MPI_Comm_test_inter, comm, &between_groups));
@@ -240,4 +244,10 @@ weft_status weft_context_create_mpi(MPI_Comm comm, const weft_context_options *o
         return weft_context_open(&wire->base, options, ctx);
     close_wire(&wire->base);
     return status;
+}
+
+weft_status weft_context_create_fortran(int comm, const weft_context_options *options,
+                                        weft_context **ctx) {
+    return weft_context_create_mpi(weft_mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL,
+                                   options, ctx);
 }

@@ -1,0 +1,20 @@
+# Users get the three modules as one file, which any compiler takes in one command.
+set(parts weft_api.f90 weft_sections.f90 weft.f90)
+set(whole ${CMAKE_CURRENT_BINARY_DIR}/weft.f90)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+set(text "")
+foreach(part IN LISTS parts)
+  file(READ ${part} content)
+  string(APPEND text "${content}")
+endforeach()
+file(CONFIGURE OUTPUT ${whole} CONTENT "@text@" @ONLY)
+set(WEFT_FORTRAN_SOURCE ${whole} PARENT_SCOPE)
+
+if(WEFT_WITH_FORTRAN)
+  add_library(weft_fortran STATIC ${whole})
+  add_library(weft::fortran ALIAS weft_fortran)
+  set_target_properties(weft_fortran PROPERTIES
+    Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/modules
+    INTERFACE_INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/modules)
+  target_link_libraries(weft_fortran PUBLIC weft)
+endif()

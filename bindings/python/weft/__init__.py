@@ -1,0 +1,41 @@
+"""Sparse products and solves, halo exchanges, mesh stencils and dense products.
+
+They run on NumPy, CuPy and PyTorch arrays, in one process or on the ranks of an mpi4py
+communicator. docs/python.md is the guide.
+"""
+
+from . import _api
+from ._context import Context, context, synchronize
+from ._errors import ArgumentError, DTypeError, Error, FileError, NotConverged, OutOfMemory
+from ._exchange import Exchange, ghosts, halo
+from ._gemm import gemm
+from ._grid import Grid
+from ._matrix import Matrix, read
+from ._solve import Result, Solver, solve
+from ._stencil import Stencil, StencilPlan
+
+__version__: str = _api.weft_version().decode()
+
+__all__ = [
+    "ArgumentError",
+    "Context",
+    "DTypeError",
+    "Error",
+    "Exchange",
+    "FileError",
+    "Grid",
+    "Matrix",
+    "NotConverged",
+    "OutOfMemory",
+    "Result",
+    "Solver",
+    "Stencil",
+    "StencilPlan",
+    "context",
+    "gemm",
+    "ghosts",
+    "halo",
+    "read",
+    "solve",
+    "synchronize",
+]

@@ -1,0 +1,89 @@
+"""ICON's triangular grids."""
+
+import ctypes
+import os
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
+
+from . import _api
+from ._context import Handle, context
+from ._errors import check, number_of, or_else
+
+POINTS = ["vertices", "edges", "cells"]
+
+# With the points that have a row in each.
+_TABLES = {
+    name: points
+    for points, names in {
+        "vertices": "v2e rbf_coeff_1 rbf_coeff_2 dual_area edge_orientation vertex_coordinates",
+        "edges": "e2c2v e2c primal_normal_vert_v1 primal_normal_vert_v2 inv_vert_vert_length "
+        "inv_primal_edge_length edge_length dual_edge_length edge_system_orientation "
+        "edge_coordinates",
+        "cells": "c2e c2v cell_area orientation_of_normal cell_coordinates",
+    }.items()
+    for name in names.split()
+}
+
+
+def _copy(address: int, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    array = numpy.empty(shape, dtype)
+    ctypes.memmove(array.ctypes.data, address, array.nbytes)
+    return array
+
+
+class Grid:
+    """An ICON grid file, "torus:NXxNY" or "icosahedron:RnBk", split over the ranks of `comm`.
+
+    The counts are by "vertices", "edges" and "cells". A rank's owned points come first, and then
+    its halo. `renumber` orders them for speed, and not as the file does.
+    """
+
+    points: dict[str, int]  # on this rank, with its halo
+    owned: dict[str, int]
+    total: dict[str, int]
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        *,
+        renumber: bool = False,
+        halo: int | None = None,
+        device: str = "auto",
+        comm: Any = None,
+        threads: int | None = None,
+    ) -> None:
+        self.context = where = context(device, comm, threads)
+        load = _api.weft_grid_load
+        with or_else(lambda: load(where._handle, None, None, None)):
+            options = _api.weft_grid_options(renumber=bool(renumber), halo=halo)
+            path = os.fsencode(source)
+        self._handle = Handle(where, load, _api.weft_grid_destroy, where._handle, path, options)
+        self._info = info = _api.weft_grid_info()
+        check(_api.weft_grid_get_info(self._handle.pointer, info))
+        self.points, self.owned, self.total = (
+            dict(zip(POINTS, counts, strict=True))
+            for counts in (info.points, info.owned, info.total)
+        )
+
+    def __repr__(self) -> str:
+        return f"<weft.Grid of {self.total['cells']} cells, on {self.context.device}>"
+
+    def global_indices(self, points: str) -> NDArray[numpy.int64]:
+        """Of this rank's points, in the source's numbering, from 0."""
+        address = self._info.global_indices[number_of("points", points, POINTS)]
+        return _copy(address, (self.points[points],), numpy.int64)
+
+    def table(self, name: str) -> NDArray[Any]:
+        """A copy of one such as "cell_area" or "e2c", with a row for each point.
+
+        A neighbour is negative where it is missing, or not on this rank.
+        """
+        number_of("the table", name, list(_TABLES))
+        table = _api.weft_table()
+        number = getattr(_api, f"WEFT_{name.upper()}")
+        self.context._call(_api.weft_grid_get_table, self._handle.pointer, number, table)
+        slots = (table.point_stride,) if table.point_stride > 1 else ()
+        dtype = numpy.int32 if table.type == _api.WEFT_I32 else numpy.float64
+        return _copy(table.entries, (self.points[_TABLES[name]], *slots), dtype)

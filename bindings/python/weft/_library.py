@@ -1,0 +1,32 @@
+"""Loads the library. ctypes releases the interpreter's lock for the length of each call."""
+
+import ctypes
+import os
+from typing import Any, ClassVar
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "lib")
+_weft = ctypes.CDLL(os.path.join(_FOLDER, "libweft.so"))
+interrupt = ctypes.CDLL(os.path.join(_FOLDER, "libweft_interrupt.so"))
+
+
+def declare(name: str, result: Any, *arguments: Any, library: ctypes.CDLL = _weft) -> Any:
+    function = getattr(library, name)
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+class Struct(ctypes.Structure):
+    """Starts as its _INIT macro does, and passes as a pointer."""
+
+    defaults: ClassVar[dict[str, Any]]
+
+    def __init__(self, **members: Any) -> None:
+        given = {name: value for name, value in members.items() if value is not None}
+        super().__init__(**(self.defaults | given))
+        for name, value in given.items():
+            if isinstance(value, int) and (getattr(self, name) or 0) != value:
+                raise OverflowError(f"{name} is {value}, which is out of range")
+
+    @property
+    def _as_parameter_(self) -> Any:
+        return ctypes.byref(self)

@@ -1,0 +1,251 @@
+"""Sparse matrices and their products."""
+
+import os
+from typing import Any
+
+import numpy
+
+from . import _api
+from ._arrays import (
+    HOST,
+    NUMPY,
+    TYPE_NAMES,
+    Array,
+    Family,
+    dense,
+    require,
+    require_dense_output,
+    signature,
+    type_among,
+    type_named,
+)
+from ._context import Context, Handle, context
+from ._errors import ArgumentError, DTypeError, check, names_of, number_of, or_else, text
+
+_VALUES = _api.WEFT_F64, _api.WEFT_F32, _api.WEFT_C128, _api.WEFT_C64
+_INDICES = _api.WEFT_I32, _api.WEFT_I64
+
+
+def _options(format: str, mode: str, reproducible: bool) -> _api.weft_matrix_options:
+    return _api.weft_matrix_options(
+        format=number_of("format", format, names_of(_api.weft_format_name)),
+        mode=number_of("mode", mode, names_of(_api.weft_mode_name)),
+        reproducible=bool(reproducible),
+    )
+
+
+def _plan(where: Context, csr: Any, options: Any) -> Handle:
+    create, destroy = _api.weft_matrix_from_csr, _api.weft_matrix_destroy
+    return Handle(where, create, destroy, where._handle, csr, options)
+
+
+def _describe(where: Context, matrix: Any) -> tuple[_api.weft_csr, Family, list[Array]]:
+    """Also gives the arrays that the description points to."""
+    if not hasattr(matrix, "tocsr") or len(matrix.shape) != 2:
+        raise DTypeError(
+            f"the matrix is a {type(matrix).__name__}, but must be a sparse one of SciPy or CuPy, "
+            "with two dimensions"
+        )
+    rows = matrix.tocsr()
+    values = rows.data.astype(numpy.float64) if rows.dtype.kind in "biu" else rows.data
+    family, _ = where._locate("the matrix", values)
+    arrays = [dense(family, each) for each in (rows.indptr, rows.indices, values)]
+    if len(rows.indptr) != rows.shape[0] + 1 or rows.indptr[-1] > min(map(len, arrays[1:])):
+        raise ArgumentError("the matrix's indptr does not fit its shape, indices and data")
+    csr = _api.weft_csr(
+        rows=rows.shape[0],
+        cols=rows.shape[1],
+        start_type=type_among("the matrix's indptr", arrays[0], *_INDICES),
+        index_type=type_among("the matrix's indices", arrays[1], *_INDICES),
+        value_type=type_among("the matrix", values, *_VALUES),
+    )
+    csr.row_start, csr.columns, csr.values = map(family.address, arrays)
+    return csr, family, arrays
+
+
+class Matrix:
+    """A sparse matrix of SciPy or CuPy, planned once for products. It keeps a copy of its own.
+
+    With `comm`, each rank gives its own rows, which follow those of the rank before, and every call
+    is collective. A rank's x is then x[A.cols], and its y is y[A.rows].
+    """
+
+    shape: tuple[int, int]  # of the whole matrix
+    dtype: numpy.dtype[Any]
+    nnz: int  # likewise, with repeated entries counted once
+    rows: slice  # of this rank
+    cols: slice
+    description: str  # of the layout, kernel and transport
+    context: Context
+
+    ndim = 2
+    __array_ufunc__ = None  # so that NumPy leaves `x @ A` to us
+
+    def __init__(
+        self,
+        matrix: Any,
+        *,
+        device: str = "auto",
+        comm: Any = None,
+        threads: int | None = None,
+        format: str = "auto",
+        mode: str = "auto",
+        reproducible: bool = False,
+    ) -> None:
+        where = context(device, comm, threads)
+        with or_else(lambda: _api.weft_matrix_from_csr(where._handle, None, None, None)):
+            options = _options(format, mode, reproducible)
+            csr, family, arrays = _describe(where, matrix)
+        with where._lock:
+            if family.gpu(arrays[0]) != HOST:
+                where._follow(family, *arrays)
+            self._adopt(where, _plan(where, csr, options), csr.value_type, int(arrays[0][-1]))
+
+    def _adopt(self, where: Context, handle: Handle, kind: int, given: int | None) -> None:
+        self.context, self._handle, self._type, self._given = where, handle, kind, given
+        self._transposes: dict[bool, Matrix] = {}
+        self._checked: dict[object, tuple[Family, int]] = {}  # vectors that need no copy
+        self._origin: tuple[bool, Handle, int | None] | None = None
+        info = _api.weft_matrix_info()
+        check(_api.weft_matrix_get_info(handle.pointer, info))
+        self.shape, self.nnz = (info.rows, info.cols), info.entries
+        self.dtype, self.description = NUMPY.dtypes[kind], text(info.description)
+        self.rows = slice(info.first_row, info.first_row + info.local_rows)
+        self.cols = slice(info.first_col, info.first_col + info.local_cols)
+        self._x_shape, self._y_shape = (info.local_cols,), (info.local_rows,)
+
+    def __repr__(self) -> str:
+        return (
+            f"<weft.Matrix {self.shape[0]} x {self.shape[1]} of {TYPE_NAMES[self._type]}, "
+            f"{self.nnz} entries, on {self.context.device}>"
+        )
+
+    def _transpose(self, conjugate: bool) -> "Matrix":
+        conjugate &= self.dtype.kind == "c"
+        if conjugate in self._transposes:
+            return self._transposes[conjugate]
+        other = Matrix.__new__(Matrix)
+        if self._origin and self._origin[0] == conjugate:
+            other._adopt(self.context, self._origin[1], self._type, self._origin[2])
+            return other
+        arguments = _api.weft_matrix_transpose, None, self._handle.pointer, conjugate
+        other._adopt(
+            self.context, Handle(self.context, *arguments, needs=self._handle), self._type, None
+        )
+        other._origin = conjugate, self._handle, self._given
+        return self._transposes.setdefault(conjugate, other)
+
+    @property
+    def T(self) -> "Matrix":
+        """The transpose. Its first use plans it, and it follows set_values."""
+        return self._transpose(False)
+
+    @property
+    def H(self) -> "Matrix":
+        """The conjugate transpose, likewise."""
+        return self._transpose(True)
+
+    def set_values(self, values: Array) -> None:
+        """Replaces the values without planning again. They lie as in matrix.tocsr().data."""
+        where, function = self.context, _api.weft_matrix_set_values
+        with where._lock:
+            with or_else(lambda: function(self._handle.pointer, None)):
+                if self._given is None:
+                    raise ArgumentError("a transpose takes its values from its matrix")
+                family, gpu = where._locate("values", values)
+                require("values", values, self._type, (self._given,), family, gpu)
+                values = dense(family, values)
+            if gpu != HOST:
+                where._follow(family, values)
+            check(function(self._handle.pointer, family.address(values)))
+
+    def _operands(self, x: Array, out: Array) -> tuple[Family, int, Array]:
+        """Also gives x without gaps; if it has columns, with those as rows."""
+        family, gpu = self.context._locate("x", x)
+        columns = (x.shape[1],) if x.ndim > 1 else ()
+        require("x", x, self._type, self._x_shape + columns, family, gpu)
+        if out is not None:
+            require("out", out, self._type, self._y_shape + columns, family, gpu)
+            name = "each column of out" if columns else "out"
+            require_dense_output(name, family, out.T if columns else out)
+        rows = dense(family, x.T if columns else x)
+        if rows is x and not columns:
+            self._checked[signature(x), signature(out)] = family, gpu
+        return family, gpu, rows
+
+    def multiply(self, x: Array, out: Array = None, *, alpha: float = 1, beta: float = 0) -> Array:
+        """Returns out = alpha A x + beta out, for a vector or for each column of a matrix."""
+        function, pointer = _api.weft_matrix_multiply, self._handle.pointer
+        with self.context._lock:
+            try:  # as or_else does, which is too slow here
+                alpha, beta = float(alpha), float(beta)
+                if out is None and beta:
+                    raise ArgumentError("beta is not 0, but there is no `out` to multiply by it")
+                known = self._checked.get((signature(x), signature(out)))
+                family, gpu, rows = (*known, x) if known else self._operands(x, out)
+                shape = self._y_shape if known else (*rows.shape[:-1], *self._y_shape)
+                y = family.empty(x, shape, self._type) if out is None else out
+            except Exception:
+                for _ in range(x.shape[1] if getattr(x, "ndim", 1) > 1 else 1):
+                    function(pointer, 1, None, 0, None)
+                raise
+            if gpu != HOST:
+                self.context._follow(family, rows, rows if out is None else out)
+            if len(shape) == 1:
+                check(function(pointer, alpha, family.address(rows), beta, family.address(y)))
+                return y
+            statuses = [
+                function(pointer, alpha, family.address(one), beta, family.address(result))
+                for one, result in zip(rows, y if out is None else y.T, strict=True)
+            ]
+            check(max(statuses, default=0))
+            return y.T if out is None else y
+
+    __matmul__ = multiply
+
+    def __rmatmul__(self, x: Array) -> Array:
+        return self.T.multiply(x.T).T if getattr(x, "ndim", 1) > 1 else self.T.multiply(x)
+
+    def matvec(self, x: Any) -> Array:
+        """For SciPy's LinearOperator. It converts x to the matrix's precision, as SciPy expects."""
+        x = numpy.asarray(x)
+        if x.dtype.kind == "c" and self.dtype.kind != "c":
+            return self.matvec(x.real) + 1j * self.matvec(x.imag)
+        return self.multiply(x.astype(self.dtype, copy=False))
+
+    def rmatvec(self, x: Any) -> Array:
+        return self.H.matvec(x)
+
+    matmat, rmatmat = matvec, rmatvec
+
+
+def read(
+    source: str | os.PathLike[str],
+    dtype: Any = None,
+    *,
+    device: str = "auto",
+    comm: Any = None,
+    threads: int | None = None,
+    format: str = "auto",
+    mode: str = "auto",
+    reproducible: bool = False,
+) -> Matrix:
+    """Reads a Matrix Market file, or generates a matrix such as "grid7:100".
+
+    By default it is float64 or complex128, as the file is. With `comm`, the ranks share its rows.
+    """
+    where, csr = context(device, comm, threads), _api.weft_csr()
+    load = _api.weft_csr_load_as_stored if dtype is None else _api.weft_csr_load
+    with or_else(lambda: load(where._handle, None, _api.WEFT_F64, None)):
+        kind = _api.WEFT_F64 if dtype is None else type_named(dtype, *_VALUES)
+        options, path = _options(format, mode, reproducible), os.fsencode(source)
+    matrix = Matrix.__new__(Matrix)
+    try:
+        where._call(load, where._handle, path, kind, csr)
+        handle = _plan(where, csr, options)
+    finally:
+        _api.weft_csr_free(csr)
+    info = _api.weft_matrix_info()
+    check(_api.weft_matrix_get_info(handle.pointer, info))
+    matrix._adopt(where, handle, csr.value_type, info.local_entries)
+    return matrix

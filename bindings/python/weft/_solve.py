@@ -1,0 +1,169 @@
+"""Krylov solves."""
+
+import ctypes
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from . import _api, _library
+from ._arrays import HOST, Array, dense, require
+from ._context import Handle
+from ._errors import DTypeError, NotConverged, check, names_of, number_of, or_else, text
+from ._matrix import Matrix
+
+Monitor: TypeAlias = Callable[[int, float], object]
+
+_solve_until_interrupt = _library.declare(
+    "weft_solve_until_interrupt", ctypes.c_int, *[ctypes.c_void_p] * 5, library=_library.interrupt
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a solve ended; the same on all ranks."""
+
+    reason: str  # "converged", or another of docs/solvers.md
+    iterations: int
+    residual: float  # |b - A x| / |b|, computed afresh
+    tolerance: float
+    row: int | None  # that caused the ending
+
+
+class _Watcher:
+    """A monitor as a C callback. Its exception stops the solve, and is raised afterwards."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        failures: list[BaseException] = []
+
+        def call(iteration: int, residual: float, _user: object) -> bool:
+            try:
+                return bool(failures or monitor(iteration, residual))
+            except BaseException as failure:
+                failures.append(failure)
+                return True
+
+        self.failures, self.callback = failures, _api.weft_monitor_fn(call)
+
+
+class Solver:
+    """A method and a preconditioner, planned once for a matrix and whatever values it gets.
+
+    `method` is auto, cg, pipecg, bicgstab or gmres, and `precond` is auto, none, jacobi,
+    block-jacobi, chebyshev or ilu.
+    """
+
+    result: Result | None = None  # of the last solve
+
+    def __init__(
+        self,
+        matrix: Matrix,
+        *,
+        method: str = "auto",
+        precond: str = "auto",
+        restart: int | None = None,
+        block_size: int | None = None,
+        degree: int | None = None,
+    ) -> None:
+        if not isinstance(matrix, Matrix):
+            raise DTypeError(f"the matrix is a {type(matrix).__name__}, not a weft.Matrix")
+        create, pointer = _api.weft_solver_create, matrix._handle.pointer
+        with or_else(lambda: create(pointer, None, None)):
+            preconds = names_of(_api.weft_precond_name)[: _api.WEFT_PRECOND_CALLBACK]
+            options = _api.weft_solver_options(
+                method=number_of("method", method, names_of(_api.weft_solver_method_name)),
+                precond=number_of("precond", precond, preconds),
+                restart=restart,
+                block_size=block_size,
+                degree=degree,
+            )
+        self.matrix = matrix
+        self._handle = Handle(
+            matrix.context, create, _api.weft_solver_destroy, pointer, options, needs=matrix._handle
+        )
+
+    @property
+    def description(self) -> str:
+        """The method and the preconditioner in use, and why they were chosen."""
+        info = _api.weft_solver_info()
+        with self.matrix.context._lock:
+            check(_api.weft_solver_get_info(self._handle.pointer, info))
+            return text(info.description + (b": " + info.why if info.why else b""))
+
+    def solve(
+        self,
+        b: Array,
+        x0: Array = None,
+        *,
+        rtol: float | None = None,
+        atol: float = 0,
+        max_iterations: int | None = None,
+        monitor: Monitor | None = None,
+    ) -> Array:
+        """Returns x with |b - A x| at most rtol |b| or atol, or raises NotConverged.
+
+        `monitor(iteration, residual)` stops the solve by returning true. So does Ctrl-C.
+        """
+        matrix, where, pointer = self.matrix, self.matrix.context, self._handle.pointer
+        with where._lock:
+            with or_else(lambda: _api.weft_solve(pointer, None, None, _REFUSED, None)):
+                options = _api.weft_solve_options(
+                    rtol=rtol, atol=atol, max_iterations=max_iterations, has_guess=x0 is not None
+                )
+                family, gpu = where._locate("b", b)
+                require("b", b, matrix._type, matrix._y_shape, family, gpu)
+                if x0 is not None:
+                    require("x0", x0, matrix._type, matrix._y_shape, family, gpu)
+                b = dense(family, b)
+                x = (
+                    family.empty(b, matrix._y_shape, matrix._type)
+                    if x0 is None
+                    else family.copy(x0)
+                )
+            if gpu != HOST:
+                where._follow(family)
+            self._run(family.address(b), family.address(x), options, monitor, x)
+        return x
+
+    def _run(self, b: int, x: int, options: Any, monitor: Monitor | None, iterate: Array) -> None:
+        watcher = _Watcher(monitor) if monitor else None
+        if watcher:
+            options.monitor = ctypes.cast(watcher.callback, ctypes.c_void_p)
+        is_main = threading.current_thread() is threading.main_thread()
+        ended = _api.weft_solve_result()
+        self.result = None
+        run = _solve_until_interrupt if is_main else _api.weft_solve
+        status = run(self._handle.pointer, b, x, options, ended)
+        if watcher and watcher.failures:
+            raise watcher.failures.pop()
+        if status != _api.WEFT_ERR_NOT_CONVERGED:
+            check(status)
+        reason, row = _REASONS[ended.reason], ended.row if ended.row >= 0 else None
+        self.result = Result(reason, ended.iterations, ended.residual, ended.tolerance, row)
+        if status:
+            failure = NotConverged(text(_api.weft_last_error()))
+            failure.x, failure.result = iterate, self.result
+            raise failure
+
+
+_REASONS = names_of(_api.weft_reason_name)
+_REFUSED = _api.weft_solve_options(size=0)
+
+
+def solve(
+    matrix: Any,
+    b: Array,
+    x0: Array = None,
+    *,
+    method: str = "auto",
+    precond: str = "auto",
+    rtol: float | None = None,
+    atol: float = 0,
+    max_iterations: int | None = None,
+    monitor: Monitor | None = None,
+) -> Array:
+    """Solves A x = b once, as Solver does. The matrix may be one that weft.Matrix takes."""
+    planned = matrix if isinstance(matrix, Matrix) else Matrix(matrix)
+    return Solver(planned, method=method, precond=precond).solve(
+        b, x0, rtol=rtol, atol=atol, max_iterations=max_iterations, monitor=monitor
+    )

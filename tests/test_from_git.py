@@ -1,0 +1,33 @@
+"""Builds the last commit as users fetch it. CI runs this; CTest does not, for its time."""
+
+import sys
+import unittest
+
+from installed import ROOT, UserTest, blocks
+
+
+class FromGit(UserTest):
+    def test_fetch_content_on_a_laptop(self):
+        project, fetching = blocks("docs/install.md", "cmake")
+        self.write("CMakeLists.txt", project.replace("find_package(weft 0.1 REQUIRED)", fetching))
+        self.write("my.c", blocks("docs/install.md", "c")[0])
+        absent = "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DWEFT_CUDA=OFF -DWEFT_NETCDF=OFF"
+        self.shell(f"cmake -B b -DWEFT_URL=file://{ROOT} -DCMAKE_BUILD_TYPE=None {absent}")
+        self.shell("cmake --build b -j 2")
+        self.assertEqual(self.shell("b/my"), "x = (1, 2)\n")
+        self.assertIn("has passed", self.shell("b/_deps/weft-build/weft selftest"))
+
+    def test_pip(self):
+        quick = "-C cmake.define.WEFT_CUDA=OFF -C cmake.define.CMAKE_C_FLAGS_RELEASE=-O0"
+        self.shell(f"{sys.executable} -m venv --without-pip env")
+        self.shell(
+            f"{sys.executable} -m pip --python env/bin/python install --no-compile {quick} git+file://{ROOT}"
+        )
+        self.assertIn("weft_hpc-", self.shell("ls env/lib/*/site-packages{,/weft/py.typed}"))
+        self.assertIn('"entries":460', self.shell("env/bin/weft spmv grid5:10 --json"))
+        self.write("my.py", blocks("README.md", "python")[0])
+        self.shell("env/bin/python my.py")
+
+
+if __name__ == "__main__":
+    unittest.main()
