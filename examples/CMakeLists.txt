@@ -32,11 +32,10 @@ if(WEFT_WITH_MPI)
 endif()
 
 if(TARGET weft::fortran AND CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
-  # Without gfortran's offloading compiler its loops run on the host.
-  set(WEFT_OPENACC_TARGET disable CACHE STRING "nvptx-none runs the OpenACC example on a GPU")
+  # Its loops run on the host here. The file says how to build it for a GPU.
   add_example(openacc openacc.f90 weft::fortran)
-  target_compile_options(example-openacc PRIVATE -fopenacc -foffload=${WEFT_OPENACC_TARGET})
-  target_link_options(example-openacc PRIVATE -fopenacc -foffload=${WEFT_OPENACC_TARGET})
+  target_compile_options(example-openacc PRIVATE -fopenacc -foffload=disable)
+  target_link_options(example-openacc PRIVATE -fopenacc -foffload=disable)
 endif()
 
 if(TARGET weft::fortran AND TARGET MPI::MPI_Fortran)

@@ -1,5 +1,5 @@
 ! Weft between OpenACC kernels, on their arrays and their queue, without a wait in between.
-! With gfortran: gfortran -fopenacc -foffload=nvptx-none weft.f90 openacc.f90 -lweft
+! For a GPU, give gfortran -fopenacc -foffload=nvptx-none -foffload-options=-misa=sm_80.
 program openacc_example
   use, intrinsic :: iso_c_binding
   use openacc

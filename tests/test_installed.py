@@ -51,10 +51,8 @@ class Installed(UserTest):
     def test_a_project_without_c_gets_mpi(self):
         project = blocks("docs/install.md", "cmake")[0].replace("LANGUAGES C", "LANGUAGES CXX")
         self.write("CMakeLists.txt", project.replace("my.c", "my.cpp"))
-        self.write(
-            "my.cpp",
-            "#include <weft/weft_mpi.h>\nint main() { int running; MPI_Initialized(&running); return running || !weft_version(); }\n",
-        )
+        main = "int main() { int on; MPI_Initialized(&on); return on || !weft_version(); }"
+        self.write("my.cpp", f"#include <weft/weft_mpi.h>\n{main}\n")
         self.shell("cmake -B b; cmake --build b; b/my")
 
 

@@ -146,7 +146,7 @@ class PyTorch(NumPy):
         if array.layout is not self.module.strided or array.is_conj() or array.is_neg():
             return object()
         is_traced = array.requires_grad and self.module.is_grad_enabled()
-        return array.dtype, array.shape, array.stride(), array.device, is_traced
+        return array.dtype, array.shape, array.stride(), array.get_device(), array.is_cpu, is_traced
 
     def strides(self, array: Array) -> Shape:
         size = array.itemsize
@@ -165,7 +165,8 @@ class PyTorch(NumPy):
         return array.clone(memory_format=self.module.contiguous_format)
 
     def empty(self, like: Array, shape: Shape, kind: int) -> Array:
-        return like.new_empty(shape, dtype=self.dtypes[kind])
+        dtype = self.dtypes[kind]  # each keyword costs PyTorch's parser time
+        return like.new_empty(shape) if like.dtype is dtype else like.new_empty(shape, dtype=dtype)
 
     def stream(self, gpu: int) -> tuple[int, Any]:
         # The public call takes several microseconds. PyTorch never destroys its streams.

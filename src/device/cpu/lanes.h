@@ -14,7 +14,8 @@
 #define VALUE_BYTES 16
 #endif
 
-#ifdef __SANITIZE_ADDRESS__ /* which would take minutes to instrument every inlined copy */
+/* The sanitizer would take minutes over every inlined copy, and without optimising none shrinks. */
+#if defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
 #define INLINE static inline
 #else
 #define INLINE static inline __attribute__((always_inline))
