@@ -89,7 +89,7 @@ static void list_devices(selftest *t) {
 /* The caller adds to the JSON object, and closes it. */
 static void open_result(selftest *t, const char *name, const char *result) {
     t->has_failed |= strcmp(result, "failed") == 0;
-    say(t, "  %-9s %s", name, result);
+    say(t, "%s", result);
     if (!writes_json(t))
         return;
     json_open(&t->out, NULL);
@@ -119,7 +119,8 @@ static const char *why_not(const job *j, weft_transport transport, bool is_force
 
 static void try_transport(selftest *t, weft_transport transport, bool is_forced) {
     const char *why = why_not(t->job, transport, is_forced);
-    link_figures figures;
+    link_figures figures = {0};
+    say(t, "  %-9s ", weft_transport_name(transport));
 
     bool ok = !why && test_transport(t->job, transport, t->timeout_seconds, &figures);
     if (ok && figures.links == 0)
@@ -155,6 +156,7 @@ static void try_operators(selftest *t) {
     bool is_skipped = t->has_failed;
     open_list(t, "operators");
     for (const operator_test *test = operator_tests; test->name; test++) {
+        say(t, "  %-9s ", test->name);
         open_result(t, test->name,
                     is_skipped          ? "skipped"
                     : test->run(t->job) ? "passed"

@@ -4,6 +4,8 @@
 #include "selftest.h"
 #include "stencil_case.h"
 
+#include <string.h>
+
 enum {
     SIDE = 6, /* of a rank's block, with its ghosts */
     STEPS = 5
@@ -12,6 +14,7 @@ enum {
 /* A block of a periodic column of ranks, and the sum of all blocks. */
 typedef struct blocks {
     double host[SIDE][SIDE];
+    int step;
     void *own, *sum;
     weft_exchange *halo;
     weft_graph *graph;
@@ -45,24 +48,31 @@ static bool check_blocks(job *j, blocks *b, const void *array, int first_rank, i
     for (int at = 0; at < SIDE * SIDE; at++) {
         double expected = 0;
         for (int rank = first_rank; rank < end_rank; rank++)
-            expected += cell_value(j, rank, at / SIDE, at % SIDE);
+            expected += b->step * cell_value(j, rank, at / SIDE, at % SIDE);
         wrong += b->host[at / SIDE][at % SIDE] != expected;
     }
     return job_require(j, wrong == 0, "rank %d has %d wrong cells after the %s", j->rank, wrong,
                        array == b->own ? "halo exchange" : "allreduce");
 }
 
-static bool test_graph(job *j) {
-    blocks b = {0};
+/* From new values and empty ghosts, so that nodes in the wrong order would show. */
+static bool check_step(job *j, blocks *b) {
+    memset(b->host, 0, sizeof b->host);
     for (int row = 1; row < SIDE - 1; row++)
         for (int column = 1; column < SIDE - 1; column++)
-            b.host[row][column] = cell_value(j, j->rank, row, column);
+            b->host[row][column] = b->step * cell_value(j, j->rank, row, column);
+    return job_check(j, weft_copy(j->ctx, b->own, b->host, sizeof b->host)) &&
+           job_check(j, weft_graph_run(b->graph, 1)) &&
+           check_blocks(j, b, b->own, j->rank, j->rank + 1) &&
+           check_blocks(j, b, b->sum, 0, j->ranks);
+}
+
+static bool test_graph(job *j) {
+    blocks b = {0};
     bool ok = job_check(j, weft_malloc(j->ctx, sizeof b.host, &b.own)) &&
-              job_check(j, weft_malloc(j->ctx, sizeof b.host, &b.sum)) &&
-              job_check(j, weft_copy(j->ctx, b.own, b.host, sizeof b.host)) && record_step(j, &b) &&
-              job_check(j, weft_graph_run(b.graph, STEPS)) &&
-              check_blocks(j, &b, b.own, j->rank, j->rank + 1) &&
-              check_blocks(j, &b, b.sum, 0, j->ranks);
+              job_check(j, weft_malloc(j->ctx, sizeof b.host, &b.sum)) && record_step(j, &b);
+    for (b.step = 1; ok && b.step <= STEPS; b.step++)
+        ok = check_step(j, &b);
     weft_graph_destroy(&b.graph);
     weft_exchange_destroy(&b.halo);
     weft_free(j->ctx, b.own);

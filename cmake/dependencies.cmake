@@ -77,10 +77,12 @@ endif()
 if(WEFT_FORTRAN AND (CMAKE_Fortran_COMPILER OR NOT WEFT_FORTRAN STREQUAL "AUTO"))
   enable_language(Fortran)
   set(WEFT_WITH_FORTRAN ON)
-  if(WEFT_WITH_MPI AND WEFT_TESTS)
-    find_package(MPI QUIET COMPONENTS Fortran)
-  endif()
 endif()
+
+# For a project that fetches Weft, as the installed package has them.
+foreach(part MPI CUDA NETCDF)
+  set(weft_WITH_${part} ${WEFT_WITH_${part}} CACHE INTERNAL "")
+endforeach()
 
 message(STATUS "Weft: MPI ${WEFT_WITH_MPI}, CUDA ${WEFT_WITH_CUDA}, netCDF ${WEFT_WITH_NETCDF}, "
   "Fortran ${WEFT_WITH_FORTRAN}")

@@ -20,6 +20,10 @@ endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/weft TYPE INCLUDE ${unusable_headers})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md TYPE DOC)
+# So that the manual's links to the headers work there too.
+file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_DOCDIR}/include ${CMAKE_INSTALL_FULL_INCLUDEDIR}/weft)
+file(CREATE_LINK ${to_headers} ${CMAKE_CURRENT_BINARY_DIR}/headers SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/headers DESTINATION ${CMAKE_INSTALL_DOCDIR}/include RENAME weft)
 install(FILES ${WEFT_FORTRAN_SOURCE} DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 
 if(NOT CMAKE_CROSSCOMPILING)
@@ -54,7 +58,7 @@ install(EXPORT weft-targets NAMESPACE weft:: DESTINATION ${package_folder})
 configure_package_config_file(weft-config.cmake.in weft-config.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS fortran_source)
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/weft-config.cmake
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/weft-config.cmake ${PROJECT_SOURCE_DIR}/cmake/weft-mpi.cmake
   ${CMAKE_CURRENT_BINARY_DIR}/weft-config-version.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

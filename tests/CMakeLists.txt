@@ -125,7 +125,7 @@ endif()
 
 if(TARGET example-fortran-halo)
   add_executable(weft-fortran-tests fortran.f90)
-  target_link_libraries(weft-fortran-tests PRIVATE weft::fortran MPI::MPI_Fortran)
+  target_link_libraries(weft-fortran-tests PRIVATE weft::fortran)
   weft_add_test(example.fortran_halo cpu ${launcher} 4 $<TARGET_FILE:example-fortran-halo>)
   weft_add_test(example.fortran_stencil cpu ${launcher} 3 $<TARGET_FILE:example-fortran-stencil>)
   foreach(device IN LISTS devices)

@@ -39,6 +39,7 @@ contains
   subroutine sections_become_views()
     real(c_float), target :: a(5, 6, 7)
     integer(i8), target :: six(2, 2, 2, 2, 2, 2)
+    real(dp), allocatable, target :: shifted(:, :)
     type(weft_view) :: view, part
     view = weft_view_of(a(2:4, 6:1:-2, 3:3))
     call expect(c_associated(view%array, c_loc(a(2, 6, 3))) .and. view%offset == 0, "no copy")
@@ -51,8 +52,27 @@ contains
     call expect(part%offset == 61, "a part counts from 1")
     view = weft_view_of(a(3:2, :, 1))
     call expect(view%extent(1) == 0 .and. .not. c_associated(view%array), "empty")
+    allocate (shifted(-3:1, 0:1))
+    view = weft_view_of(shifted)
+    call expect(c_associated(view%array, c_loc(shifted)) .and. view%stride(2) == 5, "lower bounds")
     view = weft_view_of(six)
     call expect(all(view%stride == [1, 2, 4, 8, 16, 32]) .and. view%type == WEFT_I64, "rank 6")
+  end subroutine
+
+  ! Compilers differ in this, but none may describe a copy.
+  subroutine a_component_is_right_or_refused()
+    type wind
+      real(dp) :: u = 0, v = 0
+    end type
+    type(wind), target :: winds(4)
+    type(weft_view) :: view
+    type(weft_transfer_info) :: needs
+    view = weft_view_of(winds%v)
+    if (weft_view_get_needs(ctx, view, needs) == WEFT_OK) then
+      call expect(c_associated(view%array, c_loc(winds(1)%v)) .and. view%stride(1) == 2, "winds%v")
+    else
+      call expect(index(weft_last_error(), "component") > 0, "the sentence on components")
+    end if
   end subroutine
 
   subroutine a_row_travels_round_a_ring()
@@ -228,6 +248,7 @@ program fortran
   call weft_check(status)
   call weft_check(weft_context_set_stream(ctx, 0_c_intptr_t))
   call sections_become_views()
+  call a_component_is_right_or_refused()
   call a_row_travels_round_a_ring()
   call ghosts_count_from_one()
   call products_and_solves()

@@ -19,11 +19,12 @@ class Installed(UserTest):
         exported = self.shell(f"nm -D --defined-only --format=just-symbols {library}").split()
         self.assertEqual(sorted(exported), (ROOT / "src/exports.txt").read_text().split())
 
-    def test_the_command_and_its_man_page(self):
+    def test_the_command_and_its_manuals(self):
         self.assertIn(str(self.prefix), self.shell("ldd moved/bin/weft | grep libweft"))
         page = (self.prefix / "share/man/man1/weft.1").read_text()
         for name in re.findall(r"^  (\w+)  ", self.shell("weft --help"), re.M):
             self.assertIn(f".SS weft {name}\n", page)
+        self.assertTrue((self.prefix / "share/doc/weft/docs/../include/weft/solve.h").exists())
         self.assertIn(r"\-\-max\-iterations", page)
 
     def test_each_header_stands_alone_in_both_languages(self):
@@ -41,6 +42,14 @@ class Installed(UserTest):
         self.write("mpi.h", "" if is_open_mpi else "#define OPEN_MPI 1\n")
         self.write("my.c", "#include <weft/weft_mpi.h>\n")
         self.assertIn("another MPI", self.shell(f"cc -I. {STRICT} my.c", fails=True))
+
+    @unittest.skipUnless(shutil.which("mpif90.mpich"), "MPICH is missing")
+    def test_another_mpi_is_refused_as_the_program_runs(self):
+        if "WEFT_FOR_OPEN_MPI" not in self.shell("pkg-config --cflags weft"):
+            self.skipTest("this is the MPI of the build")
+        self.write("my.f90", blocks("docs/fortran.md", "fortran")[0])
+        self.shell("mpif90.mpich my.f90 $(pkg-config --cflags --libs weft-fortran) -o my")
+        self.assertIn("another MPI", self.shell("./my", fails=True))
 
     def test_the_examples_build_and_run(self):
         self.shell("cmake -S moved/share/doc/weft/examples -B b; cmake --build b -j 2")

@@ -17,4 +17,8 @@ if(WEFT_WITH_FORTRAN)
     Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/modules
     INTERFACE_INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/modules)
   target_link_libraries(weft_fortran PUBLIC weft)
+  if(WEFT_WITH_MPI)
+    include(${PROJECT_SOURCE_DIR}/cmake/weft-mpi.cmake)
+    weft_link_mpi(weft_fortran "${MPI_C_COMPILER}" Fortran mpif90)
+  endif()
 endif()

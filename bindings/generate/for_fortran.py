@@ -1,6 +1,7 @@
 """The headers as a Fortran module, and weft_view_of for each type and rank."""
 
 import textwrap
+from collections.abc import Callable
 
 from headers import Api, Function, Variable, size_of
 
@@ -197,20 +198,35 @@ end subroutine"""
 
 
 def view_of(element: str, rank: int) -> list[str]:
-    def address(second: int) -> str:
-        indices = (f"n({dim + 1})" if dim == second else "1" for dim in range(rank))
-        return f"c_loc(a({','.join(indices)}))"
+    """The pointer makes the compiler demand a target, and so refuse most copies. Where it copies or
+    misplaces a component such as d%v all the same, its two ways to the last element disagree."""
 
+    def address(array: str, index: Callable[[int], str]) -> str:
+        return f"c_loc({array}({','.join(index(dim + 1) for dim in range(rank))}))"
+
+    def second(along: int) -> str:
+        return address("b", lambda dim: f"n({dim})" if dim == along else "1")
+
+    def last(array: str) -> str:
+        return address(array, lambda dim: f"ubound({array},{dim})")
+
+    seconds = ", ".join(second(dim + 1) for dim in range(rank))
     return [
         f"type(weft_view) function view_{element}_{rank}(a, within) result(view)",
-        f"  {ELEMENTS[element]}, intent(in), target :: a({','.join(':' * rank)})",
+        f"  {ELEMENTS[element]}, intent(in), pointer :: a({','.join(':' * rank)})",
         "  type(c_ptr), intent(in), optional :: within",
-        f"  integer(c_int64_t) :: n({rank})",
         f"  view = weft_view(type=WEFT_{element}, dims={rank})",
         f"  view%extent(1:{rank}) = shape(a, c_int64_t)",
-        f"  n = min(view%extent(1:{rank}), 2_c_int64_t)",
-        f"  if (all(n > 0)) call place(view, {int(element[1:]) // 8}, {address(-1)}, "
-        f"[{', '.join(address(dim) for dim in range(rank))}], within)",
+        f"  if (all(view%extent(1:{rank}) > 0)) call locate(a, {last('a')})",
+        "contains",
+        "  subroutine locate(b, last)",
+        f"    {ELEMENTS[element]}, intent(in), target :: b({','.join(':' * rank)})",
+        "    type(c_ptr), intent(in) :: last",
+        f"    integer(c_int64_t) :: n({rank})",
+        f"    n = min(view%extent(1:{rank}), 2_c_int64_t)",
+        f"    call place(view, {int(element[1:]) // 8}, {second(0)}, [{seconds}], within)",
+        f"    if (.not. c_associated(last, {last('b')})) view%dims = -1",
+        "  end subroutine",
         "end function",
         "",
     ]

@@ -32,6 +32,14 @@ static bool start_watching(void) {
     return true;
 }
 
+/* A handler that a monitor has set stays. */
+static void stop_watching(void) {
+    struct sigaction action;
+    sigaction(SIGINT, NULL, &action);
+    if (action.sa_handler == note_interrupt)
+        sigaction(SIGINT, &pythons_action, NULL);
+}
+
 /* As weft_solve, for the main thread. */
 WEFT_API weft_status weft_solve_until_interrupt(weft_solver *solver, const void *b, void *x,
                                                 weft_solve_options *options,
@@ -42,7 +50,7 @@ WEFT_API weft_status weft_solve_until_interrupt(weft_solver *solver, const void 
     bool is_watching = start_watching();
     weft_status status = weft_solve(solver, b, x, &watched, result);
     if (is_watching) {
-        sigaction(SIGINT, &pythons_action, NULL);
+        stop_watching();
         is_interrupted = 0;
     }
     return status;

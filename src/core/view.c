@@ -38,6 +38,10 @@ static weft_status check_kind(weft_view *view) {
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "a view has type %d, memory %d and order %d: one is not in its enum",
                          (int)view->type, (int)view->memory, (int)view->order);
+    if (view->dims == -1)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "a view has -1 dimensions, which Fortran's weft_view_of gives for a "
+                         "component that the compiler has misplaced");
     if (view->dims < 0 || view->dims > WEFT_MOST_DIMS)
         return WEFT_FAIL(view->dims < 0 ? WEFT_ERR_ARGUMENT : WEFT_ERR_LIMIT,
                          "a view has %d dimensions; Weft takes 0 to %d", view->dims,

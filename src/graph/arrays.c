@@ -81,7 +81,8 @@ static weft_status check_overlaps(const weft_graph *graph) {
                 end_of(graph, furthest[other]) > (int64_t)span->key)
                 return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                                  "the views of the arrays at %p and %p would overlap or "
-                                 "interleave, so neither can be swapped in",
+                                 "interleave, so neither can be swapped in; describe the parts of "
+                                 "one array by their offset, or in Fortran with within=",
                                  graph->arrays[furthest[other]], graph->arrays[slot]);
         if (end_of(graph, slot) > end_of(graph, furthest[kind]))
             furthest[kind] = slot;

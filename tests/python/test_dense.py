@@ -30,7 +30,7 @@ def test_every_layout_is_exact(arrays, rng, dtype):
 
 def test_batches_and_wider_results(arrays, rng):
     a, b = (rng.integers(-30, 31, shape).astype("float16") for shape in [(3, 6, 40), (3, 40, 5)])
-    for left, right in [(a, b), (a[0], b), (a, b[1]), (a[:1], b[:1])]:
+    for left, right in [(a, b), (a[0], b), (a, b[1]), (a[:1], b[:1]), (a[:1, ::2, ::2], b[:, :20])]:
         c = weft.gemm(arrays.put(left), arrays.put(right), dtype="float32")
         assert_array_equal(arrays.get(c), left.astype("f") @ right.astype("f"), strict=True)
 

@@ -1,4 +1,5 @@
 import gc
+import multiprocessing
 
 import numpy as np
 import pytest
@@ -70,6 +71,29 @@ def test_a_transpose_outlives_its_matrix_and_follows_its_values(arrays, device, 
     assert_array_equal(transpose @ x, 3 * (s.T @ x))
 
 
+def test_new_values_survive_scipys_sorting(device, rng):
+    square, x = sparse(rng, 15, 15) @ sparse(rng, 15, 15), integers(rng, 15)
+    assert not square.has_sorted_indices
+    a = weft.Matrix(square, device=device)
+    square.sort_indices()
+    a.set_values(2 * square.tocsc())
+    assert_array_equal(a @ x, 2 * (square @ x))
+    with pytest.raises(ValueError, match="whole sparse matrix"):
+        a.set_values(square.data)
+    with pytest.raises(ValueError, match="entries"):
+        a.set_values(square.T)
+
+
+def test_a_forked_child_can_use_threads():
+    a, x = weft.read("grid7:40", device="cpu", threads=2), np.ones(64000)
+    y = a @ x
+    child = multiprocessing.get_context("fork").Process(target=lambda: assert_array_equal(a @ x, y))
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
+
+
 def test_reading(device, rng, tmp_path):
     s = sparse(rng, 12, 5, "complex128")
     scipy.io.mmwrite(tmp_path / "a.mtx", s)
@@ -97,6 +121,7 @@ def test_it_is_a_linear_operator(device, rng):
 
 def test_wrong_arguments_name_their_cause(arrays, device, rng):
     a, x = weft.Matrix(sparse(rng, 4, 4), device=device), arrays.put(np.ones(4))
+    wide = arrays.put(np.ones((3, 4))).T
     for failure, sentence, call in [
         (TypeError, "x has dtype .*float32.*float64", lambda: a @ arrays.put(np.ones(4, "f"))),
         (ValueError, r"x has shape \(3,\), but must have \(4,\)", lambda: a @ x[:3]),
@@ -104,6 +129,8 @@ def test_wrong_arguments_name_their_cause(arrays, device, rng):
         (TypeError, "x is a list", lambda: a @ [1, 2, 3, 4]),
         (ValueError, "overlap", lambda: a.multiply(x, x)),
         (ValueError, "contiguous", lambda: a.multiply(x, arrays.put(np.ones(8))[::2])),
+        (ValueError, "overlap", lambda: a.multiply(wide[:, :2], wide[:, 1:])),
+        (TypeError, "must be real", lambda: a.multiply(x, alpha=np.complex64(1j))),
         (ValueError, "beta", lambda: a.multiply(x, beta=1)),
         (ValueError, "values has shape", lambda: a.set_values(arrays.put(np.ones(99)))),
         (ValueError, "transpose", lambda: a.T.set_values(x)),

@@ -32,8 +32,11 @@ def test_a_mistake_on_one_rank_hangs_no_other(device, comm):
     for call in [
         lambda: a @ x,
         lambda: a @ np.stack([x, x], 1),
+        lambda: a @ ([[1, 2]] if errs else np.stack([x, x], 1)),
         lambda: solver.solve(x),
-        lambda: a.set_values(np.ones(10**5 if errs else a._given)),
+        lambda: weft.context("gpu" if errs else device, comm, 3),
+        lambda: stencil.then(None if errs else stencil),
+        lambda: a.set_values(np.ones(10**5 if errs else a._given.values)),
         lambda: weft.Solver(a, method="lu" if errs else "cg"),
         lambda: weft.Matrix(None if errs else sp.eye_array(2), comm=comm, device=device),
         lambda: weft.read("grid5:3", "i" if errs else "d", comm=comm, device=device),
@@ -43,8 +46,9 @@ def test_a_mistake_on_one_rank_hangs_no_other(device, comm):
         lambda: weft.Stencil.from_tables(grid, "faces" if errs else "cells"),
         lambda: stencil.plan(dtype="i" if errs else "d"),
     ]:
-        with pytest.raises(weft.Error):
+        with pytest.raises(weft.Error) as caught:
             call()
+        assert "null" not in str(caught.value) and "_INIT" not in str(caught.value)
     assert np.isfinite(a @ x.astype("d")).all()
 
 

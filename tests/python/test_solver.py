@@ -59,7 +59,7 @@ def test_endings(device):
         weft.solve(a, b, rtol=-2)
     with pytest.raises(ValueError, match="square"):
         weft.solve(sp.eye_array(3, 2), np.ones(3))
-    with pytest.raises(OverflowError, match="restart"):
+    with pytest.raises(ValueError, match="restart"):
         weft.Solver(a, restart=2**32 + 5)
 
 

@@ -81,6 +81,11 @@ class NumPy:
     def empty(self, like: Array, shape: Shape, kind: int) -> Array:
         return self.module.empty(shape, self.dtypes[kind])
 
+    def nans(self, like: Array, shape: Shape, kind: int) -> Array:
+        array = self.empty(like, shape, kind)
+        array[...] = numpy.nan
+        return array
+
     def stream(self, gpu: int) -> tuple[int, Any]:
         """The current one's cudaStream_t, and what keeps that alive."""
         raise NotImplementedError
@@ -116,6 +121,15 @@ class CuPy(NumPy):
             return self.module.ndarray(shape, self.dtypes[kind])
         with like.device:
             return self.module.ndarray(shape, self.dtypes[kind])
+
+    # CuPy works on the current GPU, wherever its operands are.
+    def copy(self, array: Array) -> Array:
+        with array.device:
+            return super().copy(array)
+
+    def nans(self, like: Array, shape: Shape, kind: int) -> Array:
+        with like.device:
+            return super().nans(like, shape, kind)
 
     def stream(self, gpu: int) -> tuple[int, Any]:
         stream = self.module.cuda.get_current_stream(gpu)
@@ -245,6 +259,12 @@ def require(name: str, array: Array, kind: int, shape: Shape, family: Family, gp
 
 def dense(family: Family, array: Array) -> Array:
     return array if family.is_dense(array) else family.copy(array)
+
+
+def overlap(family: Family, one: Array, other: Array) -> bool:
+    """Of two arrays without gaps."""
+    starts = family.address(one), family.address(other)
+    return bool(max(starts) < min(starts[0] + one.nbytes, starts[1] + other.nbytes))
 
 
 def require_dense_output(name: str, family: Family, array: Array) -> None:

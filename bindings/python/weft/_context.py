@@ -5,15 +5,19 @@ import re
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
 from . import _api
 from ._arrays import HOST, Array, Family, family_of, place_of
-from ._errors import ArgumentError, DTypeError, check, text
+from ._checks import check, or_else, text
+from ._errors import ArgumentError, DTypeError
 
 # Arrays that queued work may still use are let go in batches of this size.
 _BATCH_ARRAYS = 64
 _BATCH_BYTES = 1 << 28
+
+_PER_THREAD = 2  # cudaStreamPerThread, which is another stream on each thread
 
 
 def _options(device: str, threads: int | None) -> _api.weft_context_options:
@@ -42,21 +46,21 @@ class Context:
     def __init__(self, device: str, comm: Any, threads: int | None) -> None:
         self._handle = ctypes.c_void_p()
         self._comm = comm  # so that its id stays its own
-        options = _options(device, threads)
-        if comm is None:
-            check(_api.weft_context_create(options, ctypes.byref(self._handle)))
-        elif hasattr(comm, "py2f"):
-            check(
-                _api.weft_context_create_fortran(comm.py2f(), options, ctypes.byref(self._handle))
-            )
-        else:
+        if comm is not None and not hasattr(comm, "py2f"):
             raise DTypeError(f"comm is a {type(comm).__name__}, not a communicator of mpi4py")
+        create = _api.weft_context_create
+        if comm is not None:
+            create = partial(_api.weft_context_create_fortran, comm.py2f())
+        with or_else(lambda: create(None, None)):
+            options = _options(device, threads)
+        check(create(options, ctypes.byref(self._handle)))
         info = _api.weft_context_info()
         check(_api.weft_context_get_info(self._handle, info))
         self.device = "cuda" if info.device == _api.WEFT_DEVICE_CUDA else "cpu"
         self.gpu, self.rank, self.ranks = info.gpu, info.rank, info.ranks
         self.threads, self.device_name = info.threads, text(info.device_name)
         self._lock = threading.RLock()  # the library takes one thread at a time
+        self._doomed: list[tuple[Any, ctypes.c_void_p, object]] = []  # and what they need
         self._stream: tuple[int, Any] = (0, None)
         self._held: dict[int, Array] = {}
         self._held_bytes = 0
@@ -70,6 +74,7 @@ class Context:
         with self._lock:
             check(_api.weft_context_wait(self._handle))
             self._held, self._held_bytes, self._earlier = {}, 0, None
+            self._destroy_doomed()
 
     def _locate(self, name: str, array: Array) -> tuple[Family, int]:
         """The family and the GPU of a call's first array."""
@@ -84,6 +89,8 @@ class Context:
         """With the lock, before a call on GPU arrays: moves to their library's current stream, and
         keeps them from being freed, and so reused on another stream, until the call's work ends."""
         stream = family.stream(self.gpu)
+        if stream[0] == _PER_THREAD and threading.current_thread() is not threading.main_thread():
+            raise ArgumentError("the per-thread default stream works only on the main thread")
         if stream[0] != self._stream[0]:
             self.wait()  # a plan's buffers serve one stream at a time
             check(_api.weft_context_set_stream(self._handle, stream[0]))
@@ -104,7 +111,22 @@ class Context:
 
     def _call(self, function: Callable[..., int], *arguments: Any) -> None:
         with self._lock:
+            self._destroy_doomed()
             check(function(*arguments))
+
+    def _destroy_doomed(self) -> None:
+        while self._doomed:
+            destroy, pointer, _needed = self._doomed.pop(0)
+            destroy(ctypes.pointer(pointer))
+
+    def _destroy(self, destroy: Any, pointer: ctypes.c_void_p, needed: object) -> None:
+        """The collector calls this at any point, so it must not wait for the lock."""
+        self._doomed.append((destroy, pointer, needed))
+        if self._lock.acquire(blocking=False):
+            try:
+                self._destroy_doomed()
+            finally:
+                self._lock.release()
 
 
 _contexts: dict[tuple[str, int, int | None], Context] = {}
@@ -131,11 +153,6 @@ def synchronize() -> None:
         each.wait()
 
 
-def _destroy(where: Context, destroy: Any, pointer: ctypes.c_void_p, _needed: object) -> None:
-    with where._lock:
-        destroy(ctypes.pointer(pointer))
-
-
 class Handle:
     """Owns one object of the library's, which `create` makes with its last argument.
     What that object needs is kept until it has been destroyed."""
@@ -146,6 +163,9 @@ class Handle:
         self.pointer = ctypes.c_void_p()
         if destroy:
             # At exit the system frees it all, and CUDA or MPI may have gone already.
-            weakref.finalize(self, _destroy, where, destroy, self.pointer, needs).atexit = False
+            weakref.finalize(self, where._destroy, destroy, self.pointer, needs).atexit = False
         self._needs = needs
         where._call(create, *arguments, ctypes.byref(self.pointer))
+
+    def __reduce__(self) -> NoReturn:
+        raise DTypeError("a plan cannot be copied or pickled: make another from its source")

@@ -6,8 +6,9 @@ from typing import Any
 
 from . import _api
 from ._arrays import HOST, Array, Family, host_array, require
+from ._checks import check, number_of, or_else, text
 from ._context import Context, Handle, context
-from ._errors import ArgumentError, DTypeError, check, number_of, or_else, text
+from ._errors import ArgumentError, DTypeError
 
 _NUMBERS = _api.WEFT_F64, _api.WEFT_F32, _api.WEFT_I32, _api.WEFT_I64
 
@@ -44,6 +45,11 @@ class _Fields:
             if where._locate(f"field {number}", field) != (self.family, self.gpu):
                 require(f"field {number}", field, 0, (), self.family, self.gpu)
             self.views[number] = _view(f"field {number}", self.family, field)
+        self.addresses = list(map(self.family.address, self.arrays))
+
+
+# MPI may write to the fields of a run that has timed out, even after its plan has gone.
+_in_flight: set[_Fields] = set()
 
 
 class Exchange:
@@ -64,10 +70,18 @@ class Exchange:
         self.description = text(info.description)
 
     def _call(self, function: Any, *arguments: Any) -> None:
+        fields = self._fields
         with self.context._lock:
-            if self._fields.gpu != HOST:
-                self.context._follow(self._fields.family)
-            check(function(self._handle.pointer, *arguments))
+            if fields.gpu != HOST:
+                self.context._follow(fields.family)
+            if list(map(fields.family.address, fields.arrays)) != fields.addresses:
+                raise ArgumentError("a field's memory has moved since the plan was made")
+            status = function(self._handle.pointer, *arguments)
+            if status == _api.WEFT_ERR_TIMEOUT:
+                _in_flight.add(fields)
+            elif status == _api.WEFT_OK:
+                _in_flight.discard(fields)
+            check(status)
 
     def run(self) -> None:
         """Fills the ghosts."""
@@ -87,8 +101,9 @@ class Exchange:
         self._call(_api.weft_exchange_begin_reverse, number)
         self.end()
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> "Exchange":
         self.begin()
+        return self
 
     def __exit__(self, *_failure: object) -> None:
         self.end()

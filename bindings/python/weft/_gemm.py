@@ -15,8 +15,9 @@ from ._arrays import (
     type_among,
     type_named,
 )
+from ._checks import check, real
 from ._context import Handle, context
-from ._errors import ArgumentError, check
+from ._errors import ArgumentError
 
 _BYTES = {_api.WEFT_F64: 8, _api.WEFT_F32: 4, _api.WEFT_F16: 2, _api.WEFT_BF16: 2}
 
@@ -50,11 +51,14 @@ def _layout(family: Family, array: Array) -> _Layout | None:
 
 
 def _dense_layout(shape: Shape) -> _Layout:
-    return _Layout(False, shape[-1], shape[-2] * shape[-1] if len(shape) == 3 else 0)
+    return _Layout(
+        False, shape[-1], shape[-2] * shape[-1] if len(shape) == 3 and shape[0] > 1 else 0
+    )
 
 
 def _product_shape(a: Shape, b: Shape) -> Shape:
     batches = {shape[0] for shape in (a, b) if len(shape) == 3}
+    batches = batches - {1} or batches
     if not (2 <= len(a) <= 3 and 2 <= len(b) <= 3) or a[-1] != b[-2] or len(batches) > 1:
         raise ArgumentError(
             f"a has shape {tuple(a)} and b has {tuple(b)}, but they must be (m, k) and (k, n), "
@@ -136,7 +140,7 @@ def gemm(
             plan.where._follow(family, a, b, a if out is None else out)
         check(
             _api.weft_gemm_run(
-                plan.handle.pointer, float(alpha), address(a), address(b), float(beta), address(c)
+                plan.handle.pointer, real(alpha), address(a), address(b), real(beta), address(c)
             )
         )
     return c

@@ -8,8 +8,8 @@ import numpy
 from numpy.typing import NDArray
 
 from . import _api
+from ._checks import check, number_of, or_else
 from ._context import Handle, context
-from ._errors import check, number_of, or_else
 
 POINTS = ["vertices", "edges", "cells"]
 

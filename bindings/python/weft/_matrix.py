@@ -1,7 +1,8 @@
 """Sparse matrices and their products."""
 
 import os
-from typing import Any
+import zlib
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -13,14 +14,16 @@ from ._arrays import (
     Array,
     Family,
     dense,
+    overlap,
     require,
     require_dense_output,
     signature,
     type_among,
     type_named,
 )
+from ._checks import check, names_of, number_of, or_else, real, text
 from ._context import Context, Handle, context
-from ._errors import ArgumentError, DTypeError, check, names_of, number_of, or_else, text
+from ._errors import ArgumentError, DTypeError
 
 _VALUES = _api.WEFT_F64, _api.WEFT_F32, _api.WEFT_C128, _api.WEFT_C64
 _INDICES = _api.WEFT_I32, _api.WEFT_I64
@@ -39,19 +42,52 @@ def _plan(where: Context, csr: Any, options: Any) -> Handle:
     return Handle(where, create, destroy, where._handle, csr, options)
 
 
-def _describe(where: Context, matrix: Any) -> tuple[_api.weft_csr, Family, list[Array]]:
-    """Also gives the arrays that the description points to."""
+def _columns_of(x: Any) -> int:
+    """How often the other ranks will multiply, as far as a wrong x tells."""
+    try:
+        return int(numpy.shape(x)[1])
+    except (IndexError, ValueError):
+        return 1
+
+
+def _sorted_rows(matrix: Any) -> Any:
+    """As CSR without repeats. SciPy sorts in place as it likes, so no other order would last."""
     if not hasattr(matrix, "tocsr") or len(matrix.shape) != 2:
         raise DTypeError(
             f"the matrix is a {type(matrix).__name__}, but must be a sparse one of SciPy or CuPy, "
             "with two dimensions"
         )
     rows = matrix.tocsr()
-    values = rows.data.astype(numpy.float64) if rows.dtype.kind in "biu" else rows.data
+    starts, room = rows.indptr, min(len(rows.indices), len(rows.data))
+    if len(starts) != rows.shape[0] + 1 or starts[-1] > room or (starts[1:] < starts[:-1]).any():
+        raise ArgumentError("the matrix's indptr does not fit its shape, indices and data")
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows.astype(numpy.float64) if rows.dtype.kind in "biu" else rows
+
+
+def _pattern_of(rows: Any) -> int:
+    checksum = 0
+    for indices in rows.indptr, rows.indices:
+        on_host = indices.get() if hasattr(indices, "get") else indices
+        checksum = zlib.crc32(numpy.ascontiguousarray(on_host, numpy.uint32).data, checksum)
+    return checksum
+
+
+class _Given(NamedTuple):
+    """What new values must fit."""
+
+    values: int
+    pattern: int | None
+    takes_array: bool  # the caller knows their order
+
+
+def _describe(where: Context, rows: Any) -> tuple[_api.weft_csr, Family, list[Array]]:
+    """Also gives the arrays that the description points to."""
+    values = rows.data
     family, _ = where._locate("the matrix", values)
     arrays = [dense(family, each) for each in (rows.indptr, rows.indices, values)]
-    if len(rows.indptr) != rows.shape[0] + 1 or rows.indptr[-1] > min(map(len, arrays[1:])):
-        raise ArgumentError("the matrix's indptr does not fit its shape, indices and data")
     csr = _api.weft_csr(
         rows=rows.shape[0],
         cols=rows.shape[1],
@@ -95,17 +131,19 @@ class Matrix:
         where = context(device, comm, threads)
         with or_else(lambda: _api.weft_matrix_from_csr(where._handle, None, None, None)):
             options = _options(format, mode, reproducible)
-            csr, family, arrays = _describe(where, matrix)
+            rows = _sorted_rows(matrix)
+            csr, family, arrays = _describe(where, rows)
+            given = _Given(int(rows.indptr[-1]), _pattern_of(rows), rows is matrix)
         with where._lock:
             if family.gpu(arrays[0]) != HOST:
                 where._follow(family, *arrays)
-            self._adopt(where, _plan(where, csr, options), csr.value_type, int(arrays[0][-1]))
+            self._adopt(where, _plan(where, csr, options), csr.value_type, given)
 
-    def _adopt(self, where: Context, handle: Handle, kind: int, given: int | None) -> None:
+    def _adopt(self, where: Context, handle: Handle, kind: int, given: _Given | None) -> None:
         self.context, self._handle, self._type, self._given = where, handle, kind, given
         self._transposes: dict[bool, Matrix] = {}
         self._checked: dict[object, tuple[Family, int]] = {}  # vectors that need no copy
-        self._origin: tuple[bool, Handle, int | None] | None = None
+        self._origin: tuple[bool, Handle, _Given | None] | None = None
         info = _api.weft_matrix_info()
         check(_api.weft_matrix_get_info(handle.pointer, info))
         self.shape, self.nnz = (info.rows, info.cols), info.entries
@@ -145,15 +183,27 @@ class Matrix:
         """The conjugate transpose, likewise."""
         return self._transpose(True)
 
-    def set_values(self, values: Array) -> None:
-        """Replaces the values without planning again. They lie as in matrix.tocsr().data."""
+    def _in_order(self, values: Any) -> tuple[Array, int]:
+        if self._given is None:
+            raise ArgumentError("a transpose takes its values from its matrix")
+        if hasattr(values, "tocsr"):
+            rows = _sorted_rows(values)
+            if _pattern_of(rows) != self._given.pattern:
+                raise ArgumentError("the new matrix must have its entries where the first had them")
+            values = rows.data
+        elif not self._given.takes_array:
+            raise ArgumentError("give the whole sparse matrix, since the first was no sorted CSR")
+        return values, self._given.values
+
+    def set_values(self, values: Any) -> None:
+        """Replaces the values without planning again, by those of a sparse matrix with the same
+        entries. Where the first was sorted CSR or was read, an array in that order is quicker."""
         where, function = self.context, _api.weft_matrix_set_values
         with where._lock:
             with or_else(lambda: function(self._handle.pointer, None)):
-                if self._given is None:
-                    raise ArgumentError("a transpose takes its values from its matrix")
+                values, count = self._in_order(values)
                 family, gpu = where._locate("values", values)
-                require("values", values, self._type, (self._given,), family, gpu)
+                require("values", values, self._type, (count,), family, gpu)
                 values = dense(family, values)
             if gpu != HOST:
                 where._follow(family, values)
@@ -166,9 +216,11 @@ class Matrix:
         require("x", x, self._type, self._x_shape + columns, family, gpu)
         if out is not None:
             require("out", out, self._type, self._y_shape + columns, family, gpu)
-            name = "each column of out" if columns else "out"
+            name = "out, which needs order='F'," if columns else "out"
             require_dense_output(name, family, out.T if columns else out)
         rows = dense(family, x.T if columns else x)
+        if columns and out is not None and overlap(family, rows, out):
+            raise ArgumentError("x and out overlap")
         if rows is x and not columns:
             self._checked[signature(x), signature(out)] = family, gpu
         return family, gpu, rows
@@ -178,7 +230,7 @@ class Matrix:
         function, pointer = _api.weft_matrix_multiply, self._handle.pointer
         with self.context._lock:
             try:  # as or_else does, which is too slow here
-                alpha, beta = float(alpha), float(beta)
+                alpha, beta = real(alpha), real(beta)
                 if out is None and beta:
                     raise ArgumentError("beta is not 0, but there is no `out` to multiply by it")
                 known = self._checked.get((signature(x), signature(out)))
@@ -186,7 +238,7 @@ class Matrix:
                 shape = self._y_shape if known else (*rows.shape[:-1], *self._y_shape)
                 y = family.empty(x, shape, self._type) if out is None else out
             except Exception:
-                for _ in range(x.shape[1] if getattr(x, "ndim", 1) > 1 else 1):
+                for _ in range(_columns_of(x)):
                     function(pointer, 1, None, 0, None)
                 raise
             if gpu != HOST:
@@ -201,7 +253,7 @@ class Matrix:
             check(max(statuses, default=0))
             return y.T if out is None else y
 
-    __matmul__ = multiply
+    __matmul__ = dot = multiply
 
     def __rmatmul__(self, x: Array) -> Array:
         return self.T.multiply(x.T).T if getattr(x, "ndim", 1) > 1 else self.T.multiply(x)
@@ -247,5 +299,5 @@ def read(
         _api.weft_csr_free(csr)
     info = _api.weft_matrix_info()
     check(_api.weft_matrix_get_info(handle.pointer, info))
-    matrix._adopt(where, handle, csr.value_type, info.local_entries)
+    matrix._adopt(where, handle, csr.value_type, _Given(info.local_entries, None, True))
     return matrix

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 from . import _api, _library
 from ._arrays import HOST, Array, dense, require
+from ._checks import check, names_of, number_of, or_else, text
 from ._context import Handle
-from ._errors import DTypeError, NotConverged, check, names_of, number_of, or_else, text
+from ._errors import ArgumentError, DTypeError, NotConverged
 from ._matrix import Matrix
 
 Monitor: TypeAlias = Callable[[int, float], object]
@@ -26,7 +27,7 @@ class Result:
     reason: str  # "converged", or another of docs/solvers.md
     iterations: int
     residual: float  # |b - A x| / |b|, computed afresh
-    tolerance: float
+    tolerance: float  # what that had to reach, and so relative too
     row: int | None  # that caused the ending
 
 
@@ -53,7 +54,7 @@ class Solver:
     block-jacobi, chebyshev or ilu.
     """
 
-    result: Result | None = None  # of the last solve
+    _result: Result | None = None
 
     def __init__(
         self,
@@ -81,6 +82,13 @@ class Solver:
         self._handle = Handle(
             matrix.context, create, _api.weft_solver_destroy, pointer, options, needs=matrix._handle
         )
+
+    @property
+    def result(self) -> Result:
+        """Of the last solve."""
+        if not self._result:
+            raise ArgumentError("the solver has not finished a solve")
+        return self._result
 
     @property
     def description(self) -> str:
@@ -131,7 +139,7 @@ class Solver:
             options.monitor = ctypes.cast(watcher.callback, ctypes.c_void_p)
         is_main = threading.current_thread() is threading.main_thread()
         ended = _api.weft_solve_result()
-        self.result = None
+        self._result = None
         run = _solve_until_interrupt if is_main else _api.weft_solve
         status = run(self._handle.pointer, b, x, options, ended)
         if watcher and watcher.failures:
@@ -139,11 +147,16 @@ class Solver:
         if status != _api.WEFT_ERR_NOT_CONVERGED:
             check(status)
         reason, row = _REASONS[ended.reason], ended.row if ended.row >= 0 else None
-        self.result = Result(reason, ended.iterations, ended.residual, ended.tolerance, row)
+        self._result = Result(reason, ended.iterations, ended.residual, ended.tolerance, row)
         if status:
-            failure = NotConverged(text(_api.weft_last_error()))
-            failure.x, failure.result = iterate, self.result
-            raise failure
+            raise _not_converged(iterate, self._result)
+
+
+def _not_converged(x: Array, result: Result) -> NotConverged:
+    """Apart, since a frame that names its own exception would keep x until the collector runs."""
+    failure = NotConverged(text(_api.weft_last_error()))
+    failure.x, failure.result = x, result
+    return failure
 
 
 _REASONS = names_of(_api.weft_reason_name)

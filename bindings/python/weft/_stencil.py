@@ -20,8 +20,9 @@ from ._arrays import (
     signature,
     type_named,
 )
+from ._checks import check, names_of, number_of, or_else, text
 from ._context import Context, Handle
-from ._errors import ArgumentError, check, names_of, number_of, or_else, text
+from ._errors import ArgumentError, DTypeError
 from ._grid import POINTS, Grid
 
 Fields: TypeAlias = Sequence[Array]
@@ -86,6 +87,9 @@ class Stencil:
 
     def then(self, second: "Stencil") -> "Stencil":
         """One stencil that gives this one's outputs to `second`, with no field between them."""
+        with or_else(lambda: _api.weft_stencil_compose(self._handle.pointer, None, None, None)):
+            if not isinstance(second, Stencil):
+                raise DTypeError(f"the second is a {type(second).__name__}, not a weft.Stencil")
         arguments = self._handle.pointer, second._handle.pointer, None
         return Stencil.__new__(Stencil)._create(self.grid, _api.weft_stencil_compose, *arguments)
 
@@ -160,11 +164,6 @@ class StencilPlan:
             self._checked[(len(fields), *map(signature, (*fields, *out)))] = family, gpu
         return family, gpu, inputs
 
-    def _new_output(self, family: Family, like: Array) -> Array:
-        output = family.empty(like, self.output_shapes[0], self._type)
-        output[...] = float("nan")
-        return output
-
     def __call__(self, *fields: Array, out: Array | Sequence[Array] | None = None) -> Any:
         where = self.context
         given = () if out is None else out if isinstance(out, (list, tuple)) else (out,)
@@ -172,7 +171,9 @@ class StencilPlan:
             try:  # as or_else does, which is too slow here
                 known = self._checked.get((len(fields), *map(signature, (*fields, *given))))
                 family, gpu, inputs = (*known, fields) if known else self._operands(fields, given)
-                outputs = given or [self._new_output(family, fields[0]) for _ in self.output_shapes]
+                outputs = given or [
+                    family.nans(fields[0], s, self._type) for s in self.output_shapes
+                ]
                 staged = self._stage([*inputs, *outputs], family) if gpu != where.gpu else None
             except Exception:
                 _api.weft_stencil_apply(self._handle.pointer, None, None)

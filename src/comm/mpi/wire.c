@@ -206,8 +206,27 @@ static weft_status join(MPI_Comm comm, mpi_wire *wire) {
     return WEFT_OK;
 }
 
+/* A program that links another MPI gets Weft's calls too, and would crash on Weft's handles. */
+static weft_status check_library(void) {
+#ifdef OPEN_MPI
+    const char *other = "MPICH";
+#else
+    const char *other = "Open MPI";
+#endif
+    char version[MPI_MAX_LIBRARY_VERSION_STRING + 8192] = ""; /* with room for the other's */
+    int length;
+    MPI_Get_library_version(version, &length);
+    if (strstr(version, other))
+        return WEFT_FAIL(
+            WEFT_ERR_MPI,
+            "the program runs on %s, but Weft was built with another MPI, which 'weft info' names",
+            other);
+    return WEFT_OK;
+}
+
 static weft_status check_communicator(MPI_Comm comm) {
     int between_groups;
+    WEFT_TRY(check_library());
     if (!weft_mpi_is_running())
         return WEFT_FAIL(
             WEFT_ERR_MPI,
@@ -248,6 +267,6 @@ weft_status weft_context_create_mpi(MPI_Comm comm, const weft_context_options *o
 
 weft_status weft_context_create_fortran(int comm, const weft_context_options *options,
                                         weft_context **ctx) {
-    return weft_context_create_mpi(weft_mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL,
-                                   options, ctx);
+    bool is_usable = weft_mpi_is_running() && check_library() == WEFT_OK;
+    return weft_context_create_mpi(is_usable ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, options, ctx);
 }
