@@ -48,7 +48,9 @@ class Installed(UserTest):
         if "WEFT_FOR_OPEN_MPI" not in self.shell("pkg-config --cflags weft"):
             self.skipTest("this is the MPI of the build")
         self.write("my.f90", blocks("docs/fortran.md", "fortran")[0])
-        self.shell("mpif90.mpich my.f90 $(pkg-config --cflags --libs weft-fortran) -o my")
+        # Where the linker drops libmpich, the program's own first calls crash, before Weft's.
+        flags = "$(pkg-config --cflags --libs weft-fortran) -Wl,--no-as-needed"
+        self.shell(f"mpif90.mpich my.f90 {flags} -o my")
         self.assertIn("another MPI", self.shell("./my", fails=True))
 
     def test_the_examples_build_and_run(self):
