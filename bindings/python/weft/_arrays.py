@@ -143,6 +143,13 @@ class CuPy(NumPy):
 class PyTorch(NumPy):
     name = "PyTorch"
 
+    def __init__(self, module: Any) -> None:
+        super().__init__(module)
+        # The public call takes several microseconds.
+        self.raw_stream = getattr(module._C, "_cuda_getCurrentRawStream", None) or (
+            lambda gpu: module.cuda.current_stream(gpu).cuda_stream
+        )
+
     def dtype_named(self, name: str) -> Any:
         return getattr(self.module, name)
 
@@ -157,10 +164,10 @@ class PyTorch(NumPy):
         return array.data_ptr()  # type: ignore[no-any-return]
 
     def signature(self, array: Array) -> Hashable:
-        if array.layout is not self.module.strided or array.is_conj() or array.is_neg():
+        if array.is_conj() or array.is_neg():
             return object()
         is_traced = array.requires_grad and self.module.is_grad_enabled()
-        return array.dtype, array.shape, array.stride(), array.get_device(), array.is_cpu, is_traced
+        return array.dtype, array.shape, array.stride(), array.get_device(), is_traced
 
     def strides(self, array: Array) -> Shape:
         size = array.itemsize
@@ -179,13 +186,11 @@ class PyTorch(NumPy):
         return array.clone(memory_format=self.module.contiguous_format)
 
     def empty(self, like: Array, shape: Shape, kind: int) -> Array:
-        dtype = self.dtypes[kind]  # each keyword costs PyTorch's parser time
-        return like.new_empty(shape) if like.dtype is dtype else like.new_empty(shape, dtype=dtype)
+        dtype = self.dtypes[kind]  # a keyword or a tuple costs PyTorch's parser a microsecond
+        return like.new_empty(*shape) if like.dtype is dtype else like.new_empty(shape, dtype=dtype)
 
     def stream(self, gpu: int) -> tuple[int, Any]:
-        # The public call takes several microseconds. PyTorch never destroys its streams.
-        quick = getattr(self.module._C, "_cuda_getCurrentRawStream", None)
-        return quick(gpu) if quick else self.module.cuda.current_stream(gpu).cuda_stream, None
+        return self.raw_stream(gpu), None  # PyTorch never destroys its streams
 
     def event(self, gpu: int) -> Any:
         return self.module.cuda.current_stream(gpu).record_event()

@@ -33,10 +33,12 @@ def check(status: int) -> None:
         raise _CLASSES.get(status, Error)(sentence)
 
 
-def real(number: Any) -> float:
-    if getattr(number, "imag", 0):
-        raise DTypeError(f"alpha and beta must be real, and {number} is not")
-    return float(getattr(number, "real", number))
+def reals(alpha: Any, beta: Any) -> tuple[float, float]:
+    if alpha == 1 and beta == 0:
+        return 1.0, 0.0
+    if getattr(alpha, "imag", 0) or getattr(beta, "imag", 0):
+        raise DTypeError(f"alpha and beta must be real, but are {alpha} and {beta}")
+    return float(getattr(alpha, "real", alpha)), float(getattr(beta, "real", beta))
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from ._arrays import (
     type_among,
     type_named,
 )
-from ._checks import check, real
+from ._checks import check, reals
 from ._context import Handle, context
 from ._errors import ArgumentError
 
@@ -113,7 +113,7 @@ class _Plan:
 
 
 _MOST_PLANS = 16  # each holds a workspace on its device
-_plans: OrderedDict[object, _Plan] = OrderedDict()  # by their last use
+_plans: OrderedDict[object, _Plan] = OrderedDict()  # the oldest first
 
 
 def gemm(
@@ -124,13 +124,14 @@ def gemm(
     a and b are matrices or batches of them, of float64, float32, float16 or bfloat16. The product
     of 16-bit ones may be float32, by `out` or `dtype`.
     """
+    alpha, beta = reals(alpha, beta)
     if out is None and beta:
         raise ArgumentError("beta is not 0, but there is no `out` to multiply by it")
     key = signature(a), signature(b), signature(out), dtype
-    plan = _plans.pop(key, None)
-    _plans[key] = plan = plan or _Plan(a, b, out, dtype)
-    if len(_plans) > _MOST_PLANS:
-        _plans.popitem(last=False)
+    if not (plan := _plans.get(key)):
+        _plans[key] = plan = _Plan(a, b, out, dtype)
+        if len(_plans) > _MOST_PLANS:
+            _plans.popitem(last=False)
     family, address = plan.family, plan.family.address
     a = family.copy(a) if plan.copies_a else a
     b = family.copy(b) if plan.copies_b else b
@@ -139,8 +140,6 @@ def gemm(
         if plan.gpu != HOST:
             plan.where._follow(family, a, b, a if out is None else out)
         check(
-            _api.weft_gemm_run(
-                plan.handle.pointer, real(alpha), address(a), address(b), real(beta), address(c)
-            )
+            _api.weft_gemm_run(plan.handle.pointer, alpha, address(a), address(b), beta, address(c))
         )
     return c

@@ -21,7 +21,7 @@ from ._arrays import (
     type_among,
     type_named,
 )
-from ._checks import check, names_of, number_of, or_else, real, text
+from ._checks import check, names_of, number_of, or_else, reals, text
 from ._context import Context, Handle, context
 from ._errors import ArgumentError, DTypeError
 
@@ -230,7 +230,7 @@ class Matrix:
         function, pointer = _api.weft_matrix_multiply, self._handle.pointer
         with self.context._lock:
             try:  # as or_else does, which is too slow here
-                alpha, beta = real(alpha), real(beta)
+                alpha, beta = reals(alpha, beta)
                 if out is None and beta:
                     raise ArgumentError("beta is not 0, but there is no `out` to multiply by it")
                 known = self._checked.get((signature(x), signature(out)))
