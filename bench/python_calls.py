@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy
 import weft
-from weft import _api
+from weft import _api, _solve
 
 
 def microseconds(call: Callable[[], object]) -> float:
@@ -26,15 +26,16 @@ def microseconds(call: Callable[[], object]) -> float:
 
 def bare(name: str, call: Callable[[], object]) -> Callable[[], object]:
     """The library's function with the arguments that `call` gives it."""
-    function, seen = getattr(_api, name), list[Any]()
+    module = _api if name.startswith("weft_") else _solve
+    function, seen = getattr(module, name), list[Any]()
 
     def note(*arguments: Any) -> Any:
         seen[:] = arguments
         return function(*arguments)
 
-    setattr(_api, name, note)
+    setattr(module, name, note)
     kept = call()
-    setattr(_api, name, function)
+    setattr(module, name, function)
     return lambda: (function(*seen), kept)
 
 
@@ -50,9 +51,11 @@ def main() -> None:
     square, product, edges, cells = ones(8, 8), ones(8, 8), ones(48), ones(32)
     divergence = weft.Stencil(weft.Grid("torus:4x4", device=device), "divergence").plan()
     halo = weft.halo(ones(8, 8), periodic=True, device=device)
+    solver = weft.Solver(a)
     calls: list[tuple[str, str, Callable[[], object]]] = [
         ("A @ x", "weft_matrix_multiply", lambda: a @ x),
         ("A.multiply(x, y)", "weft_matrix_multiply", lambda: a.multiply(x, y)),
+        ("solver.solve(b)", "_solve_until_interrupt", lambda: solver.solve(x)),
         ("gemm(a, b)", "weft_gemm_run", lambda: weft.gemm(square, square)),
         ("gemm(a, b, c)", "weft_gemm_run", lambda: weft.gemm(square, square, product)),
         ("stencil(u, out=v)", "weft_stencil_apply", lambda: divergence(edges, out=cells)),

@@ -168,5 +168,7 @@ if(NOT WEFT_SANITIZE)
   if(WEFT_INSTALL AND TARGET example-fortran-halo)
     weft_add_test(installed cpu python3 tests/test_installed.py)
     weft_add_test(docs cpu python3 tests/test_docs.py)
+    # They are long, and would otherwise start last.
+    set_tests_properties(installed docs PROPERTIES COST 100)
   endif()
 endif()

@@ -4,10 +4,11 @@ import ctypes
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from . import _api, _library
-from ._arrays import HOST, Array, dense, require
+from ._arrays import HOST, Array, Family, require, signature
 from ._checks import check, names_of, number_of, or_else, text
 from ._context import Handle
 from ._errors import ArgumentError, DTypeError, NotConverged
@@ -31,30 +32,12 @@ class Result:
     row: int | None  # that caused the ending
 
 
-class _Watcher:
-    """A monitor as a C callback. Its exception stops the solve, and is raised afterwards."""
-
-    def __init__(self, monitor: Monitor) -> None:
-        failures: list[BaseException] = []
-
-        def call(iteration: int, residual: float, _user: object) -> bool:
-            try:
-                return bool(failures or monitor(iteration, residual))
-            except BaseException as failure:
-                failures.append(failure)
-                return True
-
-        self.failures, self.callback = failures, _api.weft_monitor_fn(call)
-
-
 class Solver:
     """A method and a preconditioner, planned once for a matrix and whatever values it gets.
 
     `method` is auto, cg, pipecg, bicgstab or gmres, and `precond` is auto, none, jacobi,
     block-jacobi, chebyshev or ilu.
     """
-
-    _result: Result | None = None
 
     def __init__(
         self,
@@ -79,6 +62,7 @@ class Solver:
                 degree=degree,
             )
         self.matrix = matrix
+        self._ended, self._has_result = _api.weft_solve_result(), False
         self._handle = Handle(
             matrix.context, create, _api.weft_solver_destroy, pointer, options, needs=matrix._handle
         )
@@ -86,9 +70,13 @@ class Solver:
     @property
     def result(self) -> Result:
         """Of the last solve."""
-        if not self._result:
+        if not self._has_result:
             raise ArgumentError("the solver has not finished a solve")
-        return self._result
+        ended = self._ended
+        row = ended.row if ended.row >= 0 else None
+        return Result(
+            _REASONS[ended.reason], ended.iterations, ended.residual, ended.tolerance, row
+        )
 
     @property
     def description(self) -> str:
@@ -112,44 +100,80 @@ class Solver:
 
         `monitor(iteration, residual)` stops the solve by returning true. So does Ctrl-C.
         """
-        matrix, where, pointer = self.matrix, self.matrix.context, self._handle.pointer
+        matrix, where = self.matrix, self.matrix.context
         with where._lock:
-            with or_else(lambda: _api.weft_solve(pointer, None, None, _REFUSED, None)):
-                options = _api.weft_solve_options(
-                    rtol=rtol, atol=atol, max_iterations=max_iterations, has_guess=x0 is not None
-                )
-                family, gpu = where._locate("b", b)
-                require("b", b, matrix._type, matrix._y_shape, family, gpu)
-                if x0 is not None:
-                    require("x0", x0, matrix._type, matrix._y_shape, family, gpu)
-                b = dense(family, b)
+            try:  # as or_else does, which is too slow here
+                options = _options(rtol, atol, max_iterations, x0 is not None)
+                known = matrix._checked.get((signature(b), None)) if x0 is None else None
+                family, gpu, b = (*known, b) if known else self._operands(b, x0)
                 x = (
                     family.empty(b, matrix._y_shape, matrix._type)
                     if x0 is None
                     else family.copy(x0)
                 )
+            except Exception:
+                _api.weft_solve(self._handle.pointer, None, None, _REFUSED, None)
+                raise
             if gpu != HOST:
                 where._follow(family)
-            self._run(family.address(b), family.address(x), options, monitor, x)
+            addresses = family.address(b), family.address(x)
+            status = (
+                self._watch(*addresses, options, monitor)
+                if monitor
+                else self._run(*addresses, options)
+            )
+            if status == _api.WEFT_ERR_NOT_CONVERGED:
+                raise _not_converged(x, self.result)
+            check(status)
         return x
 
-    def _run(self, b: int, x: int, options: Any, monitor: Monitor | None, iterate: Array) -> None:
-        watcher = _Watcher(monitor) if monitor else None
-        if watcher:
-            options.monitor = ctypes.cast(watcher.callback, ctypes.c_void_p)
-        is_main = threading.current_thread() is threading.main_thread()
-        ended = _api.weft_solve_result()
-        self._result = None
+    def _operands(self, b: Array, x0: Array) -> tuple[Family, int, Array]:
+        """Also gives b without gaps."""
+        matrix = self.matrix
+        family, gpu = matrix.context._locate("b", b)
+        require("b", b, matrix._type, matrix._y_shape, family, gpu)
+        if x0 is not None:
+            require("x0", x0, matrix._type, matrix._y_shape, family, gpu)
+        if not family.is_dense(b):
+            return family, gpu, family.copy(b)
+        matrix._checked[signature(b), None] = family, gpu  # x is split like b
+        return family, gpu, b
+
+    def _run(self, b: int, x: int, options: _api.weft_solve_options) -> int:
+        is_main = threading.get_ident() == threading.main_thread().ident
         run = _solve_until_interrupt if is_main else _api.weft_solve
-        status = run(self._handle.pointer, b, x, options, ended)
-        if watcher and watcher.failures:
-            raise watcher.failures.pop()
-        if status != _api.WEFT_ERR_NOT_CONVERGED:
-            check(status)
-        reason, row = _REASONS[ended.reason], ended.row if ended.row >= 0 else None
-        self._result = Result(reason, ended.iterations, ended.residual, ended.tolerance, row)
-        if status:
-            raise _not_converged(iterate, self._result)
+        self._has_result = False
+        status: int = run(
+            self._handle.pointer, b, x, ctypes.addressof(options), ctypes.addressof(self._ended)
+        )
+        self._has_result = status in (_api.WEFT_OK, _api.WEFT_ERR_NOT_CONVERGED)
+        return status
+
+    def _watch(self, b: int, x: int, options: _api.weft_solve_options, monitor: Monitor) -> int:
+        """The monitor's exception stops the solve, and is raised afterwards."""
+        failures: list[BaseException] = []
+
+        def call(iteration: int, residual: float, _user: object) -> bool:
+            try:
+                return bool(failures or monitor(iteration, residual))
+            except BaseException as failure:
+                failures.append(failure)
+                return True
+
+        callback = _api.weft_monitor_fn(call)
+        watched = _api.weft_solve_options.from_buffer_copy(options)
+        watched.monitor = ctypes.cast(callback, ctypes.c_void_p)
+        status = self._run(b, x, watched)
+        if failures:
+            raise failures.pop()
+        return status
+
+
+@lru_cache(maxsize=16, typed=True)
+def _options(
+    rtol: float | None, atol: float, most: int | None, has_guess: bool
+) -> _api.weft_solve_options:
+    return _api.weft_solve_options(rtol=rtol, atol=atol, max_iterations=most, has_guess=has_guess)
 
 
 def _not_converged(x: Array, result: Result) -> NotConverged:
