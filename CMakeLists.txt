@@ -11,6 +11,7 @@ option(WEFT_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BENCH "Build weft-bench and whichever peers are found" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_OPTIMIZE_CUDA "OFF builds slow GPU code quickly, where it is only checked" ON)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
+option(WEFT_FUZZ "Link weft-fuzz; see tests/fuzz/run.py" OFF)
 option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct value_name {
     char text[1024];
@@ -97,6 +98,34 @@ static bool take_option(job *j, const option *options, int argc, char **argv, in
     return false;
 }
 
+/* A device or a pipe may be shared, and a file that does not exist yet has only its name. */
+static bool is_same_file(const char *written, const char *other) {
+    struct stat first, second;
+    if (stat(written, &first) != 0)
+        return strcmp(written, other) == 0;
+    return S_ISREG(first.st_mode) && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool has_own_file(job *j, const command_line *line, const option *output) {
+    const char *path = *output->file, *other = NULL;
+    for (int i = 0; i < line->operand_count; i++)
+        other = is_same_file(path, line->operands[i]) ? "an input" : other;
+    for (const option *o = line->options; o->name; o++)
+        if (o != output && o->file && *o->file && o->use != REPLACEABLE &&
+            is_same_file(path, *o->file))
+            other = o->name;
+    return job_require(j, !other, "%s would replace %s, the file of %s", output->name, path,
+                       other ? other : "");
+}
+
+static bool outputs_have_own_files(job *j, const command_line *line) {
+    for (const option *o = line->options; o->name; o++)
+        if (o->use == WRITTEN && *o->file && !has_own_file(j, line, o))
+            return false;
+    return true;
+}
+
 int parse_arguments(job *j, int argc, char **argv, command_line *line) {
     bool options_ended = false;
     line->operands = argv;
@@ -118,7 +147,7 @@ int parse_arguments(job *j, int argc, char **argv, command_line *line) {
                      line->usage);
     else if (line->operand_name && line->operand_count == 0)
         job_complain(j, "%s is missing; usage: %s", line->operand_name, line->usage);
-    else
+    else if (outputs_have_own_files(j, line))
         return KEEP_GOING;
     return EXIT_USAGE;
 }

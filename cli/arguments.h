@@ -10,6 +10,11 @@ typedef struct option {
     const char *help;
     bool *flag;
     const char **file;
+    enum {
+        READ,
+        REPLACEABLE, /* read, but an output may take its place */
+        WRITTEN
+    } use;
     const char *value; /* what the help calls that text, if it is no file */
     int *number, least, most;
     double *real; /* finite, and not negative */

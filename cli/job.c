@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 const char *const device_names[] = {"auto", "cpu", "cuda", NULL};
+const char *const precision_names[] = {"f64", "f32", NULL};
 
 double seconds_now(void) {
     struct timespec now;
@@ -187,6 +188,19 @@ bool job_open(job *j, weft_context_options options) {
     j->info = (weft_context_info)WEFT_CONTEXT_INFO_INIT;
     return job_check(j, create_context(j, &options)) &&
            job_check(j, weft_context_get_info(j->ctx, &j->info));
+}
+
+void job_print_device(FILE *to, const job *j) {
+    fprintf(to, "device    %s: %s, %d rank%s of %d thread%s\n", device_names[j->info.device],
+            j->info.device_name, j->ranks, j->ranks == 1 ? "" : "s", j->info.threads,
+            j->info.threads == 1 ? "" : "s");
+}
+
+void job_add_device(json *out, const job *j) {
+    json_text(out, "device", device_names[j->info.device]);
+    json_text(out, "device_name", j->info.device_name);
+    json_integer(out, "ranks", j->ranks);
+    json_integer(out, "threads", j->info.threads);
 }
 
 int job_finish(job *j, int status) {

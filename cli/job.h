@@ -2,13 +2,19 @@
 #ifndef WEFT_CLI_JOB_H
 #define WEFT_CLI_JOB_H
 
+#include "json.h"
 #include "weft/weft.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 
 enum {
     EXIT_USAGE = 2,
     EXIT_NOT_CONVERGED = 3
+};
+
+enum {
+    MOST_TRACED_RUNS = 100
 };
 
 typedef struct job {
@@ -47,5 +53,11 @@ void job_broadcast(const job *j, void *data, size_t bytes, int root);
 
 /* The names that --device takes, in the order of weft_device_kind. */
 extern const char *const device_names[];
+/* Those that --precision takes, in the order of weft_type. */
+extern const char *const precision_names[];
+
+/* The device, the ranks and the threads, for a report. */
+void job_print_device(FILE *to, const job *j);
+void job_add_device(json *out, const job *j);
 
 #endif

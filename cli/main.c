@@ -1,8 +1,10 @@
 #include "commands.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name, *summary;
@@ -50,9 +52,27 @@ static int run(job *j, int argc, char **argv) {
     return EXIT_USAGE;
 }
 
+/* Dying of the signal itself tells a shell's loop to stop too. */
+static void say_why_and_die(int number) {
+    static const char interrupted[] = "\nweft: interrupted\n", ended[] = "\nweft: terminated\n";
+    ssize_t written = number == SIGINT ? write(STDERR_FILENO, interrupted, sizeof interrupted - 1)
+                                       : write(STDERR_FILENO, ended, sizeof ended - 1);
+    (void)written;
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void prepare_for_signals(const job *j) {
+    signal(SIGXFSZ, SIG_IGN); /* a write past the limit then fails, and names its file */
+    for (int i = 0, number = SIGINT; j->rank == 0 && i < 2; i++, number = SIGTERM)
+        if (signal(number, say_why_and_die) == SIG_IGN)
+            signal(number, SIG_IGN);
+}
+
 int main(int argc, char **argv) {
     job j;
     /* Only a running MPI can say whether it takes GPU memory. */
     job_start(&j, "weft", argc > 1 && strcmp(argv[1], "info") == 0);
+    prepare_for_signals(&j);
     return job_finish(&j, run(&j, argc, argv));
 }

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *const precision_names[] = {"f64", "f32", NULL};
-
 bool product_load(job *j, product *p, const char *source, weft_type precision) {
     double start = seconds_now();
     p->source = source;
@@ -99,9 +97,7 @@ void product_print_heading(FILE *to, const job *j, const product *p) {
     fprintf(to, "matrix    %s%s: %" PRId64 " x %" PRId64 ", %" PRId64 " entries, %s%s\n", p->source,
             sides[p->side], p->info.rows, p->info.cols, p->info.entries,
             product_parts(p) == 2 ? "complex " : "", precision_names[product_is_single(p)]);
-    fprintf(to, "device    %s: %s, %d rank%s of %d thread%s\n", device_names[j->info.device],
-            j->info.device_name, j->ranks, j->ranks == 1 ? "" : "s", j->info.threads,
-            j->info.threads == 1 ? "" : "s");
+    job_print_device(to, j);
 }
 
 void product_add_to_json(json *out, const job *j, const product *p) {
@@ -111,10 +107,7 @@ void product_add_to_json(json *out, const job *j, const product *p) {
     json_integer(out, "entries", p->info.entries);
     json_text(out, "precision", precision_names[product_is_single(p)]);
     json_bool(out, "complex", product_parts(p) == 2);
-    json_text(out, "device", device_names[j->info.device]);
-    json_text(out, "device_name", j->info.device_name);
-    json_integer(out, "ranks", j->ranks);
-    json_integer(out, "threads", j->info.threads);
+    job_add_device(out, j);
     json_real(out, "load_seconds", p->load_seconds);
     json_real(out, "plan_seconds", p->plan_seconds);
 }

@@ -27,9 +27,6 @@ typedef struct product {
     double load_seconds, plan_seconds;
 } product;
 
-/* The names that --precision takes, in the order of weft_type. */
-extern const char *const precision_names[];
-
 #define MATRIX_HELP                                                                                \
     "MATRIX is a Matrix Market file (plain, .gz or .tar.gz), real or complex, or a generator:\n"   \
     "  random:N:NNZ  random:MxN:NNZ  grid5:S  grid7:S  grid27:S  block3:S\n"                       \

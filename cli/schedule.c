@@ -118,12 +118,12 @@ static void print_report(const request *asked, const outcome *result) {
 
 int run_schedule(job *j, int argc, char **argv) {
     request asked = {COMMON_OPTIONS_INIT, .streams = WEFT_AUTO};
-    const option options[] = {{"--streams",
-                               "at most so many, where 0 means 1; by default there is no cap",
-                               .number = &asked.streams, .least = 0, .most = 1000000000},
-                              {"--dot", "draw the schedule for Graphviz", .file = &asked.dot_path},
-                              COMMON_OPTIONS(asked.common),
-                              {0}};
+    const option options[] = {
+        {"--streams", "at most so many, where 0 means 1; by default there is no cap",
+         .number = &asked.streams, .least = 0, .most = 1000000000},
+        {"--dot", "draw the schedule for Graphviz", .file = &asked.dot_path, .use = WRITTEN},
+        COMMON_OPTIONS(asked.common),
+        {0}};
     command_line line = {
         "weft schedule GRAPH [OPTIONS]",
         "Assigns the tasks of a Standard Task Graph file to streams. Without a cap no two\n"

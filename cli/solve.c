@@ -102,10 +102,6 @@ static bool write_files(job *j, const solve_request *asked, const product *p, co
            (!asked->trace_path || job_check(j, weft_trace_write(j->ctx, asked->trace_path)));
 }
 
-static bool are_same(const char *path, const char *other) {
-    return path && other && strcmp(path, other) == 0;
-}
-
 static int check_request(job *j, solve_request *asked) {
     weft_precond precond = asked->solver.precond = (weft_precond)asked->precond;
     asked->solver.method = (weft_solver_method)asked->method;
@@ -115,27 +111,24 @@ static int check_request(job *j, solve_request *asked) {
                      weft_precond_name(precond));
         return EXIT_USAGE;
     }
-    if (are_same(asked->output_path, asked->history_path) ||
-        are_same(asked->output_path, asked->trace_path) ||
-        are_same(asked->history_path, asked->trace_path)) {
-        job_complain(j, "--output, --history and --trace each need a file of their own");
-        return EXIT_USAGE;
-    }
     return resolve_output(j, asked->common, &asked->output_path, &asked->prints_x);
 }
 
 static int parse(job *j, int argc, char **argv, solve_request *asked) {
-    static const char *const methods[] = {"auto", "cg", "pipecg", "bicgstab", "gmres", NULL};
-    static const char *const preconds[] = {"auto",      "none", "jacobi", "block-jacobi",
-                                           "chebyshev", "ilu",  NULL};
+    const char *methods[WEFT_SOLVER_GMRES + 2] = {0}, *preconds[WEFT_PRECOND_CALLBACK + 1] = {0};
+    for (weft_solver_method method = 0; method <= WEFT_SOLVER_GMRES; method++)
+        methods[method] = weft_solver_method_name(method);
+    for (weft_precond precond = 0; precond < WEFT_PRECOND_CALLBACK; precond++)
+        preconds[precond] = weft_precond_name(precond);
     int most_iterations = WEFT_AUTO;
     const option options[] = {
         {"--rhs", "b, as Matrix Market, .npy or a column of numbers; by default A times ones",
-         .file = &asked->rhs_path},
-        {"--guess", "the x to start from; by default 0", .file = &asked->guess_path},
+         .file = &asked->rhs_path, .use = REPLACEABLE},
+        {"--guess", "the x to start from; by default 0", .file = &asked->guess_path,
+         .use = REPLACEABLE},
         {"--output",
          "write x as Matrix Market, or as .npy or .gz by the name; - is standard output",
-         .file = &asked->output_path},
+         .file = &asked->output_path, .use = WRITTEN},
         {"--method", "auto goes by symmetry and the diagonal, and tries another if that fails",
          .choice = &asked->method, .choices = methods},
         {"--precond", "ilu is IC(0) under cg and pipecg", .choice = &asked->precond,
@@ -153,9 +146,9 @@ static int parse(job *j, int argc, char **argv, solve_request *asked) {
          .most = 100},
         {"--history",
          "write each iteration's residual as CSV, or as a plot if the name ends in .svg",
-         .file = &asked->history_path},
+         .file = &asked->history_path, .use = WRITTEN},
         {"--trace", "write a timeline of each rank and stream, for Perfetto",
-         .file = &asked->trace_path},
+         .file = &asked->trace_path, .use = WRITTEN},
         PRODUCT_OPTIONS(*asked),
         COMMON_OPTIONS(asked->common),
         {0}};

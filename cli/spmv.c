@@ -11,8 +11,7 @@
 
 enum {
     MODES = WEFT_MODE_ALLGATHER_OVERLAP + 1,
-    FORMATS = WEFT_FORMAT_PANELS + 1,
-    MOST_TRACED_PRODUCTS = 100
+    FORMATS = WEFT_FORMAT_PANELS + 1
 };
 
 typedef struct request {
@@ -40,7 +39,7 @@ typedef struct outcome {
 /* Apart from the timed products, which a trace would slow. */
 static bool trace(job *j, const request *asked, const product *p) {
     bool ok = job_check(j, weft_trace_start(j->ctx));
-    for (int i = 0; ok && i < asked->repeats && i < MOST_TRACED_PRODUCTS; i++)
+    for (int i = 0; ok && i < asked->repeats && i < MOST_TRACED_RUNS; i++)
         ok = job_check(j, weft_matrix_multiply(p->matrix, 1, p->x, 0, p->y));
     return ok && job_check(j, weft_trace_write(j->ctx, asked->trace_path));
 }
@@ -185,10 +184,10 @@ static int parse(job *j, int argc, char **argv, request *asked) {
         formats[format] = weft_format_name((weft_format)format);
     const option options[] = {
         {"--x", "Matrix Market, .npy or a column of numbers; by default x[i] = 1 + (i mod 7)/8",
-         .file = &asked->x_path},
+         .file = &asked->x_path, .use = REPLACEABLE},
         {"--output",
          "write y as Matrix Market, or as .npy or .gz by the name; - is standard output",
-         .file = &asked->output_path},
+         .file = &asked->output_path, .use = WRITTEN},
         {"--transpose", "multiply by the transpose of A", .flag = &asked->transposes},
         {"--adjoint", "multiply by its conjugate transpose", .flag = &asked->conjugates},
         PRODUCT_OPTIONS(*asked),
@@ -201,7 +200,7 @@ static int parse(job *j, int argc, char **argv, request *asked) {
         {"--repeat", "the products to time; by default 10", .number = &asked->repeats, .least = 1,
          .most = 100000000},
         {"--trace", "write a timeline of each rank and stream, for Perfetto",
-         .file = &asked->trace_path},
+         .file = &asked->trace_path, .use = WRITTEN},
         COMMON_OPTIONS(asked->common),
         {0}};
     command_line line = {

@@ -2,18 +2,15 @@
 
 #include "arguments.h"
 #include "commands.h"
-#include "product.h"
 #include "units.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum {
     DEFAULT_LEVELS = 80,
-    DEFAULT_NPROMA = 32,
-    MOST_TRACED_STEPS = 100
+    DEFAULT_NPROMA = 32
 };
 
 static const char *const layout_names[] = {"points", "levels", "blocked", NULL};
@@ -36,7 +33,7 @@ typedef struct outcome {
 
 static bool trace(job *j, const request *asked, const stencil_case *c) {
     bool ok = job_check(j, weft_trace_start(j->ctx));
-    for (int i = 0; ok && i < asked->timing.repeats && i < MOST_TRACED_STEPS; i++)
+    for (int i = 0; ok && i < asked->timing.repeats && i < MOST_TRACED_RUNS; i++)
         ok = job_check(j, weft_stencil_apply(c->plan, c->inputs, c->outputs));
     return ok && job_check(j, weft_trace_write(j->ctx, asked->trace_path));
 }
@@ -110,10 +107,7 @@ static void print_json(const job *j, const request *asked, const stencil_case *c
     json_integer(&out, "levels", c->options.levels);
     json_text(&out, "precision", precision_names[asked->precision]);
     json_text(&out, "layout", layout_names[c->options.layout]);
-    json_text(&out, "device", device_names[j->info.device]);
-    json_text(&out, "device_name", j->info.device_name);
-    json_integer(&out, "ranks", j->ranks);
-    json_integer(&out, "threads", j->info.threads);
+    job_add_device(&out, j);
     json_real(&out, "load_seconds", result->load_seconds);
     json_real(&out, "plan_seconds", result->plan_seconds);
     add_stencil_figures(&out, &result->chosen);
@@ -144,9 +138,7 @@ static void print_report(const job *j, const request *asked, const stencil_case 
            asked->input_path ? asked->input_path : "random", c->options.levels,
            c->options.levels == 1 ? "" : "s", precision_names[asked->precision],
            layout_names[c->options.layout], c->options.layout == WEFT_BLOCKED ? "" : " contiguous");
-    printf("device    %s: %s, %d rank%s of %d thread%s\n", device_names[j->info.device],
-           j->info.device_name, j->ranks, j->ranks == 1 ? "" : "s", j->info.threads,
-           j->info.threads == 1 ? "" : "s");
+    job_print_device(stdout, j);
     printf("kernel    %s%s\n", j->ranks == 1 ? "" : "on rank 0, ", f->description);
     printf("set-up    %s to load, %s to plan; the plan holds %s\n",
            duration(result->load_seconds).text, duration(result->plan_seconds).text,
@@ -173,7 +165,8 @@ static int parse(job *j, int argc, char **argv, request *asked) {
     const option options[] = {
         {"--input", "netCDF with u_vert, v_vert and z_nabla2_e; by default seeded random fields",
          .file = &asked->input_path},
-        {"--output", "write p_u_out and p_v_out as netCDF", .file = &asked->output_path},
+        {"--output", "write p_u_out and p_v_out as netCDF", .file = &asked->output_path,
+         .use = WRITTEN},
         {"--levels", "of the random fields; by default 80", .number = &asked->levels, .least = 1,
          .most = 100000},
         {"--variant", "which kernels; the structured ones need a torus on one rank",
@@ -195,7 +188,7 @@ static int parse(job *j, int argc, char **argv, request *asked) {
         {"--repeat", "the runs to time; by default 10", .number = &asked->timing.repeats,
          .least = 1, .most = 100000000},
         {"--trace", "write a timeline of each rank and stream, for Perfetto",
-         .file = &asked->trace_path},
+         .file = &asked->trace_path, .use = WRITTEN},
         COMMON_OPTIONS(asked->common),
         {0}};
     command_line line = {"weft stencil GRID [OPTIONS]",
@@ -209,22 +202,6 @@ static int parse(job *j, int argc, char **argv, request *asked) {
     return parse_arguments(j, argc, argv, &line);
 }
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static bool check_usage(job *j, const request *asked, const char *grid) {
-    bool replaces = is_same_file(asked->output_path, grid) ||
-                    is_same_file(asked->output_path, asked->input_path);
-    bool is_blocked = asked->layout == WEFT_AUTO || asked->layout == WEFT_BLOCKED;
-    return job_require(j, asked->nproma == WEFT_AUTO || is_blocked,
-                       "--nproma is only for --layout blocked") &&
-           job_require(j, !replaces, "the output would replace %s, which is read",
-                       replaces ? asked->output_path : "");
-}
-
 int run_stencil(job *j, int argc, char **argv) {
     request asked = {COMMON_OPTIONS_INIT, .which = WEFT_NABLA4_THEN_INTERPOLATION,
                      .levels = WEFT_AUTO, .layout = WEFT_AUTO,
@@ -232,7 +209,9 @@ int run_stencil(job *j, int argc, char **argv) {
     int status = parse(j, argc, argv, &asked);
     if (status != KEEP_GOING)
         return status;
-    if (!check_usage(j, &asked, argv[0]))
+    bool is_blocked = asked.layout == WEFT_AUTO || asked.layout == WEFT_BLOCKED;
+    if (!job_require(j, asked.nproma == WEFT_AUTO || is_blocked,
+                     "--nproma is only for --layout blocked"))
         return EXIT_USAGE;
     asked.timing.renumbers = !asked.keeps_order;
     stencil_case c = {argv[0], .which = (weft_operator)asked.which};

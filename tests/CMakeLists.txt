@@ -4,16 +4,29 @@ add_executable(weft-tests harness.c fake_gpu.c fields.c graphs.c samples.c
   programs.c real_matrices.c recorded_products.c replays.c schedules.c
   grids.c mesh_reference.c meshes.c own_stencils.c stencil_errors.c stencil_layouts.c stencils.c
   gemm.c gemm_cases.c gemm_plans.c partitions.c
-  real_solves.c reproducible.c solve_endings.c solvers.c systems.c transposes.c triangles.c)
+  real_solves.c reproducible.c solve_endings.c solvers.c systems.c transposes.c triangles.c
+  errands.c scarcity.c shortages.c)
+target_link_options(weft-tests PRIVATE
+  LINKER:--wrap=weft_array,--wrap=weft_zeroed_array,--wrap=weft_resize,--wrap=free)
 target_link_libraries(weft-tests PRIVATE weft_internal)
 if(WEFT_WITH_MPI)
-  target_sources(weft-tests PRIVATE with_mpi.c)
+  target_sources(weft-tests PRIVATE mpi_handles.c with_mpi.c)
 endif()
 
 set(devices cpu)
 if(WEFT_WITH_CUDA)
   target_sources(weft-tests PRIVATE exchange_cuda.c gemm_streams.c hog_cuda.cu jobs_cuda.cu streams.c)
   list(APPEND devices cuda)
+endif()
+
+# Compiled in every build, so that it keeps up with the library.
+add_library(weft_fuzzer OBJECT fuzz/fuzzer.c)
+target_include_directories(weft_fuzzer PRIVATE ../cli)
+target_link_libraries(weft_fuzzer PUBLIC weft_needs)
+if(WEFT_FUZZ)
+  add_executable(weft-fuzz ../cli/arguments.c ../cli/job.c ../cli/json.c)
+  target_link_libraries(weft-fuzz PRIVATE weft_fuzzer weft_internal)
+  target_link_options(weft-fuzz PRIVATE -fsanitize=fuzzer LINKER:--wrap=weft_host_memory_bytes)
 endif()
 
 # Open MPI refuses root and more ranks than cores. Traffic stays in shared memory.
@@ -26,6 +39,9 @@ set(environment
 if(WEFT_WITH_MPI)
   set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
   list(APPEND environment "WEFT_LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+endif()
+if(WEFT_WITH_NETCDF)
+  list(APPEND environment WEFT_HAS_NETCDF=1)
 endif()
 if(WEFT_SANITIZE)
   # The gap is for CUDA. cli/leaks.h keeps most of what MPI leaks out of the reports.
@@ -95,6 +111,8 @@ foreach(device IN LISTS devices ITEMS fake)
   weft_add_suite(collectives ${device} 0 2 3)
   weft_add_suite(programs ${device} 0 2 3)
   weft_add_suite(replays ${device} 0 2 3)
+  weft_add_suite(shortages ${device} 0 2)
+  weft_add_suite(endurance ${device} 0 2)
 endforeach()
 if(WEFT_WITH_CUDA)
   weft_add_suite(streams cuda 0 2)
@@ -141,6 +159,7 @@ endif()
 
 # By name, so that a build can be tested on another machine.
 weft_add_test(command.usage cpu python3 tests/test_usage.py)
+weft_add_test(command.faults cpu python3 tests/test_faults.py)
 weft_add_test(command.schedule cpu python3 tests/test_schedule.py)
 weft_add_test(command.files cpu python3 tests/test_files.py)
 if(WEFT_WITH_NETCDF)

@@ -22,6 +22,7 @@ static const struct {
 } suites[] = {
     {"collectives", collective_tests},
     {"distributed", distributed_tests},
+    {"endurance", endurance_tests},
     {"epilogue", epilogue_tests},
     {"errors", error_tests},
     {"exchange_costs", exchange_cost_tests},
@@ -43,6 +44,7 @@ static const struct {
     {"recorded_products", recorded_product_tests},
     {"replays", replay_tests},
     {"schedules", schedule_tests},
+    {"shortages", shortage_tests},
     {"stencil_errors", stencil_error_tests},
     {"stencil_layouts", stencil_layout_tests},
     {"stencils", stencil_tests},

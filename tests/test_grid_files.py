@@ -186,6 +186,25 @@ class GridFiles(CommandTest):
         self.assert_fails(["stencil", self.write("text.nc", "a grid\n" * 9)], "no netCDF file")
         self.assert_fails(["stencil", self.folder / "none.nc"], "none.nc", "No such file")
 
+    def test_damaged_headers_are_refused(self):
+        whole = self.save("grid.nc", torus(), GEOMETRY).read_bytes()
+        name = b"\0\0\0\6vertex\0\0"
+        for old, new, phrase in [
+            (name, (3000).to_bytes(4, "big") + b"v" * 3000, "a name has over 256 bytes"),
+            (b"\0\0\0\7" + name, b"\x7f\0\0\7" + name, "a count is larger than the file"),
+        ]:
+            self.assertIn(old, whole)
+            self.assert_fails(["stencil", self.write("bad.nc", whole.replace(old, new))], phrase)
+
+    def test_every_mark_of_a_gap_in_a_field_reads_as_missing(self):
+        grid, found = self.save("grid.nc", torus(), GEOMETRY), []
+        for mark, attribute in [(-7, "_FillValue = -7"), (-9, "missing_value = -8, -9"), ("_", "")]:
+            given = fields() | {"u_vert": ("level, vertex", [[1] * 19 + [mark]] * LEVELS)}
+            path = self.save("in.nc", given, attribute and f"u_vert:{attribute};")
+            found.append(self.results(grid, "--input", path))
+        self.assertIn(None, found[0])
+        self.assertEqual(found, [found[0]] * 3)
+
     def test_bad_fields_leave_an_older_output(self):
         older = self.write("out.nc", "older")
         command = ["stencil", self.save("grid.nc", torus(), GEOMETRY), "--output", older, "--input"]

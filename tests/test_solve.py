@@ -115,7 +115,7 @@ class Solve(CommandTest):
     def test_wrong_usage(self):
         self.assert_fails(["solve", "random:3x4:5"], "3 x 4", "square")
         twice = ["--output", self.folder / "x", "--history", self.folder / "x"]
-        self.assert_fails(["solve", "grid5:3", *twice], "file of their own", status=2)
+        self.assert_fails(["solve", "grid5:3", *twice], "would replace", status=2)
         for words in (["--rtol", "-1"], ["--atol", "nan"], ["--reproducible", "--precond", "ilu"]):
             self.assert_fails(["solve", "grid5:3", *words], words[0], status=2)
 

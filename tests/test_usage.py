@@ -4,7 +4,6 @@ import gzip
 import json
 import os
 import resource
-import signal
 import unittest
 
 from command import BANNER, CommandTest, run
@@ -72,7 +71,6 @@ class Usage(CommandTest):
 
     def test_a_failed_run_leaves_the_older_output(self):
         def limit_file_size():
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
         older = self.write("y.mtx", "older")
@@ -85,6 +83,15 @@ class Usage(CommandTest):
         self.assertEqual(
             [(p.name, p.read_text()) for p in self.folder.iterdir()], [("y.mtx", "older")]
         )
+
+    def test_no_output_replaces_an_input_or_another_output(self):
+        matrix, x = self.write("a.mtx", BANNER + "1 1 1\n1 1 2\n"), self.write("x.mtx", "3\n")
+        new, link = self.folder / "new", self.folder / "link"
+        link.symlink_to(matrix)
+        for words in ["--trace", link], ["--output", matrix], ["--output", new, "--trace", new]:
+            self.assert_fails(["spmv", matrix, *words], "would replace", status=2)
+        self.report("spmv", matrix, "--x", x, "--output", x)
+        self.assertEqual(x.read_text().split()[-1], "6")
 
     def test_unwritable_outputs_are_named(self):
         for path in [self.folder / "absent" / "y.mtx", self.folder, "/dev/full"]:

@@ -230,12 +230,11 @@ module weft_api
   end type
 
   type, bind(C) :: weft_exchange_info
-    integer(c_size_t) :: size = 72
+    integer(c_size_t) :: size = 64
     integer(c_int64_t) :: transfers = 0
     integer(c_int64_t) :: sent_bytes = 0
     integer(c_int64_t) :: received_bytes = 0
     integer(c_int64_t) :: sent_messages = 0
-    integer(c_int64_t) :: received_messages = 0
     integer(c_int64_t) :: buffer_bytes = 0
     integer(c_int64_t) :: table_bytes = 0
     type(c_ptr) :: description = c_null_ptr
@@ -969,14 +968,6 @@ module weft_api
     end function
   end interface
 
-  interface
-    function c_weft_method_name(method) result(answer) bind(C, name="weft_method_name")
-      import
-      integer(c_int), value :: method
-      type(c_ptr) :: answer
-    end function
-  end interface
-
   interface weft_gemm_create
     function c_weft_gemm_create(ctx, problem, options, gemm) result(answer) bind(C, &
         name="weft_gemm_create")
@@ -1178,22 +1169,6 @@ module weft_api
   end interface
 
   interface
-    function c_weft_graph_add_multiply(graph, name, matrix, alpha, x, beta, y, node) &
-        result(answer) bind(C, name="weft_graph_add_multiply")
-      import
-      type(weft_graph), value :: graph
-      character(kind=c_char), intent(in) :: name(*)
-      type(weft_matrix), value :: matrix
-      type(c_ptr), value :: alpha
-      type(c_ptr), value :: x
-      type(c_ptr), value :: beta
-      type(c_ptr), value :: y
-      integer(c_int), intent(inout), optional :: node
-      integer(c_int) :: answer
-    end function
-  end interface
-
-  interface
     function c_weft_graph_add_barrier(graph, name, node) result(answer) bind(C, &
         name="weft_graph_add_barrier")
       import
@@ -1317,6 +1292,14 @@ module weft_api
       import
       type(weft_graph), value :: graph
       real(c_double), value :: seconds
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_trace_start
+    function c_weft_trace_start(ctx) result(answer) bind(C, name="weft_trace_start")
+      import
+      type(weft_context), value :: ctx
       integer(c_int) :: answer
     end function
   end interface
@@ -1618,14 +1601,6 @@ module weft_api
     end function
   end interface
 
-  interface weft_trace_start
-    function c_weft_trace_start(ctx) result(answer) bind(C, name="weft_trace_start")
-      import
-      type(weft_context), value :: ctx
-      integer(c_int) :: answer
-    end function
-  end interface
-
   interface
     function c_weft_trace_write(ctx, path) result(answer) bind(C, name="weft_trace_write")
       import
@@ -1685,6 +1660,22 @@ module weft_api
       type(c_ptr), value :: x
       real(c_double), value :: beta
       type(c_ptr), value :: y
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_multiply(graph, name, matrix, alpha, x, beta, y, node) &
+        result(answer) bind(C, name="weft_graph_add_multiply")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_matrix), value :: matrix
+      type(c_ptr), value :: alpha
+      type(c_ptr), value :: x
+      type(c_ptr), value :: beta
+      type(c_ptr), value :: y
+      integer(c_int), intent(inout), optional :: node
       integer(c_int) :: answer
     end function
   end interface
@@ -2015,12 +2006,6 @@ contains
     answer = weft_text(c_weft_transport_name(transport))
   end function
 
-  function weft_method_name(method) result(answer)
-    integer(c_int), value :: method
-    character(:), allocatable :: answer
-    answer = weft_text(c_weft_method_name(method))
-  end function
-
   function weft_graph_add_gemm(graph, name, gemm, alpha, a, b, beta, c, node) result(answer)
     type(weft_graph), value :: graph
     character(*), intent(in) :: name
@@ -2093,20 +2078,6 @@ contains
     integer(c_int) :: answer
     answer = c_weft_graph_add_allreduce(graph, trim(name) // c_null_char, sent, received, &
         reduction, node)
-  end function
-
-  function weft_graph_add_multiply(graph, name, matrix, alpha, x, beta, y, node) result(answer)
-    type(weft_graph), value :: graph
-    character(*), intent(in) :: name
-    type(weft_matrix), value :: matrix
-    type(c_ptr), value :: alpha
-    type(c_ptr), value :: x
-    type(c_ptr), value :: beta
-    type(c_ptr), value :: y
-    integer(c_int), intent(inout), optional :: node
-    integer(c_int) :: answer
-    answer = c_weft_graph_add_multiply(graph, trim(name) // c_null_char, matrix, alpha, x, beta, &
-        y, node)
   end function
 
   function weft_graph_add_barrier(graph, name, node) result(answer)
@@ -2225,6 +2196,20 @@ contains
     character(*), intent(in) :: path
     integer(c_int) :: answer
     answer = c_weft_trace_write(ctx, trim(path) // c_null_char)
+  end function
+
+  function weft_graph_add_multiply(graph, name, matrix, alpha, x, beta, y, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_matrix), value :: matrix
+    type(c_ptr), value :: alpha
+    type(c_ptr), value :: x
+    type(c_ptr), value :: beta
+    type(c_ptr), value :: y
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_multiply(graph, trim(name) // c_null_char, matrix, alpha, x, beta, &
+        y, node)
   end function
 
   function weft_mode_name(mode) result(answer)

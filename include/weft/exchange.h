@@ -61,15 +61,15 @@ typedef struct weft_transfer_info {
 /* Of this rank, and of one forward run. */
 typedef struct weft_exchange_info {
     size_t size;
-    int64_t transfers;                        /* the sends and receives that were added */
-    int64_t sent_bytes, received_bytes;       /* to and from other ranks */
-    int64_t sent_messages, received_messages; /* through MPI */
-    int64_t buffer_bytes, table_bytes;        /* held by the plan */
-    const char *description;                  /* peers, methods and transports; the plan owns it */
+    int64_t transfers;                  /* the sends and receives that were added */
+    int64_t sent_bytes, received_bytes; /* to and from other ranks */
+    int64_t sent_messages;              /* through MPI */
+    int64_t buffer_bytes, table_bytes;  /* held by the plan */
+    const char *description;            /* peers, methods and transports; the plan owns it */
 } weft_exchange_info;
 
 #define WEFT_EXCHANGE_INFO_INIT                                                                    \
-    { sizeof(weft_exchange_info), 0, 0, 0, 0, 0, 0, 0, NULL }
+    { sizeof(weft_exchange_info), 0, 0, 0, 0, 0, 0, NULL }
 
 /* Collective. Makes an empty plan. `options` may be null. */
 WEFT_API weft_status weft_exchange_create(weft_context *ctx, const weft_exchange_options *options,
@@ -140,8 +140,5 @@ WEFT_API weft_status weft_receive(weft_context *ctx, const weft_view *view, int 
 /* Both at once, so that a ring cannot deadlock. Only here may a rank send to itself. */
 WEFT_API weft_status weft_send_receive(weft_context *ctx, const weft_view *sent, int to,
                                        const weft_view *received, int from, int tag);
-
-/* Or null, for a value that is not in the enum. */
-WEFT_API const char *weft_method_name(weft_method method);
 
 #endif

@@ -9,7 +9,6 @@
 #define WEFT_GRAPH_H
 
 #include "weft/exchange.h"
-#include "weft/matrix.h"
 
 typedef struct weft_graph weft_graph;
 
@@ -75,13 +74,6 @@ WEFT_API weft_status weft_graph_add_allreduce(weft_graph *graph, const char *nam
                                               const weft_view *sent, const weft_view *received,
                                               weft_reduction reduction, int *node);
 
-/* y = alpha A x + beta y, with all four in the device's memory. Null means 1 for alpha, and 0 for
- * beta. It adds up to three nodes, each with its own cost; *node is the last, and an edge to
- * it precedes them all. */
-WEFT_API weft_status weft_graph_add_multiply(weft_graph *graph, const char *name,
-                                             weft_matrix *matrix, const double *alpha,
-                                             const void *x, const double *beta, void *y, int *node);
-
 /* Follows every node that was added before it, and precedes every later one. */
 WEFT_API weft_status weft_graph_add_barrier(weft_graph *graph, const char *name, int *node);
 WEFT_API weft_status weft_graph_add_edge(weft_graph *graph, int earlier, int later);
@@ -138,6 +130,10 @@ WEFT_API weft_status weft_graph_get_array(const weft_graph *graph, const void *r
  * steps, and builds with
  * the best. It needs room for a copy of all that the graph writes, and leaves that as it was. */
 WEFT_API weft_status weft_graph_tune(weft_graph *graph, double seconds);
+
+/* Collective. From now on notes when each node of the context's graphs and products runs. Each step
+ * is then launched without CUDA graphs, and awaited. weft_trace_write of io.h ends it. */
+WEFT_API weft_status weft_trace_start(weft_context *ctx);
 
 /* The rest describes a built graph on this rank. Times are in the unit of the costs. */
 typedef struct weft_graph_info {

@@ -1,10 +1,11 @@
 /* Matrices, vectors, grids and graphs in files, and generators; docs/files.md has the formats.
- * All arrays here are in host memory. If one rank fails, all return its error. */
+ * All arrays here are in host memory. If one rank fails, all return its error. netCDF is not
+ * thread-safe, so one thread of a process at a time reads or writes grids and fields. */
 #ifndef WEFT_IO_H
 #define WEFT_IO_H
 
-#include "weft/graph.h"
 #include "weft/grid.h"
+#include "weft/matrix.h"
 
 /* Collective. Gives each rank a range of the rows of a Matrix Market file or of a generator such
  * as "grid7:100", split for equal work, with base 0 and ascending, distinct columns.
@@ -95,10 +96,8 @@ WEFT_API weft_status weft_graph_read(weft_context *ctx, const char *path, weft_g
 /* Not collective. Writes this rank's schedule for Graphviz. */
 WEFT_API weft_status weft_graph_write_dot(const weft_graph *graph, const char *path);
 
-/* Collective. From now on notes when each node of the context's graphs and products runs. Each step
- * is then launched without CUDA graphs, and awaited. */
-WEFT_API weft_status weft_trace_start(weft_context *ctx);
-/* Collective. Writes a timeline for Perfetto, and if that succeeds ends the trace. */
+/* Collective. Writes what weft_trace_start began for Perfetto, and if that succeeds ends the trace.
+ */
 WEFT_API weft_status weft_trace_write(weft_context *ctx, const char *path);
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef WEFT_MATRIX_H
 #define WEFT_MATRIX_H
 
-#include "weft/context.h"
+#include "weft/graph.h"
 
 typedef struct weft_matrix weft_matrix;
 
@@ -142,6 +142,13 @@ WEFT_API weft_status weft_matrix_set_values(weft_matrix *matrix, const void *val
  * those that needed its x return WEFT_ERR_PEER or, in the allgather modes, get NaN from it. */
 WEFT_API weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *x,
                                           double beta, void *y);
+
+/* The same in a graph, with alpha, x, beta and y in the device's memory. Null means 1 for alpha,
+ * and 0 for beta. It adds up to three nodes, each with its own cost; *node is the last, and an edge
+ * to it precedes them all. */
+WEFT_API weft_status weft_graph_add_multiply(weft_graph *graph, const char *name,
+                                             weft_matrix *matrix, const double *alpha,
+                                             const void *x, const double *beta, void *y, int *node);
 
 /* Collective. The transpose, or with `conjugate` the conjugate one. Its x is split like the
  * matrix's y, and its y like the matrix's x. The first call plans it, in about as much memory

@@ -15,6 +15,14 @@ void weft_set_error(const char *format, ...) {
     memcpy(last_error, message, sizeof message);
 }
 
+weft_status weft_failure_note(weft_failure *first, weft_status status) {
+    if (status != WEFT_OK && first->status == WEFT_OK) {
+        first->status = status;
+        memcpy(first->message, last_error, sizeof last_error);
+    }
+    return status;
+}
+
 const char *weft_last_error(void) {
     return last_error;
 }

@@ -30,6 +30,24 @@ WEFT_INTERNAL void weft_set_error(const char *format, ...) __attribute__((format
             return tried_;                                                                         \
     } while (0)
 
+/* Puts the name of a file or a generator before the sentence of a failure. */
+static inline weft_status weft_in_file(const char *path, weft_status status) {
+    return status == WEFT_OK ? status : WEFT_FAIL(status, "%s: %s", path, weft_last_error());
+}
+
+/* The first failure of work that goes on regardless. */
+typedef struct weft_failure {
+    weft_status status;
+    char message[WEFT_MESSAGE_BYTES];
+} weft_failure;
+
+/* Remembers `status` if it is the first failure, and returns it. */
+WEFT_INTERNAL weft_status weft_failure_note(weft_failure *first, weft_status status);
+
+static inline weft_status weft_failure_raise(const weft_failure *first) {
+    return first->status == WEFT_OK ? WEFT_OK : WEFT_FAIL(first->status, "%s", first->message);
+}
+
 #define WEFT_REQUIRE(pointer)                                                                      \
     do {                                                                                           \
         if (!(pointer))                                                                            \

@@ -128,8 +128,8 @@ static weft_status start(weft_graph *graph, const weft_graph_options *given) {
                          options.streams);
     if (graph->is_sealed)
         return WEFT_OK;
-    WEFT_TRY(weft_graph_failure(graph));
-    return weft_graph_note(graph, weft_graph_seal(graph));
+    WEFT_TRY(weft_failure_raise(&graph->failure));
+    return weft_failure_note(&graph->failure, weft_graph_seal(graph));
 }
 
 static weft_status build(builder *b, const weft_graph_options *options) {
@@ -168,7 +168,7 @@ weft_status weft_graph_build_own(weft_graph *graph, weft_status recorded) {
     weft_graph_options options = WEFT_GRAPH_OPTIONS_INIT;
     options.capture = 0;
     graph->is_own = true;
-    weft_graph_note(graph, recorded);
+    weft_failure_note(&graph->failure, recorded);
     return weft_graph_build(graph, &options);
 }
 

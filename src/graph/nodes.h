@@ -167,8 +167,7 @@ struct weft_graph {
     bool is_trial, is_timed, is_direct, is_capturing;
 
     /* The first failure of recording, or of the step. */
-    weft_status failure;
-    char message[WEFT_MESSAGE_BYTES];
+    weft_failure failure;
     char refusal[256]; /* why a capture failed */
     char description[512];
 };
@@ -183,13 +182,9 @@ static inline bool weft_is_split(const weft_graph_node *node) {
 }
 
 /* record.c */
-/* Remembers the first failure, and returns `status`. */
-weft_status weft_graph_note(weft_graph *graph, weft_status status);
-weft_status weft_graph_failure(const weft_graph *graph);
 weft_status weft_graph_open_node(weft_graph *graph, const char *name, const char *part,
                                  weft_graph_node node);
 weft_status weft_graph_require_node(const weft_graph *graph, int node);
-weft_status weft_graph_add_use(weft_graph *graph, const void *array);
 /* The source of the box, with its picks on the host, within the array of a use. */
 weft_status weft_graph_access(weft_graph *graph, int64_t use, const weft_box *box, bool writes);
 

@@ -52,18 +52,6 @@ void weft_graph_destroy(weft_graph **handle) {
     *handle = NULL;
 }
 
-weft_status weft_graph_note(weft_graph *graph, weft_status status) {
-    if (status != WEFT_OK && graph->failure == WEFT_OK) {
-        graph->failure = status;
-        snprintf(graph->message, sizeof graph->message, "%s", weft_last_error());
-    }
-    return status;
-}
-
-weft_status weft_graph_failure(const weft_graph *graph) {
-    return graph->failure == WEFT_OK ? WEFT_OK : WEFT_FAIL(graph->failure, "%s", graph->message);
-}
-
 weft_status weft_graph_require_recording(const weft_graph *graph, const weft_context *ctx) {
     if (graph->is_sealed)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "nothing can be added to a graph that has been built");
@@ -108,7 +96,7 @@ weft_status weft_graph_open_kernel(weft_graph *graph, const char *name, const ch
     return WEFT_OK;
 }
 
-weft_status weft_graph_add_use(weft_graph *graph, const void *array) {
+static weft_status add_use(weft_graph *graph, const void *array) {
     WEFT_TRY(WEFT_GROW(graph->used, graph->use_count));
     WEFT_TRY(WEFT_GROW(graph->use_alignments, graph->use_count));
     graph->use_alignments[graph->use_count] = 1;
@@ -128,7 +116,7 @@ weft_status weft_graph_access(weft_graph *graph, int64_t use, const weft_box *bo
 
 weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, bool writes) {
     weft_box box = weft_box_of_bytes(0, 0, bytes);
-    WEFT_TRY(weft_graph_add_use(graph, array));
+    WEFT_TRY(add_use(graph, array));
     graph->nodes[graph->count - 1].use_count++;
     return weft_graph_access(graph, graph->use_count - 1, &box, writes);
 }
@@ -162,7 +150,7 @@ int weft_graph_next_node(const weft_graph *graph) {
 
 /* A graph that has been built stays usable. */
 static weft_status note_recording(weft_graph *graph, weft_status status) {
-    return graph->is_sealed ? status : weft_graph_note(graph, status);
+    return graph->is_sealed ? status : weft_failure_note(&graph->failure, status);
 }
 
 weft_status weft_graph_conclude(weft_graph *graph, weft_status status, int first, int *node) {
@@ -266,7 +254,7 @@ static weft_status add_rotation(weft_graph *graph, void *const *arrays, int coun
             if (arrays[earlier] == arrays[i])
                 return WEFT_FAIL(WEFT_ERR_ARGUMENT, "arrays %d and %d of a rotation are the same",
                                  earlier, i);
-        WEFT_TRY(weft_graph_add_use(graph, arrays[i]));
+        WEFT_TRY(add_use(graph, arrays[i]));
     }
     return weft_edges_add(&graph->rotations, (int)graph->use_count - count, (int)graph->use_count);
 }

@@ -7,7 +7,7 @@ void weft_graph_blame(weft_graph *graph, int place, weft_status status) {
         return;
     if (place >= 0)
         weft_set_error("%s: %s", weft_node_at(graph, place)->name, weft_last_error());
-    weft_graph_note(graph, status);
+    weft_failure_note(&graph->failure, status);
 }
 
 void weft_graph_poll(void *argument) {
@@ -49,11 +49,11 @@ static void launch_exchange(weft_graph *graph, int place, const weft_stream *str
     const weft_graph_node *node = weft_node_at(graph, place);
     void **arrays = present_arrays(graph, node);
     if (node->is_routed)
-        weft_exchange_set_source(node->plan, graph->failure == WEFT_OK ? arrays[0] : NULL);
+        weft_exchange_set_source(node->plan, graph->failure.status == WEFT_OK ? arrays[0] : NULL);
     else
         weft_exchange_trade_arrays(node->plan, arrays);
     weft_exchange_launch(node->plan, stream, node->reverse, node->reduction,
-                         graph->failure != WEFT_OK);
+                         graph->failure.status != WEFT_OK);
 }
 
 static weft_status finish_exchange(const weft_graph *graph, const weft_graph_node *node,
@@ -103,7 +103,8 @@ static weft_status run_exchange_part(weft_graph *graph, weft_op op, const weft_s
 static weft_status run_work(weft_graph *graph, weft_op op, const weft_stream *stream) {
     if (op.kind != WEFT_OP_RUN)
         return graph->what == WEFT_REPLAY_KERNELS ? WEFT_OK : run_exchange_part(graph, op, stream);
-    return graph->failure == WEFT_OK ? weft_graph_run_node(graph, op.place, stream) : WEFT_OK;
+    return graph->failure.status == WEFT_OK ? weft_graph_run_node(graph, op.place, stream)
+                                            : WEFT_OK;
 }
 
 static weft_status run_op(weft_graph *graph, weft_op op) {
@@ -153,13 +154,13 @@ static weft_status choose_manner(weft_graph *graph) {
 }
 
 weft_status weft_graph_replay(weft_graph *graph, weft_replay what, weft_status status) {
-    graph->failure = WEFT_OK;
-    weft_graph_note(graph, status);
+    graph->failure.status = WEFT_OK;
+    weft_failure_note(&graph->failure, status);
     WEFT_TRY(choose_manner(graph));
     graph->what = what;
     graph->is_running = true;
     if (!graph->is_own)
-        weft_graph_note(graph, weft_graph_choose_binding(graph));
+        weft_failure_note(&graph->failure, weft_graph_choose_binding(graph));
     if (graph->is_timed)
         weft_graph_start_timing(graph);
     weft_graph_run_ops(graph, graph->program.ops);
@@ -168,5 +169,5 @@ weft_status weft_graph_replay(weft_graph *graph, weft_replay what, weft_status s
     if (graph->program.binding)
         graph->program.binding->has_run = true;
     graph->is_running = graph->is_timed = false;
-    return weft_graph_failure(graph);
+    return weft_failure_raise(&graph->failure);
 }

@@ -17,7 +17,8 @@ static void mark_critical_path(const weft_problem *p, int last) {
     }
 }
 
-void weft_analyse(weft_problem *p) {
+/* Sets the earliest and latest starts, and marks a critical path. */
+static void analyse(weft_problem *p) {
     weft_task *tasks = p->tasks;
     int last = -1;
     p->critical_path = 0;
@@ -101,7 +102,7 @@ static weft_status drop_implied(const weft_problem *p, int streams, const int *o
 }
 
 weft_status weft_schedule_tasks(weft_problem *p, int *streams, int *order, weft_edges *edges) {
-    weft_analyse(p);
+    analyse(p);
     WEFT_TRY(weft_assign_chains(p, streams));
     free(p->reach.bits);
     p->reach.bits = NULL;

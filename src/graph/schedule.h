@@ -25,9 +25,6 @@ typedef struct weft_problem {
     double critical_path;
 } weft_problem;
 
-/* Sets the earliest and latest starts, and marks a critical path. */
-void weft_analyse(weft_problem *problem);
-
 /* Both set each task's stream and start, and count the streams. */
 weft_status weft_assign_chains(const weft_problem *problem, int *streams);
 /* Also gives the order in which the tasks were placed. */

@@ -19,8 +19,8 @@ static void capture(weft_graph *graph, weft_stretch *stretch, void **made) {
         status = ops->end_capture(&origin, made);
     }
     graph->is_capturing = false;
-    weft_graph_note(graph, status);
-    if (graph->failure != WEFT_OK && *made) {
+    weft_failure_note(&graph->failure, status);
+    if (graph->failure.status != WEFT_OK && *made) {
         ops->destroy_capture(*made);
         *made = NULL;
     }
@@ -28,8 +28,8 @@ static void capture(weft_graph *graph, weft_stretch *stretch, void **made) {
         return;
     stretch->refused = true;
     graph->refusal[0] = 0;
-    weft_append(graph->refusal, sizeof graph->refusal, "%s", graph->message);
-    graph->failure = WEFT_OK;
+    weft_append(graph->refusal, sizeof graph->refusal, "%s", graph->failure.message);
+    graph->failure.status = WEFT_OK;
 }
 
 /* The first step with some arrays is direct. Libraries set themselves up in their first call, which
@@ -92,7 +92,7 @@ static void run_on_cpu(weft_graph *graph, const weft_stretch *stretch) {
 }
 
 weft_status weft_graph_run_stretch(weft_graph *graph, int number) {
-    if (graph->failure != WEFT_OK)
+    if (graph->failure.status != WEFT_OK)
         return WEFT_OK;
     if (weft_is_gpu(&graph->ctx->device))
         return run_on_gpu(graph, number);

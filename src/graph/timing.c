@@ -3,7 +3,6 @@
 
 #include "core/text.h"
 #include "graph/trace.h"
-#include "weft/io.h"
 
 #include <math.h>
 #include <omp.h>
@@ -38,7 +37,7 @@ static weft_status start(weft_graph *graph) {
 }
 
 void weft_graph_start_timing(weft_graph *graph) {
-    graph->is_timed = weft_graph_note(graph, start(graph)) == WEFT_OK;
+    graph->is_timed = weft_failure_note(&graph->failure, start(graph)) == WEFT_OK;
 }
 
 void weft_graph_stamp(weft_graph *graph, int place, int end) {
@@ -87,8 +86,8 @@ static weft_status read_timers(const weft_graph *graph) {
 }
 
 void weft_graph_end_timing(weft_graph *graph) {
-    if (graph->failure == WEFT_OK)
-        weft_graph_note(graph, read_timers(graph));
+    if (graph->failure.status == WEFT_OK)
+        weft_failure_note(&graph->failure, read_timers(graph));
 }
 
 /* The ranks' clocks start together, as they leave the agreement. */

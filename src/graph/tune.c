@@ -171,11 +171,11 @@ static weft_status tune(tuner *t) {
     weft_report_progress(graph->ctx, "tuning", 1);
     if (status == WEFT_OK)
         return WEFT_OK;
-    graph->failure = WEFT_OK;
-    weft_graph_note(graph, status);
+    graph->failure.status = WEFT_OK;
+    weft_failure_note(&graph->failure, status);
     use_costs(graph, t->given_costs);
     weft_graph_build(graph, &given);
-    return weft_graph_failure(graph);
+    return weft_failure_raise(&graph->failure);
 }
 
 static weft_status check_request(const weft_graph *graph, double seconds) {

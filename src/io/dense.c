@@ -3,11 +3,9 @@
 
 #include "core/memory.h"
 #include "core/sized.h"
+#include "core/view.h"
 #include "io/npy.h"
 #include "io/output.h"
-
-static const char *const type_names[] = {
-    [WEFT_F64] = "f64", [WEFT_F32] = "f32", [WEFT_F16] = "f16", [WEFT_BF16] = "bf16"};
 
 weft_status weft_convert(int64_t count, weft_type from_type, const void *from, weft_type to_type,
                          void *to) {
@@ -22,7 +20,7 @@ weft_status weft_convert(int64_t count, weft_type from_type, const void *from, w
         weft_set_floating(to, to_type, i, value);
         if (fabs(value) > 65504 && !isinf(value) && isinf(weft_floating_at(to, to_type, i)))
             return WEFT_FAIL(WEFT_ERR_LIMIT, "element %" PRId64 " is %g, too large for %s", i,
-                             value, type_names[to_type]);
+                             value, weft_type_name(to_type));
     }
     return WEFT_OK;
 }

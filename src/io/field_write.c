@@ -139,8 +139,9 @@ static weft_status create_file(writer *w) {
     weft_netcdf *file = &w->file;
     int levels = w->fields->levels, level_dim, dims[WEFT_POINT_SETS] = {0};
     double most = 0;
-    if (!w->output.partial[0])
+    if (!w->output.replaces)
         return WEFT_FAIL(WEFT_ERR_FILE, "netCDF needs a file, not a pipe or a device");
+    WEFT_TRY(weft_output_name(&w->output));
     for (int i = 0; i < w->count; i++)
         most = fmax(most, 8.0 * levels * (double)w->grid->total[w->fields[i].points]);
     WEFT_TRY(weft_netcdf_create(w->output.partial, most > MOST_CLASSIC_BYTES, file));

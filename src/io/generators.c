@@ -176,5 +176,5 @@ weft_status weft_generate(const weft_context *ctx, const char *name, weft_type t
     csr->value_type = type;
     weft_status status = generate(ctx, name, &entries, csr);
     weft_entries_free(&entries);
-    return status == WEFT_OK ? WEFT_OK : WEFT_FAIL(status, "%s: %s", name, weft_last_error());
+    return weft_in_file(name, status);
 }

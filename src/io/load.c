@@ -68,10 +68,9 @@ static weft_status load_file(const weft_context *ctx, const char *path, weft_typ
     weft_text_close(&text);
     if (status == WEFT_OK) {
         csr->cols = market.header.cols;
-        status = weft_assemble(ctx, market.header.rows, NULL, &market.entries, csr, &repeats);
-        if (status != WEFT_OK)
-            weft_set_error("%s: %s", path, weft_last_error());
-        else if (market.header.is_complex)
+        status = weft_in_file(
+            path, weft_assemble(ctx, market.header.rows, NULL, &market.entries, csr, &repeats));
+        if (status == WEFT_OK && market.header.is_complex)
             pair_entries(csr);
     }
     weft_entries_free(&market.entries);

@@ -14,9 +14,4 @@ weft_status weft_mesh_icosahedron(const weft_context *ctx, int root, int bisecti
 /* ICON's names for the two coordinates of a set's points. */
 const char *weft_coordinate_name(weft_geometry geometry, weft_points set, int axis);
 
-/* Puts the name of a file before the sentence of a failure. */
-static inline weft_status weft_in_file(const char *path, weft_status status) {
-    return status == WEFT_OK ? status : WEFT_FAIL(status, "%s: %s", path, weft_last_error());
-}
-
 #endif

@@ -1,6 +1,7 @@
 #include "io/netcdf_file.h"
 
 #include "core/numbers.h"
+#include "io/classic.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,6 +12,10 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+
+enum {
+    MOST_MISSING_VALUES = 16
+};
 
 static weft_status find_call(void *library, const char *name, void *call) {
     void *address = dlsym(library, name);
@@ -39,90 +44,26 @@ weft_status weft_netcdf_check(const weft_netcdf *file, int code, const char *ver
                      "cannot %s %s: %s", verb, what, file->nc_strerror(code));
 }
 
-/* The least that a classic file can measure. `word` is the bytes of a count in its header. */
-typedef struct ruler {
-    const weft_netcdf *file;
-    double word, bytes;
-} ruler;
-
-static double padded(double bytes) {
-    return 4 * ceil(bytes / 4);
-}
-
-static double type_bytes(const ruler *r, nc_type type) {
-    size_t bytes = 0;
-    r->file->nc_inq_type(r->file->id, type, NULL, &bytes);
-    return (double)bytes;
-}
-
-static void measure_attributes(ruler *r, int variable, int count) {
-    r->bytes += 4 + r->word;
-    for (int i = 0; i < count; i++) {
-        char name[NC_MAX_NAME + 1] = "";
-        nc_type type = NC_CHAR;
-        size_t length = 0;
-        r->file->nc_inq_attname(r->file->id, variable, i, name);
-        r->file->nc_inq_att(r->file->id, variable, name, &type, &length);
-        r->bytes += 4 + 2 * r->word + padded((double)strlen(name)) +
-                    padded((double)length * type_bytes(r, type));
-    }
-}
-
-static void measure_variable(ruler *r, int variable, int offset_bytes) {
-    char name[NC_MAX_NAME + 1] = "";
-    nc_type type = NC_CHAR;
-    int dims = 0, dim_ids[NC_MAX_VAR_DIMS], attributes = 0;
-    r->file->nc_inq_varndims(r->file->id, variable, &dims);
-    if (dims > NC_MAX_VAR_DIMS ||
-        r->file->nc_inq_var(r->file->id, variable, name, &type, &dims, dim_ids, &attributes))
-        return;
-    double data = type_bytes(r, type);
-    for (int dim = 0; dim < dims; dim++) {
-        size_t length = 0;
-        r->file->nc_inq_dim(r->file->id, dim_ids[dim], NULL, &length);
-        data *= (double)length;
-    }
-    r->bytes += 4 + (3 + dims) * r->word + offset_bytes + padded((double)strlen(name)) + data;
-    measure_attributes(r, variable, attributes);
-}
-
-/* netCDF reads zeros past the end of a classic file, and says nothing. */
-static weft_status require_whole(const weft_netcdf *file, off_t file_bytes) {
-    int format, dims, variables, attributes;
-    WEFT_TRY(weft_netcdf_check(file, file->nc_inq_format(file->id, &format), "read", "it"));
-    if (format == NC_FORMAT_NETCDF4 || format == NC_FORMAT_NETCDF4_CLASSIC)
-        return WEFT_OK;
-    WEFT_TRY(weft_netcdf_check(file, file->nc_inq(file->id, &dims, &variables, &attributes, NULL),
-                               "read", "it"));
-    ruler r = {file, format == NC_FORMAT_64BIT_DATA ? 8 : 4, 0};
-    r.bytes = 12 + 3 * r.word;
-    for (int dim = 0; dim < dims; dim++) {
-        char name[NC_MAX_NAME + 1] = "";
-        file->nc_inq_dim(file->id, dim, name, NULL);
-        r.bytes += 2 * r.word + padded((double)strlen(name));
-    }
-    measure_attributes(&r, NC_GLOBAL, attributes);
-    for (int variable = 0; variable < variables; variable++)
-        measure_variable(&r, variable, format == NC_FORMAT_CLASSIC ? 4 : 8);
-    if ((double)file_bytes < r.bytes)
-        return WEFT_FAIL(WEFT_ERR_FORMAT,
-                         "the file is cut short: it has %.0f bytes of at least %.0f",
-                         (double)file_bytes, r.bytes);
-    return WEFT_OK;
-}
-
-static weft_status refuse_format(const char *path) {
+static weft_status check_contents(FILE *file, int64_t file_bytes) {
     char head[4] = "";
-    FILE *file = fopen(path, "re");
-    size_t got = file ? fread(head, 1, 3, file) : 0;
-    if (file)
-        fclose(file);
+    if (fread(head, 1, 3, file) == 0)
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "the file is empty");
     const char *unpacker = memcmp(head, "\x1f\x8b", 2) == 0 ? "gunzip"
                            : strcmp(head, "BZh") == 0       ? "bunzip2"
                                                             : NULL;
     if (unpacker)
         return WEFT_FAIL(WEFT_ERR_FORMAT, "the file is compressed; unpack it with %s", unpacker);
-    return WEFT_FAIL(WEFT_ERR_FORMAT, got ? "this is no netCDF file" : "the file is empty");
+    rewind(file);
+    return weft_check_classic(file, file_bytes);
+}
+
+static weft_status check_file(const char *path, int64_t file_bytes) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return WEFT_FAIL(WEFT_ERR_FILE, "cannot open it: %s", strerror(errno));
+    weft_status status = check_contents(file, file_bytes);
+    fclose(file);
+    return status;
 }
 
 /* netCDF takes some names for URLs, so it is given only the absolute path of a real file. */
@@ -134,14 +75,13 @@ weft_status weft_netcdf_open(const char *path, weft_netcdf *file) {
         return WEFT_FAIL(WEFT_ERR_FILE, "cannot open it: %s", strerror(errno));
     if (!S_ISREG(status.st_mode))
         return WEFT_FAIL(WEFT_ERR_FILE, "netCDF needs a file, not a folder or a pipe");
+    WEFT_TRY(check_file(absolute, status.st_size));
     WEFT_TRY(load_library(file));
     int code = file->nc_open(absolute, NC_NOWRITE, &file->id);
-    if (code == NC_ENOTNC || (code != NC_NOERR && status.st_size == 0))
-        return refuse_format(absolute);
-    WEFT_TRY(weft_netcdf_check(file, code, "open",
-                               code == EACCES ? "it" : "it, so it may be damaged or cut short"));
-    file->is_open = true;
-    return require_whole(file, status.st_size);
+    if (code == NC_ENOTNC)
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "this is no netCDF file");
+    file->is_open = code == NC_NOERR;
+    return weft_netcdf_check(file, code, "open", "it, so it may be damaged or cut short");
 }
 
 /* The classic format opens everywhere, but holds at most 4 GiB in a variable. */
@@ -176,7 +116,8 @@ weft_status weft_netcdf_find(const weft_netcdf *file, const char *name, weft_var
     WEFT_TRY(
         weft_netcdf_check(file, file->nc_inq_varndims(file->id, v->id, &v->dims), "read", name));
     if (v->dims > WEFT_MOST_NETCDF_DIMS)
-        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s has %d dimensions", name, v->dims);
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s has %d dimensions, and at most %d are read", name,
+                         v->dims, WEFT_MOST_NETCDF_DIMS);
     int code = file->nc_inq_var(file->id, v->id, NULL, &v->type, NULL, dim_ids, NULL);
     for (int dim = 0; code == NC_NOERR && dim < v->dims; dim++)
         code = file->nc_inq_dim(file->id, dim_ids[dim], v->dim_names[dim], &v->length[dim]);
@@ -224,6 +165,47 @@ static double wrap_of(const weft_netcdf *file, const weft_variable *v) {
                                  : 0;
 }
 
+/* What netCDF leaves where nothing was written. In bytes, every value is data. */
+static double default_fill(nc_type type) {
+    static const double fills[NC_UINT64 + 1] = {[NC_SHORT] = NC_FILL_SHORT,
+                                                [NC_USHORT] = NC_FILL_USHORT,
+                                                [NC_INT] = NC_FILL_INT,
+                                                [NC_UINT] = NC_FILL_UINT,
+                                                [NC_INT64] = (double)NC_FILL_INT64,
+                                                [NC_UINT64] = (double)NC_FILL_UINT64};
+    return type >= 0 && type <= NC_UINT64 && fills[type] != 0 ? fills[type] : NC_FILL_DOUBLE;
+}
+
+typedef struct gaps {
+    double marks[1 + MOST_MISSING_VALUES];
+    size_t count;
+} gaps;
+
+static weft_status find_gaps(const weft_netcdf *file, const weft_variable *v, gaps *g) {
+    size_t length;
+    double fill = wrap_of(file, v) == 0 ? default_fill(v->type) : NC_FILL_DOUBLE;
+    *g = (gaps){{weft_netcdf_number(file, v->id, "_FillValue", fill)}, 1};
+    nc_type type;
+    if (file->nc_inq_att(file->id, v->id, "missing_value", &type, &length) != NC_NOERR ||
+        type == NC_CHAR)
+        return WEFT_OK;
+    if (length > MOST_MISSING_VALUES)
+        return WEFT_FAIL(WEFT_ERR_LIMIT, "%s has %zu missing values, and at most %d are read",
+                         v->name, length, MOST_MISSING_VALUES);
+    if (file->nc_get_att_double(file->id, v->id, "missing_value", g->marks + 1) == NC_NOERR)
+        g->count += length;
+    for (size_t i = 1; v->type == NC_FLOAT && i < g->count; i++)
+        g->marks[i] = (float)g->marks[i];
+    return WEFT_OK;
+}
+
+static bool is_gap(const gaps *g, double value) {
+    bool is_marked = false;
+    for (size_t i = 0; i < g->count; i++)
+        is_marked |= value == g->marks[i];
+    return is_marked;
+}
+
 weft_status weft_netcdf_read(const weft_netcdf *file, const weft_variable *v, const size_t *first,
                              const size_t *count, double *values) {
     size_t total = 1;
@@ -233,15 +215,14 @@ weft_status weft_netcdf_read(const weft_netcdf *file, const weft_variable *v, co
         return WEFT_OK;
     WEFT_TRY(weft_netcdf_check(
         file, file->nc_get_vara_double(file->id, v->id, first, count, values), "read", v->name));
-    double fill = weft_netcdf_number(file, v->id, "_FillValue", NC_FILL_DOUBLE);
-    double missing = weft_netcdf_number(file, v->id, "missing_value", fill);
+    gaps marked;
+    WEFT_TRY(find_gaps(file, v, &marked));
     double scale = weft_netcdf_number(file, v->id, "scale_factor", 1);
     double offset = weft_netcdf_number(file, v->id, "add_offset", -0.0);
-    missing = v->type == NC_FLOAT ? (float)missing : missing;
     double wrap = wrap_of(file, v);
     for (size_t i = 0; i < total; i++) {
         double value = values[i] < 0 ? values[i] + wrap : values[i];
-        values[i] = values[i] == fill || values[i] == missing ? NAN : value * scale + offset;
+        values[i] = is_gap(&marked, values[i]) ? NAN : value * scale + offset;
     }
     return WEFT_OK;
 }

@@ -9,10 +9,10 @@
 
 /* clang-format off */
 #define WEFT_NETCDF_CALLS(X)                                                                       \
-    X(open) X(create) X(close) X(strerror) X(inq) X(inq_format) X(inq_dim) X(inq_varid) X(inq_var) \
-    X(inq_varndims) X(inq_type) X(inq_att) X(inq_attname) X(get_att_double) X(get_att_text)        \
-    X(get_att_string) X(free_string) X(get_vara_double) X(def_dim) X(def_var) X(put_att_text)      \
-    X(put_att_double) X(set_fill) X(enddef) X(put_vara_double) X(put_vara_float)
+    X(open) X(create) X(close) X(strerror) X(inq_dim) X(inq_varid) X(inq_var) X(inq_varndims)      \
+    X(inq_att) X(get_att_double) X(get_att_text) X(get_att_string) X(free_string)                  \
+    X(get_vara_double) X(def_dim) X(def_var) X(put_att_text) X(put_att_double) X(set_fill)         \
+    X(enddef) X(put_vara_double) X(put_vara_float)
 /* clang-format on */
 
 typedef struct weft_netcdf {

@@ -59,19 +59,46 @@ static weft_status open_descriptor(weft_output *output, int descriptor) {
     return status;
 }
 
+static bool create_named(weft_output *output) {
+    return (output->file = fopen(output->partial, "wxe")) != NULL;
+}
+
+static bool link_unnamed(weft_output *output) {
+    char own[32];
+    snprintf(own, sizeof own, "/proc/self/fd/%d", fileno(output->file));
+    return linkat(AT_FDCWD, own, AT_FDCWD, output->partial, AT_SYMLINK_FOLLOW) == 0;
+}
+
 /* Beside the target, since a file can be renamed only within its file system. */
-static weft_status open_partial(weft_output *output) {
+static weft_status take_name(weft_output *output, bool (*take)(weft_output *output)) {
     int folder = folder_length(output->target);
-    for (int attempt = 0; !output->file && attempt < 100 && (attempt == 0 || errno == EEXIST);
-         attempt++) {
+    for (int attempt = 0; attempt < 100 && (attempt == 0 || errno == EEXIST); attempt++) {
         snprintf(output->partial, sizeof output->partial, "%.*s.weft-%ld-%d.partial", folder,
                  output->target, (long)getpid(), attempt);
-        output->file = fopen(output->partial, "wxe");
+        if (take(output))
+            return WEFT_OK;
     }
-    if (output->file)
-        return WEFT_OK;
     output->partial[0] = 0;
     return fail(output);
+}
+
+/* Without a name where the file system allows it, so that a killed process leaves nothing. */
+static weft_status open_partial(weft_output *output) {
+    char folder[PATH_MAX + 1];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(output->target), output->target);
+    output->replaces = true;
+    int unnamed = access("/proc/self/fd", X_OK) == 0
+                      ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                      : -1;
+    if (unnamed < 0)
+        return take_name(output, create_named);
+    weft_status status = open_descriptor(output, unnamed);
+    close(unnamed);
+    return status;
+}
+
+weft_status weft_output_name(weft_output *output) {
+    return output->replaces && !output->partial[0] ? take_name(output, link_unnamed) : WEFT_OK;
 }
 
 weft_status weft_output_open(const char *path, weft_output *output) {
@@ -117,10 +144,11 @@ static bool close_gzip(weft_output *output) {
 }
 
 weft_status weft_output_commit(weft_output *output) {
-    bool replaces = output->partial[0];
+    bool replaces = output->replaces;
     if (!close_gzip(output) || fflush(output->file) != 0 ||
         (replaces && fsync(fileno(output->file)) != 0))
         return fail(output);
+    WEFT_TRY(weft_output_name(output));
     FILE *file = output->file;
     output->file = NULL;
     if (fclose(file) != 0 || (replaces && rename(output->partial, output->target) != 0))

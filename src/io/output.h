@@ -15,7 +15,8 @@ typedef struct weft_output {
     FILE *file;
     gzFile gzip;                 /* null unless it compresses into the file */
     char target[PATH_MAX];       /* the path with its links followed */
-    char partial[PATH_MAX + 64]; /* empty for a descriptor, a pipe or a device */
+    char partial[PATH_MAX + 64]; /* the name of the new file, if it has one yet */
+    bool replaces;               /* false for a descriptor, a pipe or a device */
 } weft_output;
 
 static inline bool weft_has_extension(const char *path, const char *extension) {
@@ -25,6 +26,8 @@ static inline bool weft_has_extension(const char *path, const char *extension) {
 
 /* Abandon it on failure too. */
 weft_status weft_output_open(const char *path, weft_output *output);
+/* Fills `partial` where it replaces, for a library that opens the file for itself. */
+weft_status weft_output_name(weft_output *output);
 /* Makes it a gzip file. Call it before the first write. */
 weft_status weft_output_compress(weft_output *output);
 weft_status weft_output_write(weft_output *output, const void *bytes, size_t count);

@@ -6,10 +6,8 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "io/npy.h"
-#include "io/output.h"
+#include "io/printing.h"
 #include "weft/io.h"
-
-#include <locale.h>
 
 enum {
     BLOCK_ELEMENTS = 1 << 18,
@@ -24,8 +22,7 @@ typedef struct writing {
     int64_t *to_root; /* as weft_route_find takes it */
 
     bool is_npy;
-    weft_output output;
-    locale_t plain_locale;
+    weft_printer printer;
     void *block;
     char (*lines)[LINE_BYTES];
 } writing;
@@ -38,7 +35,8 @@ static weft_status write_header(writing *w) {
     else
         snprintf(header, sizeof header, "%%%%MatrixMarket matrix array %s general\n%" PRId64 " 1\n",
                  weft_is_complex(w->type) ? "complex" : "real", total);
-    return weft_output_write(&w->output, header, w->is_npy ? sizeof header : strlen(header));
+    return weft_output_write(&w->printer.output, header,
+                             w->is_npy ? sizeof header : strlen(header));
 }
 
 static weft_status start(writing *w, const char *path) {
@@ -46,26 +44,24 @@ static weft_status start(writing *w, const char *path) {
     if (w->ctx->rank != 0)
         return WEFT_OK;
     w->is_npy = weft_has_extension(path, ".npy");
-    w->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!w->plain_locale)
-        return WEFT_FAIL(WEFT_ERR_MEMORY, "out of host memory for the C locale");
     WEFT_TRY(WEFT_ALLOCATED(w->block = weft_array(BLOCK_ELEMENTS, weft_type_bytes(w->type))));
     WEFT_TRY(WEFT_NEW(w->lines, w->is_npy ? 0 : weft_type_parts(w->type) * BLOCK_ELEMENTS));
-    WEFT_TRY(weft_output_open(path, &w->output));
+    WEFT_TRY(weft_printer_open(path, &w->printer));
     if (weft_has_extension(path, ".gz"))
-        WEFT_TRY(weft_output_compress(&w->output));
+        WEFT_TRY(weft_output_compress(&w->printer.output));
     return write_header(w);
 }
 
 static weft_status write_block(writing *w, int64_t count) {
     if (w->is_npy)
-        return weft_output_write(&w->output, w->block, (size_t)count * weft_type_bytes(w->type));
+        return weft_output_write(&w->printer.output, w->block,
+                                 (size_t)count * weft_type_bytes(w->type));
     weft_type type = weft_real_type(w->type);
     int parts = weft_type_parts(w->type);
     int digits = type == WEFT_F32 ? 9 : 17; /* enough to read back the same bits */
 #pragma omp parallel num_threads(w->ctx->device.threads)
     {
-        locale_t callers = uselocale(w->plain_locale);
+        locale_t callers = uselocale(w->printer.plain_locale);
 #pragma omp for
         for (int64_t i = 0; i < parts * count; i++)
             snprintf(w->lines[i], LINE_BYTES, "%.*g%c", digits, weft_real_at(w->block, type, i),
@@ -73,7 +69,7 @@ static weft_status write_block(writing *w, int64_t count) {
         uselocale(callers);
     }
     for (int64_t i = 0; i < parts * count; i++)
-        WEFT_TRY(weft_output_write(&w->output, w->lines[i], strlen(w->lines[i])));
+        WEFT_TRY(weft_output_write(&w->printer.output, w->lines[i], strlen(w->lines[i])));
     return WEFT_OK;
 }
 
@@ -105,19 +101,18 @@ static weft_status write_vector(writing *w, const char *path, int64_t count) {
         WEFT_TRY(weft_agree(ctx, ctx->rank == 0 ? write_block(w, end - first) : WEFT_OK));
         weft_report_progress(ctx, "writing", (double)end / (double)total);
     }
-    return weft_agree(ctx, ctx->rank == 0 ? weft_output_commit(&w->output) : WEFT_OK);
+    return WEFT_OK;
 }
 
 weft_status weft_vector_write(weft_context *ctx, const char *path, weft_type type, int64_t count,
                               const void *values) {
+    WEFT_REQUIRE(ctx);
     writing w = {.ctx = ctx, .type = type, .values = values};
     weft_status status = write_vector(&w, path, count);
-    weft_output_abandon(&w.output);
-    if (w.plain_locale)
-        freelocale(w.plain_locale);
+    weft_status closed = weft_printer_close(&w.printer, status);
     free(w.starts);
     free(w.to_root);
     free(w.block);
     free(w.lines);
-    return status;
+    return status == WEFT_OK ? weft_agree(ctx, closed) : status;
 }

@@ -30,11 +30,6 @@ typedef struct term_list {
     int64_t stride;
 } term_list;
 
-#define WEFT_TERMS_OF_KIND(name, count) kind == WEFT_PASS_##name ? (count):
-INLINE int terms_of(weft_pass_kind kind) {
-    return WEFT_PASS_KINDS(WEFT_TERMS_OF_KIND) 0; /* NOLINT(bugprone-branch-clone) */
-}
-
 INLINE pair pair_of(double factor, weft_scalar value) {
     pair made = {(real)(factor * value.re), (real)(factor * value.im)};
     return made;

@@ -215,12 +215,11 @@ class weft_exchange_info(Struct):
         ("sent_bytes", c.c_int64),
         ("received_bytes", c.c_int64),
         ("sent_messages", c.c_int64),
-        ("received_messages", c.c_int64),
         ("buffer_bytes", c.c_int64),
         ("table_bytes", c.c_int64),
         ("description", c.c_char_p),
     ]
-    defaults = {'size': 72}
+    defaults = {'size': 64}
 
 
 class weft_gemm_problem(Struct):
@@ -745,7 +744,6 @@ weft_view_get_needs = declare("weft_view_get_needs", c.c_int, c.c_void_p, c.c_vo
 weft_send = declare("weft_send", c.c_int, c.c_void_p, c.c_void_p, c.c_int, c.c_int)
 weft_receive = declare("weft_receive", c.c_int, c.c_void_p, c.c_void_p, c.c_int, c.c_int)
 weft_send_receive = declare("weft_send_receive", c.c_int, c.c_void_p, c.c_void_p, c.c_int, c.c_void_p, c.c_int, c.c_int)
-weft_method_name = declare("weft_method_name", c.c_char_p, c.c_int)
 weft_gemm_create = declare("weft_gemm_create", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_gemm_destroy = declare("weft_gemm_destroy", None, c.c_void_p)
 weft_gemm_run = declare("weft_gemm_run", c.c_int, c.c_void_p, c.c_double, c.c_void_p, c.c_void_p, c.c_double, c.c_void_p)
@@ -764,7 +762,6 @@ weft_graph_add_copy = declare("weft_graph_add_copy", c.c_int, c.c_void_p, c.c_ch
 weft_graph_add_exchange = declare("weft_graph_add_exchange", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p)
 weft_graph_add_reverse = declare("weft_graph_add_reverse", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_int, c.c_void_p)
 weft_graph_add_allreduce = declare("weft_graph_add_allreduce", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_int, c.c_void_p)
-weft_graph_add_multiply = declare("weft_graph_add_multiply", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_graph_add_barrier = declare("weft_graph_add_barrier", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p)
 weft_graph_add_edge = declare("weft_graph_add_edge", c.c_int, c.c_void_p, c.c_int, c.c_int)
 weft_graph_set_cost = declare("weft_graph_set_cost", c.c_int, c.c_void_p, c.c_int, c.c_double)
@@ -777,6 +774,7 @@ weft_graph_run_until = declare("weft_graph_run_until", c.c_int, c.c_void_p, c.c_
 weft_graph_swap = declare("weft_graph_swap", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_graph_get_array = declare("weft_graph_get_array", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_graph_tune = declare("weft_graph_tune", c.c_int, c.c_void_p, c.c_double)
+weft_trace_start = declare("weft_trace_start", c.c_int, c.c_void_p)
 weft_graph_get_info = declare("weft_graph_get_info", c.c_int, c.c_void_p, c.c_void_p)
 weft_graph_get_options = declare("weft_graph_get_options", c.c_int, c.c_void_p, c.c_void_p)
 weft_graph_get_node = declare("weft_graph_get_node", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
@@ -805,13 +803,13 @@ weft_field_free = declare("weft_field_free", None, c.c_void_p)
 weft_fields_write = declare("weft_fields_write", c.c_int, c.c_void_p, c.c_char_p, c.c_int, c.c_void_p, c.c_int)
 weft_graph_read = declare("weft_graph_read", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p)
 weft_graph_write_dot = declare("weft_graph_write_dot", c.c_int, c.c_void_p, c.c_char_p)
-weft_trace_start = declare("weft_trace_start", c.c_int, c.c_void_p)
 weft_trace_write = declare("weft_trace_write", c.c_int, c.c_void_p, c.c_char_p)
 weft_matrix_from_csr = declare("weft_matrix_from_csr", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_matrix_from_triplets = declare("weft_matrix_from_triplets", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_matrix_destroy = declare("weft_matrix_destroy", None, c.c_void_p)
 weft_matrix_set_values = declare("weft_matrix_set_values", c.c_int, c.c_void_p, c.c_void_p)
 weft_matrix_multiply = declare("weft_matrix_multiply", c.c_int, c.c_void_p, c.c_double, c.c_void_p, c.c_double, c.c_void_p)
+weft_graph_add_multiply = declare("weft_graph_add_multiply", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_matrix_transpose = declare("weft_matrix_transpose", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_matrix_get_info = declare("weft_matrix_get_info", c.c_int, c.c_void_p, c.c_void_p)
 weft_matrix_time = declare("weft_matrix_time", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_int, c.c_void_p)

@@ -120,9 +120,11 @@ class Context:
             destroy(ctypes.pointer(pointer))
 
     def _destroy(self, destroy: Any, pointer: ctypes.c_void_p, needed: object) -> None:
-        """The collector calls this at any point, so it must not wait for the lock."""
+        """The collector calls this at any point, so it must not wait for the lock. It also runs
+        on any thread, where MPI may not be allowed; the next call then destroys the plan."""
         self._doomed.append((destroy, pointer, needed))
-        if self._lock.acquire(blocking=False):
+        may_call = self._comm is None or threading.current_thread() is threading.main_thread()
+        if may_call and self._lock.acquire(blocking=False):
             try:
                 self._destroy_doomed()
             finally:

@@ -70,18 +70,6 @@ weft_status weft_exchange_create(weft_context *ctx, const weft_exchange_options 
     return status;
 }
 
-weft_status weft_exchange_note(weft_exchange *plan, weft_status status) {
-    if (status != WEFT_OK && plan->failure == WEFT_OK) {
-        plan->failure = status;
-        snprintf(plan->message, sizeof plan->message, "%s", weft_last_error());
-    }
-    return status;
-}
-
-weft_status weft_exchange_failure(const weft_exchange *plan) {
-    return plan->failure == WEFT_OK ? WEFT_OK : WEFT_FAIL(plan->failure, "%s", plan->message);
-}
-
 weft_status weft_exchange_hold(weft_exchange *plan, weft_held_view view) {
     weft_status status =
         plan->view_count < WEFT_MOST_VIEWS
@@ -192,7 +180,7 @@ static weft_status add(weft_exchange *plan, weft_message_kind kind, const weft_v
         weft_set_error("%s rank %d with tag %d: %s",
                        kind == WEFT_SEND ? "the send to" : "the receive from", peer, tag,
                        weft_last_error());
-    return weft_exchange_note(plan, status);
+    return weft_failure_note(&plan->failure, status);
 }
 
 weft_status weft_exchange_add_send(weft_exchange *plan, const weft_view *view, int peer, int tag,

@@ -12,8 +12,9 @@ static weft_status check_reversible(const weft_exchange *plan) {
 }
 
 static weft_status prepare(weft_exchange *plan) {
-    WEFT_TRY(weft_exchange_failure(plan));
+    WEFT_TRY(weft_failure_raise(&plan->failure));
     WEFT_TRY(weft_activate(plan->ctx));
+    WEFT_TRY(weft_exchange_prepare_to_retire(plan));
     if (plan->options.reversible)
         WEFT_TRY(check_reversible(plan));
     return weft_exchange_sort(plan);
@@ -158,7 +159,7 @@ weft_status weft_exchange_commit(weft_exchange *plan) {
     WEFT_REQUIRE(plan);
     if (plan->committed)
         return weft_agree(plan->ctx, WEFT_FAIL(WEFT_ERR_ARGUMENT, "the plan is already committed"));
-    WEFT_TRY(weft_exchange_note(plan, commit(plan)));
+    WEFT_TRY(weft_failure_note(&plan->failure, commit(plan)));
     conclude(plan);
     for (weft_held_view *view = plan->views; view < plan->views + plan->view_count; view++) {
         if (view->gpu_picks) {
@@ -170,7 +171,7 @@ weft_status weft_exchange_commit(weft_exchange *plan) {
 }
 
 weft_status weft_exchange_complete(weft_status status, weft_exchange **plan) {
-    weft_exchange_note(*plan, status);
+    weft_failure_note(&(*plan)->failure, status);
     status = weft_exchange_commit(*plan);
     if (status != WEFT_OK)
         weft_exchange_destroy(plan);

@@ -38,7 +38,7 @@ static void quiesce(weft_exchange *plan) {
     const weft_context *ctx = plan->ctx;
     char message[WEFT_MESSAGE_BYTES];
     snprintf(message, sizeof message, "%s", weft_last_error());
-    weft_exchange_note(plan, weft_activate(ctx));
+    weft_failure_note(&plan->failure, weft_activate(ctx));
     if (plan->run.in_flight && !plan->run.timed_out && (!ctx->wire || ctx->wire->ops->is_running()))
         weft_exchange_finish(plan, &ctx->stream, WEFT_NO_TIMEOUT);
     if (plan->committed && plan->uses_gpu)
@@ -58,11 +58,17 @@ void weft_exchange_destroy(weft_exchange **handle) {
     free_on_gpu(plan);
     for (int i = 0; i < plan->view_count; i++)
         free((void *)plan->views[i].box.from.picks);
-    void *arrays[] = {plan->views,         plan->transfers,
-                      plan->sorted,        plan->links,
-                      plan->addresses,     plan->arrays,
-                      plan->terms[0].list, plan->collective ? plan->collective->starts : NULL,
-                      plan->collective,    plan};
+    void *arrays[] = {plan->views,
+                      plan->transfers,
+                      plan->sorted,
+                      plan->links,
+                      plan->addresses,
+                      plan->arrays,
+                      plan->terms[0].list,
+                      plan->collective ? plan->collective->starts : NULL,
+                      plan->collective,
+                      plan->retired,
+                      plan};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
     *handle = NULL;

@@ -122,6 +122,8 @@ typedef struct weft_run {
     int64_t unpacked, ended; /* the stages that are, and the first so many messages that have */
 } weft_run;
 
+typedef struct weft_retired weft_retired;
+
 struct weft_exchange {
     weft_context *ctx;
     weft_exchange_options options;
@@ -158,9 +160,10 @@ struct weft_exchange {
     weft_run run;
     uint32_t runs[2]; /* that were posted, in each direction */
 
+    weft_retired *retired; /* room for what will outlive the plan */
+
     /* The first failure of adding, or of the run. */
-    weft_status failure;
-    char message[WEFT_MESSAGE_BYTES];
+    weft_failure failure;
 
     weft_exchange_info info;
     char description[256];
@@ -198,9 +201,6 @@ static inline weft_transfer *weft_link_at(const weft_link *link, int64_t i) {
 /* Not collective. Makes an empty plan; destroy it on failure too. */
 weft_status weft_exchange_open(weft_context *ctx, const weft_exchange_options *options,
                                weft_exchange **plan);
-/* Remembers the first failure, and returns `status`. */
-weft_status weft_exchange_note(weft_exchange *plan, weft_status status);
-weft_status weft_exchange_failure(const weft_exchange *plan);
 /* Each adds the plan's last view. The first takes the picks of the box, even on failure. */
 weft_status weft_exchange_hold(weft_exchange *plan, weft_held_view view);
 weft_status weft_exchange_hold_view(weft_exchange *plan, const weft_view *view);
@@ -276,8 +276,6 @@ static inline bool weft_has_channel(const weft_channels *set, int channel) {
     return set->bits[channel / 64] >> channel % 64 & 1;
 }
 
-typedef struct weft_retired weft_retired;
-
 struct weft_plans {
     weft_channels taken;           /* by this rank's plans */
     weft_channels in_use, spoiled; /* as of the last commit; the same on all ranks */
@@ -292,10 +290,15 @@ weft_status weft_exchange_take_channel(weft_exchange *plan);
 void weft_exchange_return_channel(const weft_exchange *plan);
 
 /* retired.c */
+/* So that destroying the plan needs no memory. */
+weft_status weft_exchange_prepare_to_retire(weft_exchange *plan);
 /* Releases the plan's buffers, and takes from it what peers or MPI may still reach. */
 void weft_exchange_retire(weft_exchange *plan);
 /* Releases what they no longer can. */
 void weft_plans_release_retired(const weft_context *ctx);
+
+/* Or null, for a value that is not in the enum. */
+const char *weft_method_name(weft_method method);
 
 /* destroy.c */
 /* The mail may be null. */

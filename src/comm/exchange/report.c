@@ -37,7 +37,6 @@ static void count_traffic(weft_exchange *plan) {
         info->received_bytes -= info->sent_bytes / (plan->ctx->ranks - 1);
     for (int64_t i = 0; i < list->count; i++) {
         info->sent_messages += list->messages[i].kind != WEFT_RECEIVE;
-        info->received_messages += list->messages[i].kind != WEFT_SEND;
     }
 }
 
@@ -174,7 +173,8 @@ void weft_exchange_list_pending(weft_exchange *plan, double seconds) {
     for (int64_t i = 0; i < schedule->list.count; i++) {
         const weft_message *m = &schedule->list.messages[i];
         bool known; /* has ended, or is another chunk of one that is listed */
-        weft_exchange_note(plan, plan->ctx->wire->mail->check(schedule->mail, i, false, &known));
+        weft_failure_note(&plan->failure,
+                          plan->ctx->wire->mail->check(schedule->mail, i, false, &known));
         for (int k = 0; k < count; k++)
             known |= listed[k]->peer == m->peer && listed[k]->kind == m->kind;
         more += !known && count == LISTED_MESSAGES;

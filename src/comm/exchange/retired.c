@@ -57,6 +57,10 @@ static void take_buffers(weft_retired *retired, weft_exchange *plan) {
     release_buffers(plan->ctx, &plan->buffers);
 }
 
+weft_status weft_exchange_prepare_to_retire(weft_exchange *plan) {
+    return plan->retired ? WEFT_OK : WEFT_NEW(plan->retired, 1);
+}
+
 void weft_exchange_retire(weft_exchange *plan) {
     const weft_context *ctx = plan->ctx;
     weft_retired kept = {.channel = plan->channel, .is_collective = plan->collective != NULL};
@@ -69,13 +73,12 @@ void weft_exchange_retire(weft_exchange *plan) {
     take_buffers(&kept, plan);
     if (kept.mail)
         ctx->wire->mail->give_up(kept.mail);
-    bool has_any = plan->run.in_flight || plan->collective || kept.buffers.memory[WEFT_INBOX];
-    weft_retired *retired;
-    if (!has_any || WEFT_NEW(retired, 1) != WEFT_OK) /* without memory, a leak is the safe way */
+    if (!plan->run.in_flight && !plan->collective && !kept.buffers.memory[WEFT_INBOX])
         return;
     kept.next = ctx->plans->retired;
-    *retired = kept;
-    ctx->plans->retired = retired;
+    *plan->retired = kept;
+    ctx->plans->retired = plan->retired;
+    plan->retired = NULL;
 }
 
 void weft_plans_release_retired(const weft_context *ctx) {

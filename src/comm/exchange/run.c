@@ -9,7 +9,7 @@ static weft_schedule *schedule_of(weft_exchange *plan) {
 }
 
 static bool has_data(const weft_exchange *plan) {
-    return plan->failure == WEFT_OK && !plan->run.abstains;
+    return plan->failure.status == WEFT_OK && !plan->run.abstains;
 }
 
 /* A plan that never leaves the GPU stays on the caller's stream, where it can also be captured. */
@@ -20,7 +20,7 @@ static const weft_stream *gpu_stream(const weft_exchange *plan, const weft_strea
 static void move(weft_exchange *plan, const weft_stream *stream, weft_moves moves,
                  const weft_addresses *addresses) {
     if (moves.count > 0 && has_data(plan))
-        weft_exchange_note(plan, stream->device->ops->move(stream, moves, addresses));
+        weft_failure_note(&plan->failure, stream->device->ops->move(stream, moves, addresses));
 }
 
 static void move_on_host(weft_exchange *plan, weft_moves moves) {
@@ -30,8 +30,8 @@ static void move_on_host(weft_exchange *plan, weft_moves moves) {
 static void order(weft_exchange *plan, const weft_stream *first, const weft_stream *then) {
     const weft_device_ops *ops = first->device->ops;
     if (plan->fences && first->handle != then->handle &&
-        weft_exchange_note(plan, ops->record(first, plan->event)) == WEFT_OK)
-        weft_exchange_note(plan, ops->follow(then, plan->event));
+        weft_failure_note(&plan->failure, ops->record(first, plan->event)) == WEFT_OK)
+        weft_failure_note(&plan->failure, ops->follow(then, plan->event));
 }
 
 static void turn_inboxes(weft_exchange *plan) {
@@ -54,14 +54,14 @@ static void launch_packing(weft_exchange *plan, const weft_stream *callers) {
     order(plan, callers, stream);
     if (plan->gpu_addresses.all && !plan->uploaded && has_data(plan))
         plan->uploaded =
-            weft_exchange_note(plan,
-                               ops->copy(stream, (void *)plan->gpu_addresses.all, plan->addresses,
-                                         (size_t)plan->slot_count * sizeof(char *))) == WEFT_OK;
+            weft_failure_note(&plan->failure,
+                              ops->copy(stream, (void *)plan->gpu_addresses.all, plan->addresses,
+                                        (size_t)plan->slot_count * sizeof(char *))) == WEFT_OK;
     for (const weft_stage *stage = schedule->stages;
          stage < schedule->stages + schedule->stage_count; stage++) {
         move(plan, stream, stage->pack[1], &plan->gpu_addresses);
         if (plan->fences && (stage == schedule->stages || stage->pack[1].count > 0))
-            weft_exchange_note(plan, ops->record(stream, stage->packed));
+            weft_failure_note(&plan->failure, ops->record(stream, stage->packed));
     }
 }
 
@@ -70,13 +70,13 @@ static void launch(weft_exchange *plan, const weft_stream *stream, weft_run run,
                    weft_status failure) {
     plan->run = run;
     plan->run.in_flight = true;
-    plan->failure = WEFT_OK;
-    weft_exchange_note(plan, failure);
+    plan->failure.status = WEFT_OK;
+    weft_failure_note(&plan->failure, failure);
     weft_schedule *schedule = schedule_of(plan);
     if (schedule->mail && !schedule->is_bound)
         schedule->is_bound =
-            weft_exchange_note(
-                plan, plan->ctx->wire->mail->bind(schedule->mail, plan->addresses)) == WEFT_OK;
+            weft_failure_note(&plan->failure, plan->ctx->wire->mail->bind(
+                                                  schedule->mail, plan->addresses)) == WEFT_OK;
     if (plan->uses_gpu)
         launch_packing(plan, stream);
 }
@@ -99,8 +99,8 @@ void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool r
 
 static void start_messages(weft_exchange *plan, int64_t first, int64_t end) {
     for (int64_t i = first; i < end; i++)
-        weft_exchange_note(
-            plan, plan->ctx->wire->mail->start(schedule_of(plan)->mail, i, !has_data(plan)));
+        weft_failure_note(&plan->failure, plan->ctx->wire->mail->start(schedule_of(plan)->mail, i,
+                                                                       !has_data(plan)));
 }
 
 /* A collective cannot be empty. Where it has no flag, all ones is at least a NaN. */
@@ -154,7 +154,7 @@ void weft_exchange_post(weft_exchange *plan) {
     plan->runs[plan->run.direction]++;
     for (const weft_stage *stage = stages; stage < end; stage++) {
         if (plan->fences && (stage == stages || stage->pack[1].count > 0))
-            weft_exchange_note(plan, plan->ctx->device.ops->await(stage->packed));
+            weft_failure_note(&plan->failure, plan->ctx->device.ops->await(stage->packed));
         for (const weft_stage *later = stages; stage == stages && later < end; later++)
             start_messages(plan, later->first_receive, later->first_send);
         move_on_host(plan, stage->pack[0]);
@@ -166,8 +166,8 @@ void weft_exchange_post(weft_exchange *plan) {
 
 static bool has_ended(weft_exchange *plan, int64_t message, bool waits) {
     bool ended;
-    weft_exchange_note(
-        plan, plan->ctx->wire->mail->check(schedule_of(plan)->mail, message, waits, &ended));
+    weft_failure_note(&plan->failure, plan->ctx->wire->mail->check(schedule_of(plan)->mail, message,
+                                                                   waits, &ended));
     return ended;
 }
 
@@ -195,7 +195,7 @@ static bool receive_stages(weft_exchange *plan, const weft_stream *callers, doub
                             plan->collective ? stage->end : stage->first_send, deadline))
             return false;
         if (plan->collective && has_data(plan))
-            weft_exchange_note(plan, check_flag(plan));
+            weft_failure_note(&plan->failure, check_flag(plan));
         move(plan, gpu_stream(plan, callers), stage->unpack[1], &plan->gpu_addresses);
         move_on_host(plan, stage->unpack[0]);
     }
@@ -207,11 +207,11 @@ static void combine(weft_exchange *plan, const weft_stream *callers) {
     weft_reduction how = plan->run.reduction;
     if (plan->terms[1].count > 0) {
         order(plan, callers, stream);
-        weft_exchange_note(
-            plan, stream->device->ops->combine(stream, plan->terms[1], how, &plan->gpu_addresses));
+        weft_failure_note(&plan->failure, stream->device->ops->combine(stream, plan->terms[1], how,
+                                                                       &plan->gpu_addresses));
     }
-    weft_exchange_note(
-        plan, host.device->ops->combine(&host, plan->terms[0], how, &plan->host_addresses));
+    weft_failure_note(&plan->failure,
+                      host.device->ops->combine(&host, plan->terms[0], how, &plan->host_addresses));
 }
 
 weft_status weft_exchange_finish(weft_exchange *plan, const weft_stream *stream, double timeout) {
@@ -226,7 +226,7 @@ weft_status weft_exchange_finish(weft_exchange *plan, const weft_stream *stream,
         combine(plan, stream);
     order(plan, &plan->urgent, stream);
     plan->run.in_flight = false;
-    return weft_exchange_failure(plan);
+    return weft_failure_raise(&plan->failure);
 }
 
 weft_status weft_exchange_require_direction(const weft_exchange *plan, bool reverse) {
@@ -274,7 +274,7 @@ static weft_status begin(weft_exchange *plan, weft_run run) {
         status = WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_reduction", (int)run.reduction);
     launch(plan, &plan->ctx->stream, run, status);
     weft_exchange_post(plan);
-    return weft_exchange_failure(plan);
+    return weft_failure_raise(&plan->failure);
 }
 
 weft_status weft_exchange_begin(weft_exchange *plan) {
@@ -288,14 +288,14 @@ weft_status weft_exchange_begin_reverse(weft_exchange *plan, weft_reduction redu
 weft_status weft_exchange_test(weft_exchange *plan, int *done) {
     WEFT_TRY(require_run(plan, true));
     WEFT_REQUIRE(done);
-    weft_exchange_note(plan, weft_exchange_activate(plan));
+    weft_failure_note(&plan->failure, weft_exchange_activate(plan));
     *done = weft_exchange_progress(plan);
     return WEFT_OK;
 }
 
 weft_status weft_exchange_end(weft_exchange *plan, double timeout_seconds) {
     WEFT_TRY(require_run(plan, true));
-    weft_exchange_note(plan, weft_exchange_activate(plan));
+    weft_failure_note(&plan->failure, weft_exchange_activate(plan));
     return weft_exchange_finish(plan, &plan->ctx->stream, timeout_seconds);
 }
 

@@ -187,7 +187,8 @@ static const char *gpu_support(void) {
 
 static weft_status join(MPI_Comm comm, mpi_wire *wire) {
     weft_wire *base = &wire->base;
-    WEFT_TRY(MPI_CHECKED(MPI_Comm_dup, comm, &wire->all));
+    /* Not a duplicate, which would inherit hints such as that messages may overtake each other. */
+    WEFT_TRY(MPI_CHECKED(MPI_Comm_split, comm, 0, 0, &wire->all));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_set_errhandler, wire->all, MPI_ERRORS_RETURN));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_dup, wire->all, &wire->unplanned));
     WEFT_TRY(MPI_CHECKED(MPI_Comm_rank, wire->all, &base->rank));

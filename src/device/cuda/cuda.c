@@ -108,10 +108,14 @@ static weft_status finish(const weft_stream *stream) {
     return weft_cuda_check(cudaStreamSynchronize(stream->handle), "finish the work on a stream");
 }
 
+/* Work on the legacy stream would break the capture of any stream that it waits for. */
 static bool is_capturing(const weft_stream *stream) {
     enum cudaStreamCaptureStatus status;
-    return cudaStreamIsCapturing(stream->handle, &status) == cudaSuccess &&
-           status != cudaStreamCaptureStatusNone;
+    cudaError_t error = cudaStreamIsCapturing(stream->handle, &status);
+    if (error == cudaSuccess)
+        return status != cudaStreamCaptureStatusNone;
+    cudaGetLastError();
+    return error == cudaErrorStreamCaptureImplicit;
 }
 
 static weft_status create_event(bool timed, void **handle) {
