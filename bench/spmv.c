@@ -64,6 +64,21 @@ static void note_figures(const bench *b, const product *p, result *r) {
     snprintf(r->layout, sizeof r->layout, "%s", p->info.description);
 }
 
+/* The same pattern, with values that no mirror image repeats. */
+static void break_symmetry(const product *p) {
+    const weft_csr *csr = &p->csr;
+    int64_t count = product_parts(p) * (csr->start_type == WEFT_I32
+                                            ? ((const int32_t *)csr->row_start)[csr->rows]
+                                            : ((const int64_t *)csr->row_start)[csr->rows]);
+    for (int64_t at = 0; at < count; at++) {
+        double factor = 1 + (double)(at % 1009) / 2048;
+        if (product_is_single(p))
+            ((float *)csr->values)[at] *= (float)factor;
+        else
+            ((double *)csr->values)[at] *= factor;
+    }
+}
+
 static bool measure(bench *b, const char *name, result *r) {
     spmv_case c = parse_case(name);
     job *j = b->job;
@@ -71,9 +86,11 @@ static bool measure(bench *b, const char *name, result *r) {
     contender contenders[MOST_CONTENDERS] = {{"weft", run_weft, NULL, &p}};
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
     options.format = b->format;
-    bool ok = bench_measure_bandwidth(b) && product_load(j, &p, c.source, c.type) &&
-              product_plan(j, &p, options) && product_make_vectors(j, &p) &&
-              product_fill_x(j, &p, NULL);
+    bool ok = bench_measure_bandwidth(b) && product_load(j, &p, c.source, c.type);
+    if (ok && c.is_unsymmetric)
+        break_symmetry(&p);
+    ok = ok && product_plan(j, &p, options) && product_make_vectors(j, &p) &&
+         product_fill_x(j, &p, NULL);
     int count = ok ? 1 + add_peers(b, &p, contenders + 1) : 0;
     ok = ok && check_all(j, &p, contenders, count) && bench_race(b, contenders, count, r);
     if (ok)

@@ -20,6 +20,10 @@ spmv_case parse_case(const char *name) {
         c.ranks = (int)strtol(ranks + 1, NULL, 10);
         *ranks = 0;
     }
+    char *last = strrchr(bare, '/');
+    c.is_unsymmetric = last && strcmp(last, "/unsymmetric") == 0;
+    if (c.is_unsymmetric)
+        *last = 0;
     char *precision = strrchr(bare, '/');
     if (precision && (strcmp(precision, "/f32") == 0 || strcmp(precision, "/f64") == 0)) {
         c.type = precision[2] == '3' ? WEFT_F32 : WEFT_F64;
@@ -64,16 +68,26 @@ void list_spmv_cases(job *j, case_list *list) {
                                          "grid7:256/f64",
                                          "grid27:160/f64",
                                          "block3:80/f64",
+                                         "grid7:256/f64/unsymmetric",
+                                         "grid27:160/f64/unsymmetric",
+                                         "block3:80/f64/unsymmetric",
                                          "cloud:4000000:24/f64",
                                          "rmat:22:16/f32",
                                          "rmat:22:16/f64",
                                          "random:4000000:64000000/f64",
                                          "grid5:300/f64",
                                          NULL};
-    static const char *const on_cpu[] = {
-        "random:150000:11000000/f64",   "grid7:160/f64",   "grid27:100/f64",
-        "cloud:1000000:24/f64",         "rmat:20:16/f64",  "grid7:160/f64@2",
-        "random:150000:11000000/f64@2", "grid5:300/f64@2", NULL};
+    static const char *const on_cpu[] = {"random:150000:11000000/f64",
+                                         "grid7:160/f64",
+                                         "grid27:100/f64",
+                                         "cloud:1000000:24/f64",
+                                         "rmat:20:16/f64",
+                                         "grid7:160/f64@2",
+                                         "random:150000:11000000/f64@2",
+                                         "grid5:300/f64@2",
+                                         "grid7:160/f64/unsymmetric",
+                                         "grid27:100/f64/unsymmetric",
+                                         NULL};
     bool gpu = j->info.device == WEFT_DEVICE_CUDA;
     add_cases(list, gpu ? on_gpu : on_cpu);
     if (gpu)

@@ -1,4 +1,4 @@
-/* The cases of suite spmv: GENERATOR[/PRECISION][@RANKS] or file:PATH[/PRECISION][@RANKS]. */
+/* The cases of suite spmv: GENERATOR or file:PATH, then [/PRECISION][/unsymmetric][@RANKS]. */
 #ifndef WEFT_BENCH_SPMV_CASES_H
 #define WEFT_BENCH_SPMV_CASES_H
 
@@ -7,6 +7,7 @@
 typedef struct spmv_case {
     char source[4096];
     weft_type type;
+    bool is_unsymmetric;
     int ranks; /* 0 leaves them open */
 } spmv_case;
 

@@ -28,7 +28,8 @@ weft_add_objects(weft_objects
   graph/events.c graph/hazards.c graph/lanes.c graph/list.c graph/program.c graph/record.c
   graph/region.c graph/replay.c graph/report.c graph/run.c graph/schedule.c graph/stretch.c
   graph/timing.c graph/transfers.c graph/tune.c graph/turns.c
-  sparse/balanced.c sparse/column_set.c sparse/complex.c sparse/create.c sparse/distribute.c
+  sparse/balanced.c sparse/column_set.c sparse/complex.c sparse/create.c sparse/diagonals.c
+  sparse/distribute.c
   sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/merged.c
   sparse/part.c
   sparse/report.c sparse/rows.c sparse/run.c sparse/shapes.c sparse/sliced.c sparse/survey.c
@@ -70,7 +71,7 @@ endif()
 if(WEFT_WITH_CUDA)
   target_sources(weft_objects PRIVATE
     device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu
-    sparse/balanced_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu
+    sparse/balanced_cuda.cu sparse/diagonals_cuda.cu sparse/sliced_cuda.cu sparse/values_cuda.cu
     mesh/weighted_cuda.cu gemm/portable.cu gemm/repack.cu solve/triangle_cuda.cu)
   # Hopper's own instructions, whatever the other architectures are.
   weft_add_objects(weft_hopper gemm/hopper.cu gemm/hopper_layout.cu)
@@ -98,7 +99,7 @@ set(avx512_options -DWEFT_SIMD_AVX512 -mavx512f -mavx512vl -mavx512dq -mfma)
 foreach(set IN LISTS instruction_sets)
   foreach(bits 64 32)
     set(variant f${bits}_${set})
-    weft_add_objects(weft_${variant} sparse/balanced_cpu.c sparse/sliced_cpu.c
+    weft_add_objects(weft_${variant} sparse/balanced_cpu.c sparse/diagonals_cpu.c sparse/sliced_cpu.c
       mesh/chain_cpu.c mesh/weighted_cpu.c gemm/packed_cpu.c solve/pass_cpu.c)
     target_compile_definitions(weft_${variant} PRIVATE
       WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=${variant})

@@ -5,7 +5,7 @@ add_executable(weft-tests harness.c fake_gpu.c fields.c graphs.c samples.c
   grids.c mesh_reference.c meshes.c own_stencils.c stencil_errors.c stencil_layouts.c stencils.c
   gemm.c gemm_cases.c gemm_plans.c partitions.c
   real_solves.c reproducible.c solve_endings.c solvers.c systems.c transposes.c triangles.c
-  errands.c scarcity.c shortages.c)
+  diagonals.c errands.c scarcity.c shortages.c)
 target_link_options(weft-tests PRIVATE
   LINKER:--wrap=weft_array,--wrap=weft_zeroed_array,--wrap=weft_resize,--wrap=free)
 target_link_libraries(weft-tests PRIVATE weft_internal)
@@ -83,6 +83,7 @@ weft_add_suite(files cpu 0 2 3 7)
 weft_add_suite(generators cpu 0 3 7)
 foreach(device IN LISTS devices)
   weft_add_suite(formats ${device} 0)
+  weft_add_suite(diagonals ${device} 0 3)
   weft_add_suite(epilogue ${device} 0 3)
   weft_add_suite(errors ${device} 0 3)
   weft_add_suite(distributed ${device} 0 1 2 3 4 7)

@@ -146,7 +146,10 @@ static void check_layout(const weft_device *gpu, const sample *s, weft_format fo
     EXPECT(layout.narrow_width * (int64_t)weft_type_bytes(s->type) <= gpu->near_bytes);
     EXPECT_OK(weft_part_build(gpu, &pattern, s->type, &layout, &part));
     walk w = {s, &part, scratch(s->count, sizeof(int64_t))};
-    (part.format == WEFT_FORMAT_SLICED ? walk_slices : walk_runs)(&w);
+    if (part.storage == WEFT_IN_DIAGONALS) /* whose kernel's walk is in diagonals.c */
+        read_back(gpu, &w);
+    else
+        (part.storage == WEFT_IN_SLICES ? walk_slices : walk_runs)(&w);
     for (int64_t i = 0; i < s->count; i++)
         EXPECT(w.met[i] == 1);
     read_back(gpu, &w);

@@ -21,6 +21,7 @@ static const struct {
     const test *tests;
 } suites[] = {
     {"collectives", collective_tests},
+    {"diagonals", diagonal_tests},
     {"distributed", distributed_tests},
     {"endurance", endurance_tests},
     {"epilogue", epilogue_tests},

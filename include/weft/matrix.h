@@ -95,7 +95,7 @@ typedef struct weft_matrix_info {
     int64_t first_col, local_cols;
     int64_t local_entries;
     int64_t sent_bytes, received_bytes; /* to and from other ranks, in one product */
-    int64_t streamed_bytes;             /* of memory, read or written by one product */
+    int64_t streamed_bytes;             /* of memory, by one product with the first values */
     int64_t held_bytes;                 /* by the plan */
     weft_mode mode;                     /* never WEFT_MODE_AUTO */
     weft_format format;                 /* of most entries; never WEFT_FORMAT_AUTO */

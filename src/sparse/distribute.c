@@ -52,9 +52,11 @@ static void rename_sources(const weft_rows *rows, weft_part *part) {
 static weft_status build_part(const distribution *d, weft_cut *cut, weft_part *part) {
     const weft_device *device = &d->matrix->ctx->device;
     const weft_matrix_options *options = &d->matrix->options;
-    weft_layout layout = {WEFT_FORMAT_SLICED, .lanes_per_row = 1, .in_order = true};
+    weft_layout layout;
     weft_status status = WEFT_OK;
-    if (!options->reproducible)
+    if (options->reproducible)
+        weft_choose_ordered_layout(device, &cut->pattern, &layout);
+    else
         status = weft_choose_layout(device, &cut->pattern, d->type, options->format, &layout);
     if (status == WEFT_OK)
         status = weft_part_build(device, &cut->pattern, d->type, &layout, part);

@@ -137,6 +137,12 @@ weft_status weft_choose_layout(const weft_device *device, const weft_pattern *pa
     problem p = {
         device, pattern, weft_pattern_entries(pattern), (int64_t)weft_type_bytes(type), {0}};
     *layout = (weft_layout){.format = format, .wide_width = even_width(pattern->cols, 1)};
+    if (format <= WEFT_FORMAT_SLICED)
+        weft_find_planes(device, pattern, &layout->planes);
+    if (layout->planes.count > 0) {
+        layout->format = WEFT_FORMAT_SLICED;
+        return WEFT_OK;
+    }
     WEFT_TRY(weft_survey_pattern(pattern, weft_type_bytes(type), weft_slice_lanes(device),
                                  device->threads, &p.survey));
     layout->lanes_per_row = choose_lanes_per_row(&p);
@@ -153,6 +159,12 @@ weft_status weft_choose_layout(const weft_device *device, const weft_pattern *pa
         layout->format =
             is_skewed(&p, layout->lanes_per_row) ? WEFT_FORMAT_BALANCED : WEFT_FORMAT_SLICED;
     return WEFT_OK;
+}
+
+void weft_choose_ordered_layout(const weft_device *device, const weft_pattern *pattern,
+                                weft_layout *layout) {
+    *layout = (weft_layout){WEFT_FORMAT_SLICED, .lanes_per_row = 1, .in_order = true};
+    weft_find_planes(device, pattern, &layout->planes);
 }
 
 void weft_layout_free(weft_layout *layout) {

@@ -3,7 +3,7 @@
 #define WEFT_SPARSE_LAYOUT_H
 
 #include "device/device.h"
-#include "sparse/pattern.h"
+#include "sparse/diagonals.h"
 #include "weft/matrix.h"
 
 enum {
@@ -14,7 +14,8 @@ enum {
 typedef struct weft_layout {
     weft_format format;
 
-    /* Sliced storage. */
+    /* Sliced storage, or in its place whole diagonals if there are planes. */
+    weft_planes planes;
     int lanes_per_row; /* a power of two; more than one only on a GPU */
     bool in_order;     /* each row is one chain of multiply-adds, whatever its slice */
 
@@ -32,6 +33,10 @@ typedef struct weft_layout {
 WEFT_INTERNAL weft_status weft_choose_layout(const weft_device *device, const weft_pattern *pattern,
                                              weft_type type, weft_format format,
                                              weft_layout *layout);
+
+/* One in which each row is a chain of multiply-adds, by ascending columns. */
+WEFT_INTERNAL void weft_choose_ordered_layout(const weft_device *device,
+                                              const weft_pattern *pattern, weft_layout *layout);
 
 WEFT_INTERNAL void weft_layout_free(weft_layout *layout);
 

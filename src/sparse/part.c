@@ -7,6 +7,7 @@
 
 WEFT_DECLARE_VARIANTS(weft_sliced_kernel, weft_sliced);
 WEFT_DECLARE_VARIANTS(weft_balanced_kernel, weft_balanced);
+WEFT_DECLARE_VARIANTS(weft_diagonals_kernel, weft_diagonals);
 
 /* One of a part's arrays, for the work that treats them all alike. */
 typedef struct array {
@@ -60,7 +61,9 @@ static array_list list_arrays(weft_part *part) {
     array_list list = {0};
     add(&list, (array){&part->sources, part->stored * (int64_t)sizeof *part->sources, 0, true});
     add(&list, TABLE(part->row_map, part->row_map ? part->rows : 0));
-    if (part->format == WEFT_FORMAT_SLICED)
+    if (part->storage == WEFT_IN_DIAGONALS)
+        add(&list, TABLE(part->diagonals.is_unsymmetric, 1));
+    else if (part->storage == WEFT_IN_SLICES)
         list_sliced(&part->sliced, &list);
     else
         list_balanced(&part->balanced, value_bytes, &list);
@@ -83,7 +86,15 @@ weft_status weft_part_build(const weft_device *device, const weft_pattern *patte
                         .rows = pattern->rows,
                         .cols = pattern->cols,
                         .entries = weft_pattern_entries(pattern)};
+    if (layout->planes.count > 0) {
+        part->storage = WEFT_IN_DIAGONALS;
+        WEFT_TRY(weft_diagonals_build(device, pattern, &layout->planes, &part->diagonals,
+                                      &part->sources));
+        part->stored = layout->planes.count * part->diagonals.stride;
+        return WEFT_OK;
+    }
     if (layout->format == WEFT_FORMAT_SLICED) {
+        part->storage = WEFT_IN_SLICES;
         WEFT_TRY(weft_sliced_build(device, pattern, layout, &part->sliced, &part->sources));
         part->stored = part->sliced.value_count;
         return WEFT_OK;
@@ -148,8 +159,24 @@ void weft_part_destroy(const weft_device *device, weft_part *part) {
 
 weft_status weft_part_fill(const weft_stream *stream, const weft_part *part, const void *given,
                            weft_value_map map) {
-    weft_fill fill = {part->values, part->sources, part->stored, given, map, part->type};
-    return weft_fill_values(stream, &fill);
+    weft_fill fill = {part->values, part->sources, part->stored, 1, given, map, part->type};
+    if (part->storage != WEFT_IN_DIAGONALS)
+        return weft_fill_values(stream, &fill);
+    fill.count = part->diagonals.stride;
+    fill.planes = part->diagonals.planes.count;
+    WEFT_TRY(weft_fill_values(stream, &fill));
+    return weft_diagonals_compare(stream, &part->diagonals, part->values, part->type);
+}
+
+static weft_status multiply_diagonals(const weft_stream *stream, const weft_part *part,
+                                      const void *x, const weft_epilogue *epilogue) {
+    static weft_diagonals_kernel *const on_cpu[][2] = WEFT_VARIANT_TABLE(weft_diagonals);
+    weft_diagonals_kernel *kernel = on_cpu[stream->device->isa][part->type];
+#ifdef WEFT_WITH_CUDA
+    if (weft_is_gpu(stream->device))
+        kernel = part->type == WEFT_F32 ? weft_diagonals_f32_cuda : weft_diagonals_f64_cuda;
+#endif
+    return kernel(stream, &part->diagonals, part->values, part->sources, x, epilogue);
 }
 
 static weft_status multiply_sliced(const weft_stream *stream, const weft_part *part, const void *x,
@@ -185,22 +212,39 @@ weft_status weft_part_multiply(const weft_stream *stream, const weft_part *part,
     weft_epilogue epilogue = *asked;
     epilogue.row_map = part->row_map;
     epilogue.adds = part->row_map != NULL;
-    return part->format == WEFT_FORMAT_SLICED ? multiply_sliced(stream, part, x, &epilogue)
+    return part->storage == WEFT_IN_DIAGONALS ? multiply_diagonals(stream, part, x, &epilogue)
+           : part->storage == WEFT_IN_SLICES  ? multiply_sliced(stream, part, x, &epilogue)
                                               : multiply_balanced(stream, part, x, &epilogue);
 }
 
-weft_part_bytes weft_part_measure(weft_part *part) {
+weft_status weft_part_measure(const weft_stream *stream, weft_part *part, weft_part_bytes *bytes) {
+    *bytes = (weft_part_bytes){0};
     if (part->format == WEFT_FORMAT_AUTO)
-        return (weft_part_bytes){0};
+        return WEFT_OK;
+    const weft_diagonals *d = &part->diagonals;
+    int is_unsymmetric = 1;
+    if (part->storage == WEFT_IN_DIAGONALS)
+        WEFT_TRY(weft_device_copy(stream, &is_unsymmetric, d->is_unsymmetric, sizeof(int)));
     int64_t vector_elements =
         weft_min(part->cols, part->entries) + part->rows * (part->row_map ? 2 : 1);
-    weft_part_bytes bytes = {0, vector_elements * (int64_t)weft_type_bytes(part->type)};
+    int64_t unread = is_unsymmetric ? 0 : d->lower_planes * d->stride;
+    bytes->streamed = (vector_elements - unread) * (int64_t)weft_type_bytes(part->type);
     array_list list = list_arrays(part);
     for (int i = 0; i < list.count; i++) {
-        bytes.held += list.items[i].bytes;
-        bytes.streamed += list.items[i].bytes * list.items[i].passes;
+        bytes->held += list.items[i].bytes;
+        bytes->streamed += list.items[i].bytes * list.items[i].passes;
     }
-    return bytes;
+    return WEFT_OK;
+}
+
+static void describe_diagonals(const weft_diagonals *d, char *text, size_t capacity) {
+    int block = d->planes.block;
+    weft_append(text, capacity, ", as %d whole diagonals", d->planes.count / block);
+    if (block > 1)
+        weft_append(text, capacity, " of %d x %d blocks", block, block);
+    if (d->lower_planes > 0)
+        weft_append(text, capacity, ", of which symmetric values need %d",
+                    (d->planes.count - d->lower_planes) / block);
 }
 
 static void describe_sliced(const weft_part *part, char *text, size_t capacity) {
@@ -228,7 +272,9 @@ static void describe_balanced(const weft_part *part, char *text, size_t capacity
 
 void weft_part_describe(const weft_part *part, char *text, size_t capacity) {
     weft_append(text, capacity, "%s", weft_format_name(part->format));
-    if (part->format == WEFT_FORMAT_SLICED)
+    if (part->storage == WEFT_IN_DIAGONALS)
+        describe_diagonals(&part->diagonals, text, capacity);
+    else if (part->storage == WEFT_IN_SLICES)
         describe_sliced(part, text, capacity);
     else
         describe_balanced(part, text, capacity);

@@ -6,12 +6,20 @@
 #include "sparse/sliced.h"
 #include "sparse/values.h"
 
+typedef enum weft_storage {
+    WEFT_IN_RUNS,
+    WEFT_IN_SLICES,
+    WEFT_IN_DIAGONALS
+} weft_storage;
+
 typedef struct weft_part {
     weft_format format; /* WEFT_FORMAT_AUTO until it is built */
+    weft_storage storage;
     weft_type type;
     int64_t rows, cols, entries;
     weft_sliced sliced;
     weft_balanced balanced;
+    weft_diagonals diagonals;
 
     int64_t stored; /* values, padding included */
     void *values;
@@ -23,7 +31,9 @@ typedef struct weft_part {
 
 /* The blocks or tasks that end its rows. */
 static inline int64_t weft_part_tasks(const weft_part *part) {
-    return part->format == WEFT_FORMAT_SLICED ? part->sliced.tasks : part->balanced.tasks;
+    return part->storage == WEFT_IN_DIAGONALS ? part->diagonals.tasks
+           : part->storage == WEFT_IN_SLICES  ? part->sliced.tasks
+                                              : part->balanced.tasks;
 }
 
 /* Builds the index tables in host memory. Destroy the part on failure too. */
@@ -49,7 +59,9 @@ typedef struct weft_part_bytes {
     int64_t held, streamed;
 } weft_part_bytes;
 
-WEFT_INTERNAL weft_part_bytes weft_part_measure(weft_part *part);
+/* With the values that it has now. */
+WEFT_INTERNAL weft_status weft_part_measure(const weft_stream *stream, weft_part *part,
+                                            weft_part_bytes *bytes);
 
 /* Adds to the string in `text`. */
 WEFT_INTERNAL void weft_part_describe(const weft_part *part, char *text, size_t capacity);

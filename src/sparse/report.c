@@ -45,8 +45,11 @@ static void write_description(weft_matrix *matrix) {
 
 weft_status weft_matrix_describe(weft_matrix *matrix) {
     weft_matrix_info *info = &matrix->info;
-    weft_part_bytes local = weft_part_measure(&matrix->local),
-                    remote = weft_part_measure(&matrix->remote);
+    weft_part_bytes local = {0}, remote = {0};
+    weft_status status = weft_part_measure(&matrix->ctx->stream, &matrix->local, &local);
+    if (status == WEFT_OK)
+        status = weft_part_measure(&matrix->ctx->stream, &matrix->remote, &remote);
+    WEFT_TRY(weft_agree(matrix->ctx, status));
     weft_exchange_info exchange = {0};
     if (matrix->exchange)
         exchange = weft_exchange_measure(matrix->exchange);

@@ -102,9 +102,13 @@ static weft_status prepare_update(const weft_matrix *matrix, bool conjugates, we
 static weft_status sort_values(weft_matrix *matrix, bool conjugates, const void *values) {
     weft_transpose *t = &matrix->transposes[conjugates];
     WEFT_TRY(prepare_update(matrix, conjugates, t));
-    weft_fill fill = {
-        t->values, t->sources,  matrix->info.local_entries * weft_type_parts(matrix->type),
-        values,    matrix->map, weft_real_type(matrix->type)};
+    weft_fill fill = {t->values,
+                      t->sources,
+                      matrix->info.local_entries * weft_type_parts(matrix->type),
+                      1,
+                      values,
+                      matrix->map,
+                      weft_real_type(matrix->type)};
     return weft_fill_values(&matrix->ctx->stream, &fill);
 }
 

@@ -15,7 +15,10 @@ typedef struct weft_value_map {
 typedef struct weft_fill {
     void *stored;
     const uint32_t *sources; /* the entry of each stored value, or WEFT_NO_ENTRY */
+    /* Of each plane. The planes of a few rows are filled together, since those are neighbours among
+     * the given values. */
     int64_t count;
+    int planes;
     const void *given;
     weft_value_map map;
     weft_type type; /* real */

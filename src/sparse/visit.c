@@ -87,6 +87,15 @@ static void walk_slices(const walk *w, int threads) {
     }
 }
 
+static void walk_diagonals(const walk *w, int threads) {
+    const weft_diagonals *d = &w->part->diagonals;
+#pragma omp parallel for num_threads(threads)
+    for (int64_t row = 0; row < d->rows; row++)
+        for (int plane = 0; plane < d->planes.count; plane++)
+            if (w->part->sources[plane * d->stride + row] != WEFT_NO_ENTRY)
+                meet(w, plane * d->stride + row, row, weft_plane_column(&d->planes, plane, row));
+}
+
 static int64_t place_of(const walk *w, int64_t entry, size_t element_bytes) {
     return w->is_for_gpu ? weft_interleaved(entry, element_bytes) : weft_transposed(entry);
 }
@@ -125,7 +134,9 @@ static weft_status visit_part(const weft_context *ctx, const weft_part *part, wa
     weft_part fetched;
     weft_status status = w.is_for_gpu ? weft_part_fetch(&ctx->stream, part, &fetched) : WEFT_OK;
     w.part = w.is_for_gpu ? &fetched : part;
-    if (status == WEFT_OK && part->format == WEFT_FORMAT_SLICED)
+    if (status == WEFT_OK && part->storage == WEFT_IN_DIAGONALS)
+        walk_diagonals(&w, ctx->device.threads);
+    else if (status == WEFT_OK && part->storage == WEFT_IN_SLICES)
         walk_slices(&w, ctx->device.threads);
     else if (status == WEFT_OK)
         walk_panels(&w);

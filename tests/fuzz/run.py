@@ -34,8 +34,17 @@ def seeds():
         "vector": [*VECTORS.values(), *(text for text, _ in VECTOR_FAULTS)],
         "dense": [npy(kind, (2, 3), bytes(48), 2) for kind in ("<f8", ">f4", "<f2", "<i4")],
         "tasks": [DIAMOND, DIAMOND.replace("\n", "\r\n").encode("utf-16")],
-        "generator": "grid5:3 grid7:2 grid27:2 block3:2 random:9x7:20 cloud:40:3 rmat:4:2 "
-        "torus:5x4 icosahedron:R2B1".split(),
+        "generator": [
+            "grid5:3",
+            "grid7:2",
+            "grid27:2",
+            "block3:2",
+            "random:9x7:20",
+            "cloud:40:3",
+            "rmat:4:2",
+            "torus:5x4",
+            "icosahedron:R2B1",
+        ],
         "netcdf": netcdf_files(),
         "arguments": ["a\0--device=cpu\0--threads\0002\0--rtol\0001e-6\0--output\0-\0--json\0--"],
     }

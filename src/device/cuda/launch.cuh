@@ -72,12 +72,16 @@ __device__ inline int64_t thread_in_grid() {
     return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
 }
 
-// A warp starts memory on its way to the L2 cache. That cache is coherent and a prefetch cannot
-// fault, so this may come before wait_for_earlier_work() and may reach past the array.
+// Starts memory on its way to the L2 cache. That cache is coherent and a prefetch cannot fault, so
+// this may come before wait_for_earlier_work() and may reach past the array.
+__device__ inline void prefetch_line(const void *line) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
+}
+
+// By a warp.
 __device__ inline void prefetch_lines(const void *first, int lines) {
     for (int line = threadIdx.x % WARP; line < lines; line += WARP)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(first) +
-                                                      line * CACHE_LINE_BYTES));
+        prefetch_line(static_cast<const char *>(first) + line * CACHE_LINE_BYTES);
 }
 
 // Every lane gets the sum, added in a fixed order.
