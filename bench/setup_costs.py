@@ -1,6 +1,7 @@
-"""Measures what comes before the product: reading beside SciPy's mmread, and peak memory.
+"""Measures what comes before the product: reading beside SciPy's mmread, peak memory, and how
+the set-up of each command grows with a job of ten times the size.
 
-usage: python3 bench/setup_costs.py reading|memory [WEFT OPTION...]
+usage: python3 bench/setup_costs.py reading|memory|growth [WEFT OPTION...]
 
 Run it from the project's root after `make`. The first needs SciPy.
 """
@@ -19,16 +20,26 @@ from typing import Any
 WEFT = "build/weft"
 REPEATS = 5
 GENERATED = ["grid7:243", "random:150000:100000000", "cloud:4000000:24", "rmat:22:24"]
+TENFOLD = [
+    ("spmv", "grid7:130", "grid7:280"),
+    ("spmv", "cloud:500000:24", "cloud:5000000:24"),
+    ("spmv", "random:1000000:16000000", "random:10000000:160000000"),
+    ("spmv", "rmat:19:16", "rmat:22:20"),
+    ("solve", "grid7:100", "grid7:215"),
+    ("stencil", "icosahedron:R2B5", "icosahedron:R25B3"),
+    ("stencil", "torus:257x298", "torus:812x942"),
+]
+BRIEFLY = {"spmv": ["--repeat=1"], "solve": ["--rtol=0.9"], "stencil": ["--repeat=1", "--levels=8"]}
 
 
-def run_weft(words: list[str], ranks: int = 1) -> dict[str, Any]:
+def run_weft(words: list[str], ranks: int = 1, name: str = "spmv") -> dict[str, Any]:
     """The report, with the largest peak of a rank added as `peak_bytes`."""
     launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
     watch = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"
     )
-    command = [sys.executable, "-c", watch, *launcher, WEFT, "spmv", *words, "--repeat=1", "--json"]
+    command = [sys.executable, "-c", watch, *launcher, WEFT, name, *words, *BRIEFLY[name], "--json"]
     report, peak = subprocess.check_output(command, text=True).splitlines()
     return {**json.loads(report), "peak_bytes": int(peak)}
 
@@ -97,7 +108,21 @@ def measure_memory(options: list[str]) -> None:
             print_memory(source, options, ranks)
 
 
+def measure_growth(options: list[str]) -> None:
+    print("| Command | Cases | Load, s | Plan, s | Peak, MB |\n|---|---|--:|--:|--:|")
+    for name, *sources in TENFOLD:
+        reports = [run_weft([source, *options], name=name) for source in sources]
+        cells = [
+            [f"`{source}`" for source in sources],
+            [f"{r['load_seconds']:.2f}" for r in reports],
+            [f"{r['plan_seconds'] + r.get('setup_seconds', 0):.2f}" for r in reports],
+            [f"{r['peak_bytes'] / 1e6:.0f}" for r in reports],
+        ]
+        print(f"| {name} | {' | '.join(map(', '.join, cells))} |", flush=True)
+
+
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or sys.argv[1] not in ("reading", "memory"):
+    MEASURES = {"reading": compare_reading, "memory": measure_memory, "growth": measure_growth}
+    if len(sys.argv) < 2 or sys.argv[1] not in MEASURES:
         sys.exit(__doc__)
-    (compare_reading if sys.argv[1] == "reading" else measure_memory)(sys.argv[2:])
+    MEASURES[sys.argv[1]](sys.argv[2:])
