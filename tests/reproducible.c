@@ -104,7 +104,7 @@ static double exact_sum(const double *terms, int count, dice *d) {
         double some[WEFT_EXACT_TERMS];
         step = (int)weft_min(count - first, 1 + roll(d, WEFT_EXACT_TERMS));
         memcpy(some, terms + first, (size_t)step * sizeof *terms);
-        weft_exact_add(words, some, step);
+        weft_exact_add(words, some, step, NULL);
     }
     return weft_exact_value(words);
 }

@@ -44,10 +44,22 @@ static void run_chunk(const weft_pass *pass, int group, int64_t first, int count
     }
 }
 
+/* The pass's first vectors in the chunk that starts there, if that is a whole one. */
+static weft_lookahead look_ahead(const weft_pass *pass, int64_t first) {
+    weft_lookahead ahead = {0};
+    if (first + CHUNK > pass->count)
+        return ahead;
+    for (int i = 0; i < WEFT_STREAMS_AHEAD; i++)
+        ahead.streams[i] = (const char *)((real *)(pass->v[i] ? pass->v[i] : pass->v[0]) + first);
+    ahead.bytes = CHUNK * sizeof(real);
+    return ahead;
+}
+
 /* Into one sum's words. */
-static void add_terms(int64_t *words, bool is_exact, double *given, int count) {
+static void add_terms(int64_t *words, bool is_exact, double *given, int count,
+                      weft_lookahead *ahead) {
     if (is_exact)
-        weft_exact_add(words, given, count);
+        weft_exact_add(words, given, count, ahead);
     else
         *(double *)words += weft_plain_sum(given, count, false);
 }
@@ -66,11 +78,12 @@ static void run_task(const void *argument, int64_t task) {
                  end = weft_share_start(chunks, j->tasks, task + 1);
          chunk < end; chunk++) {
         int count = (int)weft_min(CHUNK, pass->count - chunk * CHUNK);
+        weft_lookahead ahead = look_ahead(pass, (chunk + 1) * CHUNK);
         for (int group = 0; group < groups; group++) {
             run_chunk(pass, group, chunk * CHUNK, count, given);
             for (int i = 0; i < sums; i++)
                 add_terms(words + (group * WEFT_GROUP + i) * each, pass->sums.is_exact, given[i],
-                          count);
+                          count, &ahead);
         }
     }
 }

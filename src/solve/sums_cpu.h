@@ -3,6 +3,7 @@
 #ifndef WEFT_SOLVE_SUMS_CPU_H
 #define WEFT_SOLVE_SUMS_CPU_H
 
+#include "core/numbers.h"
 #include "solve/exact.h"
 
 enum {
@@ -13,12 +14,29 @@ enum {
 #else
     WEFT_TERM_LANES = 2,
 #endif
+    WEFT_STREAMS_AHEAD = 3,
     WEFT_SIDE_SUMS = 4, /* that are kept side by side, since one would wait for each addition */
     WEFT_TERMS_AT_ONCE = WEFT_SIDE_SUMS * WEFT_TERM_LANES
 };
 
 typedef double weft_term_lanes __attribute__((vector_size(8 * WEFT_TERM_LANES), aligned(8)));
-typedef int64_t weft_bit_lanes __attribute__((vector_size(8 * WEFT_TERM_LANES)));
+typedef uint64_t weft_bit_lanes __attribute__((vector_size(8 * WEFT_TERM_LANES)));
+
+/* What the caller will read next. An exact sum takes about as long as reading its terms, so it
+ * fetches these meanwhile, a line of each in every step. */
+typedef struct weft_lookahead {
+    const char *streams[WEFT_STREAMS_AHEAD];
+    int bytes, fetched;
+} weft_lookahead;
+
+static inline void weft_fetch_more(weft_lookahead *ahead) {
+    if (!ahead || ahead->fetched >= ahead->bytes)
+        return;
+#pragma GCC unroll 3
+    for (int i = 0; i < WEFT_STREAMS_AHEAD; i++)
+        __builtin_prefetch(ahead->streams[i] + ahead->fetched, 0, 2);
+    ahead->fetched += 64;
+}
 
 static inline weft_term_lanes weft_sizes_of(weft_term_lanes terms) {
     return (weft_term_lanes)((weft_bit_lanes)terms & INT64_MAX);
@@ -47,25 +65,34 @@ static inline double weft_plain_sum(double *terms, int count, bool of_sizes) {
     return weft_add_side_sums(sums);
 }
 
-/* Takes a digit from each term and returns their sum; *size is what is left of the terms. */
-static inline double weft_take_digit(double *terms, int count, double magic, double *size) {
-    weft_term_lanes sums[WEFT_SIDE_SUMS] = {0}, sizes[WEFT_SIDE_SUMS] = {0};
+/* Takes a digit from each term and returns their sum in its units. *left has the bits of all that
+ * remains, and so is no smaller than any of it. Integers spare the adder two of five additions. */
+static inline int64_t weft_take_digit(double *terms, int count, double magic, double *left,
+                                      weft_lookahead *ahead) {
+    weft_bit_lanes sums = {0}, remains = {0};
+    uint64_t units = 0, bits = 0;
     for (int first = 0; first < count; first += WEFT_TERMS_AT_ONCE) {
         weft_term_lanes *some = (weft_term_lanes *)(terms + first);
+        weft_fetch_more(ahead);
 #pragma GCC unroll 4
         for (int i = 0; i < WEFT_SIDE_SUMS; i++) {
-            weft_term_lanes part = (some[i] + magic) - magic, left = some[i] - part;
-            some[i] = left;
-            sums[i] += part;
-            sizes[i] += weft_sizes_of(left);
+            weft_term_lanes shifted = some[i] + magic;
+            some[i] -= shifted - magic;
+            sums += (weft_bit_lanes)shifted;
+            remains |= (weft_bit_lanes)some[i];
         }
     }
-    *size = weft_add_side_sums(sizes);
-    return weft_add_side_sums(sums);
+    for (int lane = 0; lane < WEFT_TERM_LANES; lane++) {
+        units += sums[lane];
+        bits |= remains[lane] & INT64_MAX;
+    }
+    memcpy(left, &bits, sizeof bits);
+    return (int64_t)(units - (uint64_t)weft_round_up(count, WEFT_TERMS_AT_ONCE) *
+                                 (uint64_t)weft_bits_of_double(magic));
 }
 
-/* Adds up to WEFT_EXACT_TERMS terms, and spoils them. */
-static inline void weft_exact_add(int64_t *words, double *terms, int count) {
+/* Adds up to WEFT_EXACT_TERMS terms, and spoils them. `ahead` may be null. */
+static inline void weft_exact_add(int64_t *words, double *terms, int count, weft_lookahead *ahead) {
     double size = weft_plain_sum(terms, count, true);
     if (weft_digit_for(size) > WEFT_HIGHEST_DIGIT) {
         words[WEFT_SPOILED]++;
@@ -73,8 +100,7 @@ static inline void weft_exact_add(int64_t *words, double *terms, int count) {
     }
     for (int digit = weft_next_digit(WEFT_SPOILED, size); digit >= 0;
          digit = weft_next_digit(digit, size)) {
-        double magic = weft_magic(digit);
-        int64_t units = weft_units(weft_take_digit(terms, count, magic, &size), magic);
+        int64_t units = weft_take_digit(terms, count, weft_magic(digit), &size, ahead);
         words[digit] += weft_low_units(units);
         words[digit + 1] += weft_carried_units(units);
     }

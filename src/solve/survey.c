@@ -108,8 +108,8 @@ static weft_status judge_symmetry(weft_solver *s, const weft_row_facts *facts, d
             terms[0][i] = facts[first + i].skew / largest;
             terms[1][i] = size * size;
         }
-        weft_exact_add(words[0], terms[0], count);
-        weft_exact_add(words[1], terms[1], count);
+        weft_exact_add(words[0], terms[0], count, NULL);
+        weft_exact_add(words[1], terms[1], count, NULL);
     }
     for (int sum = 0; sum < 2; sum++) {
         weft_exact_carry(words[sum]);
