@@ -115,8 +115,10 @@ static void multiply_task(const void *argument, int64_t task) {
     _Alignas(64) real sums[WEFT_DIAGONAL_TASK_ROWS + LANES];
     int64_t first = task * d->task_rows;
     strip s = {first, (int)weft_min(d->task_rows, d->rows - first), sums};
-    for (int plane = 0; plane < d->planes.count;)
+    int plane = 0;
+    do
         plane += add_next_planes(p, s, plane);
+    while (plane < d->planes.count);
     correct_sums(p, s);
     double dot = end_rows(p->epilogue, s.first, s.rows, sums);
     if (p->epilogue->dot_parts)
