@@ -46,14 +46,14 @@ static bool include_row(weft_planes *planes, const weft_pattern *pattern, int64_
 static bool collect(const weft_pattern *pattern, int threads, int most, weft_planes *planes) {
     bool suits = true;
     int block = planes->block;
-#pragma omp parallel for num_threads(threads) reduction(&& : suits)
+#pragma omp parallel for ordered num_threads(threads) reduction(&& : suits)
     for (int share = 0; share < threads; share++) {
         weft_planes own = {.block = block};
         int64_t end = weft_share_start(pattern->rows, threads, share + 1);
         for (int64_t row = weft_share_start(pattern->rows, threads, share); suits && row < end;
              row++)
             suits = include_row(&own, pattern, row, most);
-#pragma omp critical(weft_planes)
+#pragma omp ordered
         for (int plane = 0, at = 0; suits && plane < own.count; plane++)
             suits = include(planes, own.offsets[plane], most, &at);
     }
