@@ -106,8 +106,10 @@ static void symmetry_comes_and_goes(weft_context *ctx) {
         weft_matrix *matrix = plan(ctx, &s, false);
         bool is_symmetric = b.has_mirrors && b.rows == b.cols;
         entry *changed = roll_entry(ctx, &s, &d);
+        /* The blocks of the middle diagonal are read whole, so they need no symmetry. */
+        bool spoils = ctx->rank == 0 && changed->row / b.block != changed->column / b.block;
         for (int turn = 0; turn < 3; turn++) {
-            EXPECT(!is_symmetric || reads_one_half(ctx, matrix) == (turn != 1 || ctx->rank > 0));
+            EXPECT(!is_symmetric || reads_one_half(ctx, matrix) == (turn != 1 || !spoils));
             check_products(ctx, matrix, &s, &d);
             changed->value = -changed->value;
             EXPECT_OK(weft_matrix_set_values(matrix, own_rows(ctx, &s).values));
