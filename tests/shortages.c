@@ -75,8 +75,9 @@ static void any_request_may_fail_on_one_rank(weft_context *ctx) {
 
 const test shortage_tests[] = {TEST(any_request_may_fail_on_one_rank), {0}};
 
-static int64_t share_of(int64_t full_length) {
-    return getenv("WEFT_TEST_LARGE") ? full_length : full_length / 2500;
+/* The fake GPU never reuses memory, and gets slower with all that it has given out. */
+static int64_t share_of(const weft_context *ctx, int64_t full_length) {
+    return getenv("WEFT_TEST_LARGE") && !is_fake_gpu(ctx) ? full_length : full_length / 2500;
 }
 
 /* What outlives a plan goes when the next is made, so the count starts after one round. */
@@ -88,7 +89,7 @@ static void plans_come_and_go_in_flat_memory(weft_context *ctx) {
         describe_case("%s", e->name);
         start_counting(0, false);
         EXPECT(begin_attempt(s, &a));
-        for (int64_t round = 0; can_run(ctx, e) && round < share_of(10000); round++) {
+        for (int64_t round = 0; can_run(ctx, e) && round < share_of(ctx, 10000); round++) {
             reset_arrays(s);
             EXPECT(e->run(&a, 0));
             clear_attempt(&a);
@@ -109,7 +110,7 @@ static void replays_take_nothing(weft_context *ctx) {
     start_counting(0, true);
     EXPECT(begin_attempt(s, &a) && e->run(&a, 0));
     holdings before = held_now();
-    EXPECT_OK(weft_graph_run(a.graph, share_of(1000000)));
+    EXPECT_OK(weft_graph_run(a.graph, share_of(ctx, 1000000)));
     expect_holdings(held_now(), before);
     EXPECT(held_now().requests == before.requests);
     clear_attempt(&a);
