@@ -86,7 +86,8 @@ class Faults(CommandTest):
         mount = ["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", disk]
         if subprocess.run(mount, capture_output=True, check=False).returncode:
             self.skipTest("a small file system needs root")
-        self.addCleanup(subprocess.run, ["umount", disk], check=True)
+        # netCDF keeps a file that it failed to close, and a rank can outlive its launcher briefly.
+        self.addCleanup(subprocess.run, ["umount", "--lazy", disk], check=True)
         older = self.write("disk/out", "older")
         column = self.write("a.npy", npy("<f8", (99, 1), bytes(8 * 99)))
         tasks = "".join(f"{task} 1 1 {task - 1}\n" for task in range(1, 501))
