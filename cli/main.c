@@ -62,10 +62,9 @@ static void say_why_and_die(int number) {
     raise(number);
 }
 
-static void prepare_for_signals(const job *j) {
-    signal(SIGXFSZ, SIG_IGN); /* a write past the limit then fails, and names its file */
+static void handle_interrupts(const job *j, void (*handler)(int)) {
     for (int i = 0, number = SIGINT; j->rank == 0 && i < 2; i++, number = SIGTERM)
-        if (signal(number, say_why_and_die) == SIG_IGN)
+        if (signal(number, handler) == SIG_IGN)
             signal(number, SIG_IGN);
 }
 
@@ -73,6 +72,10 @@ int main(int argc, char **argv) {
     job j;
     /* Only a running MPI can say whether it takes GPU memory. */
     job_start(&j, "weft", argc > 1 && strcmp(argv[1], "info") == 0);
-    prepare_for_signals(&j);
-    return job_finish(&j, run(&j, argc, argv));
+    signal(SIGXFSZ, SIG_IGN); /* a write past the limit then fails, and names its file */
+    handle_interrupts(&j, say_why_and_die);
+    int status = run(&j, argc, argv);
+    /* When one rank exits with an error the launcher terminates the rest, which is no news. */
+    handle_interrupts(&j, SIG_DFL);
+    return job_finish(&j, status);
 }
