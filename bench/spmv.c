@@ -67,9 +67,7 @@ static void note_figures(const bench *b, const product *p, result *r) {
 /* The same pattern, with values that no mirror image repeats. */
 static void break_symmetry(const product *p) {
     const weft_csr *csr = &p->csr;
-    int64_t count = product_parts(p) * (csr->start_type == WEFT_I32
-                                            ? ((const int32_t *)csr->row_start)[csr->rows]
-                                            : ((const int64_t *)csr->row_start)[csr->rows]);
+    int64_t count = product_parts(p) * index_at(csr->row_start, csr->start_type, csr->rows);
     for (int64_t at = 0; at < count; at++) {
         double factor = 1 + (double)(at % 1009) / 2048;
         if (product_is_single(p))

@@ -62,10 +62,17 @@ static void say_why_and_die(int number) {
     raise(number);
 }
 
+/* A signal that the shell has told us to ignore stays ignored. */
+static void handle(int number, void (*handler)(int)) {
+    if (signal(number, handler) == SIG_IGN)
+        signal(number, SIG_IGN);
+}
+
 static void handle_interrupts(const job *j, void (*handler)(int)) {
-    for (int i = 0, number = SIGINT; j->rank == 0 && i < 2; i++, number = SIGTERM)
-        if (signal(number, handler) == SIG_IGN)
-            signal(number, SIG_IGN);
+    if (j->rank != 0)
+        return;
+    handle(SIGINT, handler);
+    handle(SIGTERM, handler);
 }
 
 int main(int argc, char **argv) {

@@ -55,6 +55,10 @@ static inline size_t product_bytes(const product *p, int64_t count) {
     return (size_t)(count * product_parts(p)) * (product_is_single(p) ? 4 : 8);
 }
 
+static inline int64_t index_at(const void *array, weft_type type, int64_t at) {
+    return type == WEFT_I32 ? ((const int32_t *)array)[at] : ((const int64_t *)array)[at];
+}
+
 /* `at` counts reals. */
 static inline double product_real(const product *p, const void *array, int64_t at) {
     return product_is_single(p) ? ((const float *)array)[at] : ((const double *)array)[at];

@@ -29,10 +29,6 @@ typedef struct reference {
     void *block;
 } reference;
 
-static int64_t index_at(const void *array, weft_type type, int64_t at) {
-    return type == WEFT_I32 ? ((const int32_t *)array)[at] : ((const int64_t *)array)[at];
-}
-
 static void add_term(row_sum *to, long double term) {
     to->sum += term;
     to->size += fabs((double)term);

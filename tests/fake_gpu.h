@@ -10,6 +10,10 @@
 void install_fake_gpu(weft_context *ctx);
 bool is_fake_gpu(const weft_context *ctx);
 
+static inline bool is_real_gpu(const weft_context *ctx) {
+    return weft_is_gpu(&ctx->device) && !is_fake_gpu(ctx);
+}
+
 /* The argument is copied. Returns 0. */
 int launch_on_fake_gpu(void *stream, void (*kernel)(const void *), const void *argument,
                        size_t bytes);

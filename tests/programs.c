@@ -270,7 +270,7 @@ static void run_program(program *p, dice *d) {
 }
 
 static void random_programs(weft_context *ctx) {
-    bool shares_gpu = weft_is_gpu(&ctx->device) && !is_fake_gpu(ctx) && ctx->ranks > 1;
+    bool shares_gpu = is_real_gpu(ctx) && ctx->ranks > 1;
     ctx->device.threads = 3;
     for (int number = 0; number < (shares_gpu ? 24 : ctx->ranks > 1 ? 50 : 120); number++) {
         describe_case("trial %d", number);

@@ -17,10 +17,6 @@ static bool can_run(const weft_context *ctx, const errand *e) {
     return !e->needs_kernels || !is_fake_gpu(ctx);
 }
 
-static bool is_real_gpu(const weft_context *ctx) {
-    return weft_is_gpu(&ctx->device) && !is_fake_gpu(ctx);
-}
-
 /* Ranks, and above all a real GPU, make attempts slow, so a quick run spreads a few over each
  * errand. */
 static int64_t most_attempts(const weft_context *ctx) {

@@ -44,10 +44,11 @@ static void run_chunk(const weft_pass *pass, int group, int64_t first, int count
     }
 }
 
-/* The pass's first vectors in the chunk that starts there, if that is a whole one. */
+/* The pass's first vectors in the chunk that starts there, if that is a whole one. Only exact sums
+ * take long enough to fetch them. */
 static weft_lookahead look_ahead(const weft_pass *pass, int64_t first) {
     weft_lookahead ahead = {0};
-    if (first + CHUNK > pass->count)
+    if (!pass->sums.is_exact || first + CHUNK > pass->count)
         return ahead;
     for (int i = 0; i < WEFT_STREAMS_AHEAD; i++)
         ahead.streams[i] = (const char *)((real *)(pass->v[i] ? pass->v[i] : pass->v[0]) + first);
