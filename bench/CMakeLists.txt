@@ -1,5 +1,5 @@
-add_executable(weft-bench main.c clock.c gemm.c modules.c ranks.c result.c spmv.c spmv_cases.c
-  solve.c stencil.c suite.c)
+add_executable(weft-bench main.c clock.c gemm.c modules.c planner.c ranks.c result.c spmv.c
+  spmv_cases.c solve.c stencil.c suite.c)
 target_include_directories(weft-bench PRIVATE .)
 target_link_libraries(weft-bench PRIVATE weft_program ${CMAKE_DL_LIBS})
 

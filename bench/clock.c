@@ -9,9 +9,7 @@
 #include <string.h>
 
 enum {
-
-    ROUNDS = 15,
-    COPY_BYTES = 256 << 20
+    ROUNDS = 15
 };
 
 #define SAMPLE_US 4000.0      /* the least that one sample on the host's clock should take */
@@ -174,33 +172,8 @@ bool bench_race(const bench *b, const contender *contenders, int count, result *
     return race_graphs(b, contenders, count, r) && race_calls(b, contenders, count, "-direct", r);
 }
 
-typedef struct copying {
-    weft_context *ctx;
-    void *to, *from;
-    size_t bytes;
-} copying;
-
-static bool copy(void *state) {
-    const copying *c = state;
-    return weft_copy(c->ctx, c->to, c->from, c->bytes) == WEFT_OK;
-}
-
 bool bench_measure_bandwidth(bench *b) {
-    if (b->copy_bytes_per_us > 0)
-        return true;
-    job *j = b->job;
-    copying c = {j->ctx, .bytes = (size_t)COPY_BYTES * (b->stream ? 8 : 1) / (size_t)j->ranks};
-    contender copier = {"copy", copy, NULL, &c};
-    result r = {0};
-    bool ok = job_check(j, weft_malloc(j->ctx, c.bytes, &c.to)) &&
-              job_check(j, weft_malloc(j->ctx, c.bytes, &c.from));
-    if (ok && !b->stream)
-        memset(c.from, 1, c.bytes); /* untouched pages would all be one page of zeros */
-    ok = ok && race_calls(b, &copier, 1, "", &r);
-    b->copy_bytes_per_us = 2.0 * (double)c.bytes * j->ranks / result_time(&r, "copy");
-    weft_free(j->ctx, c.to);
-    weft_free(j->ctx, c.from);
-    return ok;
+    return b->copy_bytes_per_second > 0 || job_measure_copying(b->job, &b->copy_bytes_per_second);
 }
 
 bool bench_open(job *j, bench *b) {

@@ -14,8 +14,8 @@ enum {
 typedef struct bench {
     job *job;
     void *stream;
-    weft_format format;       /* forced on sparse matrices */
-    double copy_bytes_per_us; /* read and written together, by all ranks at once */
+    weft_format format; /* forced on sparse matrices */
+    double copy_bytes_per_second;
 } bench;
 
 /* These are collective, and return false after the message has been shown. */

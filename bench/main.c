@@ -8,6 +8,7 @@
 #include <string.h>
 
 static const suite *const suites[] = {&spmv_suite,
+                                      &planner_suite,
                                       &solve_suite,
                                       &stencil_suite,
                                       &gemm_suite,
@@ -84,6 +85,7 @@ static int run(job *j, int argc, char **argv) {
         "  spmv      a generator of 'weft spmv --help' or file:PATH, then optionally /f32 or "
         "/f64,\n"
         "            /unsymmetric to change the values, and @RANKS\n"
+        "  planner   likewise, on one rank: the planner's choice beside each format\n"
         "  solve     likewise: an iteration of Jacobi CG; with to-solution: before it a whole "
         "solve,\n"
         "            and with reproducible: what that option costs\n"

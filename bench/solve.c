@@ -155,11 +155,8 @@ static bool measure(bench *b, const char *name, result *r) {
     spmv_case c = case_of(name);
     job *j = b->job;
     product p = {0};
-    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
-    options.format = b->format;
     int iterations = b->stream ? GPU_ITERATIONS : CPU_ITERATIONS;
-    bool ok = product_load(j, &p, c.source, c.type) && product_plan(j, &p, options) &&
-              product_make_vectors(j, &p) && product_multiply_ones(j, &p) &&
+    bool ok = prepare_product(b, &c, &p) && product_multiply_ones(j, &p) &&
               (without(name, TO_SOLUTION) != name    ? time_to_solution(b, &p, r)
                : without(name, REPRODUCIBLE) != name ? time_reproducible(b, &p, iterations, r)
                                                      : time_iterations(b, &p, iterations, r));

@@ -93,3 +93,42 @@ void list_spmv_cases(job *j, case_list *list) {
     if (gpu)
         add_files(j, list);
 }
+
+/* The same pattern, with values that no mirror image repeats. */
+static void break_symmetry(const product *p) {
+    const weft_csr *csr = &p->csr;
+    int64_t count = product_parts(p) * index_at(csr->row_start, csr->start_type, csr->rows);
+    for (int64_t at = 0; at < count; at++) {
+        double factor = 1 + (double)(at % 1009) / 2048;
+        if (product_is_single(p))
+            ((float *)csr->values)[at] *= (float)factor;
+        else
+            ((double *)csr->values)[at] *= factor;
+    }
+}
+
+bool prepare_product(const bench *b, const spmv_case *c, product *p) {
+    job *j = b->job;
+    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
+    options.format = b->format;
+    if (!product_load(j, p, c->source, c->type))
+        return false;
+    if (c->is_unsymmetric)
+        break_symmetry(p);
+    return product_plan(j, p, options) && product_make_vectors(j, p) && product_fill_x(j, p, NULL);
+}
+
+bool check_product(job *j, const product *p, const contender *who) {
+    double error;
+    return product_poison(j, p) &&
+           job_require(j, who->run(who->state), "%s: %s failed", p->source, who->name) &&
+           product_check(j, p, who->name, &error);
+}
+
+void note_product(job *j, const product *p, result *r) {
+    r->size = p->info.entries;
+    r->plan_seconds = job_most(j, p->plan_seconds);
+    r->plan_bytes = (int64_t)job_sum(j, p->info.held_bytes);
+    r->fits_in_cache = job_sum(j, p->info.streamed_bytes) < j->info.cache_bytes;
+    snprintf(r->layout, sizeof r->layout, "%s", p->info.description);
+}

@@ -2,6 +2,7 @@
 #ifndef WEFT_BENCH_SPMV_CASES_H
 #define WEFT_BENCH_SPMV_CASES_H
 
+#include "product.h"
 #include "suite.h"
 
 typedef struct spmv_case {
@@ -15,5 +16,10 @@ typedef struct spmv_case {
 spmv_case parse_case(const char *name);
 
 void list_spmv_cases(job *j, case_list *list);
+
+/* These are collective. The first loads and plans the case, and fills x. */
+bool prepare_product(const bench *b, const spmv_case *c, product *p);
+bool check_product(job *j, const product *p, const contender *who);
+void note_product(job *j, const product *p, result *r);
 
 #endif

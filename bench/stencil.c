@@ -52,7 +52,7 @@ static bool check(job *j, stencil_case *c, const contender *who) {
 }
 
 static void note_figures(const bench *b, const stencil_case *c, bool is_renumbered, result *r) {
-    result_add(r, "floor", "", (double)c->info.least_bytes / b->copy_bytes_per_us);
+    result_add(r, "floor", "", 1e6 * (double)c->info.least_bytes / b->copy_bytes_per_second);
     r->size = c->grid_info.total[WEFT_EDGES];
     r->plan_seconds = c->load_seconds + c->plan_seconds;
     r->plan_bytes = c->info.held_bytes;

@@ -6,6 +6,7 @@
 #endif
 
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -212,4 +213,24 @@ int job_finish(job *j, int status) {
     weft_context_destroy(&j->ctx);
     stop_ranks(j);
     return status;
+}
+
+bool job_measure_copying(job *j, double *bytes_per_second) {
+    bool on_gpu = j->info.device == WEFT_DEVICE_CUDA;
+    size_t bytes = ((size_t)(on_gpu ? 2048 : 256) << 20) / (size_t)j->info.host_ranks;
+    void *arrays[2] = {0};
+    double best = INFINITY;
+    bool ok = job_check(j, weft_malloc(j->ctx, bytes, &arrays[0])) &&
+              job_check(j, weft_malloc(j->ctx, bytes, &arrays[1]));
+    if (ok && !on_gpu)
+        memset(arrays[0], 1, bytes); /* untouched pages would all be one page of zeros */
+    for (int i = 0; ok && i < 12; i++) {
+        double start = seconds_now();
+        ok = job_check(j, weft_copy(j->ctx, arrays[1], arrays[0], bytes));
+        best = fmin(best, job_most(j, seconds_now() - start));
+    }
+    *bytes_per_second = 2 * (double)job_sum(j, bytes) / best;
+    weft_free(j->ctx, arrays[0]);
+    weft_free(j->ctx, arrays[1]);
+    return ok;
 }

@@ -51,6 +51,10 @@ void job_sum_each(const job *j, long double *values, int count);
 double job_most(const job *j, double value);
 void job_broadcast(const job *j, void *data, size_t bytes, int root);
 
+/* Collective. The best of a few copies in the device's memory, by all ranks at once. It counts the
+ * bytes read and those written. */
+bool job_measure_copying(job *j, double *bytes_per_second);
+
 /* The names that --device takes, in the order of weft_device_kind. */
 extern const char *const device_names[];
 /* Those that --precision takes, in the order of weft_type. */

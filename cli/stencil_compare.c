@@ -54,27 +54,6 @@ void add_stencil_figures(json *out, const stencil_figures *f) {
     json_text(out, "kernel", f->description);
 }
 
-/* The best of a few copies, read and written together, by all ranks at once. */
-static bool measure_copying(job *j, double *bytes_per_second) {
-    bool on_gpu = j->info.device == WEFT_DEVICE_CUDA;
-    size_t bytes = ((size_t)(on_gpu ? 2048 : 256) << 20) / (size_t)j->info.host_ranks;
-    void *arrays[2] = {0};
-    double best = INFINITY;
-    bool ok = job_check(j, weft_malloc(j->ctx, bytes, &arrays[0])) &&
-              job_check(j, weft_malloc(j->ctx, bytes, &arrays[1]));
-    if (ok && !on_gpu)
-        memset(arrays[0], 1, bytes); /* untouched pages would all be one page of zeros */
-    for (int i = 0; ok && i < 4; i++) {
-        double start = seconds_now();
-        ok = job_check(j, weft_copy(j->ctx, arrays[1], arrays[0], bytes));
-        best = fmin(best, job_most(j, seconds_now() - start));
-    }
-    *bytes_per_second = 2 * (double)job_sum(j, bytes) / best;
-    weft_free(j->ctx, arrays[0]);
-    weft_free(j->ctx, arrays[1]);
-    return ok;
-}
-
 static bool applies(const stencil_case *c, const char *variant) {
     bool is_single = c->which == WEFT_NABLA4 || c->which == WEFT_INTERPOLATION;
     if (strncmp(variant, "structured", strlen("structured")) == 0 && !c->grid_info.is_lattice)
@@ -105,7 +84,7 @@ static bool compare_variants(job *j, stencil_case *c, weft_operator which, timin
 bool compare_stencils(job *j, stencil_case *c, timing_request how, comparison *result) {
     const weft_operator chain = WEFT_NABLA4_THEN_INTERPOLATION;
     case_drop_operator(j, c);
-    bool ok = measure_copying(j, &result->copy_bytes_per_second) &&
+    bool ok = job_measure_copying(j, &result->copy_bytes_per_second) &&
               compare_variants(j, c, chain, how, result);
     for (weft_operator which = 0; ok && which < (weft_operator)OPERATORS; which++)
         ok = which == chain || compare_variants(j, c, which, how, result);

@@ -47,6 +47,11 @@ class Products(CommandTest):
         self.assertGreater(line["us"]["weft"], 0)
         self.assertEqual(line["entries"], 7)
 
+    def test_the_planner_benchmark_checks_and_times_each_format(self):
+        line = self.report("planner", "rmat:8:4", program="weft-bench")
+        for name in ["weft", "sliced", "balanced", "panels"]:
+            self.assertGreater(line["us"][name], 0)
+
     @needs_mpi
     def test_a_trace_has_a_track_for_each_rank_and_stream(self):
         path = self.folder / "trace.json"

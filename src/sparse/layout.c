@@ -7,6 +7,8 @@
 #include "sparse/sliced.h"
 #include "sparse/survey.h"
 
+#include <math.h>
+
 /* Above this many cache lines of x per entry, reading x costs more than reading the matrix. */
 #define SCATTERED 0.4
 /* A panel ends every row once more, which pays only if rows have this many entries in it. */
@@ -40,9 +42,11 @@ static int choose_lanes_per_row(const problem *p) {
 
 static bool is_skewed(const problem *p, int lanes_per_row) {
     int64_t longest = p->survey.longest_row;
-    /* Without AVX-512, a step in which some lanes idle costs much more than a full one. */
+    /* A step in which some lanes idle costs much more than a full one without AVX-512, and where
+     * x misses the cache, since each mispredicted end of a row stops the reads that are ahead. */
+    bool idles_cheaply = p->device->isa == WEFT_ISA_AVX512 && p->survey.scatter <= SCATTERED;
     if (!weft_is_gpu(p->device))
-        return p->survey.lane_use < (p->device->isa == WEFT_ISA_AVX512 ? 0.6 : 0.88) ||
+        return p->survey.lane_use < (idles_cheaply ? 0.6 : 0.88) ||
                longest * 8 * p->device->threads > p->entries + 65536;
     /* The longest lane must not outlast the rest of the kernel, nor the cost of a second one. */
     int64_t mean_steps = p->entries / WEFT_GPU_LANES / resident_warps(p->device);
@@ -81,12 +85,15 @@ static int64_t uses_of_range(const weft_popularity *popularity, int64_t first, i
     return uses;
 }
 
-/* Where a few columns hold many of the entries, those get the narrow panels. A GPU gains so much
- * from shared memory that even a panel which most rows miss is worth it. */
+/* Where a few columns hold many of the entries, and well over their share, those get the narrow
+ * panels. A GPU gains so much from shared memory that even a panel which most rows miss is worth
+ * it. */
 static void choose_popular_panels(const problem *p, weft_popularity *popularity,
                                   weft_layout *layout) {
     int64_t width = near_columns(p), rest = p->entries;
-    if (uses_of_range(popularity, 0, width) < p->entries / 4)
+    double even_share = (double)width / (double)p->pattern->cols;
+    if ((double)uses_of_range(popularity, 0, width) <
+        (double)p->entries * fmax(0.25, 2 * even_share))
         return;
     layout->narrow_width = width;
     while (layout->narrow_panels < WEFT_MOST_PANELS / 2) {
