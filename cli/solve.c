@@ -102,9 +102,23 @@ static bool write_files(job *j, const solve_request *asked, const product *p, co
            (!asked->trace_path || job_check(j, weft_trace_write(j->ctx, asked->trace_path)));
 }
 
+/* `auto` may pick GMRES, but neither of these preconditioners. */
+static const char *idle_option(const weft_solver_options *o) {
+    bool may_restart = o->method == WEFT_SOLVER_AUTO || o->method == WEFT_SOLVER_GMRES;
+    if (o->restart != WEFT_AUTO && !may_restart)
+        return "--restart needs --method gmres";
+    if (o->block_size != WEFT_AUTO && o->precond != WEFT_PRECOND_BLOCK_JACOBI)
+        return "--block-size needs --precond block-jacobi";
+    if (o->degree != WEFT_AUTO && o->precond != WEFT_PRECOND_CHEBYSHEV)
+        return "--degree needs --precond chebyshev";
+    return NULL;
+}
+
 static int check_request(job *j, solve_request *asked) {
     weft_precond precond = asked->solver.precond = (weft_precond)asked->precond;
     asked->solver.method = (weft_solver_method)asked->method;
+    if (idle_option(&asked->solver))
+        job_complain(j, "%s, and is ignored", idle_option(&asked->solver));
     if (asked->is_reproducible &&
         (precond == WEFT_PRECOND_BLOCK_JACOBI || precond == WEFT_PRECOND_ILU)) {
         job_complain(j, "--precond %s depends on the ranks, so it cannot be --reproducible",

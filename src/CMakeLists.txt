@@ -17,7 +17,7 @@ endfunction()
 weft_add_objects(weft_objects
   core/box.c core/error.c core/memory.c core/sized.c core/sort.c core/view.c core/view_box.c
   device/device.c device/cpu/cpu.c device/cpu/move.c
-  comm/agreement.c comm/context.c comm/route.c comm/spread.c
+  comm/agreement.c comm/context.c comm/route.c comm/spread.c comm/stopwatch.c
   comm/exchange/add.c comm/exchange/channels.c comm/exchange/collective.c comm/exchange/commit.c
   comm/exchange/destroy.c comm/exchange/ghosts.c comm/exchange/halo.c comm/exchange/ipc.c
   comm/exchange/match.c comm/exchange/owners.c comm/exchange/place.c comm/exchange/report.c

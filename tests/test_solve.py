@@ -119,6 +119,13 @@ class Solve(CommandTest):
         for words in (["--rtol", "-1"], ["--atol", "nan"], ["--reproducible", "--precond", "ilu"]):
             self.assert_fails(["solve", "grid5:3", *words], words[0], status=2)
 
+    def test_an_option_that_does_nothing_is_named(self):
+        for words in [["--restart=5", "--method=cg"], ["--degree=2"], ["--block-size=2"]]:
+            result = run("solve", "grid5:5", "--device", DEVICE, *words)
+            self.assertEqual(result.returncode, 0)
+            self.assertRegex(result.stderr, f"{words[0][:-2]} needs .*, and is ignored")
+        self.assertEqual(run("solve", "grid5:5", "--restart=5", "--device", DEVICE).stderr, "")
+
     def test_the_benchmark_checks_its_contenders(self):
         for case in ("grid5:60", "to-solution:grid5:9", "reproducible:grid5:60"):
             line = self.report("solve", case, "--threads", "1", program="weft-bench", ranks=1)

@@ -1,47 +1,27 @@
 /* Timing a plan, and the choices that the model ranks next. */
 #include "gemm/plan.h"
 
+#include "comm/stopwatch.h"
 #include "core/memory.h"
-#include "core/sort.h"
 
 #include <math.h>
-#include <omp.h>
 
 enum {
     MOST_REPEATS = 100000000,
-    MOST_RUNS = 50, /* in a sample */
     GPU_CHOICES = 24,
     CPU_CHOICES = 8,
     TUNING_SAMPLES = 3
 };
 
-#define SAMPLE_SECONDS 1e-3
-
-typedef struct timing {
+typedef struct call {
     weft_gemm *gemm;
     const void *a, *b;
     void *c;
-} timing;
+} call;
 
-static weft_status time_runs(const timing *t, int runs, double *seconds) {
-    WEFT_TRY(weft_context_wait(t->gemm->ctx));
-    double start = omp_get_wtime();
-    for (int i = 0; i < runs; i++)
-        WEFT_TRY(weft_gemm_run(t->gemm, 1, t->a, t->b, 0, t->c));
-    WEFT_TRY(weft_context_wait(t->gemm->ctx));
-    *seconds = (omp_get_wtime() - start) / runs;
-    return WEFT_OK;
-}
-
-/* The first run warms up, and a GPU's also loads its kernel. */
-static weft_status time_samples(const timing *t, double *samples, int count, double *seconds) {
-    WEFT_TRY(time_runs(t, 1, seconds));
-    for (int i = weft_is_gpu(&t->gemm->ctx->device) ? -1 : 0; i < count; i++) {
-        WEFT_TRY(time_runs(t, (int)fmin(MOST_RUNS, 1 + SAMPLE_SECONDS / *seconds), seconds));
-        samples[i < 0 ? 0 : i] = *seconds;
-    }
-    *seconds = weft_median(samples, count);
-    return WEFT_OK;
+static weft_status multiply(const void *what) {
+    const call *made = what;
+    return weft_gemm_run(made->gemm, 1, made->a, made->b, 0, made->c);
 }
 
 weft_status weft_gemm_time(weft_gemm *gemm, const void *a, const void *b, void *c, int repeats,
@@ -52,7 +32,8 @@ weft_status weft_gemm_time(weft_gemm *gemm, const void *a, const void *b, void *
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "repeats is %d, not 1 to %d", repeats, MOST_REPEATS);
     double *samples;
     WEFT_TRY(WEFT_NEW(samples, repeats));
-    weft_status status = time_samples(&(timing){gemm, a, b, c}, samples, repeats, seconds);
+    weft_timed timed = {gemm->ctx, multiply, &(call){gemm, a, b, c}};
+    weft_status status = weft_time_samples(timed, samples, repeats, INFINITY, seconds);
     free(samples);
     return status;
 }

@@ -2,6 +2,7 @@
  * be more than noise. Every time is the slowest rank's, so all ranks choose alike. */
 #include "graph/nodes.h"
 
+#include "comm/stopwatch.h"
 #include "core/sort.h"
 
 #include <math.h>
@@ -78,15 +79,16 @@ static weft_status save_data(tuner *t) {
     return copy_data(t, false);
 }
 
+static weft_status replay(const void *what) {
+    const tuner *t = what;
+    return weft_graph_replay(t->graph, WEFT_REPLAY_ALL, WEFT_OK);
+}
+
 /* Collective. Every step starts from the user's data, so none sees values that the user's would
  * not. */
 static weft_status time_step(const tuner *t, double *seconds) {
     weft_graph *graph = t->graph;
-    double start = omp_get_wtime();
-    weft_status status = weft_graph_replay(graph, WEFT_REPLAY_ALL, WEFT_OK);
-    if (status == WEFT_OK)
-        status = weft_context_wait(graph->ctx);
-    *seconds = omp_get_wtime() - start;
+    weft_status status = weft_time_runs((weft_timed){graph->ctx, replay, t}, 1, seconds);
     weft_status restored = copy_data(t, true);
     return weft_graph_agree(graph, status == WEFT_OK ? restored : status);
 }

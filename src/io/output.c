@@ -161,8 +161,11 @@ void weft_output_abandon(weft_output *output) {
     close_gzip(output);
     if (output->file)
         fclose(output->file);
-    if (output->partial[0])
+    if (output->partial[0]) {
+        /* netCDF keeps a file open that it could not finish, which would hold the space. */
+        (void)!truncate(output->partial, 0);
         unlink(output->partial);
+    }
     output->file = NULL;
     output->partial[0] = 0;
 }

@@ -1,18 +1,14 @@
 /* Timing a plan, and sweeping the launches of its main part. No launch changes the results. */
 #include "mesh/plan.h"
 
+#include "comm/stopwatch.h"
 #include "core/memory.h"
 #include "core/sort.h"
 
-#include <omp.h>
-
 enum {
     SAMPLES = 3,
-    MOST_REPEATS = 100000000,
-    MOST_BATCH = 20
+    MOST_REPEATS = 100000000
 };
-
-#define SAMPLE_SECONDS 1e-3
 
 typedef struct sweep {
     weft_stencil_plan *plan;
@@ -24,26 +20,9 @@ typedef struct sweep {
     double best_seconds;
 } sweep;
 
-static weft_status time_batch(const sweep *s, int runs, double *seconds) {
-    weft_context *ctx = s->plan->ctx;
-    double start = omp_get_wtime();
-    for (int i = 0; i < runs; i++)
-        WEFT_TRY(weft_stencil_part_run(&ctx->stream, s->plan, s->part, &s->fields));
-    WEFT_TRY(weft_context_wait(ctx));
-    *seconds = (omp_get_wtime() - start) / runs;
-    return WEFT_OK;
-}
-
-/* One that is far behind after two runs is not worth more. */
-static weft_status time_launch(const sweep *s, double *seconds) {
-    double samples[SAMPLES];
-    WEFT_TRY(time_batch(s, 1, seconds));
-    int runs = (int)fmin(MOST_BATCH, 1 + SAMPLE_SECONDS / *seconds), count = 0;
-    do
-        WEFT_TRY(time_batch(s, runs, &samples[count]));
-    while (++count < SAMPLES && samples[0] < 1.25 * s->best_seconds);
-    *seconds = weft_median(samples, count);
-    return WEFT_OK;
+static weft_status run_part(const void *what) {
+    const sweep *s = what;
+    return weft_stencil_part_run(&s->plan->ctx->stream, s->plan, s->part, &s->fields);
 }
 
 static weft_status try_launch(sweep *s, weft_launch launch) {
@@ -51,7 +30,9 @@ static weft_status try_launch(sweep *s, weft_launch launch) {
     weft_status status = weft_stencil_part_set(s->plan, s->part, launch);
     if (status != WEFT_OK)
         return status == WEFT_ERR_LIMIT ? WEFT_OK : status;
-    WEFT_TRY(time_launch(s, &trial.seconds));
+    double samples[SAMPLES];
+    WEFT_TRY(weft_time_samples((weft_timed){s->plan->ctx, run_part, s}, samples, SAMPLES,
+                               1.25 * s->best_seconds, &trial.seconds));
     launch = s->part->launch;
     if (trial.seconds < s->best_seconds) {
         s->best = launch;
@@ -117,16 +98,21 @@ weft_status weft_stencil_tune(weft_stencil_plan *plan, void *const *inputs, void
     return weft_agree(plan->ctx, weft_stencil_apply(plan, inputs, outputs));
 }
 
-static weft_status time_steps(weft_stencil_plan *plan, void *const *inputs, void *const *outputs,
-                              double *samples, int repeats) {
-    for (int i = -1; i < repeats; i++) { /* the first run warms up */
-        double start = omp_get_wtime();
-        weft_status status = weft_stencil_apply(plan, inputs, outputs);
-        if (status == WEFT_OK)
-            status = weft_context_wait(plan->ctx);
-        samples[weft_max(i, 0)] = omp_get_wtime() - start;
-        WEFT_TRY(weft_agree(plan->ctx, status));
-    }
+typedef struct call {
+    weft_stencil_plan *plan;
+    void *const *inputs, *const *outputs;
+} call;
+
+static weft_status apply(const void *what) {
+    const call *made = what;
+    return weft_stencil_apply(made->plan, made->inputs, made->outputs);
+}
+
+/* One run at a time, since all ranks must make as many. The first warms up. */
+static weft_status time_steps(const call *made, double *samples, int repeats) {
+    weft_timed timed = {made->plan->ctx, apply, made};
+    for (int i = -1; i < repeats; i++)
+        WEFT_TRY(weft_agree(timed.ctx, weft_time_runs(timed, 1, &samples[weft_max(i, 0)])));
     return WEFT_OK;
 }
 
@@ -147,7 +133,7 @@ weft_status weft_stencil_time(weft_stencil_plan *plan, void *const *inputs, void
     WEFT_TRY(weft_require_same(plan->ctx, repeats, "the repeats"));
     weft_status status = weft_agree(plan->ctx, WEFT_NEW(samples, repeats));
     if (status == WEFT_OK)
-        status = time_steps(plan, inputs, outputs, samples, repeats);
+        status = time_steps(&(call){plan, inputs, outputs}, samples, repeats);
     if (status == WEFT_OK) {
         *seconds = weft_median(samples, repeats);
         status = weft_reduce_reals(plan->ctx, seconds, 1, WEFT_MAX);

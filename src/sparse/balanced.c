@@ -6,7 +6,8 @@
 
 enum {
     BAND_ROWS = 32 * WEFT_GROUP_ROWS, /* what one thread builds at a time */
-    SEGMENT_COST = 2                  /* in entries */
+    SEGMENT_COST = 2,                 /* in entries */
+    LOOK_AHEAD = 32                   /* likewise */
 };
 
 typedef struct panel {
@@ -40,7 +41,12 @@ static int64_t chunks_of(const panel *p) {
 
 static inline uint32_t column_at(const builder *b, uint32_t entry) {
     int32_t column = b->pattern->columns[entry];
-    return b->renumbered ? b->renumbered[column] : (uint32_t)column;
+    if (!b->renumbered)
+        return (uint32_t)column;
+    /* The callers branch on each column, which keeps the processor from reading ahead itself. */
+    int64_t ahead = weft_min(entry + (int64_t)LOOK_AHEAD, weft_pattern_entries(b->pattern) - 1);
+    __builtin_prefetch(&b->renumbered[b->pattern->columns[ahead]]);
+    return b->renumbered[column];
 }
 
 static inline int panel_of(const builder *b, uint32_t column) {

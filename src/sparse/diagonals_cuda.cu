@@ -86,21 +86,13 @@ __device__ T sum_planes(const Steps &steps, Row row, const T *values, const T *x
     return sum;
 }
 
-// The mirror images come first and from the cache. This starts the planes after them on their way
-// from memory meanwhile, each in two lanes.
-template <class T> __device__ void prefetch_planes(const Steps &steps, Row row, const T *values) {
-    int lane = threadIdx.x % WARP, plane = steps.lower + lane / 2;
-    if (plane < steps.count)
-        prefetch_line(values + (plane * steps.stride + row.number - lane + lane % 2 * WARP / 2));
-}
-
+// Prefetching the planes into L2, by lines or in bulk, was measured to cost 3 to 25%.
 template <class T, bool HAS_BLOCKS, int BATCH>
 __global__ void __launch_bounds__(THREADS, BATCH == SHORT_BATCH ? 3 : 2)
     multiply_diagonals(const __grid_constant__ Steps steps, const T *values,
                        const uint32_t *sources, const T *x, weft_epilogue epilogue) {
     admit_next_kernel();
     Row row = row_of_thread(steps, HAS_BLOCKS);
-    prefetch_planes(steps, row, values);
     wait_for_earlier_work();
     if (skips(epilogue))
         return;

@@ -49,7 +49,11 @@ static bool is_skewed(const problem *p, int lanes_per_row) {
         return p->survey.lane_use < (idles_cheaply ? 0.6 : 0.88) ||
                longest * 8 * p->device->threads > p->entries + 65536;
     /* The longest lane must not outlast the rest of the kernel, nor the cost of a second one. */
-    int64_t mean_steps = p->entries / WEFT_GPU_LANES / resident_warps(p->device);
+    int64_t slices = p->pattern->rows * lanes_per_row / WEFT_GPU_LANES;
+    int64_t warps = resident_warps(p->device);
+    if (2 * slices >= warps) /* enough to keep the memory busy */
+        warps = weft_min(warps, slices);
+    int64_t mean_steps = p->entries / WEFT_GPU_LANES / warps;
     return longest / lanes_per_row > 3 * WEFT_SLICED_BATCH + mean_steps ||
            (mean_steps > 8 && p->survey.lane_use < 0.4);
 }
@@ -113,7 +117,7 @@ static weft_status choose_panels(const problem *p, bool forced, weft_layout *lay
     int64_t cols = p->pattern->cols, width = near_columns(p);
     int64_t panels = weft_max(1, weft_ceil_div(cols, width));
     /* Every multiprocessor loads a panel's part of x, which few entries do not repay. */
-    bool repaid = forced || p->entries >= width * p->device->multiprocessors;
+    bool repaid = forced || 2 * p->entries >= width * p->device->multiprocessors;
     bool dense = panels == 1 || mean_filled_row(p) >= ENTRIES_PER_PANEL_ROW * (double)panels;
     if (repaid && dense && panels <= WEFT_MOST_PANELS) {
         layout->narrow_panels = (int)panels;
@@ -124,7 +128,7 @@ static weft_status choose_panels(const problem *p, bool forced, weft_layout *lay
     if (!repaid || cols > p->entries)
         return WEFT_OK;
     weft_popularity popularity;
-    weft_status status = weft_rank_columns(p->pattern, &popularity);
+    weft_status status = weft_rank_columns(p->pattern, p->device->threads, &popularity);
     if (status == WEFT_OK)
         choose_popular_panels(p, &popularity, layout);
     free(popularity.order);

@@ -1,13 +1,12 @@
 /* What a matrix says about itself: its layout, its bytes and its times. */
 #include "sparse/matrix.h"
 
+#include "comm/stopwatch.h"
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/sort.h"
 #include "core/text.h"
 #include "device/cpu/cpu.h"
-
-#include <omp.h>
 
 const char *weft_mode_name(weft_mode mode) {
     static const char *const names[] = {"auto", "overlap", "oneshot", "allgather",
@@ -83,26 +82,26 @@ typedef struct stopwatch {
     const void *x;
     weft_epilogue epilogue;
     int repeats;
-    double *samples; /* [weft_replay][repeat] */
+    double *samples;  /* [weft_replay][repeat] */
+    weft_replay kind; /* that is being timed */
 } stopwatch;
 
-static weft_status time_once(const stopwatch *watch, weft_replay what, double *seconds) {
-    double start = omp_get_wtime();
-    WEFT_TRY(weft_matrix_replay(watch->matrix, watch->x, &watch->epilogue, what));
-    WEFT_TRY(weft_context_wait(watch->matrix->ctx));
-    *seconds = omp_get_wtime() - start;
-    return WEFT_OK;
+static weft_status replay(const void *what) {
+    const stopwatch *watch = what;
+    return weft_matrix_replay(watch->matrix, watch->x, &watch->epilogue, watch->kind);
 }
 
 /* The kinds take turns, so that a machine whose speed drifts does not skew their differences.
  * Agreeing after each replay also starts the ranks together on the next. */
-static weft_status time_replays(const stopwatch *watch, int kinds, double *medians) {
-    const weft_context *ctx = watch->matrix->ctx;
+static weft_status time_replays(stopwatch *watch, int kinds, double *medians) {
+    weft_context *ctx = watch->matrix->ctx;
     int64_t repeats = watch->repeats;
     for (int i = 0; i < repeats; i++) {
-        for (int kind = kinds - 1; kind >= WEFT_REPLAY_ALL; kind--)
-            WEFT_TRY(weft_agree(
-                ctx, time_once(watch, (weft_replay)kind, &watch->samples[kind * repeats + i])));
+        for (int kind = kinds - 1; kind >= WEFT_REPLAY_ALL; kind--) {
+            watch->kind = (weft_replay)kind;
+            WEFT_TRY(weft_agree(ctx, weft_time_runs((weft_timed){ctx, replay, watch}, 1,
+                                                    &watch->samples[kind * repeats + i])));
+        }
         weft_report_progress(ctx, "timing", (i + 1.0) / watch->repeats);
     }
     for (int kind = 0; kind < kinds; kind++)
@@ -144,7 +143,7 @@ weft_status weft_matrix_time(weft_matrix *matrix, const void *x, void *y, int re
                              weft_matrix_timing *timing) {
     WEFT_REQUIRE(matrix);
     weft_matrix_timing measured = WEFT_MATRIX_TIMING_INIT;
-    stopwatch watch = {matrix, x, {.y = y, .alpha = 1}, repeats, NULL};
+    stopwatch watch = {matrix, x, {.y = y, .alpha = 1}, repeats, NULL, WEFT_REPLAY_ALL};
     weft_status status = weft_agree(matrix->ctx, prepare_stopwatch(&watch, timing));
     if (status == WEFT_OK)
         status = weft_require_same(matrix->ctx, repeats, "the repeats");

@@ -61,13 +61,31 @@ static int use_class(uint32_t uses) {
     return USE_CLASSES - 1 - (4 * octave + quarter);
 }
 
-weft_status weft_rank_columns(const weft_pattern *pattern, weft_popularity *popularity) {
+/* Threads count apart, in as many tables as take less room than the columns do. */
+static weft_status count_uses(const weft_pattern *pattern, int threads, uint32_t **uses) {
+    int64_t entries = weft_pattern_entries(pattern), cols = pattern->cols;
+    int tables = (int)weft_min(threads, 1 + entries / (2 * cols + 1));
+    WEFT_TRY(WEFT_NEW_ZEROED(*uses, tables * cols));
+    uint32_t *counts = *uses;
+#pragma omp parallel for num_threads(threads)
+    for (int table = 0; table < tables; table++) {
+        int64_t end = weft_share_start(entries, tables, table + 1);
+        for (int64_t entry = weft_share_start(entries, tables, table); entry < end; entry++)
+            counts[table * cols + pattern->columns[entry]]++;
+    }
+#pragma omp parallel for num_threads(threads)
+    for (int64_t column = 0; column < cols; column++)
+        for (int table = 1; table < tables; table++)
+            counts[column] += counts[table * cols + column];
+    return WEFT_OK;
+}
+
+weft_status weft_rank_columns(const weft_pattern *pattern, int threads,
+                              weft_popularity *popularity) {
     *popularity = (weft_popularity){0};
-    WEFT_TRY(WEFT_NEW_ZEROED(popularity->uses, pattern->cols));
-    uint32_t *uses = popularity->uses;
-    int64_t entries = weft_pattern_entries(pattern), next[USE_CLASSES + 1] = {0};
-    for (int64_t entry = 0; entry < entries; entry++)
-        uses[pattern->columns[entry]]++;
+    WEFT_TRY(count_uses(pattern, threads, &popularity->uses));
+    const uint32_t *uses = popularity->uses;
+    int64_t next[USE_CLASSES + 1] = {0};
     for (int64_t column = 0; column < pattern->cols; column++)
         if (uses[column])
             next[use_class(uses[column]) + 1]++;

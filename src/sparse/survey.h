@@ -22,6 +22,7 @@ typedef struct weft_popularity {
 } weft_popularity;
 
 /* The caller frees both arrays, on failure too. */
-weft_status weft_rank_columns(const weft_pattern *pattern, weft_popularity *popularity);
+weft_status weft_rank_columns(const weft_pattern *pattern, int threads,
+                              weft_popularity *popularity);
 
 #endif
