@@ -1,6 +1,6 @@
 add_executable(weft-tests harness.c fake_gpu.c fields.c graphs.c samples.c
   collectives.c distributed.c epilogue.c errors.c exchange_costs.c exchange_faults.c
-  exchange_random.c files.c formats.c generators.c gpu_layouts.c halos.c large.c numbers.c
+  exchange_random.c files.c formats.c generators.c gpu_layouts.c planner.c halos.c large.c numbers.c
   programs.c real_matrices.c recorded_products.c replays.c schedules.c
   grids.c mesh_reference.c meshes.c own_stencils.c stencil_errors.c stencil_layouts.c stencils.c
   gemm.c gemm_cases.c gemm_plans.c partitions.c
@@ -74,6 +74,7 @@ endfunction()
 weft_add_suite(numbers cpu 0)
 weft_add_suite(locale cpu 0)
 weft_add_suite(gpu_layouts cpu 0)
+weft_add_suite(planner cpu 0)
 weft_add_suite(schedules cpu 0)
 weft_add_suite(stencil_layouts cpu 0)
 weft_add_suite(partitions cpu 0)

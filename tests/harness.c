@@ -33,6 +33,7 @@ static const struct {
     {"formats", format_tests},
     {"generators", generator_tests},
     {"gpu_layouts", gpu_layout_tests},
+    {"planner", planner_tests},
     {"grids", grid_tests},
     {"halos", halo_tests},
     {"large", large_tests},
