@@ -93,11 +93,11 @@ static void prepare_device(weft_context *ctx, int trial) {
 }
 
 static int most_block(const weft_context *ctx) {
-    return weft_is_gpu(&ctx->device) ? 4 : 1;
+    return weft_is_gpu(&ctx->device) ? 6 : 1;
 }
 
 static void symmetry_comes_and_goes(weft_context *ctx) {
-    int halved = 0;
+    int halved = 0, deep = 0;
     for (int trial = 0; trial < 12; trial++) {
         dice d = {(uint64_t)trial << 32};
         prepare_device(ctx, trial);
@@ -115,10 +115,11 @@ static void symmetry_comes_and_goes(weft_context *ctx) {
             EXPECT_OK(weft_matrix_set_values(matrix, own_rows(ctx, &s).values));
         }
         halved += is_symmetric;
+        deep += is_symmetric && weft_planes_are_deep(&matrix->local.diagonals.planes);
         weft_matrix_destroy(&matrix);
         release_scratch(ctx);
     }
-    EXPECT(halved > 1);
+    EXPECT(halved > 1 && (deep > 0 || !weft_is_gpu(&ctx->device)));
 }
 
 /* As slices do, so that a rank's choice between the two changes no bit. */
@@ -146,7 +147,7 @@ static void a_solver_works_on_them(weft_context *ctx) {
     dice d = {3};
     prepare_device(ctx, 5);
     int64_t rows = 9000 * (int64_t)ctx->ranks;
-    band b = {most_block(ctx), 3, {-7, 0, 7}, rows, rows, true};
+    band b = {most_block(ctx), 7, {-7, -3, -1, 0, 1, 3, 7}, rows, rows, true};
     linear_system s = system_of(sample_of(&b, WEFT_F64), WEFT_F64, &d);
     weft_matrix *matrix = plan(ctx, &s.real, false);
     weft_solver *solver = solver_of(matrix, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO);

@@ -33,6 +33,11 @@ static void long_even_rows_are_sliced(weft_context *ctx) {
     EXPECT(choose(ctx, &h100, "block3:33") == WEFT_FORMAT_SLICED);
 }
 
+static void long_rows_over_few_columns_get_panels(weft_context *ctx) {
+    EXPECT(choose(ctx, &h100, "random:20000:1000000") == WEFT_FORMAT_PANELS);
+    EXPECT(choose(ctx, &h100, "cloud:50000:100") == WEFT_FORMAT_PANELS);
+}
+
 static void popular_columns_get_panels(weft_context *ctx) {
     EXPECT(choose(ctx, &h100, "rmat:18:8") == WEFT_FORMAT_PANELS);
 }
@@ -43,6 +48,7 @@ static void short_scattered_rows_are_balanced_on_a_cpu(weft_context *ctx) {
 }
 
 const test planner_tests[] = {TEST(long_even_rows_are_sliced),
+                              TEST(long_rows_over_few_columns_get_panels),
                               TEST(popular_columns_get_panels),
                               TEST(short_scattered_rows_are_balanced_on_a_cpu),
                               {0}};

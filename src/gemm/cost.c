@@ -143,7 +143,9 @@ static double hopper_cost(const weft_device *device, const weft_product *p, cons
     double reduce = t->reduction == WEFT_REDUCTION_SECOND_KERNEL
                         ? 1.25 + 6.72 * one.size * one.share + 0.009 * e.pieces
                         : 2.57 + one.size * (0.6 * (e.pieces - 1) + 1.78 * one.share);
-    return 2.2 + hopper_loops(device, p, t, e, one) + e.tiles * hopper_store(p, t) +
+    /* Of teams that cost the same otherwise, the largest keeps the most blocks at the same k. */
+    double in_step = e.skewed > 0 ? 1 - 0.0005 * weft_team_size(t) : 1;
+    return 2.2 + in_step * hopper_loops(device, p, t, e, one) + e.tiles * hopper_store(p, t) +
            (e.pieces > 1 ? reduce + (e.skewed > 0 ? 9.94 * one.size : 0) : 0);
 }
 

@@ -110,16 +110,17 @@ static void place_row(const weft_diagonals *d, const weft_pattern *pattern, int6
 }
 
 /* On the CPU, as many tasks for each thread. */
-static int64_t choose_task_rows(const weft_device *device, int64_t rows) {
+static int64_t choose_task_rows(const weft_device *device, const weft_planes *planes,
+                                int64_t rows) {
     if (weft_is_gpu(device))
-        return WEFT_DIAGONAL_BLOCK_ROWS;
+        return WEFT_DIAGONAL_BLOCK_ROWS / (weft_planes_are_deep(planes) ? 2 : 1);
     int64_t tasks = weft_round_up(weft_ceil_div(rows, WEFT_DIAGONAL_TASK_ROWS), device->threads);
     return weft_round_up(weft_ceil_div(rows, tasks), LINE_VALUES);
 }
 
 weft_status weft_diagonals_build(const weft_device *device, const weft_pattern *pattern,
                                  const weft_planes *planes, weft_diagonals *d, uint32_t **sources) {
-    int64_t task_rows = choose_task_rows(device, pattern->rows);
+    int64_t task_rows = choose_task_rows(device, planes, pattern->rows);
     *d = (weft_diagonals){*planes,
                           count_lower_planes(planes),
                           pattern->rows,

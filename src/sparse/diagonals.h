@@ -18,7 +18,10 @@
 enum {
     WEFT_MOST_PLANES = 144,
     WEFT_DIAGONAL_TASK_ROWS = 4096, /* at most, on the CPU */
-    WEFT_DIAGONAL_BLOCK_ROWS = 512
+    WEFT_DIAGONAL_BLOCK_ROWS = 512,
+    /* A GPU reads the mirror images of blocks less directly, which more loads in flight hide. From
+     * this many planes on, half as many threads each take more registers for that. */
+    WEFT_DEEP_PLANES = 42
 };
 
 /* On a GPU the diagonals may be of dense, square blocks. Each column of the blocks is then a plane,
@@ -40,6 +43,10 @@ typedef struct weft_diagonals {
     int64_t tasks; /* the blocks of the GPU's grid, or the CPU's tasks */
     int *is_unsymmetric;
 } weft_diagonals;
+
+static inline bool weft_planes_are_deep(const weft_planes *planes) {
+    return planes->block > 1 && planes->count >= WEFT_DEEP_PLANES;
+}
 
 /* It may lie outside the matrix. */
 WEFT_ANYWHERE int64_t weft_plane_column(const weft_planes *planes, int plane, int64_t row) {

@@ -7,8 +7,9 @@ namespace {
 constexpr int THREADS = WEFT_DIAGONAL_BLOCK_ROWS;
 
 // The planes that a thread has in flight, which divide the usual stencils.
-constexpr int SHORT_BATCH = 7, LONG_BATCH = 9;
-constexpr int MOST_STEPS = (WEFT_MOST_PLANES + LONG_BATCH - 1) / LONG_BATCH * LONG_BATCH;
+constexpr int SHORT_BATCH = 7, LONG_BATCH = 9, DEEP_BATCH = WEFT_DEEP_PLANES / 2;
+constexpr int MOST_STEPS = (WEFT_MOST_PLANES + DEEP_BATCH - 1) / DEEP_BATCH * DEEP_BATCH;
+static_assert(WEFT_MOST_PLANES % LONG_BATCH == 0, "its last batch ends within the tables");
 
 // A plane's value is at `start` plus a thread's base. Places have 32 bits, and these sums wrap.
 struct __align__(8) Step {
@@ -39,6 +40,10 @@ Steps steps_of(const weft_diagonals &d) {
                                      static_cast<uint32_t>(d.planes.offsets[plane])};
     }
     return steps;
+}
+
+Grid grid_of(const weft_diagonals &d) {
+    return {d.tasks, static_cast<int>(d.task_rows)};
 }
 
 struct Row {
@@ -88,7 +93,8 @@ __device__ T sum_planes(const Steps &steps, Row row, const T *values, const T *x
 
 // Prefetching the planes into L2, by lines or in bulk, was measured to cost 3 to 25%.
 template <class T, bool HAS_BLOCKS, int BATCH>
-__global__ void __launch_bounds__(THREADS, BATCH == SHORT_BATCH ? 3 : 2)
+__global__ void __launch_bounds__(BATCH == DEEP_BATCH ? THREADS / 2 : THREADS,
+                                  BATCH == SHORT_BATCH ? 3 : 2)
     multiply_diagonals(const __grid_constant__ Steps steps, const T *values,
                        const uint32_t *sources, const T *x, weft_epilogue epilogue) {
     admit_next_kernel();
@@ -128,10 +134,11 @@ __global__ void compare_halves(const __grid_constant__ Steps steps, const Bits *
 template <class T>
 weft_status multiply(const weft_stream *stream, const weft_diagonals *d, const void *values,
                      const uint32_t *sources, const void *x, const weft_epilogue *epilogue) {
-    auto kernel = d->planes.block > 1              ? multiply_diagonals<T, true, LONG_BATCH>
+    auto kernel = weft_planes_are_deep(&d->planes) ? multiply_diagonals<T, true, DEEP_BATCH>
+                  : d->planes.block > 1            ? multiply_diagonals<T, true, LONG_BATCH>
                   : d->planes.count <= SHORT_BATCH ? multiply_diagonals<T, false, SHORT_BATCH>
                                                    : multiply_diagonals<T, false, LONG_BATCH>;
-    return launch(stream, {d->tasks, THREADS}, kernel, steps_of(*d), static_cast<const T *>(values),
+    return launch(stream, grid_of(*d), kernel, steps_of(*d), static_cast<const T *>(values),
                   sources, static_cast<const T *>(x), *epilogue);
 }
 
@@ -139,7 +146,7 @@ weft_status multiply(const weft_stream *stream, const weft_diagonals *d, const v
 
 weft_status weft_diagonals_compare_cuda(const weft_stream *stream, const weft_diagonals *d,
                                         const void *values, weft_type type) {
-    Grid grid = {d->tasks, THREADS};
+    Grid grid = grid_of(*d);
     WEFT_TRY(launch(stream, {1, 1}, assume_symmetry, d->is_unsymmetric));
     if (type == WEFT_F32)
         return launch(stream, grid, compare_halves<uint32_t>, steps_of(*d),

@@ -113,19 +113,25 @@ static void choose_popular_panels(const problem *p, weft_popularity *popularity,
     choose_wide_panels(p, popularity->count, rest, layout);
 }
 
+/* How often a multiprocessor or a core would use each element of a narrow panel's x. */
+static double panel_uses(const problem *p) {
+    return (double)p->entries / (double)(near_columns(p) * p->device->multiprocessors);
+}
+
 static weft_status choose_panels(const problem *p, bool forced, weft_layout *layout) {
     int64_t cols = p->pattern->cols, width = near_columns(p);
     int64_t panels = weft_max(1, weft_ceil_div(cols, width));
-    /* Every multiprocessor loads a panel's part of x, which few entries do not repay. */
-    bool repaid = forced || 2 * p->entries >= width * p->device->multiprocessors;
+    /* Every multiprocessor loads a panel's part of x, which few entries do not repay. Reordering x
+     * first takes more. */
+    double repaid = forced ? INFINITY : panel_uses(p);
     bool dense = panels == 1 || mean_filled_row(p) >= ENTRIES_PER_PANEL_ROW * (double)panels;
-    if (repaid && dense && panels <= WEFT_MOST_PANELS) {
+    if (repaid >= 0.25 && dense && panels <= WEFT_MOST_PANELS) {
         layout->narrow_panels = (int)panels;
         layout->narrow_width = even_width(cols, panels);
         return WEFT_OK;
     }
     choose_wide_panels(p, cols, p->entries, layout);
-    if (!repaid || cols > p->entries)
+    if (repaid < 0.5 || cols > p->entries)
         return WEFT_OK;
     weft_popularity popularity;
     weft_status status = weft_rank_columns(p->pattern, p->device->threads, &popularity);
@@ -162,7 +168,8 @@ weft_status weft_choose_layout(const weft_device *device, const weft_pattern *pa
         return choose_panels(&p, true, layout);
     if (format != WEFT_FORMAT_AUTO)
         return WEFT_OK;
-    if (p.survey.scatter > SCATTERED)
+    /* Lanes that share a row read x less tidily than those of neighbouring rows. */
+    if (p.survey.scatter > SCATTERED || (layout->lanes_per_row > 1 && panel_uses(&p) >= 1))
         WEFT_TRY(choose_panels(&p, false, layout));
     if (layout->narrow_panels > 0 || layout->column_order || layout->wide_width < pattern->cols)
         layout->format = WEFT_FORMAT_PANELS;
