@@ -41,7 +41,7 @@ static bool run_weft(void *state) {
 }
 
 static void note_figures(const bench *b, const product *p, result *r) {
-    /* Only symmetric values can do with less than the values, x and y. */
+    /* Only symmetric or repeated values can do with less than the values, x and y. */
     double least_bytes = (double)product_bytes(p, p->info.entries + p->info.rows + p->info.cols);
     result_add(r, "floor", "", 1e6 * least_bytes / b->copy_bytes_per_second);
     if (b->job->info.device == WEFT_DEVICE_CPU)

@@ -22,7 +22,8 @@ spmv_case parse_case(const char *name) {
     }
     char *last = strrchr(bare, '/');
     c.is_unsymmetric = last && strcmp(last, "/unsymmetric") == 0;
-    if (c.is_unsymmetric)
+    c.is_constant = last && strcmp(last, "/constant") == 0;
+    if (c.is_unsymmetric || c.is_constant)
         *last = 0;
     char *precision = strrchr(bare, '/');
     if (precision && (strcmp(precision, "/f32") == 0 || strcmp(precision, "/f64") == 0)) {
@@ -71,6 +72,8 @@ void list_spmv_cases(job *j, case_list *list) {
                                          "grid7:256/f64/unsymmetric",
                                          "grid27:160/f64/unsymmetric",
                                          "block3:80/f64/unsymmetric",
+                                         "grid7:256/f64/constant",
+                                         "grid27:160/f64/constant",
                                          "cloud:4000000:24/f64",
                                          "rmat:22:16/f32",
                                          "rmat:22:16/f64",
@@ -87,6 +90,8 @@ void list_spmv_cases(job *j, case_list *list) {
                                          "grid5:300/f64@2",
                                          "grid7:160/f64/unsymmetric",
                                          "grid27:100/f64/unsymmetric",
+                                         "grid7:160/f64/constant",
+                                         "grid27:100/f64/constant",
                                          NULL};
     bool gpu = j->info.device == WEFT_DEVICE_CUDA;
     add_cases(list, gpu ? on_gpu : on_cpu);
@@ -94,17 +99,35 @@ void list_spmv_cases(job *j, case_list *list) {
         add_files(j, list);
 }
 
+static int64_t real_count(const product *p) {
+    return product_parts(p) * index_at(p->csr.row_start, p->csr.start_type, p->csr.rows);
+}
+
+static void set_value(const product *p, int64_t at, double value) {
+    if (product_is_single(p))
+        ((float *)p->csr.values)[at] = (float)value;
+    else
+        ((double *)p->csr.values)[at] = value;
+}
+
 /* The same pattern, with values that no mirror image repeats. */
 static void break_symmetry(const product *p) {
+    for (int64_t at = 0; at < real_count(p); at++)
+        set_value(p, at, product_real(p, p->csr.values, at) * (1 + (double)(at % 1009) / 2048));
+}
+
+/* Of a grid, the Laplacian: its diagonal, which alone is positive, outweighs any row. */
+static void make_constant(job *j, const product *p) {
     const weft_csr *csr = &p->csr;
-    int64_t count = product_parts(p) * index_at(csr->row_start, csr->start_type, csr->rows);
-    for (int64_t at = 0; at < count; at++) {
-        double factor = 1 + (double)(at % 1009) / 2048;
-        if (product_is_single(p))
-            ((float *)csr->values)[at] *= (float)factor;
-        else
-            ((double *)csr->values)[at] *= factor;
+    int64_t longest = 0;
+    for (int64_t row = 0; row < csr->rows; row++) {
+        int64_t length = index_at(csr->row_start, csr->start_type, row + 1) -
+                         index_at(csr->row_start, csr->start_type, row);
+        longest = length > longest ? length : longest;
     }
+    double diagonal = job_most(j, (double)longest) - 1;
+    for (int64_t at = 0; at < real_count(p); at++)
+        set_value(p, at, product_real(p, csr->values, at) > 0 ? diagonal : -1);
 }
 
 bool prepare_product(const bench *b, const spmv_case *c, product *p) {
@@ -115,6 +138,8 @@ bool prepare_product(const bench *b, const spmv_case *c, product *p) {
         return false;
     if (c->is_unsymmetric)
         break_symmetry(p);
+    if (c->is_constant)
+        make_constant(j, p);
     return product_plan(j, p, options) && product_make_vectors(j, p) && product_fill_x(j, p, NULL);
 }
 

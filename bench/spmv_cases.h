@@ -1,4 +1,5 @@
-/* The cases of suite spmv: GENERATOR or file:PATH, then [/PRECISION][/unsymmetric][@RANKS]. */
+/* The cases of suite spmv: GENERATOR or file:PATH, then
+ * [/PRECISION][/unsymmetric|/constant][@RANKS]. */
 #ifndef WEFT_BENCH_SPMV_CASES_H
 #define WEFT_BENCH_SPMV_CASES_H
 
@@ -8,7 +9,7 @@
 typedef struct spmv_case {
     char source[4096];
     weft_type type;
-    bool is_unsymmetric;
+    bool is_unsymmetric, is_constant;
     int ranks; /* 0 leaves them open */
 } spmv_case;
 

@@ -1,5 +1,5 @@
-/* Storage by whole diagonals, with values that are symmetric, stop being so, and meet an x that is
- * not finite. */
+/* Storage by whole diagonals, with values that are symmetric or repeat, stop doing so, and meet an
+ * x that is not finite. */
 #include "systems.h"
 
 #include "core/random.h"
@@ -122,6 +122,53 @@ static void symmetry_comes_and_goes(weft_context *ctx) {
     EXPECT(halved > 1 && (deep > 0 || !weft_is_gpu(&ctx->device)));
 }
 
+/* Rows that are `period` apart get the same values, except in the first `varied`. */
+static sample repeating_sample_of(const band *b, weft_type type, int64_t period, int64_t varied) {
+    sample s = {b->rows, b->cols, .type = type};
+    s.entries = scratch(b->rows * b->count * b->block, sizeof(entry));
+    for (int64_t row = 0; row < b->rows; row++) {
+        for (int i = 0; i < b->count * b->block; i++) {
+            int64_t column = (row / b->block + b->offsets[i / b->block]) * b->block + i % b->block;
+            uint64_t key =
+                weft_hash_pair((uint64_t)(row < varied ? row : row % period), (uint64_t)i);
+            if (column >= 0 && column < b->cols)
+                s.entries[s.count++] = (entry){row, column, (float)(weft_uniform(key) - 0.5)};
+        }
+    }
+    s.distinct = s.count;
+    return s;
+}
+
+static bool reads_repeats(weft_context *ctx, const weft_matrix *matrix) {
+    const weft_repeats *repeats = &matrix->local.diagonals.repeats;
+    uint32_t originals;
+    EXPECT_OK(weft_copy(ctx, &originals, repeats->count, sizeof originals));
+    return weft_repeats_pay(repeats->groups, originals);
+}
+
+static void repeats_come_and_go(weft_context *ctx) {
+    for (int trial = 0; trial < 12; trial++) {
+        dice d = {(uint64_t)trial << 32};
+        prepare_device(ctx, trial);
+        band b = roll_band(ctx, most_block(ctx), &d);
+        weft_type type = trial % 2 ? WEFT_F32 : WEFT_F64;
+        int64_t period = 1 + roll(&d, 6);
+        sample s = repeating_sample_of(&b, type, period, roll(&d, 200));
+        weft_matrix *matrix = plan(ctx, &s, false);
+        EXPECT(info_of(matrix).streamed_bytes <
+               12 * b.rows * (b.count * b.block + 8) / 4 / ctx->ranks);
+        for (int turn = 0; turn < 3; turn++) {
+            EXPECT(reads_repeats(ctx, matrix) == (turn != 1));
+            check_products(ctx, matrix, &s, &d);
+            s = repeating_sample_of(&b, type, period + 1, turn == 0 ? b.rows : 0);
+            roll_entry(ctx, &s, &d)->value = 7;
+            EXPECT_OK(weft_matrix_set_values(matrix, own_rows(ctx, &s).values));
+        }
+        weft_matrix_destroy(&matrix);
+        release_scratch(ctx);
+    }
+}
+
 /* As slices do, so that a rank's choice between the two changes no bit. */
 static void a_row_is_one_chain_of_multiply_adds(weft_context *ctx) {
     for (int trial = 2; trial < 6; trial++) {
@@ -207,6 +254,7 @@ static void a_gpus_blocks_and_their_mirrors_are_in_place(weft_context *ctx) {
 }
 
 const test diagonal_tests[] = {TEST(symmetry_comes_and_goes),
+                               TEST(repeats_come_and_go),
                                TEST(a_row_is_one_chain_of_multiply_adds),
                                TEST(a_solver_works_on_them),
                                TEST(a_gpus_blocks_and_their_mirrors_are_in_place),

@@ -11,7 +11,7 @@
 enum {
     LARGEST_BLOCK = 6,
     PAGE_VALUES = 1024,
-    LINE_VALUES = 32,
+    LINE_VALUES = WEFT_REPEAT_ROWS, /* whole cache lines, and whole groups */
     /* Fewer rows are bound by latency, which slices can share among lanes. */
     GPU_ROWS_PER_MULTIPROCESSOR = 1536
 };
@@ -129,6 +129,7 @@ weft_status weft_diagonals_build(const weft_device *device, const weft_pattern *
                           task_rows,
                           .tasks = weft_ceil_div(pattern->rows, task_rows)};
     WEFT_TRY(WEFT_NEW_ZEROED(d->is_unsymmetric, 1));
+    WEFT_TRY(weft_repeats_build(pattern->rows, &d->repeats));
     WEFT_TRY(WEFT_NEW(*sources, d->stride * planes->count));
 #pragma omp parallel for num_threads(device->threads)
     for (int64_t row = 0; row < d->stride; row++)
@@ -145,6 +146,8 @@ static bool is_mirrored(const weft_diagonals *d, int plane, const char *values, 
 
 weft_status weft_diagonals_compare(const weft_stream *stream, const weft_diagonals *d,
                                    const void *values, weft_type type) {
+    WEFT_TRY(weft_repeats_find(stream, &d->repeats,
+                               (weft_plane_values){values, d->planes.count, d->stride, type}));
 #ifdef WEFT_WITH_CUDA
     if (weft_is_gpu(stream->device))
         return weft_diagonals_compare_cuda(stream, d, values, type);
@@ -154,5 +157,18 @@ weft_status weft_diagonals_compare(const weft_stream *stream, const weft_diagona
     for (int plane = 0; plane < d->lower_planes; plane++)
         differs = differs || !is_mirrored(d, plane, values, (int64_t)weft_type_bytes(type));
     *d->is_unsymmetric = differs;
+    return WEFT_OK;
+}
+
+weft_status weft_diagonals_count_unread(const weft_stream *stream, const weft_diagonals *d,
+                                        int64_t *unread) {
+    int is_unsymmetric;
+    uint32_t originals;
+    WEFT_TRY(weft_device_copy(stream, &is_unsymmetric, d->is_unsymmetric, sizeof is_unsymmetric));
+    WEFT_TRY(weft_device_copy(stream, &originals, d->repeats.count, sizeof originals));
+    if (weft_repeats_pay(d->repeats.groups, originals))
+        *unread = d->planes.count * (d->stride - (int64_t)originals * WEFT_REPEAT_ROWS);
+    else
+        *unread = is_unsymmetric ? 0 : d->lower_planes * d->stride;
     return WEFT_OK;
 }

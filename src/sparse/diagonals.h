@@ -5,6 +5,8 @@
  * the mirror images, which the rows before have just brought into the cache. Both halves are kept
  * all the same, since new values may be unsymmetric and a recorded product must go on working.
  *
+ * While most values repeat, repeats.h saves more than that, and symmetry goes unused.
+ *
  * A zero changes a sum only by making it NaN, from an x that is not finite. So a row that comes out
  * as NaN is summed again over its true entries. */
 #ifndef WEFT_SPARSE_DIAGONALS_H
@@ -14,6 +16,7 @@
 #include "device/device.h"
 #include "sparse/epilogue.h"
 #include "sparse/pattern.h"
+#include "sparse/repeats.h"
 
 enum {
     WEFT_MOST_PLANES = 144,
@@ -42,6 +45,7 @@ typedef struct weft_diagonals {
     int64_t task_rows;
     int64_t tasks; /* the blocks of the GPU's grid, or the CPU's tasks */
     int *is_unsymmetric;
+    weft_repeats repeats;
 } weft_diagonals;
 
 static inline bool weft_planes_are_deep(const weft_planes *planes) {
@@ -75,13 +79,18 @@ WEFT_INTERNAL weft_status weft_diagonals_build(const weft_device *device,
                                                const weft_planes *planes, weft_diagonals *diagonals,
                                                uint32_t **sources);
 
-/* Sets *is_unsymmetric, by the bits of the values. */
+/* Sets *is_unsymmetric and the repeats, by the bits of the values. */
 WEFT_INTERNAL weft_status weft_diagonals_compare(const weft_stream *stream,
                                                  const weft_diagonals *diagonals,
                                                  const void *values, weft_type type);
 WEFT_INTERNAL weft_status weft_diagonals_compare_cuda(const weft_stream *stream,
                                                       const weft_diagonals *diagonals,
                                                       const void *values, weft_type type);
+
+/* The stored values that a product now leaves unread. It waits for the stream. */
+WEFT_INTERNAL weft_status weft_diagonals_count_unread(const weft_stream *stream,
+                                                      const weft_diagonals *diagonals,
+                                                      int64_t *unread);
 
 typedef weft_status weft_diagonals_kernel(const weft_stream *stream,
                                           const weft_diagonals *diagonals, const void *values,

@@ -19,6 +19,7 @@ typedef struct product {
     const real *values, *x;
     const uint32_t *sources;
     const weft_epilogue *epilogue;
+    const uint32_t *originals; /* null unless repeats pay */
     int64_t starts[WEFT_MOST_PLANES];
 } product;
 
@@ -42,13 +43,15 @@ static inline __attribute__((always_inline)) bool add_planes(const product *p, s
         return false;
     const real *values[MOST_GROUP], *x[MOST_GROUP];
     for (int i = 0; i < count; i++) {
-        values[i] = p->values + (p->starts[plane + i] + s.first);
+        values[i] = p->values + p->starts[plane + i];
         x[i] = p->x + (s.first + p->diagonals->planes.offsets[plane + i]);
     }
     for (int row = 0; row < s.rows; row += LANES) {
         vec sum = plane == 0 ? vec_zero() : vec_load(s.sums + row);
+        uint32_t own = (uint32_t)(s.first + row);
+        uint32_t read = p->originals ? weft_original_row(p->originals, own) : own;
         for (int i = 0; i < count; i++)
-            sum = vec_fma(vec_load(values[i] + row), vec_load(x[i] + row), sum);
+            sum = vec_fma(vec_load(values[i] + read), vec_load(x[i] + row), sum);
         vec_store(s.sums + row, sum);
     }
     return true;
@@ -129,8 +132,10 @@ weft_status WEFT_VARIANT(weft_diagonals)(const weft_stream *stream, const weft_d
                                          const void *values, const uint32_t *sources, const void *x,
                                          const weft_epilogue *epilogue) {
     product p = {d, values, x, sources, .epilogue = epilogue};
+    if (weft_repeats_pay(d->repeats.groups, *d->repeats.count))
+        p.originals = d->repeats.originals;
     for (int plane = 0; plane < d->planes.count; plane++)
-        p.starts[plane] = weft_plane_start(d, plane, !*d->is_unsymmetric);
+        p.starts[plane] = weft_plane_start(d, plane, !*d->is_unsymmetric && !p.originals);
     if (!epilogue_skips(epilogue))
         weft_cpu_run(stream, d->tasks, multiply_task, &p);
     return WEFT_OK;

@@ -21,6 +21,7 @@ struct Steps {
     int count, lower, block;
     uint32_t rows, last_column, stride;
     const int *is_unsymmetric;
+    weft_repeats repeats;
     Step at[2][MOST_STEPS]; // for symmetric values, and for others
 };
 
@@ -32,6 +33,7 @@ Steps steps_of(const weft_diagonals &d) {
                    static_cast<uint32_t>(d.cols - 1),
                    static_cast<uint32_t>(d.stride),
                    d.is_unsymmetric,
+                   d.repeats,
                    {}};
     for (int step = 0; step < MOST_STEPS; step++) {
         int plane = min(step, d.planes.count - 1);
@@ -73,7 +75,9 @@ __device__ T sum_entries(const Steps &steps, Row row, const T *values, const uin
 // No load has a condition. Outside the matrix the value is 0, and the column is the last.
 template <int BATCH, class T>
 __device__ T sum_planes(const Steps &steps, Row row, const T *values, const T *x) {
-    int table = *steps.is_unsymmetric, mirrored = table ? 0 : steps.lower;
+    bool repeats = weft_repeats_pay(steps.repeats.groups, *steps.repeats.count);
+    int table = *steps.is_unsymmetric | repeats, mirrored = table ? 0 : steps.lower;
+    uint32_t own = repeats ? weft_original_row(steps.repeats.originals, row.number) : row.number;
     T sum = 0;
 #pragma unroll 1
     for (int first = 0; first < steps.count; first += BATCH) {
@@ -81,7 +85,7 @@ __device__ T sum_planes(const Steps &steps, Row row, const T *values, const T *x
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             Step step = steps.at[table][first + i];
-            value[i] = values[step.start + (first + i < mirrored ? row.mirror_base : row.number)];
+            value[i] = values[step.start + (first + i < mirrored ? row.mirror_base : own)];
             element[i] = x[min(row.origin + step.offset, steps.last_column)];
         }
 #pragma unroll

@@ -42,6 +42,14 @@ static void list_sliced(weft_sliced *s, array_list *list) {
     add(list, TABLE(s->task_start, s->task_start ? s->tasks + 1 : 0));
 }
 
+static void list_diagonals(weft_diagonals *d, array_list *list) {
+    int64_t group_bytes = d->repeats.groups * (int64_t)sizeof(uint32_t);
+    add(list, TABLE(d->is_unsymmetric, 1));
+    add(list, TABLE(d->repeats.count, 1));
+    add(list, (array){&d->repeats.originals, group_bytes, 0, false});
+    add(list, (array){&d->repeats.slots, group_bytes, 0, false});
+}
+
 static void list_balanced(weft_balanced *b, int64_t value_bytes, array_list *list) {
     add(list, TABLE(b->narrow_columns, b->narrow_chunks * WEFT_CHUNK_ENTRIES));
     add(list, TABLE(b->wide_columns, (b->chunks - b->narrow_chunks) * WEFT_CHUNK_ENTRIES));
@@ -62,7 +70,7 @@ static array_list list_arrays(weft_part *part) {
     add(&list, (array){&part->sources, part->stored * (int64_t)sizeof *part->sources, 0, true});
     add(&list, TABLE(part->row_map, part->row_map ? part->rows : 0));
     if (part->storage == WEFT_IN_DIAGONALS)
-        add(&list, TABLE(part->diagonals.is_unsymmetric, 1));
+        list_diagonals(&part->diagonals, &list);
     else if (part->storage == WEFT_IN_SLICES)
         list_sliced(&part->sliced, &list);
     else
@@ -221,13 +229,11 @@ weft_status weft_part_measure(const weft_stream *stream, weft_part *part, weft_p
     *bytes = (weft_part_bytes){0};
     if (part->format == WEFT_FORMAT_AUTO)
         return WEFT_OK;
-    const weft_diagonals *d = &part->diagonals;
-    int is_unsymmetric = 1;
-    if (part->storage == WEFT_IN_DIAGONALS)
-        WEFT_TRY(weft_device_copy(stream, &is_unsymmetric, d->is_unsymmetric, sizeof(int)));
     int64_t vector_elements =
         weft_min(part->cols, part->entries) + part->rows * (part->row_map ? 2 : 1);
-    int64_t unread = is_unsymmetric ? 0 : d->lower_planes * d->stride;
+    int64_t unread = 0;
+    if (part->storage == WEFT_IN_DIAGONALS)
+        WEFT_TRY(weft_diagonals_count_unread(stream, &part->diagonals, &unread));
     bytes->streamed = (vector_elements - unread) * (int64_t)weft_type_bytes(part->type);
     array_list list = list_arrays(part);
     for (int i = 0; i < list.count; i++) {
