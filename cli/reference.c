@@ -11,7 +11,8 @@
 #include <string.h>
 
 enum {
-    BLOCK_ELEMENTS = 1 << 20
+    BLOCK_ELEMENTS = 1 << 20,
+    THREAD_ROWS = 1 << 14 /* fewer are not worth a thread */
 };
 
 /* Of one real of y. */
@@ -23,11 +24,15 @@ typedef struct row_sum {
 
 typedef struct reference {
     const product *product;
-    int parts;
+    int parts, threads;
     int64_t *taken; /* of each row's entries */
     row_sum *sums;
     void *block;
 } reference;
+
+static int threads_for(const job *j, int64_t rows) {
+    return rows / THREAD_ROWS < j->info.threads ? 1 + (int)(rows / THREAD_ROWS) : j->info.threads;
+}
 
 static void add_term(row_sum *to, long double term) {
     to->sum += term;
@@ -50,6 +55,7 @@ static void add_entry(const reference *r, int64_t entry, const void *x, int64_t 
 
 static void add_columns(const reference *r, int64_t first, int64_t end, const void *x, row_sum *y) {
     const weft_csr *csr = &r->product->csr;
+#pragma omp parallel for num_threads(r->threads) schedule(dynamic, 1024)
     for (int64_t row = 0; row < csr->rows; row++) {
         int64_t entry = index_at(csr->row_start, csr->start_type, row) + r->taken[row];
         for (; entry < index_at(csr->row_start, csr->start_type, row + 1);
@@ -111,7 +117,11 @@ static void multiply(const job *j, const reference *r) {
 
 /* Returns the sums of A times host_x, which the caller frees, or null. */
 static row_sum *reference_product(job *j, const product *p) {
-    reference r = {p, product_parts(p), calloc((size_t)p->csr.rows + 1, sizeof *r.taken),
+    /* The rows of a transpose add to the same sums. */
+    reference r = {p,
+                   product_parts(p),
+                   p->side == PLAIN ? threads_for(j, p->csr.rows) : 1,
+                   calloc((size_t)p->csr.rows + 1, sizeof *r.taken),
                    calloc((size_t)(product_parts(p) * p->info.local_rows) + 1, sizeof *r.sums),
                    malloc(2 * sizeof *r.sums * BLOCK_ELEMENTS)};
     bool has_room = r.taken && r.sums && r.block;
@@ -145,11 +155,15 @@ static bool is_within_rounding(const product *p, row_sum row, double y, double *
 }
 
 static bool compare(job *j, const product *p, const row_sum *rows, const char *who, double *worst) {
-    int64_t at = 0, count = product_parts(p) * p->info.local_rows;
-    *worst = 0;
-    while (at < count && is_within_rounding(p, rows[at], product_real(p, p->host_y, at), worst))
-        at++;
-    *worst = job_most(j, *worst);
+    int64_t count = product_parts(p) * p->info.local_rows, at = count; /* the first that is wrong */
+    double most = 0;
+#pragma omp parallel for num_threads(threads_for(j, count)) reduction(min                          \
+                                                                      : at) reduction(max          \
+                                                                                      : most)
+    for (int64_t i = 0; i < count; i++)
+        if (!is_within_rounding(p, rows[i], product_real(p, p->host_y, i), &most) && i < at)
+            at = i;
+    *worst = job_most(j, most);
     bool ok = at == count;
     return job_require(j, ok,
                        "%s: %s gave %.17g in row %" PRId64 ", where the reference has %.17Lg",
