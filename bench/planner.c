@@ -35,7 +35,9 @@ static bool measure(bench *b, const char *name, result *r) {
     product p = {0};
     entrant entrants[FORMATS] = {{0}};
     contender contenders[FORMATS];
-    bool ok = prepare_product(b, &c, &p);
+    bool ok =
+        job_require(j, b->format == WEFT_FORMAT_AUTO, "the suite planner takes no --format") &&
+        prepare_product(b, &c, &p);
     for (int format = 0; ok && format < FORMATS; format++)
         ok = enter(j, &p, (weft_format)format, &entrants[format], &contenders[format]);
     ok = ok && bench_race(b, contenders, FORMATS, r);

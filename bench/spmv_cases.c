@@ -116,7 +116,7 @@ static void break_symmetry(const product *p) {
         set_value(p, at, product_real(p, p->csr.values, at) * (1 + (double)(at % 1009) / 2048));
 }
 
-/* Of a grid, the Laplacian: its diagonal, which alone is positive, outweighs any row. */
+/* Of a grid, the Laplacian. Only its diagonal is positive to begin with. */
 static void make_constant(job *j, const product *p) {
     const weft_csr *csr = &p->csr;
     int64_t longest = 0;

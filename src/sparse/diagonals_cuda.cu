@@ -95,7 +95,14 @@ __device__ T sum_planes(const Steps &steps, Row row, const T *values, const T *x
     return sum;
 }
 
-// Prefetching the planes into L2, by lines or in bulk, was measured to cost 3 to 25%.
+// By the first warp. Only the last plane meets elements of x that earlier rows have not. With
+// repeated values, those would wait behind the read of the originals. Prefetching the values, by
+// lines or in bulk, was measured to cost large products 3 to 25%.
+template <class T> __device__ void prefetch_new_x(const Steps &steps, const T *x) {
+    uint32_t column = blockIdx.x * THREADS + steps.at[1][steps.count - 1].offset;
+    prefetch_lines(x + min(column, steps.last_column), THREADS * sizeof(T) / CACHE_LINE_BYTES);
+}
+
 template <class T, bool HAS_BLOCKS, int BATCH>
 __global__ void __launch_bounds__(BATCH == DEEP_BATCH ? THREADS / 2 : THREADS,
                                   BATCH == SHORT_BATCH ? 3 : 2)
@@ -103,6 +110,8 @@ __global__ void __launch_bounds__(BATCH == DEEP_BATCH ? THREADS / 2 : THREADS,
                        const uint32_t *sources, const T *x, weft_epilogue epilogue) {
     admit_next_kernel();
     Row row = row_of_thread(steps, HAS_BLOCKS);
+    if (!HAS_BLOCKS && threadIdx.x < WARP)
+        prefetch_new_x(steps, x);
     wait_for_earlier_work();
     if (skips(epilogue))
         return;

@@ -43,11 +43,11 @@ static void list_sliced(weft_sliced *s, array_list *list) {
 }
 
 static void list_diagonals(weft_diagonals *d, array_list *list) {
-    int64_t group_bytes = d->repeats.groups * (int64_t)sizeof(uint32_t);
+    const int64_t word = sizeof(uint32_t);
     add(list, TABLE(d->is_unsymmetric, 1));
     add(list, TABLE(d->repeats.count, 1));
-    add(list, (array){&d->repeats.originals, group_bytes, 0, false});
-    add(list, (array){&d->repeats.slots, group_bytes, 0, false});
+    add(list, (array){&d->repeats.originals, d->repeats.groups * word, 0, false});
+    add(list, (array){&d->repeats.slots, d->repeats.slot_count * word, 0, false});
 }
 
 static void list_balanced(weft_balanced *b, int64_t value_bytes, array_list *list) {

@@ -8,7 +8,8 @@ enum {
 };
 
 weft_status weft_repeats_build(int64_t rows, weft_repeats *repeats) {
-    *repeats = (weft_repeats){.groups = (uint32_t)weft_ceil_div(rows, WEFT_REPEAT_ROWS)};
+    uint32_t groups = (uint32_t)weft_ceil_div(rows, WEFT_REPEAT_ROWS);
+    *repeats = (weft_repeats){groups, .slot_count = 2 * groups};
     return WEFT_NEW_ZEROED(repeats->count, 1);
 }
 
@@ -28,7 +29,7 @@ static bool are_equal(const weft_plane_values *p, uint32_t one, uint32_t other) 
 
 static uint32_t find_original(const weft_repeats *r, const weft_plane_values *p, uint32_t group,
                               uint64_t hash) {
-    for (uint32_t slot = hash % r->groups;; slot = (slot + 1) % r->groups) {
+    for (uint32_t slot = hash % r->slot_count;; slot = (slot + 1) % r->slot_count) {
         uint32_t held = __atomic_load_n(&r->slots[slot], __ATOMIC_RELAXED);
         if (!held && __atomic_compare_exchange_n(&r->slots[slot], &held, group + 1, false,
                                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
@@ -62,7 +63,7 @@ weft_status weft_repeats_find(const weft_stream *stream, const weft_repeats *r,
     if (weft_is_gpu(stream->device))
         return weft_repeats_find_cuda(stream, r, planes);
 #endif
-    memset(r->slots, 0, r->groups * sizeof *r->slots);
+    memset(r->slots, 0, r->slot_count * sizeof *r->slots);
     *r->count = 0;
 #pragma omp parallel for num_threads(stream->device->threads) schedule(dynamic)
     for (uint32_t first = 0; first < r->groups; first += BATCH_GROUPS)

@@ -3,7 +3,7 @@
  * reads the originals alone, and they stay in the cache.
  *
  * Groups find each other in a hash table. Which of several equal ones gets there first varies, but
- * that changes neither a value nor the count of originals. */
+ * that changes neither a value nor whether repeats pay. */
 #ifndef WEFT_SPARSE_REPEATS_H
 #define WEFT_SPARSE_REPEATS_H
 
@@ -15,10 +15,10 @@ enum {
 };
 
 typedef struct weft_repeats {
-    uint32_t groups;
-    uint32_t *originals; /* of each group; valid only while repeats pay */
-    uint32_t *slots;     /* as many, so never too few: 1 more than an original's number, or 0 */
-    uint32_t *count;     /* of originals. The search stops once there are too many. */
+    uint32_t groups, slot_count; /* twice as many, which keeps every search short */
+    uint32_t *originals;         /* of each group; valid only while repeats pay */
+    uint32_t *slots;             /* scratch: 1 more than an original's number, or 0 */
+    uint32_t *count;             /* of originals. The search stops once there are too many. */
 } weft_repeats;
 
 /* The planes of values, each of which has whole groups. */

@@ -41,7 +41,7 @@ __device__ uint32_t find_original(const weft_repeats &r, const weft_plane_values
     uint64_t hash = 0;
     for (int plane = 0; plane < p.planes; plane++)
         hash += weft_hash_value(value_of<Bits>(p, plane, group), plane, threadIdx.x % WARP);
-    for (uint32_t slot = warp_sum(hash) % r.groups;; slot = (slot + 1) % r.groups) {
+    for (uint32_t slot = warp_sum(hash) % r.slot_count;; slot = (slot + 1) % r.slot_count) {
         uint32_t held = claim(r.slots + slot, group);
         if (!held || are_equal<Bits>(p, group, held - 1))
             return held ? held - 1 : group;
@@ -50,7 +50,7 @@ __device__ uint32_t find_original(const weft_repeats &r, const weft_plane_values
 
 __global__ void clear_table(weft_repeats r) {
     wait_for_earlier_work();
-    if (thread_in_grid() < r.groups)
+    if (thread_in_grid() < r.slot_count)
         r.slots[thread_in_grid()] = 0;
     if (thread_in_grid() == 0)
         *r.count = 0;
@@ -79,7 +79,7 @@ template <class Bits> __global__ void search_groups(weft_repeats r, weft_plane_v
 
 weft_status weft_repeats_find_cuda(const weft_stream *stream, const weft_repeats *r,
                                    weft_plane_values planes) {
-    WEFT_TRY(launch(stream, {weft_ceil_div(r->groups, THREADS), THREADS}, clear_table, *r));
+    WEFT_TRY(launch(stream, {weft_ceil_div(r->slot_count, THREADS), THREADS}, clear_table, *r));
     return launch(stream, {weft_ceil_div(r->groups, THREADS / WARP), THREADS},
                   planes.type == WEFT_F32 ? search_groups<uint32_t> : search_groups<uint64_t>, *r,
                   planes);
