@@ -63,6 +63,7 @@ class Solver:
             )
         self.matrix = matrix
         self._ended, self._has_result = _api.weft_solve_result(), False
+        self._ended_at = ctypes.addressof(self._ended)
         self._handle = Handle(
             matrix.context, create, _api.weft_solver_destroy, pointer, options, needs=matrix._handle
         )
@@ -105,7 +106,10 @@ class Solver:
             try:  # as or_else does, which is too slow here
                 options = _options(rtol, atol, max_iterations, x0 is not None)
                 known = matrix._checked.get((signature(b), None)) if x0 is None else None
-                family, gpu, b = (*known, b) if known else self._operands(b, x0)
+                if known:
+                    family, gpu = known
+                else:
+                    family, gpu, b = self._operands(b, x0)
                 x = (
                     family.empty(b, matrix._y_shape, matrix._type)
                     if x0 is None
@@ -116,15 +120,14 @@ class Solver:
                 raise
             if gpu != HOST:
                 where._follow(family)
-            addresses = family.address(b), family.address(x)
-            status = (
-                self._watch(*addresses, options, monitor)
-                if monitor
-                else self._run(*addresses, options)
-            )
+            if monitor:
+                status = self._watch(family.address(b), family.address(x), options, monitor)
+            else:
+                status = self._run(family.address(b), family.address(x), options)
             if status == _api.WEFT_ERR_NOT_CONVERGED:
                 raise _not_converged(x, self.result)
-            check(status)
+            if status:
+                check(status)
         return x
 
     def _operands(self, b: Array, x0: Array) -> tuple[Family, int, Array]:
@@ -143,10 +146,8 @@ class Solver:
         is_main = threading.get_ident() == threading.main_thread().ident
         run = _solve_until_interrupt if is_main else _api.weft_solve
         self._has_result = False
-        status: int = run(
-            self._handle.pointer, b, x, ctypes.addressof(options), ctypes.addressof(self._ended)
-        )
-        self._has_result = status in (_api.WEFT_OK, _api.WEFT_ERR_NOT_CONVERGED)
+        status: int = run(self._handle.pointer, b, x, ctypes.addressof(options), self._ended_at)
+        self._has_result = not status or status == _api.WEFT_ERR_NOT_CONVERGED
         return status
 
     def _watch(self, b: int, x: int, options: _api.weft_solve_options, monitor: Monitor) -> int:
