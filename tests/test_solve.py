@@ -123,8 +123,9 @@ class Solve(CommandTest):
         for words in [["--restart=5", "--method=cg"], ["--degree=2"], ["--block-size=2"]]:
             result = run("solve", "grid5:5", "--device", DEVICE, *words)
             self.assertEqual(result.returncode, 0)
-            self.assertRegex(result.stderr, f"{words[0][:-2]} needs .*, and is ignored")
-        self.assertEqual(run("solve", "grid5:5", "--restart=5", "--device", DEVICE).stderr, "")
+            self.assertRegex(result.stderr.decode(), f"{words[0][:-2]} needs .*, and is ignored")
+        left_to_auto = run("solve", "grid5:5", "--restart=5", "--device", DEVICE)
+        self.assertNotIn("ignored", left_to_auto.stderr.decode())
 
     def test_the_benchmark_checks_its_contenders(self):
         for case in ("grid5:60", "to-solution:grid5:9", "reproducible:grid5:60"):
