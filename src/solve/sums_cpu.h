@@ -15,6 +15,7 @@ enum {
     WEFT_TERM_LANES = 2,
 #endif
     WEFT_STREAMS_AHEAD = 3,
+    WEFT_TERMS_PER_FETCH = 32, /* closer together, the fetches wait for one another */
     WEFT_SIDE_SUMS = 4, /* that are kept side by side, since one would wait for each addition */
     WEFT_TERMS_AT_ONCE = WEFT_SIDE_SUMS * WEFT_TERM_LANES
 };
@@ -23,7 +24,7 @@ typedef double weft_term_lanes __attribute__((vector_size(8 * WEFT_TERM_LANES), 
 typedef uint64_t weft_bit_lanes __attribute__((vector_size(8 * WEFT_TERM_LANES)));
 
 /* What the caller will read next. An exact sum takes about as long as reading its terms, so it
- * fetches these meanwhile, a line of each in every step. */
+ * fetches these meanwhile, a line of each at a time. */
 typedef struct weft_lookahead {
     const char *streams[WEFT_STREAMS_AHEAD];
     int bytes, fetched;
@@ -73,7 +74,8 @@ static inline int64_t weft_take_digit(double *terms, int count, double magic, do
     uint64_t units = 0, bits = 0;
     for (int first = 0; first < count; first += WEFT_TERMS_AT_ONCE) {
         weft_term_lanes *some = (weft_term_lanes *)(terms + first);
-        weft_fetch_more(ahead);
+        if (first % WEFT_TERMS_PER_FETCH == 0)
+            weft_fetch_more(ahead);
 #pragma GCC unroll 4
         for (int i = 0; i < WEFT_SIDE_SUMS; i++) {
             weft_term_lanes shifted = some[i] + magic;
