@@ -25,18 +25,35 @@ typedef struct piece {
     bool is_contiguous;
 } piece;
 
+/* The slots whose columns the next row is the first to read. */
+INLINE uint32_t fresh_in_next_row(const weft_weighted *w, piece p) {
+    bool asks = p.is_contiguous && p.output == 0 && w->fresh;
+    return asks && p.row + 1 < (int64_t)w->patches * w->block ? w->fresh[p.row + 1] : 0;
+}
+
+/* The processor's own prefetcher loses its way at each page and at each turn of a patch. Asking
+ * for a whole row's lines at once would stall it, so each piece asks for its own levels. */
+INLINE void prefetch_levels(const real *column, piece p) {
+    size_t end = p.level + (size_t)p.vectors * WIDTH;
+    for (size_t at = (p.level + LINE - 1) / LINE * LINE; at < end; at += LINE)
+        __builtin_prefetch(column + at, 0, 2);
+}
+
 INLINE void sum_piece(const job *j, piece p) {
     const weft_weighted *w = j->w;
     const uint32_t *offsets = w->offsets + p.row * w->reads;
     const real *weights = (const real *)w->weights + p.row * w->reads * w->outputs + p.output;
+    uint32_t fresh = fresh_in_next_row(w, p);
     lanes sums[PAIR][VECTORS] = {{{0}}};
     for (int input = 0; input < w->inputs; input++) {
         size_t stride = p.is_contiguous ? 1 : w->in_stride[input];
         for (int slot = w->first[input]; slot < w->first[input + 1]; slot++) {
             if (offsets[slot] == WEFT_NOWHERE)
                 break;
-            const real *from =
-                (const real *)j->fields->in[input] + offsets[slot] + p.level * stride;
+            const real *field = j->fields->in[input],
+                       *from = field + offsets[slot] + p.level * stride;
+            if (slot < 32 && fresh >> slot & 1)
+                prefetch_levels(field + offsets[w->reads + slot], p);
 #pragma GCC unroll 8
             for (int i = 0; i < p.vectors; i++) {
                 lanes x = load_lanes(from + (size_t)i * WIDTH * stride, stride, p.count);
@@ -73,22 +90,6 @@ INLINE void sum_column(const job *j, piece p, size_t end) {
                              (int)weft_min(WIDTH, (int64_t)(end - p.level)), false});
 }
 
-/* The processor's own prefetcher loses its way at each page and at each turn of a patch. */
-INLINE void prefetch_row(const job *j, int64_t row, size_t level, size_t end) {
-    const weft_weighted *w = j->w;
-    if (!w->fresh || row >= (int64_t)w->patches * w->block)
-        return;
-    int input = 0;
-    for (uint32_t slots = w->fresh[row]; slots; slots &= slots - 1) {
-        int slot = __builtin_ctz(slots);
-        while (slot >= w->first[input + 1])
-            input++;
-        const real *column = (const real *)j->fields->in[input] + w->offsets[row * w->reads + slot];
-        for (size_t at = level; at < end; at += LINE)
-            __builtin_prefetch(column + at, 0, 2);
-    }
-}
-
 static void sum_directly(const void *argument, int64_t patch) {
     const job *j = argument;
     const weft_weighted *w = j->w;
@@ -97,7 +98,6 @@ static void sum_directly(const void *argument, int64_t patch) {
         for (int64_t row = patch * w->block;
              row < (patch + 1) * w->block && w->targets[row] != WEFT_NOWHERE; row++) {
             int output = 0;
-            prefetch_row(j, row + 1, level, end);
             for (; output + PAIR <= w->outputs; output += PAIR)
                 sum_column(j, (piece){row, level, output, .outputs = PAIR}, end);
             if (output < w->outputs)
