@@ -79,6 +79,20 @@ def test_ghosts_and_their_reverse(arrays, device, comm):
     assert_array_equal(arrays.get(field)[:3, 0], owned * (1 + comm.size * np.isin(owned, wanted)))
 
 
+def test_a_wrong_reduction_on_one_rank_hangs_no_other(device, comm):
+    field = np.ones(3)
+    plan = weft.halo(field, periodic=True, reversible=True, comm=comm, device=device)
+    raised = False
+    try:
+        plan.reverse("mean" if comm.rank == 0 else "sum")
+    except weft.Error:
+        raised = True
+    assert raised == (comm.rank in (0, 1, comm.size - 1))
+    field[:] = 1
+    plan.reverse("sum")
+    assert field[1] == 3
+
+
 @pytest.mark.parametrize("levels_last", [False, True])
 def test_a_gradient_fills_its_halo(arrays, device, comm, levels_last):
     grid = weft.Grid("icosahedron:R2B1", comm=comm, device=device)
