@@ -384,6 +384,7 @@ void install_fake_gpu(weft_context *ctx) {
     host.device = &ctx->host;
     ctx->device.ops = &fake_ops;
     ctx->device.kind = WEFT_DEVICE_CUDA;
+    ctx->device.turn_group = 1 + (uint64_t)ctx->rank / 2; /* two ranks to a GPU */
 }
 
 bool is_fake_gpu(const weft_context *ctx) {

@@ -91,6 +91,7 @@ struct weft_device {
     int threads;          /* on the host: for planning, and for the CPU's kernels */
     weft_isa isa;         /* of the host */
     int gpu;              /* -1 on the CPU */
+    uint64_t turn_group;  /* the same in all processes that take turns on one GPU; else 0 */
     int capability;       /* of a GPU, such as 90 */
     int multiprocessors;  /* the threads, on the CPU */
     int64_t near_bytes;   /* a multiprocessor's shared memory, or a core's second-level cache */

@@ -8,6 +8,7 @@
 
 typedef struct offer {
     int64_t willing, host;
+    uint64_t turn_group;
     int64_t half, landing[2];
     weft_share share;
 } offer;
@@ -36,6 +37,7 @@ static weft_status confer(weft_exchange *plan, talks *t) {
     for (int i = 0; i < plan->link_count; i++) {
         t->told[i].willing = plan->links[i].tries_ipc;
         t->told[i].host = host;
+        t->told[i].turn_group = plan->ctx->device.turn_group;
     }
     WEFT_TRY(weft_route_move(plan->ctx, &(weft_route){t->peers, t->peers}, t->told, t->heard,
                              sizeof(offer)));
@@ -75,6 +77,7 @@ static void open_inbox(const weft_exchange *plan, weft_link *link, const offer *
         return;
     }
     link->peer_inbox = inbox;
+    link->takes_turns = heard->turn_group && heard->turn_group == plan->ctx->device.turn_group;
     link->peer_half = heard->half;
     memcpy(link->peer_landing, heard->landing, sizeof link->peer_landing);
 }
@@ -93,6 +96,9 @@ static void settle(weft_exchange *plan) {
     }
     if (!any)
         plan->buffers.bytes[WEFT_INBOX] = 0;
+    plan->takes_turns = any;
+    for (const weft_link *link = plan->links; link < plan->links + plan->link_count; link++)
+        plan->takes_turns &= link->tries_ipc ? link->takes_turns : link->peer == plan->ctx->rank;
 }
 
 static weft_status connect_links(weft_exchange *plan, talks *t) {

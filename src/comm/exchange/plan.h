@@ -76,6 +76,7 @@ typedef struct weft_link {
     weft_transport transport; /* of its views on the GPU; else WEFT_TRANSPORT_HOST or _LOCAL */
     bool tries_ipc;
     /* The rest is for IPC. */
+    bool takes_turns;
     char *peer_inbox;
     int64_t peer_half;
     int64_t landing[2], peer_landing[2]; /* within a half, in each direction */
@@ -116,7 +117,7 @@ typedef struct weft_buffers {
 } weft_buffers;
 
 typedef struct weft_run {
-    bool in_flight, posted, timed_out, abstains;
+    bool in_flight, posted, timed_out, abstains, sends_data, unpacked_early;
     int direction;
     weft_reduction reduction;
     int64_t unpacked, ended; /* the stages that are, and the first so many messages that have */
@@ -154,6 +155,7 @@ struct weft_exchange {
     weft_terms terms[2]; /* on the host, and on the GPU */
 
     bool uses_gpu, fences;
+    bool takes_turns; /* all its peers are reached over IPC, and take turns on this rank's GPU */
     weft_stream urgent;
     void *event;
     int half; /* of the inboxes, in this run */

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <omp.h>
 
+#define TURN_PAUSE_SECONDS 20e-6 /* enough for a peer to launch a kernel or two */
+
 static weft_schedule *schedule_of(weft_exchange *plan) {
     return &plan->schedules[plan->run.direction];
 }
@@ -97,10 +99,10 @@ void weft_exchange_launch(weft_exchange *plan, const weft_stream *stream, bool r
            check_address_table(plan, stream));
 }
 
-static void start_messages(weft_exchange *plan, int64_t first, int64_t end) {
+static void start_messages(weft_exchange *plan, int64_t first, int64_t end, bool empty) {
     for (int64_t i = first; i < end; i++)
-        weft_failure_note(&plan->failure, plan->ctx->wire->mail->start(schedule_of(plan)->mail, i,
-                                                                       !has_data(plan)));
+        weft_failure_note(&plan->failure,
+                          plan->ctx->wire->mail->start(schedule_of(plan)->mail, i, empty));
 }
 
 /* A collective cannot be empty. Where it has no flag, all ones is at least a NaN. */
@@ -144,6 +146,37 @@ static weft_status check_flag(const weft_exchange *plan) {
     return WEFT_OK;
 }
 
+static bool has_ended(weft_exchange *plan, int64_t message, bool waits) {
+    bool ended;
+    weft_failure_note(&plan->failure, plan->ctx->wire->mail->check(schedule_of(plan)->mail, message,
+                                                                   waits, &ended));
+    return ended;
+}
+
+static bool have_arrived(weft_exchange *plan, const weft_stage *stage) {
+    for (int64_t i = stage->first_receive; i < stage->first_send; i++)
+        if (!has_ended(plan, i, false))
+            return false;
+    return true;
+}
+
+/* Processes that share a GPU take turns on it, and a change costs about 100 us. The last to finish
+ * packing still has the GPU. If it queues its unpacking before it lets the others go, that runs in
+ * the same turn, and so may its next work. Such a plan has one stage. */
+static void unpack_in_this_turn(weft_exchange *plan, const weft_stage *stage) {
+    if (!have_arrived(plan, stage))
+        return;
+    move(plan, &plan->urgent, stage->unpack[1], &plan->gpu_addresses);
+    plan->run.unpacked_early = true;
+}
+
+/* The others give it time to queue that work, or they would take the GPU in the gap. */
+static void leave_the_turn(void) {
+    double end = omp_get_wtime() + TURN_PAUSE_SECONDS;
+    while (omp_get_wtime() < end) {
+    }
+}
+
 /* The first fence also proves that older kernels have left all that MPI is about to write. */
 void weft_exchange_post(weft_exchange *plan) {
     const weft_stage *stages = schedule_of(plan)->stages,
@@ -156,19 +189,15 @@ void weft_exchange_post(weft_exchange *plan) {
         if (plan->fences && (stage == stages || stage->pack[1].count > 0))
             weft_failure_note(&plan->failure, plan->ctx->device.ops->await(stage->packed));
         for (const weft_stage *later = stages; stage == stages && later < end; later++)
-            start_messages(plan, later->first_receive, later->first_send);
+            start_messages(plan, later->first_receive, later->first_send, false);
         move_on_host(plan, stage->pack[0]);
         if (plan->collective)
             mark_contribution(plan);
-        start_messages(plan, stage->first_send, stage->end);
+        plan->run.sends_data = has_data(plan); /* whatever fails in the unpacking */
+        if (plan->takes_turns)
+            unpack_in_this_turn(plan, stage);
+        start_messages(plan, stage->first_send, stage->end, !plan->run.sends_data);
     }
-}
-
-static bool has_ended(weft_exchange *plan, int64_t message, bool waits) {
-    bool ended;
-    weft_failure_note(&plan->failure, plan->ctx->wire->mail->check(schedule_of(plan)->mail, message,
-                                                                   waits, &ended));
-    return ended;
 }
 
 bool weft_exchange_progress(weft_exchange *plan) {
@@ -191,12 +220,16 @@ static bool receive_stages(weft_exchange *plan, const weft_stream *callers, doub
     const weft_schedule *schedule = schedule_of(plan);
     for (; plan->run.unpacked < schedule->stage_count; plan->run.unpacked++) {
         const weft_stage *stage = &schedule->stages[plan->run.unpacked];
+        bool yields = plan->takes_turns && !plan->run.unpacked_early && !have_arrived(plan, stage);
         if (!await_messages(plan, stage->first_receive,
                             plan->collective ? stage->end : stage->first_send, deadline))
             return false;
         if (plan->collective && has_data(plan))
             weft_failure_note(&plan->failure, check_flag(plan));
-        move(plan, gpu_stream(plan, callers), stage->unpack[1], &plan->gpu_addresses);
+        if (yields)
+            leave_the_turn();
+        if (!plan->run.unpacked_early)
+            move(plan, gpu_stream(plan, callers), stage->unpack[1], &plan->gpu_addresses);
         move_on_host(plan, stage->unpack[0]);
     }
     return await_messages(plan, 0, schedule->list.count, deadline);
@@ -274,7 +307,8 @@ static weft_status begin(weft_exchange *plan, weft_run run) {
         status = WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_reduction", (int)run.reduction);
     launch(plan, &plan->ctx->stream, run, status);
     weft_exchange_post(plan);
-    return weft_failure_raise(&plan->failure);
+    /* A later failure, such as a peer's, is for the end to report. */
+    return plan->run.sends_data ? WEFT_OK : weft_failure_raise(&plan->failure);
 }
 
 weft_status weft_exchange_begin(weft_exchange *plan) {

@@ -259,6 +259,17 @@ static weft_status count_gpus(int *visible) {
                                          : cudaGetErrorString(error ? error : cudaErrorNoDevice));
 }
 
+/* Under MPS, processes run side by side. */
+static uint64_t turn_group(const struct cudaDeviceProp *properties) {
+#if CUDART_VERSION >= 13000
+    if (properties->mpsEnabled)
+        return 0;
+#endif
+    uint64_t identity;
+    memcpy(&identity, &properties->uuid, sizeof identity);
+    return identity;
+}
+
 weft_status weft_cuda_open(int gpu, int host_rank, weft_device *device, int *visible) {
     WEFT_TRY(count_gpus(visible));
     if (gpu == WEFT_AUTO)
@@ -277,6 +288,7 @@ weft_status weft_cuda_open(int gpu, int host_rank, weft_device *device, int *vis
     device->ops = &cuda_ops;
     device->kind = WEFT_DEVICE_CUDA;
     device->gpu = gpu;
+    device->turn_group = turn_group(&properties);
     device->capability = 10 * properties.major + properties.minor;
     device->multiprocessors = properties.multiProcessorCount;
     device->near_bytes = (int64_t)properties.sharedMemPerBlockOptin;
