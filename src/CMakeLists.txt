@@ -29,7 +29,7 @@ weft_add_objects(weft_objects
   graph/region.c graph/replay.c graph/report.c graph/run.c graph/schedule.c graph/stretch.c
   graph/timing.c graph/transfers.c graph/tune.c graph/turns.c
   sparse/balanced.c sparse/column_set.c sparse/complex.c sparse/create.c sparse/diagonals.c
-  sparse/repeats.c
+  sparse/repeats.c sparse/sweep.c sparse/sweep_cut.c
   sparse/distribute.c
   sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/merged.c
   sparse/part.c
@@ -73,7 +73,7 @@ if(WEFT_WITH_CUDA)
   target_sources(weft_objects PRIVATE
     device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu
     sparse/balanced_cuda.cu sparse/diagonals_cuda.cu sparse/repeats_cuda.cu
-    sparse/sliced_cuda.cu sparse/values_cuda.cu
+    sparse/sliced_cuda.cu sparse/sweep_cuda.cu sparse/values_cuda.cu
     mesh/weighted_cuda.cu gemm/portable.cu gemm/repack.cu solve/triangle_cuda.cu)
   # Hopper's own instructions, whatever the other architectures are.
   weft_add_objects(weft_hopper gemm/hopper.cu gemm/hopper_layout.cu)

@@ -2,7 +2,7 @@ add_executable(weft-tests harness.c fake_gpu.c fields.c graphs.c samples.c
   collectives.c distributed.c epilogue.c errors.c exchange_costs.c exchange_faults.c
   exchange_random.c files.c formats.c generators.c gpu_layouts.c planner.c halos.c large.c numbers.c
   programs.c real_matrices.c recorded_products.c replays.c schedules.c
-  grids.c mesh_reference.c meshes.c own_stencils.c stencil_errors.c stencil_layouts.c stencils.c
+  grids.c mesh_reference.c meshes.c own_stencils.c stencil_errors.c stencil_layouts.c stencils.c sweeps.c
   gemm.c gemm_cases.c gemm_plans.c partitions.c
   real_solves.c reproducible.c solve_endings.c solvers.c systems.c transposes.c triangles.c
   diagonals.c errands.c scarcity.c shortages.c)
@@ -75,6 +75,7 @@ weft_add_suite(numbers cpu 0)
 weft_add_suite(locale cpu 0)
 weft_add_suite(gpu_layouts cpu 0)
 weft_add_suite(planner cpu 0)
+weft_add_suite(sweep_layouts cpu 0)
 weft_add_suite(schedules cpu 0)
 weft_add_suite(stencil_layouts cpu 0)
 weft_add_suite(partitions cpu 0)
@@ -118,6 +119,7 @@ foreach(device IN LISTS devices ITEMS fake)
 endforeach()
 if(WEFT_WITH_CUDA)
   weft_add_suite(streams cuda 0 2)
+  weft_add_suite(sweeps cuda 0 3)
   weft_add_suite(gemm_streams cuda 0)
   weft_add_suite(exchange_cuda cuda 0 2)
   if(WEFT_WITH_MPI)

@@ -79,4 +79,19 @@ static void device_scalars_skip_and_dot(weft_context *ctx) {
     }
 }
 
-const test epilogue_tests[] = {TEST(device_scalars_skip_and_dot), {0}};
+static void likewise_over_many_columns(weft_context *ctx) {
+    ctx->device.multiprocessors = 2;
+    for (int trial = 0; trial < 2; trial++) {
+        dice d = {(uint64_t)trial << 32};
+        weft_matrix *matrix;
+        sample s = make_sample(SCATTERED, 20001, 2000000, trial ? WEFT_F32 : WEFT_F64, &d);
+        weft_triplets triplets = triplets_of(&s, ctx->rank, ctx->ranks, WEFT_I32, 0);
+        EXPECT_OK(weft_matrix_from_triplets(ctx, &triplets, NULL, &matrix));
+        EXPECT((matrix->local.storage == WEFT_IN_SWEEP) == weft_is_gpu(&ctx->device));
+        check_epilogue(ctx, matrix, &s, &d);
+        weft_matrix_destroy(&matrix);
+    }
+}
+
+const test epilogue_tests[] = {
+    TEST(device_scalars_skip_and_dot), TEST(likewise_over_many_columns), {0}};

@@ -137,7 +137,7 @@ static void read_back(const weft_device *gpu, const walk *w) {
     EXPECT_OK(weft_matrix_visit(&matrix, meet_again, (void *)w));
 }
 
-static void check_layout(const weft_device *gpu, const sample *s, weft_format format) {
+static weft_storage check_layout(const weft_device *gpu, const sample *s, weft_format format) {
     weft_csr csr = csr_of(s, 0, s->rows, WEFT_I32, 0);
     weft_pattern pattern = {s->rows, s->cols, csr.row_start, csr.columns, NULL};
     weft_layout layout;
@@ -146,7 +146,8 @@ static void check_layout(const weft_device *gpu, const sample *s, weft_format fo
     EXPECT(layout.narrow_width * (int64_t)weft_type_bytes(s->type) <= gpu->near_bytes);
     EXPECT_OK(weft_part_build(gpu, &pattern, s->type, &layout, &part));
     walk w = {s, &part, scratch(s->count, sizeof(int64_t))};
-    if (part.storage == WEFT_IN_DIAGONALS) /* whose kernel's walk is in diagonals.c */
+    /* These have their kernels' walks in diagonals.c and sweeps.c. */
+    if (part.storage == WEFT_IN_DIAGONALS || part.storage == WEFT_IN_SWEEP)
         read_back(gpu, &w);
     else
         (part.storage == WEFT_IN_SLICES ? walk_slices : walk_runs)(&w);
@@ -159,6 +160,7 @@ static void check_layout(const weft_device *gpu, const sample *s, weft_format fo
         EXPECT(part.sources[i] < s->count || part.sources[i] == WEFT_NO_ENTRY);
     weft_part_destroy(gpu, &part);
     weft_layout_free(&layout);
+    return part.storage;
 }
 
 static void every_entry_is_stored_once_in_its_place(weft_context *ctx) {
@@ -178,4 +180,15 @@ static void every_entry_is_stored_once_in_its_place(weft_context *ctx) {
     }
 }
 
-const test gpu_layout_tests[] = {TEST(every_entry_is_stored_once_in_its_place), {0}};
+static void a_sweep_can_be_read_back(weft_context *ctx) {
+    weft_device gpu = {ctx->device.ops,      .kind = WEFT_DEVICE_CUDA, .threads = 3,
+                       .multiprocessors = 1, .near_bytes = 96 << 10,   .cache_bytes = 1 << 20};
+    dice d = {3};
+    sample scattered = make_sample(SCATTERED, 5000, 900000, WEFT_F64, &d),
+           skewed = make_sample(SKEWED, 30000, 200000, WEFT_F32, &d);
+    EXPECT(check_layout(&gpu, &scattered, WEFT_FORMAT_AUTO) == WEFT_IN_SWEEP);
+    EXPECT(check_layout(&gpu, &skewed, WEFT_FORMAT_PANELS) == WEFT_IN_SWEEP);
+}
+
+const test gpu_layout_tests[] = {
+    TEST(every_entry_is_stored_once_in_its_place), TEST(a_sweep_can_be_read_back), {0}};

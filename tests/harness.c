@@ -34,6 +34,8 @@ static const struct {
     {"generators", generator_tests},
     {"gpu_layouts", gpu_layout_tests},
     {"planner", planner_tests},
+    {"sweep_layouts", sweep_layout_tests},
+    {"sweeps", sweep_tests},
     {"grids", grid_tests},
     {"halos", halo_tests},
     {"large", large_tests},

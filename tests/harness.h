@@ -21,13 +21,13 @@ typedef struct test {
 extern const test collective_tests[], datatype_tests[], exchange_cost_tests[],
     exchange_cuda_tests[], exchange_fault_tests[], exchange_random_tests[], halo_tests[],
     thread_tests[], distributed_tests[], epilogue_tests[], error_tests[], file_tests[],
-    format_tests[], generator_tests[], gpu_layout_tests[], planner_tests[], program_tests[],
-    recorded_product_tests[], replay_tests[], schedule_tests[], large_tests[], locale_tests[],
-    number_tests[], real_matrix_tests[], stream_tests[], grid_tests[], real_grid_tests[],
-    stencil_tests[], own_stencil_tests[], stencil_error_tests[], stencil_layout_tests[],
-    gemm_tests[], partition_tests[], gemm_plan_tests[], gemm_stream_tests[], transpose_tests[],
-    solver_tests[], solve_ending_tests[], reproducible_tests[], real_solve_tests[],
-    triangle_tests[], diagonal_tests[], shortage_tests[], endurance_tests[];
+    format_tests[], generator_tests[], gpu_layout_tests[], planner_tests[], sweep_layout_tests[],
+    sweep_tests[], program_tests[], recorded_product_tests[], replay_tests[], schedule_tests[],
+    large_tests[], locale_tests[], number_tests[], real_matrix_tests[], stream_tests[],
+    grid_tests[], real_grid_tests[], stencil_tests[], own_stencil_tests[], stencil_error_tests[],
+    stencil_layout_tests[], gemm_tests[], partition_tests[], gemm_plan_tests[], gemm_stream_tests[],
+    transpose_tests[], solver_tests[], solve_ending_tests[], reproducible_tests[],
+    real_solve_tests[], triangle_tests[], diagonal_tests[], shortage_tests[], endurance_tests[];
 
 /* Both end the whole job, since the other ranks would otherwise wait for this one. */
 _Noreturn void fail_test(const char *file, int line, const char *format, ...)

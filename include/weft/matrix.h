@@ -57,7 +57,7 @@ typedef enum weft_format {
     WEFT_FORMAT_AUTO = 0,
     WEFT_FORMAT_SLICED = 1,   /* rows side by side, with compressed columns */
     WEFT_FORMAT_BALANCED = 2, /* equal shares of entries, whatever the rows */
-    WEFT_FORMAT_PANELS = 3    /* the same, in ranges of columns whose part of x stays close by */
+    WEFT_FORMAT_PANELS = 3    /* the same, ordered by columns so that x stays close by */
 } weft_format;
 
 /* For local_rows: move rows between the ranks so that each gets equal work. */

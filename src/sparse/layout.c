@@ -13,6 +13,8 @@
 #define SCATTERED 0.4
 /* A panel ends every row once more, which pays only if rows have this many entries in it. */
 #define ENTRIES_PER_PANEL_ROW 3.0
+/* With this many, the shorter columns of narrow panels also make up for their second pass. */
+#define ENTRIES_TO_BEAT_A_SWEEP 5.0
 
 typedef struct problem {
     const weft_device *device;
@@ -125,7 +127,14 @@ static weft_status choose_panels(const problem *p, bool forced, weft_layout *lay
      * first takes more. */
     double repaid = forced ? INFINITY : panel_uses(p);
     bool dense = panels == 1 || mean_filled_row(p) >= ENTRIES_PER_PANEL_ROW * (double)panels;
-    if (repaid >= 0.25 && dense && panels <= WEFT_MOST_PANELS) {
+    bool all_narrow = repaid >= 0.25 && dense && panels <= WEFT_MOST_PANELS;
+    bool beats_sweep = all_narrow && mean_filled_row(p) >= ENTRIES_TO_BEAT_A_SWEEP * (double)panels;
+    if (weft_is_gpu(p->device) && !beats_sweep)
+        WEFT_TRY(weft_sweep_build(p->device, p->pattern, (size_t)p->value_bytes, &layout->sweep,
+                                  &layout->sweep_sources));
+    if (layout->sweep.block_count > 0)
+        return WEFT_OK;
+    if (all_narrow) {
         layout->narrow_panels = (int)panels;
         layout->narrow_width = even_width(cols, panels);
         return WEFT_OK;
@@ -171,7 +180,8 @@ weft_status weft_choose_layout(const weft_device *device, const weft_pattern *pa
     /* Lanes that share a row read x less tidily than those of neighbouring rows. */
     if (p.survey.scatter > SCATTERED || (layout->lanes_per_row > 1 && panel_uses(&p) >= 1))
         WEFT_TRY(choose_panels(&p, false, layout));
-    if (layout->narrow_panels > 0 || layout->column_order || layout->wide_width < pattern->cols)
+    if (layout->narrow_panels > 0 || layout->column_order || layout->wide_width < pattern->cols ||
+        layout->sweep.block_count > 0)
         layout->format = WEFT_FORMAT_PANELS;
     else
         layout->format =
@@ -188,4 +198,5 @@ void weft_choose_ordered_layout(const weft_device *device, const weft_pattern *p
 void weft_layout_free(weft_layout *layout) {
     free(layout->column_order);
     layout->column_order = NULL;
+    weft_sweep_free(&layout->sweep, &layout->sweep_sources);
 }

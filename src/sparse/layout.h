@@ -4,6 +4,7 @@
 
 #include "device/device.h"
 #include "sparse/diagonals.h"
+#include "sparse/sweep.h"
 #include "weft/matrix.h"
 
 enum {
@@ -27,6 +28,11 @@ typedef struct weft_layout {
     /* Where given, the panels are ranges of this list of all used columns. The layout owns it. */
     uint32_t *column_order;
     int64_t ordered_columns;
+
+    /* In place of panels, if it has blocks. Only building a sweep shows whether it pays, so the
+     * layout owns it whole. */
+    weft_sweep sweep;
+    uint32_t *sweep_sources;
 } weft_layout;
 
 /* Looks only at the pattern and the device's sizes, never at a clock, so the choice repeats. */

@@ -64,6 +64,13 @@ static void list_balanced(weft_balanced *b, int64_t value_bytes, array_list *lis
     add(list, (array){&b->ordered_x, b->ordered_columns * value_bytes, 2, false});
 }
 
+static void list_sweep(weft_sweep *s, array_list *list) {
+    add(list, TABLE(s->blocks, s->block_count + 1));
+    add(list, TABLE(s->row_ends, s->rows));
+    add(list, TABLE(s->origins, s->steps * WEFT_STEP_STRIPS));
+    add(list, TABLE(s->codes, s->steps * WEFT_STEP_ENTRIES));
+}
+
 static array_list list_arrays(weft_part *part) {
     int64_t value_bytes = (int64_t)weft_type_bytes(part->type);
     array_list list = {0};
@@ -73,6 +80,8 @@ static array_list list_arrays(weft_part *part) {
         list_diagonals(&part->diagonals, &list);
     else if (part->storage == WEFT_IN_SLICES)
         list_sliced(&part->sliced, &list);
+    else if (part->storage == WEFT_IN_SWEEP)
+        list_sweep(&part->sweep, &list);
     else
         list_balanced(&part->balanced, value_bytes, &list);
     add(&list, (array){&part->values, part->stored * value_bytes, 1, false});
@@ -87,6 +96,15 @@ static void *take(array item) {
     return memory;
 }
 
+static void take_sweep(weft_layout *layout, weft_part *part) {
+    part->storage = WEFT_IN_SWEEP;
+    part->sweep = layout->sweep;
+    part->sources = layout->sweep_sources;
+    part->stored = part->sweep.steps * WEFT_STEP_ENTRIES;
+    layout->sweep = (weft_sweep){0};
+    layout->sweep_sources = NULL;
+}
+
 weft_status weft_part_build(const weft_device *device, const weft_pattern *pattern, weft_type type,
                             weft_layout *layout, weft_part *part) {
     *part = (weft_part){.format = layout->format,
@@ -99,6 +117,10 @@ weft_status weft_part_build(const weft_device *device, const weft_pattern *patte
         WEFT_TRY(weft_diagonals_build(device, pattern, &layout->planes, &part->diagonals,
                                       &part->sources));
         part->stored = layout->planes.count * part->diagonals.stride;
+        return WEFT_OK;
+    }
+    if (layout->sweep.block_count > 0) {
+        take_sweep(layout, part);
         return WEFT_OK;
     }
     if (layout->format == WEFT_FORMAT_SLICED) {
@@ -135,6 +157,8 @@ weft_status weft_part_install(const weft_stream *stream, weft_part *part) {
 #ifdef WEFT_WITH_CUDA
     if (status == WEFT_OK && weft_is_gpu(stream->device) && part->balanced.narrow_runs > 0)
         return weft_balanced_prepare_cuda(stream->device);
+    if (status == WEFT_OK && part->storage == WEFT_IN_SWEEP)
+        return weft_sweep_prepare_cuda(stream->device);
 #endif
     return status;
 }
@@ -220,6 +244,11 @@ weft_status weft_part_multiply(const weft_stream *stream, const weft_part *part,
     weft_epilogue epilogue = *asked;
     epilogue.row_map = part->row_map;
     epilogue.adds = part->row_map != NULL;
+#ifdef WEFT_WITH_CUDA
+    if (part->storage == WEFT_IN_SWEEP)
+        return weft_sweep_multiply_cuda(stream, &part->sweep, part->type, part->values, x,
+                                        &epilogue);
+#endif
     return part->storage == WEFT_IN_DIAGONALS ? multiply_diagonals(stream, part, x, &epilogue)
            : part->storage == WEFT_IN_SLICES  ? multiply_sliced(stream, part, x, &epilogue)
                                               : multiply_balanced(stream, part, x, &epilogue);
@@ -249,7 +278,7 @@ static void describe_diagonals(const weft_diagonals *d, char *text, size_t capac
     if (block > 1)
         weft_append(text, capacity, " of %d x %d blocks", block, block);
     if (d->lower_planes > 0)
-        weft_append(text, capacity, ", of which symmetric values need %d",
+        weft_append(text, capacity, " (%d while the values are symmetric)",
                     (d->planes.count - d->lower_planes) / block);
 }
 
@@ -282,6 +311,10 @@ void weft_part_describe(const weft_part *part, char *text, size_t capacity) {
         describe_diagonals(&part->diagonals, text, capacity);
     else if (part->storage == WEFT_IN_SLICES)
         describe_sliced(part, text, capacity);
+    else if (part->storage == WEFT_IN_SWEEP)
+        weft_append(text, capacity, ", swept by %" PRId64 " blocks of rows, %.0f%% padding",
+                    part->sweep.block_count,
+                    100.0 * (double)(part->stored - part->entries) / (double)part->stored);
     else
         describe_balanced(part, text, capacity);
 }

@@ -9,7 +9,8 @@
 typedef enum weft_storage {
     WEFT_IN_RUNS,
     WEFT_IN_SLICES,
-    WEFT_IN_DIAGONALS
+    WEFT_IN_DIAGONALS,
+    WEFT_IN_SWEEP /* only on a GPU */
 } weft_storage;
 
 typedef struct weft_part {
@@ -20,6 +21,7 @@ typedef struct weft_part {
     weft_sliced sliced;
     weft_balanced balanced;
     weft_diagonals diagonals;
+    weft_sweep sweep;
 
     int64_t stored; /* values, padding included */
     void *values;
@@ -33,6 +35,7 @@ typedef struct weft_part {
 static inline int64_t weft_part_tasks(const weft_part *part) {
     return part->storage == WEFT_IN_DIAGONALS ? part->diagonals.tasks
            : part->storage == WEFT_IN_SLICES  ? part->sliced.tasks
+           : part->storage == WEFT_IN_SWEEP   ? part->sweep.block_count
                                               : part->balanced.tasks;
 }
 

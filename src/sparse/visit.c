@@ -128,6 +128,26 @@ static void walk_panels(const walk *w) {
     }
 }
 
+static int64_t row_of_sum(const weft_sweep *s, const weft_sweep_block *block, uint32_t sum) {
+    int64_t row = block[1].first_row - 1;
+    for (int64_t count = block[1].first_row - block->first_row; count > 1; count -= count / 2)
+        row -= s->row_ends[row - count / 2] > sum ? count / 2 : 0;
+    return row;
+}
+
+static void walk_sweep(const walk *w, int threads) {
+    const weft_sweep *s = &w->part->sweep;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int64_t number = 0; number < s->block_count; number++) {
+        const weft_sweep_block *block = &s->blocks[number];
+        for (int64_t entry = (int64_t)block->first_step * WEFT_STEP_ENTRIES;
+             entry < (int64_t)block[1].first_step * WEFT_STEP_ENTRIES; entry++)
+            if (w->part->sources[entry] != WEFT_NO_ENTRY)
+                meet(w, entry, row_of_sum(s, block, s->codes[entry] >> WEFT_OFFSET_BITS),
+                     weft_sweep_column(s, entry));
+    }
+}
+
 static weft_status visit_part(const weft_context *ctx, const weft_part *part, walk w) {
     if (part->entries == 0)
         return WEFT_OK;
@@ -138,6 +158,8 @@ static weft_status visit_part(const weft_context *ctx, const weft_part *part, wa
         walk_diagonals(&w, ctx->device.threads);
     else if (status == WEFT_OK && part->storage == WEFT_IN_SLICES)
         walk_slices(&w, ctx->device.threads);
+    else if (status == WEFT_OK && part->storage == WEFT_IN_SWEEP)
+        walk_sweep(&w, ctx->device.threads);
     else if (status == WEFT_OK)
         walk_panels(&w);
     if (w.is_for_gpu)
