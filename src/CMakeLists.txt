@@ -29,11 +29,9 @@ weft_add_objects(weft_objects
   graph/region.c graph/replay.c graph/report.c graph/run.c graph/schedule.c graph/stretch.c
   graph/timing.c graph/transfers.c graph/tune.c graph/turns.c
   sparse/balanced.c sparse/column_set.c sparse/complex.c sparse/create.c sparse/diagonals.c
-  sparse/repeats.c sparse/sweep.c sparse/sweep_cut.c
-  sparse/distribute.c
-  sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c sparse/merged.c
-  sparse/part.c
-  sparse/report.c sparse/rows.c sparse/run.c sparse/shapes.c sparse/sliced.c sparse/survey.c
+  sparse/distribute.c sparse/entries.c sparse/entries_sort.c sparse/input.c sparse/layout.c
+  sparse/merged.c sparse/part.c sparse/repeats.c sparse/report.c sparse/rows.c sparse/run.c
+  sparse/shapes.c sparse/sliced.c sparse/survey.c sparse/sweep.c sparse/sweep_cut.c
   sparse/transpose.c sparse/values.c sparse/visit.c
   mesh/apply.c mesh/chain.c mesh/chain_tables.c mesh/compose.c mesh/connect.c mesh/derive.c
   mesh/geometry.c mesh/grid.c mesh/mesh.c mesh/number.c mesh/operators.c mesh/order_lattice.c
@@ -93,7 +91,7 @@ endif()
 
 # The CPU kernels, once for each precision and instruction set; see device/cpu/simd.h.
 set(instruction_sets portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(WEFT_WITH_AVX)
   list(APPEND instruction_sets avx2 avx512)
 endif()
 set(avx2_options -DWEFT_SIMD_AVX2 -mavx2 -mfma)

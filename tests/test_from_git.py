@@ -12,6 +12,7 @@ class FromGit(UserTest):
         self.write("CMakeLists.txt", project.replace("find_package(weft 0.1 REQUIRED)", fetching))
         self.write("my.c", blocks("docs/install.md", "c")[0])
         absent = "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DWEFT_CUDA=OFF -DWEFT_NETCDF=OFF"
+        absent += " -DWEFT_VECTORS=OFF"
         self.shell(f"cmake -B b -DWEFT_URL=file://{ROOT} -DCMAKE_BUILD_TYPE=None {absent}")
         self.shell("cmake --build b -j 2")
         self.assertEqual(self.shell("b/my"), "x = (1, 2)\n")
@@ -19,6 +20,7 @@ class FromGit(UserTest):
 
     def test_pip(self):
         quick = "-C cmake.define.WEFT_CUDA=OFF -C cmake.define.CMAKE_C_FLAGS_RELEASE=-O0"
+        quick += " -C cmake.define.WEFT_VECTORS=OFF"
         self.shell(f"{sys.executable} -m venv --without-pip env")
         self.shell(
             f"{sys.executable} -m pip --python env/bin/python install --no-compile {quick} git+file://{ROOT}"

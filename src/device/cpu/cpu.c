@@ -146,7 +146,7 @@ const char *weft_isa_name(weft_isa isa) {
 }
 
 static weft_isa best_isa(void) {
-#ifdef __x86_64__
+#ifdef WEFT_WITH_AVX
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512dq"))
         return WEFT_ISA_AVX512;

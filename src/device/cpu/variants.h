@@ -4,7 +4,7 @@
 
 /* WEFT_DECLARE_VARIANTS(function_type, name) declares name_f64_portable and the others.
  * WEFT_VARIANT_TABLE(name) initialises a table [weft_isa][weft_type] of them. */
-#ifdef __x86_64__
+#ifdef WEFT_WITH_AVX
 #define WEFT_DECLARE_VARIANTS(type, name)                                                          \
     type name##_f64_portable, name##_f32_portable, name##_f64_avx2, name##_f32_avx2,               \
         name##_f64_avx512, name##_f32_avx512
