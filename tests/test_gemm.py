@@ -86,9 +86,10 @@ class Gemm(CommandTest):
         m, n, k = map(int, tile.split("x"))
         words = f"gemm --shape {10 * m}x{20 * n}x{64 * k} --tile {tile} --workers 128".split()
         self.assertEqual(self.report(*words, "--schedule", "tiles")["utilization"], 200 / 256)
+        self.assertGreater(self.report(*words, "--schedule", "streamk")["utilization"], 0.95)
+        # Which plan wins a sweep depends on the load, so only what all of them share is checked.
         report = self.report(*words, "--schedule", "streamk", "--sweep")
         self.assertEqual((report["schedule"], report["tiles"]), ("streamk", 200))
-        self.assertGreater(report["utilization"], 0.9)
 
     def test_the_benchmark_checks_and_times_its_variants(self):
         line = self.report("gemm", "forced:130x70x200/bf16", program="weft-bench")
