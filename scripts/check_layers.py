@@ -15,8 +15,8 @@ ROOT = Path(__file__).resolve().parents[1]
 RUNTIME = ["core", "device", "comm", "graph"]
 # The other folders of src/ that each may include.
 ALLOWED = {name: RUNTIME[:place] for place, name in enumerate(RUNTIME)} | {
-    "sparse": RUNTIME,
-    "order": ["core"],
+    "sparse": [*RUNTIME, "order"],
+    "order": ["core", "device"],
     "mesh": [*RUNTIME, "order"],
     "stencil": [*RUNTIME, "mesh"],
     "gemm": RUNTIME,

@@ -14,16 +14,38 @@ function(weft_add_objects name)
   target_sources(weft_internal PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+# A source has one language, so nvcc gets each of these C files through a file that includes it.
+# Without fused multiply-adds its arithmetic rounds as the CPU's does.
+function(weft_add_cuda_copies target)
+  if(NOT WEFT_WITH_CUDA)
+    return()
+  endif()
+  foreach(source IN LISTS ARGN)
+    set(copy ${CMAKE_CURRENT_BINARY_DIR}/${source}u)
+    file(CONFIGURE OUTPUT ${copy} CONTENT "#include \"${source}\"\n")
+    target_sources(${target} PRIVATE ${copy})
+    set_source_files_properties(${copy} TARGET_DIRECTORY ${target}
+      PROPERTIES COMPILE_OPTIONS -fmad=false)
+  endforeach()
+endfunction()
+
 weft_add_objects(weft_objects)
 function(weft_add_sources folder)
   list(TRANSFORM ARGN PREPEND ${folder}/)
   target_sources(weft_objects PRIVATE ${ARGN})
 endfunction()
 
+# Files that hold parallel loops beside their host code; see device/parallel.h.
+function(weft_add_loop_sources folder)
+  weft_add_sources(${folder} ${ARGN})
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  weft_add_cuda_copies(weft_objects ${ARGN})
+endfunction()
+
 weft_add_sources(core box.c error.c memory.c region.c sized.c sort.c view.c view_box.c)
 
-weft_add_sources(device device.c)
-weft_add_sources(device/cpu cpu.c move.c threads.c)
+weft_add_sources(device device.c workspace.c)
+weft_add_sources(device/cpu cpu.c move.c primitives.c threads.c)
 if(NOT WEFT_WITH_CUDA)
   weft_add_sources(device/cuda without_cuda.c)
 endif()
@@ -126,7 +148,8 @@ endif()
 
 if(WEFT_WITH_CUDA)
   target_sources(weft_objects PRIVATE
-    device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu device/cuda/status.c
+    device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu device/cuda/primitives.cu
+    device/cuda/status.c
     sparse/formats/segmented/segmented_cuda.cu sparse/formats/dia/dia_cuda.cu
     sparse/formats/dia/dictionary_cuda.cu sparse/formats/sell/sell_cuda.cu
     sparse/formats/colsorted/colsorted_cuda.cu sparse/formats/fill_cuda.cu
@@ -135,14 +158,9 @@ if(WEFT_WITH_CUDA)
     stencil/weighted_cuda.cu
     gemm/portable/portable.cu gemm/hopper/repack.cu
     solve/precond/triangular_cuda.cu)
-  # A source has one language, so nvcc gets each through a file that includes it.
-  foreach(source IN LISTS fused_sources)
-    file(CONFIGURE OUTPUT ${source}u CONTENT "#include \"${source}\"\n")
-    list(APPEND fused_cuda_sources ${CMAKE_CURRENT_BINARY_DIR}/${source}u)
-  endforeach()
-  set_source_files_properties(${fused_cuda_sources} PROPERTIES COMPILE_OPTIONS -fmad=false)
   foreach(bits 64 32)
-    weft_add_objects(weft_f${bits}_cuda stencil/variants/variants_cuda.cu ${fused_cuda_sources})
+    weft_add_objects(weft_f${bits}_cuda stencil/variants/variants_cuda.cu)
+    weft_add_cuda_copies(weft_f${bits}_cuda ${fused_sources})
     target_compile_definitions(weft_f${bits}_cuda PRIVATE WEFT_REAL_BITS=${bits})
   endforeach()
   target_link_libraries(weft_needs INTERFACE weft_cudart)

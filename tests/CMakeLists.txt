@@ -81,7 +81,7 @@ function(weft_add_suite name)
   endforeach()
 endfunction()
 
-foreach(folder support core comm graph sparse solve mesh stencil gemm io
+foreach(folder support core device comm graph sparse solve mesh stencil gemm io
     cli examples fortran python install fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -2,6 +2,7 @@
 #ifndef WEFT_DEVICE_DEVICE_H
 #define WEFT_DEVICE_DEVICE_H
 
+#include "device/loop.h"
 #include "device/moves.h"
 #include "weft/context.h"
 
@@ -50,6 +51,10 @@ typedef struct weft_device_ops {
 
     weft_status (*allocate)(size_t bytes, void **memory);
     void (*release)(void *memory);
+    /* From the device's pool, in the order of the stream. Such memory cannot be shared. `release`
+     * frees it too, but does not wait for the work that uses it. */
+    weft_status (*allocate_pooled)(const weft_stream *stream, size_t bytes, void **memory);
+    void (*release_pooled)(const weft_stream *stream, void *memory);
     /* Host memory that the device's kernels and copies reach directly. */
     weft_status (*allocate_staging)(size_t bytes, void **memory);
     void (*release_staging)(void *memory);
@@ -60,6 +65,7 @@ typedef struct weft_device_ops {
     void (*close_share)(void *memory);
 
     weft_status (*copy)(const weft_stream *stream, void *to, const void *from, size_t bytes);
+    weft_status (*fill)(const weft_stream *stream, void *to, int byte, size_t bytes);
     /* to[i] = from[picks[i]], for elements of 4 or 8 bytes. */
     weft_status (*gather)(const weft_stream *stream, void *to, const void *from,
                           const uint32_t *picks, int64_t count, size_t element_bytes);
@@ -67,6 +73,12 @@ typedef struct weft_device_ops {
                         const weft_addresses *addresses);
     weft_status (*combine)(const weft_stream *stream, weft_scatter_table table, weft_reduction how,
                            const weft_addresses *addresses);
+
+    /* Callers use device/parallel.h and device/workspace.h. The scan is exclusive and in place. */
+    weft_status (*for_each)(const weft_stream *stream, const weft_parallel_loop *loop,
+                            weft_range range, const void *arguments, weft_tally *total);
+    weft_status (*scan)(const weft_stream *stream, uint32_t *counts, int64_t count);
+    weft_status (*sort)(const weft_stream *stream, weft_sorting *sorting);
 
     /* An urgent one has the highest priority. */
     weft_status (*create_stream)(bool urgent, void **handle);
@@ -91,6 +103,10 @@ typedef struct weft_device_ops {
     weft_status (*launch_capture)(const weft_stream *stream, void *capture);
     void (*destroy_capture)(void *capture);
 
+    /* Optional. A GPU without a pool allocates each array anew. */
+    void (*create_pool)(weft_device *device);
+    void (*destroy_pool)(weft_device *device);
+
     /* Optional. NVTX ranges, for a profiler. */
     void (*push_range)(const char *name);
     void (*pop_range)(void);
@@ -107,7 +123,9 @@ struct weft_device {
     int multiprocessors;        /* the threads, on the CPU */
     int64_t shared_or_l2_bytes; /* a multiprocessor's shared memory, or a core's L2 cache */
     int64_t cache_bytes;        /* the last-level cache */
+    int64_t memory_bytes;       /* of a GPU */
     bool has_pdl;               /* kernels use programmatic dependent launch */
+    void *pool;
     char name[256];
 };
 

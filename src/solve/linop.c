@@ -97,6 +97,6 @@ static weft_status for_each_diagonal_entry(const weft_linop *a, weft_entry_fn *v
 }
 
 weft_status weft_linop_for_each_entry(const weft_linop *a, weft_entry_fn *visit, void *argument) {
-    return a->matrix ? weft_matrix_to_csr(a->matrix, visit, argument)
+    return a->matrix ? weft_matrix_for_each_entry(a->matrix, visit, argument)
                      : for_each_diagonal_entry(a, visit, argument);
 }

@@ -35,40 +35,27 @@ weft_status weft_block_build(const weft_format_ops *ops, const weft_block_input 
                           .entries = weft_pattern_entries(input->pattern),
                           .state = weft_zeroed_array(1, ops->state_bytes)};
     bool declined = false;
+    weft_workspace work = {.stream = input->stream};
     weft_status status =
-        block->state ? ops->build(input, options, block, &declined) : WEFT_ERR_MEMORY;
+        block->state ? ops->build(input, &work, options, block, &declined) : WEFT_ERR_MEMORY;
+    weft_workspace_close(&work);
     if (status != WEFT_OK || declined)
-        weft_block_destroy(input->device, block);
+        weft_block_destroy(input->stream, block);
     return status;
-}
-
-static weft_status install_array(const weft_stream *stream, weft_format_array item) {
-    if (!item.is_scratch)
-        return weft_device_adopt(stream, item.member, (size_t)item.bytes);
-    void *memory = NULL;
-    WEFT_TRY(stream->device->ops->allocate((size_t)item.bytes, &memory));
-    memcpy(item.member, &memory, sizeof memory);
-    return WEFT_OK;
 }
 
 weft_status weft_block_install(const weft_stream *stream, weft_block *block) {
     weft_format_arrays list = list_arrays(block);
-    weft_status status = WEFT_OK;
-    block->on_device = true;
-    for (int i = 0; i < list.count; i++) {
-        if (status == WEFT_OK)
-            status = install_array(stream, list.items[i]);
-        else
-            free(take(list.items[i])); /* so that no host array is left among the device's */
-    }
-    WEFT_TRY(status);
+    for (const weft_format_array *item = list.items; item < list.items + list.count; item++)
+        if (item->is_scratch)
+            WEFT_TRY(weft_device_array(stream, item->member, item->bytes, 1));
     return block->ops->prepare ? block->ops->prepare(stream->device, block) : WEFT_OK;
 }
 
-void weft_block_destroy(const weft_device *device, weft_block *block) {
+void weft_block_destroy(const weft_stream *stream, weft_block *block) {
     weft_format_arrays list = list_arrays(block);
     for (int i = 0; i < list.count; i++)
-        (block->on_device ? device->ops->release : free)(take(list.items[i]));
+        stream->device->ops->release_pooled(stream, take(list.items[i]));
     free(block->state);
     *block = (weft_block){0};
 }
@@ -108,53 +95,13 @@ weft_status weft_block_multiply(const weft_stream *stream, const weft_block *blo
     return block->ops->multiply(stream, block, &spmv);
 }
 
-static weft_status download_array(const weft_stream *stream, weft_format_array item,
-                                  const void *from) {
-    void *memory = weft_array(item.bytes, 1);
-    WEFT_TRY(WEFT_ALLOCATED(memory));
-    memcpy(item.member, &memory, sizeof memory);
-    return weft_device_copy(stream, memory, from, (size_t)item.bytes);
-}
-
-/* Makes a copy in host memory, without the format's scratch. Destroy it on failure too. */
-static weft_status download(const weft_stream *stream, const weft_block *block, weft_block *copy) {
-    *copy = *block;
-    copy->on_device = false;
-    copy->state = weft_array(1, block->ops->state_bytes);
-    if (copy->state)
-        memcpy(copy->state, block->state, block->ops->state_bytes);
-    weft_status status = WEFT_ALLOCATED(copy->state);
-    weft_format_arrays list = list_arrays(copy);
-    for (const weft_format_array *item = list.items; item < list.items + list.count; item++) {
-        const void *from = take(*item);
-        if (status == WEFT_OK && from && (!item->is_scratch || item->member == &copy->values))
-            status = download_array(stream, *item, from);
-    }
-    return status;
-}
-
-static void emit_entries(const weft_device *device, const weft_block *block, weft_csr_sink sink) {
-    sink.values = block->values;
+weft_status weft_block_to_csr(const weft_stream *stream, const weft_block *block,
+                              weft_csr_sink sink) {
+    sink.stored = block->values;
     sink.type = block->storage_type;
     sink.sources = block->sources;
     sink.row_map = block->row_map;
-    block->ops->to_csr(device, block, &sink);
-}
-
-weft_status weft_block_to_csr(const weft_stream *stream, const weft_block *block,
-                              weft_csr_sink sink) {
-    if (block->entries == 0)
-        return WEFT_OK;
-    if (!weft_is_gpu(stream->device)) {
-        emit_entries(stream->device, block, sink);
-        return WEFT_OK;
-    }
-    weft_block copy;
-    weft_status status = download(stream, block, &copy);
-    if (status == WEFT_OK)
-        emit_entries(stream->device, &copy, sink);
-    weft_block_destroy(stream->device, &copy);
-    return status;
+    return block->entries > 0 ? block->ops->to_csr(stream, block, &sink) : WEFT_OK;
 }
 
 weft_status weft_block_measure(const weft_stream *stream, weft_block *block,

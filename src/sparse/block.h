@@ -9,16 +9,16 @@ static inline bool weft_block_exists(const weft_block *block) {
     return block->ops != NULL;
 }
 
-/* Builds the index tables in host memory. The block is left absent if the format declines, and on
+/* Builds the index tables. The block is left absent if the format declines, and on
  * failure. */
 weft_status weft_block_build(const weft_format_ops *ops, const weft_block_input *input,
                              const void *options, weft_block *block);
 
-/* Moves the tables to the device, and allocates the values and the scratch there. */
+/* Allocates the values and the scratch. */
 weft_status weft_block_install(const weft_stream *stream, weft_block *block);
 
-/* Leaves the block absent. */
-void weft_block_destroy(const weft_device *device, weft_block *block);
+/* Leaves the block absent. Its work on other streams must have ended. */
+void weft_block_destroy(const weft_stream *stream, weft_block *block);
 
 weft_status weft_block_fill(const weft_stream *stream, const weft_block *block, const void *given,
                             weft_value_map map);
@@ -27,7 +27,7 @@ weft_status weft_block_fill(const weft_stream *stream, const weft_block *block, 
 weft_status weft_block_multiply(const weft_stream *stream, const weft_block *block, weft_vec x,
                                 weft_vec y, const weft_epilogue *epilogue);
 
-/* The caller sets the sink's receiver and its columns. */
+/* The caller sets the sink's outputs and its columns. */
 weft_status weft_block_to_csr(const weft_stream *stream, const weft_block *block,
                               weft_csr_sink sink);
 

@@ -46,11 +46,11 @@ void weft_matrix_clear(weft_matrix *matrix) {
     weft_graph_destroy(&matrix->update);
     weft_exchange_destroy(&matrix->exchange);
     weft_exchange_destroy(&matrix->delivery);
-    weft_block_destroy(device, &matrix->diagonal);
-    weft_block_destroy(device, &matrix->off_diagonal);
-    void *arrays[] = {matrix->ghosts.data,    matrix->staged_x,  matrix->staged_y,
-                      matrix->staged_values,  matrix->delivered, matrix->map.order,
-                      matrix->map.merge_start};
+    weft_block_destroy(&matrix->ctx->stream, &matrix->diagonal);
+    weft_block_destroy(&matrix->ctx->stream, &matrix->off_diagonal);
+    void *arrays[] = {matrix->ghosts.data,     matrix->staged_x,  matrix->staged_y,
+                      matrix->staged_values,   matrix->delivered, matrix->map.order,
+                      matrix->map.merge_start, matrix->row_start};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         device->ops->release(arrays[i]);
     free(matrix->ghost_columns);

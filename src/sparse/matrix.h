@@ -25,6 +25,7 @@ struct weft_matrix {
     /* The diagonal block reads the caller's x, and the off-diagonal block reads the ghosts. In the
      * modes without overlap the latter holds the whole rows. Either may be absent. */
     weft_block diagonal, off_diagonal;
+    uint32_t *row_start; /* of the rank's sorted entries, on the device */
     weft_exchange *exchange;
     weft_vec ghosts;        /* the received elements of x; the matrix owns the data */
     int64_t *ghost_columns; /* on the host; null where all of x is gathered */

@@ -293,7 +293,7 @@ bool weft_format_keeps_order(weft_format wanted) {
 weft_status weft_plan_block(const weft_block_input *input, weft_format wanted, bool in_order,
                             weft_block *block) {
     problem p = {.input = input,
-                 .device = input->device,
+                 .device = input->stream->device,
                  .pattern = input->pattern,
                  .entries = weft_pattern_entries(input->pattern),
                  .element_bytes = (int64_t)weft_type_bytes(input->vector_type),

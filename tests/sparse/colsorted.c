@@ -12,11 +12,9 @@ enum {
     SHARED_BYTES = 96 << 10
 };
 
-static weft_device small_gpu(int multiprocessors) {
-    return (weft_device){.kind = WEFT_DEVICE_CUDA,
-                         .threads = 3,
-                         .multiprocessors = multiprocessors,
-                         .shared_or_l2_bytes = SHARED_BYTES};
+static weft_device small_gpu(const weft_context *ctx, int multiprocessors) {
+    return (weft_device){ctx->host.ops, .kind = WEFT_DEVICE_CUDA, .threads = 3,
+                         .multiprocessors = multiprocessors, .shared_or_l2_bytes = SHARED_BYTES};
 }
 
 static weft_pattern pattern_of(const sample *s) {
@@ -52,7 +50,7 @@ static void walk_block(const sample *s, const weft_colsorted *colsorted,
 /* Returns the blocks, which are none if the sweep was declined. */
 static int64_t check_tables(const weft_device *gpu, const sample *s) {
     weft_pattern pattern = pattern_of(s);
-    weft_block_input input = {gpu, &pattern, s->type, s->type};
+    weft_block_input input = {&(weft_stream){.device = gpu}, &pattern, s->type, s->type};
     weft_block built;
     int *met = scratch(s->count, sizeof *met);
     EXPECT_OK(weft_block_build(&weft_colsorted_format, &input, NULL, &built));
@@ -70,7 +68,7 @@ static int64_t check_tables(const weft_device *gpu, const sample *s) {
         walk_block(s, &colsorted, &colsorted.blocks[block], built.sources, met);
     for (int64_t i = 0; i < s->count; i++)
         EXPECT(met[i] == 1);
-    weft_block_destroy(gpu, &built);
+    weft_block_destroy(input.stream, &built);
     return blocks;
 }
 
@@ -79,7 +77,7 @@ static void no_two_entries_of_a_step_share_a_sum(weft_context *ctx) {
     for (uint64_t seed = 0; seed < 24; seed++) {
         dice d = {seed << 32};
         sample_kind kind = seed % SAMPLE_KINDS;
-        weft_device gpu = small_gpu(1 + (int)roll(&d, 3));
+        weft_device gpu = small_gpu(ctx, 1 + (int)roll(&d, 3));
         int64_t cols = kind == SKEWED ? 30000 : seed % 4 ? 30000 + roll(&d, 300000) : 9000000;
         describe_case("seed %" PRIu64, seed);
         sample s =
@@ -95,37 +93,34 @@ static void no_two_entries_of_a_step_share_a_sum(weft_context *ctx) {
 
 static void a_row_longer_than_a_share_is_declined(weft_context *ctx) {
     dice d = {1};
-    weft_device gpu = small_gpu(8);
+    weft_device gpu = small_gpu(ctx, 8);
     sample s = make_sample(SKEWED, 100, 200000, WEFT_F64, &d);
-    (void)ctx;
     EXPECT(check_tables(&gpu, &s) == 0);
 }
 
 static void one_long_row_does_not_enlarge_the_other_blocks(weft_context *ctx) {
     const int64_t rows = 60000, length = 3, longest = 100000;
     dice d = {3};
-    weft_device gpu = small_gpu(1);
+    weft_device gpu = small_gpu(ctx, 1);
     sample s = {rows + 1, longest, rows * length + longest, .type = WEFT_F64};
     s.entries = scratch(s.count, sizeof *s.entries);
     for (int64_t i = 0; i < rows * length; i++)
         s.entries[i] = (entry){i / length, i % length * 30000 + roll(&d, 30000), 1};
     for (int64_t i = 0; i < longest; i++)
         s.entries[rows * length + i] = (entry){rows, i, 1};
-    (void)ctx;
     EXPECT(check_tables(&gpu, &s) > 1);
 }
 
 /* A row's run of columns takes a step for each, and the next row's is too far to share a strip. */
 static void too_much_padding_is_declined(weft_context *ctx) {
     const int64_t rows = 1500, length = 100;
-    weft_device gpu = small_gpu(1);
+    weft_device gpu = small_gpu(ctx, 1);
     sample s = {rows, 256 * rows * length, rows * length, .type = WEFT_F32};
     s.entries = scratch(s.count, sizeof *s.entries);
     for (int64_t i = 0; i < s.count; i++)
         s.entries[i] = (entry){i / length, i / length * 256 * length + i % length, 1};
     weft_pattern pattern = pattern_of(&s);
     weft_colsorted cut = {0};
-    (void)ctx;
     EXPECT_OK(weft_cut_row_blocks(&gpu, &pattern, sizeof(float), &cut));
     EXPECT(cut.block_count == 1 && check_tables(&gpu, &s) == 0);
     free(cut.blocks);
@@ -134,19 +129,18 @@ static void too_much_padding_is_declined(weft_context *ctx) {
 
 static void any_request_for_memory_may_fail(weft_context *ctx) {
     dice d = {2};
-    weft_device gpu = small_gpu(2);
+    weft_device gpu = small_gpu(ctx, 2);
     sample s = make_sample(SCATTERED, 3000, 100000, WEFT_F64, &d);
     weft_pattern pattern = pattern_of(&s);
     int64_t refused = 0;
-    (void)ctx;
     for (weft_status status = WEFT_ERR_MEMORY; status != WEFT_OK;) {
-        weft_block_input input = {&gpu, &pattern, WEFT_F64, WEFT_F64};
+        weft_block_input input = {&(weft_stream){.device = &gpu}, &pattern, WEFT_F64, WEFT_F64};
         weft_block built;
         start_counting(++refused, true);
         status = weft_block_build(&weft_colsorted_format, &input, NULL, &built);
         EXPECT(status == WEFT_OK ? weft_block_exists(&built) : status == WEFT_ERR_MEMORY);
         if (status == WEFT_OK)
-            weft_block_destroy(&gpu, &built);
+            weft_block_destroy(input.stream, &built);
         EXPECT(stop_counting().count[HOST_MEMORY] == 0);
     }
     EXPECT(refused > 8);

@@ -239,7 +239,7 @@ static void check_places(const weft_dia *d, const uint32_t *sources, const sampl
 /* Needs no GPU. */
 static void a_gpus_blocks_and_their_mirrors_are_in_place(weft_context *ctx) {
     weft_context alone = {.ranks = 1};
-    weft_device gpu = {ctx->device.ops, WEFT_DEVICE_CUDA, .threads = 3, .multiprocessors = 2};
+    weft_device gpu = {ctx->host.ops, WEFT_DEVICE_CUDA, .threads = 3, .multiprocessors = 2};
     int largest = 0;
     for (int trial = 0; ctx->rank == 0 && trial < 12; trial++) {
         dice d = {(uint64_t)trial << 24};
@@ -248,13 +248,13 @@ static void a_gpus_blocks_and_their_mirrors_are_in_place(weft_context *ctx) {
         sample s = sample_of(&b, WEFT_F32);
         weft_csr csr = csr_of(&s, 0, s.rows, WEFT_I32, 0);
         weft_pattern pattern = {s.rows, s.cols, csr.row_start, csr.columns, NULL};
-        weft_block_input input = {&gpu, &pattern, s.type, s.type};
+        weft_block_input input = {&(weft_stream){.device = &gpu}, &pattern, s.type, s.type};
         weft_block block;
         EXPECT_OK(weft_plan_block(&input, WEFT_FORMAT_AUTO, false, &block));
         EXPECT((dia_of(&block)->lower_diagonals > 0) == b.has_mirrors);
         check_places(dia_of(&block), block.sources, &s);
         largest = (int)weft_max(largest, dia_of(&block)->diagonals.block);
-        weft_block_destroy(&gpu, &block);
+        weft_block_destroy(input.stream, &block);
         release_scratch(ctx);
     }
     EXPECT(ctx->rank > 0 || largest > 3);

@@ -68,8 +68,9 @@ static void check_block_operands(weft_context *ctx) {
     uint32_t row_start[] = {0, 1, 2};
     int32_t columns[] = {0, 1};
     double values[] = {2, 3}, ones[] = {1, 1}, y[] = {10, 20}, dot = 0;
-    weft_pattern pattern = {2, 2, row_start, columns, NULL};
-    weft_block_input input = {&ctx->device, &pattern, WEFT_F64, WEFT_F64};
+    weft_pattern pattern = {2, 2, on_device(ctx, row_start, sizeof row_start),
+                            on_device(ctx, columns, sizeof columns), NULL};
+    weft_block_input input = {&ctx->stream, &pattern, WEFT_F64, WEFT_F64};
     weft_block block;
     EXPECT_OK(weft_plan_block(&input, WEFT_FORMAT_SLICED, false, &block));
     EXPECT_OK(weft_block_install(&ctx->stream, &block));
@@ -92,7 +93,7 @@ static void check_block_operands(weft_context *ctx) {
     EXPECT_OK(weft_copy(ctx, y, out.data, sizeof y));
     EXPECT_OK(weft_copy(ctx, &dot, epilogue.dot_parts, sizeof dot));
     EXPECT(y[0] == 12 && y[1] == 23 && dot == 5);
-    weft_block_destroy(&ctx->device, &block);
+    weft_block_destroy(&ctx->stream, &block);
 }
 
 static void device_scalars_skip_and_dot(weft_context *ctx) {

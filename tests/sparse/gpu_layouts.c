@@ -124,30 +124,29 @@ static void walk_runs(const walk *w) {
     }
 }
 
-static void meet_again(void *argument, weft_stored_entry stored) {
-    const walk *w = argument;
-    entry e = w->s->entries[stored.source];
-    EXPECT(e.row == stored.row && e.column == stored.column && e.value == stored.value);
-    w->met[stored.source]++;
-}
-
 /* As a solver or a transpose does, with the host's memory in place of the GPU's. */
 static void read_back(const weft_device *gpu, const walk *w) {
-    weft_context ctx = {.device = *gpu, .stream = {.device = &ctx.device}};
-    weft_matrix matrix = {&ctx, w->s->type, .diagonal = *w->block};
-    matrix.diagonal.values = scratch(w->block->stored, weft_type_bytes(w->s->type));
-    for (int64_t i = 0; i < w->block->stored; i++)
-        if (w->block->sources[i] != WEFT_NO_ENTRY)
-            weft_set_real(matrix.diagonal.values, w->s->type, i,
-                          w->s->entries[w->block->sources[i]].value);
-    EXPECT_OK(weft_matrix_to_csr(&matrix, meet_again, (void *)w));
+    const sample *s = w->s;
+    weft_block block = *w->block;
+    weft_csr_sink sink = {scratch(s->count, sizeof *sink.rows), scratch(s->count, sizeof(int64_t)),
+                          scratch(s->count, weft_type_bytes(s->type)), .index_type = WEFT_I64,
+                          .first_column = 1};
+    block.values = scratch(block.stored, weft_type_bytes(s->type));
+    for (int64_t i = 0; i < block.stored; i++)
+        if (block.sources[i] != WEFT_NO_ENTRY)
+            weft_set_real(block.values, s->type, i, s->entries[block.sources[i]].value);
+    EXPECT_OK(weft_block_to_csr(&(weft_stream){.device = gpu}, &block, sink));
+    for (int64_t i = 0; i < s->count; i++)
+        w->met[i] += sink.rows[i] == s->entries[i].row &&
+                     weft_index_at(sink.columns, WEFT_I64, i) == s->entries[i].column + 1 &&
+                     weft_real_at(sink.values, s->type, i) == s->entries[i].value;
 }
 
 static const weft_format_ops *check_layout(const weft_device *gpu, const sample *s,
                                            weft_format format) {
     weft_csr csr = csr_of(s, 0, s->rows, WEFT_I32, 0);
     weft_pattern pattern = {s->rows, s->cols, csr.row_start, csr.columns, NULL};
-    weft_block_input input = {gpu, &pattern, s->type, s->type};
+    weft_block_input input = {&(weft_stream){.device = gpu}, &pattern, s->type, s->type};
     weft_block block;
     EXPECT_OK(weft_plan_block(&input, format, false, &block));
     const weft_format_ops *ops = block.ops;
@@ -169,7 +168,7 @@ static const weft_format_ops *check_layout(const weft_device *gpu, const sample 
         EXPECT(w.met[i] == 2);
     for (int64_t i = 0; i < block.stored; i++)
         EXPECT(block.sources[i] < s->count || block.sources[i] == WEFT_NO_ENTRY);
-    weft_block_destroy(gpu, &block);
+    weft_block_destroy(input.stream, &block);
     return ops;
 }
 

@@ -30,10 +30,12 @@ static void expect_choice(weft_context *ctx, const weft_device *device, const ch
     EXPECT_OK(weft_csr_load(ctx, source, WEFT_F64, &csr));
     EXPECT(csr.start_type == WEFT_I32 && csr.index_type == WEFT_I32);
     weft_pattern pattern = {csr.rows, csr.cols, csr.row_start, csr.columns, NULL};
-    weft_block_input input = {device, &pattern, WEFT_F64, WEFT_F64};
+    weft_device on_host = *device;
+    on_host.ops = ctx->host.ops;
+    weft_block_input input = {&(weft_stream){.device = &on_host}, &pattern, WEFT_F64, WEFT_F64};
     EXPECT_OK(weft_plan_block(&input, WEFT_FORMAT_AUTO, false, &block));
     EXPECT(block.reported == reported && block.ops == ops);
-    weft_block_destroy(device, &block);
+    weft_block_destroy(input.stream, &block);
     weft_csr_free(&csr);
 }
 

@@ -110,6 +110,15 @@ static void release(void *memory) {
     give_back(GPU_MEMORY, gpu->release, memory);
 }
 
+static weft_status allocate_pooled(const weft_stream *stream, size_t bytes, void **memory) {
+    return TAKE(GPU_MEMORY, gpu->allocate_pooled(stream, bytes, memory));
+}
+
+static void release_pooled(const weft_stream *stream, void *memory) {
+    held.count[GPU_MEMORY] -= memory != NULL;
+    gpu->release_pooled(stream, memory);
+}
+
 static weft_status allocate_staging(size_t bytes, void **memory) {
     return TAKE(GPU_MEMORY, gpu->allocate_staging(bytes, memory));
 }
@@ -163,6 +172,8 @@ void watch_device(weft_context *ctx) {
     watched = *(gpu = ctx->device.ops);
     watched.allocate = allocate;
     watched.release = release;
+    watched.allocate_pooled = allocate_pooled;
+    watched.release_pooled = release_pooled;
     watched.allocate_staging = allocate_staging;
     watched.release_staging = release_staging;
     watched.open_share = open_share;

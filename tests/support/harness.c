@@ -95,6 +95,12 @@ void *on_device(weft_context *ctx, const void *host, size_t bytes) {
     return added->device;
 }
 
+void *from_device(weft_context *ctx, const void *array, size_t bytes) {
+    void *host = scratch(1, bytes);
+    EXPECT_OK(weft_device_copy(&ctx->stream, host, array, bytes));
+    return host;
+}
+
 void release_scratch(weft_context *ctx) {
     while (allocations) {
         allocation *first = allocations;

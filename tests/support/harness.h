@@ -71,6 +71,8 @@ void describe_case(const char *format, ...) __attribute__((format(printf, 1, 2))
 void *scratch(int64_t count, size_t element_bytes);
 /* Likewise, a copy on the context's device. */
 void *on_device(weft_context *ctx, const void *host, size_t bytes);
+/* Likewise, a copy on the host. */
+void *from_device(weft_context *ctx, const void *array, size_t bytes);
 void release_scratch(weft_context *ctx);
 
 /* A path in a folder that all ranks share and that goes when the suite has passed. */

@@ -16,6 +16,8 @@ void weft_context_release(weft_context *ctx) {
         return;
     weft_plans_free(ctx);
     free(ctx->trace);
+    if (ctx->device.ops->destroy_pool)
+        ctx->device.ops->destroy_pool(&ctx->device);
     if (ctx->communicator)
         ctx->communicator->ops->release(ctx->communicator);
     free(ctx);

@@ -74,6 +74,8 @@ static weft_status open_gpu(weft_context *ctx, const weft_context_options *optio
         snprintf(ctx->no_gpu_reason, sizeof ctx->no_gpu_reason, "%s", weft_last_error());
     else
         ctx->device = gpu;
+    if (ctx->device.ops->create_pool)
+        ctx->device.ops->create_pool(&ctx->device);
     return WEFT_OK;
 }
 

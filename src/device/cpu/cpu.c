@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "device/cpu/primitives.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -34,6 +35,19 @@ static weft_status copy(const weft_stream *stream, void *to, const void *from, s
     return WEFT_OK;
 }
 
+static void fill_task(const void *argument, int64_t task) {
+    const transfer *job = argument;
+    int64_t first = task * COPY_TASK_BYTES;
+    memset((char *)job->to + first, *(const int *)job->from,
+           (size_t)weft_min(COPY_TASK_BYTES, job->count - first));
+}
+
+static weft_status fill(const weft_stream *stream, void *to, int byte, size_t bytes) {
+    transfer job = {to, &byte, NULL, (int64_t)bytes, 1};
+    weft_cpu_run(stream, weft_ceil_div(job.count, COPY_TASK_BYTES), fill_task, &job);
+    return WEFT_OK;
+}
+
 static void gather_task(const void *argument, int64_t task) {
     const transfer job = *(const transfer *)argument;
     int64_t first = task * GATHER_TASK_ELEMENTS;
@@ -57,6 +71,16 @@ static weft_status activate(const weft_device *device) {
 
 static weft_status allocate(size_t bytes, void **memory) {
     return WEFT_ALLOCATED(*memory = weft_array(1, bytes));
+}
+
+static weft_status allocate_pooled(const weft_stream *stream, size_t bytes, void **memory) {
+    (void)stream;
+    return allocate(bytes, memory);
+}
+
+static void release_pooled(const weft_stream *stream, void *memory) {
+    (void)stream;
+    free(memory);
 }
 
 static weft_location locate(const void *memory) {
@@ -98,13 +122,19 @@ static const weft_device_ops cpu_ops = {
     .activate = activate,
     .allocate = allocate,
     .release = free,
+    .allocate_pooled = allocate_pooled,
+    .release_pooled = release_pooled,
     .allocate_staging = allocate,
     .release_staging = free,
     .locate = locate,
     .copy = copy,
+    .fill = fill,
     .gather = gather,
     .move = weft_cpu_move,
     .combine = weft_cpu_combine,
+    .for_each = weft_cpu_for_each,
+    .scan = weft_cpu_scan,
+    .sort = weft_cpu_sort,
     .create_stream = create_handle,
     .destroy_stream = destroy_handle,
     .finish = finish,

@@ -36,6 +36,43 @@ static void release(void *memory) {
         cudaFree(memory);
 }
 
+/* The pool keeps up to a quarter of the GPU's memory for the next set-up. The driver takes back
+ * what is idle in it when another allocation of this process would fail. */
+static void create_pool(weft_device *device) {
+    struct cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,
+                                          .location.type = cudaMemLocationTypeDevice,
+                                          .location.id = device->gpu};
+    cudaMemPool_t pool;
+    if (cudaMemPoolCreate(&pool, &properties) != cudaSuccess) {
+        cudaGetLastError();
+        return;
+    }
+    uint64_t kept_bytes = (uint64_t)device->memory_bytes / 4;
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
+    device->pool = pool;
+}
+
+static void destroy_pool(weft_device *device) {
+    if (device->pool)
+        cudaMemPoolDestroy(device->pool);
+    device->pool = NULL;
+}
+
+static weft_status allocate_pooled(const weft_stream *stream, size_t bytes, void **memory) {
+    if (!stream->device->pool)
+        return allocate(bytes, memory);
+    return check_allocation(
+        cudaMallocFromPoolAsync(memory, with_slack(bytes), stream->device->pool, stream->handle),
+        bytes, "GPU");
+}
+
+static void release_pooled(const weft_stream *stream, void *memory) {
+    if (memory && stream->device->pool)
+        cudaFreeAsync(memory, stream->handle);
+    else
+        release(memory);
+}
+
 static weft_status allocate_staging(size_t bytes, void **memory) {
     return check_allocation(cudaMallocHost(memory, with_slack(bytes)), bytes, "pinned");
 }
@@ -83,6 +120,12 @@ static weft_status copy(const weft_stream *stream, void *to, const void *from, s
         return WEFT_OK;
     return weft_cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream->handle),
                            "copy memory");
+}
+
+static weft_status fill(const weft_stream *stream, void *to, int byte, size_t bytes) {
+    if (bytes == 0)
+        return WEFT_OK;
+    return weft_cuda_check(cudaMemsetAsync(to, byte, bytes, stream->handle), "fill memory");
 }
 
 static weft_status create_stream(bool urgent, void **handle) {
@@ -198,6 +241,8 @@ static const weft_device_ops cuda_ops = {
     .activate = activate,
     .allocate = allocate,
     .release = release,
+    .allocate_pooled = allocate_pooled,
+    .release_pooled = release_pooled,
     .allocate_staging = allocate_staging,
     .release_staging = release_staging,
     .locate = locate,
@@ -205,9 +250,13 @@ static const weft_device_ops cuda_ops = {
     .open_share = open_share,
     .close_share = close_share,
     .copy = copy,
+    .fill = fill,
     .gather = weft_cuda_gather,
     .move = weft_cuda_move,
     .combine = weft_cuda_combine,
+    .for_each = weft_cuda_for_each,
+    .scan = weft_cuda_scan,
+    .sort = weft_cuda_sort,
     .create_stream = create_stream,
     .destroy_stream = destroy_stream,
     .finish = finish,
@@ -223,6 +272,8 @@ static const weft_device_ops cuda_ops = {
     .end_capture = end_capture,
     .launch_capture = launch_capture,
     .destroy_capture = destroy_capture,
+    .create_pool = create_pool,
+    .destroy_pool = destroy_pool,
 #ifdef NVTX_VERSION
     .push_range = push_range,
     .pop_range = pop_range,
@@ -308,6 +359,7 @@ weft_status weft_cuda_open(int gpu, weft_device *device) {
     device->multiprocessors = properties.multiProcessorCount;
     device->shared_or_l2_bytes = (int64_t)properties.sharedMemPerBlockOptin;
     device->cache_bytes = properties.l2CacheSize;
+    device->memory_bytes = (int64_t)properties.totalGlobalMem;
     /* Before CUDA 12.3 such a launch could not be captured into a graph. */
     device->has_pdl =
         properties.major >= 9 && CUDART_VERSION >= 12030 && weft_cuda_kernels_have_pdl();

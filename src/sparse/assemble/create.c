@@ -200,6 +200,13 @@ static weft_status distribute_real_form(creation *c) {
     return status;
 }
 
+static weft_status keep_row_starts(const creation *c) {
+    const weft_stream *stream = &c->ctx->stream;
+    WEFT_TRY(WEFT_DEVICE_NEW(stream, c->matrix->row_start, c->rows.count + 1));
+    return weft_device_copy(stream, c->matrix->row_start, c->rows.row_start,
+                            (size_t)(c->rows.count + 1) * sizeof *c->rows.row_start);
+}
+
 static weft_status create(creation *c) {
     weft_matrix *matrix = c->matrix;
     matrix->type = c->input.value_type;
@@ -211,6 +218,7 @@ static weft_status create(creation *c) {
     WEFT_TRY(split_columns(c));
     WEFT_TRY(assemble_rows(c));
     matrix->info.local_entries = c->rows.row_start[c->rows.count];
+    WEFT_TRY(weft_agree(c->ctx, keep_row_starts(c)));
     WEFT_TRY(matrix->map.is_complex ? distribute_real_form(c)
                                     : weft_matrix_distribute(matrix, &c->rows, c->col_starts));
     weft_entries_free(&c->entries);

@@ -34,7 +34,7 @@ static weft_status list_entries(listing *l) {
     WEFT_TRY(WEFT_ALLOCATED(l->rows = weft_array(count, weft_type_bytes(l->index_type))));
     WEFT_TRY(WEFT_ALLOCATED(l->columns = weft_array(count, weft_type_bytes(l->index_type))));
     WEFT_TRY(WEFT_ALLOCATED(l->values = weft_array(count, weft_type_bytes(l->matrix->type))));
-    return weft_matrix_to_csr(l->matrix, list_entry, l);
+    return weft_matrix_for_each_entry(l->matrix, list_entry, l);
 }
 
 static weft_status plan_listed(const listing *l, weft_matrix *made) {

@@ -1,6 +1,9 @@
-/* The CSR pattern from which a format is built. Its columns are local and distinct. */
+/* The CSR pattern from which a format is built. Its columns are local, ascending and distinct, and
+ * its arrays are in the device's memory. */
 #ifndef WEFT_SPARSE_CSR_PATTERN_H
 #define WEFT_SPARSE_CSR_PATTERN_H
+
+#include "core/anywhere.h"
 
 #include <stdint.h>
 
@@ -22,16 +25,16 @@ typedef struct weft_pattern {
     const weft_row_origin *origins; /* null where the pattern holds all of the rank's entries */
 } weft_pattern;
 
-static inline int64_t weft_pattern_entries(const weft_pattern *pattern) {
+WEFT_ANYWHERE int64_t weft_pattern_entries(const weft_pattern *pattern) {
     return pattern->row_start[pattern->rows];
 }
 
-static inline uint32_t weft_row_length(const weft_pattern *pattern, int64_t row) {
+WEFT_ANYWHERE uint32_t weft_row_length(const weft_pattern *pattern, int64_t row) {
     return pattern->row_start[row + 1] - pattern->row_start[row];
 }
 
 /* The number, among the rank's entries, of entry `nth` of a row. */
-static inline uint32_t weft_entry_origin(const weft_pattern *pattern, int64_t row, uint32_t nth) {
+WEFT_ANYWHERE uint32_t weft_entry_origin(const weft_pattern *pattern, int64_t row, uint32_t nth) {
     if (!pattern->origins)
         return pattern->row_start[row] + nth;
     weft_row_origin origin = pattern->origins[row];

@@ -1,12 +1,74 @@
-/* Conversion of a matrix's two blocks to CSR entries with global columns. */
+/* Conversion of a matrix's two blocks to CSR with global columns. */
 #include "sparse/csr/to_csr.h"
 
+#include "core/memory.h"
 #include "sparse/matrix.h"
 
-weft_status weft_matrix_to_csr(const weft_matrix *matrix, weft_entry_fn *receive, void *argument) {
-    weft_csr_sink diagonal = {.receive = receive, .argument = argument}, off_diagonal = diagonal;
-    diagonal.first_column = matrix->info.first_col * weft_type_parts(matrix->type);
-    off_diagonal.column_map = matrix->ghost_columns;
-    WEFT_TRY(weft_block_to_csr(&matrix->ctx->stream, &matrix->diagonal, diagonal));
-    return weft_block_to_csr(&matrix->ctx->stream, &matrix->off_diagonal, off_diagonal);
+weft_status weft_matrix_to_csr(const weft_matrix *matrix, weft_workspace *work,
+                               weft_device_csr *csr) {
+    const weft_matrix_info *info = &matrix->info;
+    *csr = (weft_device_csr){info->local_rows,
+                             info->local_entries,
+                             info->first_row,
+                             matrix->row_start,
+                             .index_type = weft_index_type_for(info->cols),
+                             .type = matrix->type};
+    WEFT_TRY(weft_take(work, &csr->columns, csr->entries, weft_type_bytes(csr->index_type)));
+    WEFT_TRY(weft_take(work, &csr->values, csr->entries, weft_type_bytes(csr->type)));
+    weft_csr_sink diagonal = {NULL, csr->columns, csr->values, csr->index_type,
+                              .is_complex = weft_is_complex(matrix->type)},
+                  off_diagonal = diagonal;
+    diagonal.first_column = info->first_col * weft_type_parts(matrix->type);
+    if (matrix->ghost_columns)
+        WEFT_TRY(WEFT_TAKE_COPY(work, off_diagonal.column_map, matrix->ghost_columns,
+                                matrix->ghosts.length));
+    WEFT_TRY(weft_block_to_csr(work->stream, &matrix->diagonal, diagonal));
+    WEFT_TRY(weft_block_to_csr(work->stream, &matrix->off_diagonal, off_diagonal));
+    weft_give_back(work, off_diagonal.column_map);
+    return WEFT_OK;
+}
+
+static void visit_row(const weft_device_csr *csr, int64_t row, weft_entry_fn *receive,
+                      void *argument) {
+    weft_type type = weft_real_type(csr->type);
+    for (uint32_t at = csr->row_start[row]; at < csr->row_start[row + 1]; at++) {
+        int64_t column = weft_index_at(csr->columns, csr->index_type, at);
+        if (!weft_is_complex(csr->type)) {
+            receive(argument,
+                    (weft_stored_entry){row, column, weft_real_at(csr->values, type, at), at});
+            continue;
+        }
+        for (uint32_t corner = 0; corner < WEFT_CORNERS; corner++) {
+            double value =
+                weft_real_at(csr->values, type, 2 * (int64_t)at + weft_is_imaginary_corner(corner));
+            receive(argument, (weft_stored_entry){2 * row + corner / 2, 2 * column + corner % 2,
+                                                  corner == WEFT_CORNER_NEGATED ? -value : value,
+                                                  WEFT_CORNERS * at + corner});
+        }
+    }
+}
+
+static weft_status download(const weft_context *ctx, weft_device_csr *csr, void *copies[3]) {
+    WEFT_TRY(weft_fetch(ctx, (const void **)&csr->row_start, csr->rows + 1, WEFT_I32, &copies[0]));
+    WEFT_TRY(
+        weft_fetch(ctx, (const void **)&csr->columns, csr->entries, csr->index_type, &copies[1]));
+    return weft_fetch(ctx, (const void **)&csr->values, csr->entries, csr->type, &copies[2]);
+}
+
+weft_status weft_matrix_for_each_entry(const weft_matrix *matrix, weft_entry_fn *receive,
+                                       void *argument) {
+    weft_workspace work = {.stream = &matrix->ctx->stream};
+    weft_device_csr csr;
+    void *copies[3] = {0};
+    weft_status status = weft_matrix_to_csr(matrix, &work, &csr);
+    if (status == WEFT_OK)
+        status = download(matrix->ctx, &csr, copies);
+    int64_t rows = status == WEFT_OK ? csr.rows : 0;
+#pragma omp parallel for num_threads(matrix->ctx->device.threads) schedule(dynamic, 4096)
+    for (int64_t row = 0; row < rows; row++)
+        visit_row(&csr, row, receive, argument);
+    for (int i = 0; i < 3; i++)
+        free(copies[i]);
+    weft_workspace_close(&work);
+    return status;
 }

@@ -1,12 +1,36 @@
-/* Conversion of a planned matrix back to CSR entries, since it keeps no copy of its input. */
+/* Conversion of a planned matrix back to CSR, since it keeps no copy of its input. */
 #ifndef WEFT_SPARSE_CSR_TO_CSR_H
 #define WEFT_SPARSE_CSR_TO_CSR_H
 
-#include "sparse/csr/sink.h"
+#include "device/workspace.h"
 #include "weft/matrix.h"
 
-/* Not collective. Hands each of the rank's entries to `receive`, so that a caller stores only those
- * that it needs. From a GPU it downloads the storage, one block at a time. */
-weft_status weft_matrix_to_csr(const weft_matrix *matrix, weft_entry_fn *receive, void *argument);
+/* A rank's rows in the device's memory. Columns are those of the whole matrix, from 0. */
+typedef struct weft_device_csr {
+    int64_t rows, entries;
+    int64_t first_row;
+    const uint32_t *row_start;
+    void *columns, *values;
+    weft_type index_type, type;
+} weft_device_csr;
+
+/* Not collective. The columns and values are the workspace's, and the row starts the matrix's. */
+WEFT_INTERNAL weft_status weft_matrix_to_csr(const weft_matrix *matrix, weft_workspace *work,
+                                             weft_device_csr *csr);
+
+/* An entry of the real form, if the matrix is complex. */
+typedef struct weft_stored_entry {
+    int64_t row;    /* on this rank */
+    int64_t column; /* in the whole matrix */
+    double value;
+    uint32_t source; /* its number among the rank's sorted entries, or as in complex.h */
+} weft_stored_entry;
+
+/* Called on several threads, but for one row never on two at once. */
+typedef void weft_entry_fn(void *argument, weft_stored_entry entry);
+
+/* Not collective. For work on the host: it downloads the rank's rows, and hands over each entry. */
+WEFT_INTERNAL weft_status weft_matrix_for_each_entry(const weft_matrix *matrix,
+                                                     weft_entry_fn *receive, void *argument);
 
 #endif

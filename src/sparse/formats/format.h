@@ -1,13 +1,13 @@
 /* The interface of a sparse storage format.
  *
  * A format decides where each entry's value lies, and keeps its index tables in a private state.
- * block.c does what all formats share: it owns the values, and uploads, downloads, counts and frees
- * the arrays that the format lists. */
+ * block.c does what all formats share: it owns the values, and counts and frees the arrays that
+ * the format lists. All arrays are in the device's memory. */
 #ifndef WEFT_SPARSE_FORMATS_FORMAT_H
 #define WEFT_SPARSE_FORMATS_FORMAT_H
 
 #include "core/vec.h"
-#include "device/device.h"
+#include "device/workspace.h"
 #include "sparse/csr/pattern.h"
 #include "sparse/csr/sink.h"
 #include "sparse/formats/epilogue.h"
@@ -24,7 +24,6 @@ typedef struct weft_block {
     weft_type vector_type;  /* of x, y and the sums */
     int64_t rows, cols, entries;
     void *values;
-    bool on_device; /* otherwise its arrays are in host memory */
 
     /* The format's `build` sets these. */
     void *state;
@@ -40,7 +39,7 @@ typedef struct weft_block {
 
 /* What a block is built from, and for. Both types are real. */
 typedef struct weft_block_input {
-    const weft_device *device;
+    const weft_stream *stream;
     const weft_pattern *pattern;
     weft_type storage_type, vector_type;
 } weft_block_input;
@@ -80,18 +79,19 @@ struct weft_format_ops {
     const char *name;
     size_t state_bytes;
 
-    /* Fills in the zeroed state, in host memory. `options` has a type of the format's own. It sets
-     * *declined where the pattern or the device does not suit. The caller frees the listed arrays
-     * then, and on failure. */
-    weft_status (*build)(const weft_block_input *input, const void *options, weft_block *block,
-                         bool *declined);
+    /* Fills in the zeroed state, with tables from WEFT_DEVICE_NEW or weft_keep. `options` has a
+     * type of the format's own. It sets *declined where the pattern or the device does not suit.
+     * The caller frees the listed arrays then, and on failure, and always closes the workspace. */
+    weft_status (*build)(const weft_block_input *input, weft_workspace *work, const void *options,
+                         weft_block *block, bool *declined);
     /* Lists every array that the state owns, however far `build` came. */
     void (*arrays)(const weft_block *block, weft_format_arrays *list);
     /* Queues the SpMV, and allocates nothing. Task i writes the epilogue's dot_parts[i]. */
     weft_status (*multiply)(const weft_stream *stream, const weft_block *block,
                             const weft_spmv *spmv);
-    /* Emits every entry once. The block is in host memory, and was built for `device`. */
-    void (*to_csr)(const weft_device *device, const weft_block *block, const weft_csr_sink *sink);
+    /* Queues a loop that emits every entry once. */
+    weft_status (*to_csr)(const weft_stream *stream, const weft_block *block,
+                          const weft_csr_sink *sink);
     /* Appends the details that follow the public name in a matrix's description. */
     void (*describe)(const weft_block *block, char *text, size_t capacity);
 

@@ -101,8 +101,8 @@ extern const weft_format_ops weft_bsr_format;
 
 /* Tries each shape on a sample of the rows. False if none would pay, or the order is not local. */
 WEFT_INTERNAL bool weft_bsr_detect(const weft_block_input *input, weft_bsr_shape *shape);
-WEFT_INTERNAL weft_status weft_bsr_build(const weft_block_input *input, const void *options,
-                                         weft_block *block, bool *declined);
+WEFT_INTERNAL weft_status weft_bsr_build(const weft_block_input *input, weft_workspace *work,
+                                         const void *options, weft_block *block, bool *declined);
 
 /* Renews all links, and *mirrored. */
 WEFT_INTERNAL weft_status weft_bsr_relink_cuda(const weft_stream *stream, const weft_bsr *bsr,

@@ -9,7 +9,7 @@
 static weft_status count_blocks(const weft_block_input *input, weft_bsr *b) {
     WEFT_TRY(WEFT_NEW_ZEROED(b->starts, b->block_rows + 1));
     WEFT_TRY(WEFT_NEW_ZEROED(b->lower_starts, b->block_rows + 1));
-#pragma omp parallel for num_threads(input->device->threads)
+#pragma omp parallel for num_threads(input->stream->device->threads)
     for (int64_t row = 0; row < b->block_rows; row++) {
         weft_bsr_walk w = weft_bsr_start_walk(input->pattern, b->shape, row);
         while (weft_bsr_next_block(&w)) {
@@ -41,7 +41,7 @@ static void place_entries(const weft_bsr_walk *w, uint32_t *sources) {
 
 static void place_blocks(const weft_block_input *input, const weft_bsr *b, uint32_t *sources) {
     int64_t area = (int64_t)b->shape.size * b->shape.size;
-#pragma omp parallel for num_threads(input->device->threads)
+#pragma omp parallel for num_threads(input->stream->device->threads)
     for (int64_t row = 0; row < b->block_rows; row++) {
         weft_bsr_walk w = weft_bsr_start_walk(input->pattern, b->shape, row);
         for (uint32_t at = b->starts[row]; weft_bsr_next_block(&w); at++) {
@@ -68,7 +68,7 @@ static uint32_t find_block(const weft_bsr *b, int64_t block_row, int64_t column)
 /* Returns how many it has found. One that has left the cache would cost more than the block itself,
  * which lies in a stream. A CPU's threads work far apart, so each has only a share of the cache. */
 static int64_t find_mirrors(const weft_block_input *input, const weft_bsr *b) {
-    const weft_device *device = input->device;
+    const weft_device *device = input->stream->device;
     int64_t reach = weft_bsr_reach(input) / (weft_is_gpu(device) ? 1 : device->threads), found = 0;
 #pragma omp parallel for num_threads(device->threads) reduction(+ : found)
     for (int64_t row = 0; row < b->block_rows; row++) {
@@ -85,8 +85,9 @@ static int64_t find_mirrors(const weft_block_input *input, const weft_bsr *b) {
     return found;
 }
 
-weft_status weft_bsr_build(const weft_block_input *input, const void *options, weft_block *block,
-                           bool *declined) {
+weft_status weft_bsr_build(const weft_block_input *input, weft_workspace *work, const void *options,
+                           weft_block *block, bool *declined) {
+    (void)work;
     const weft_pattern *pattern = input->pattern;
     weft_bsr_shape shape = *(const weft_bsr_shape *)options;
     weft_bsr *b = block->state;
@@ -106,8 +107,8 @@ weft_status weft_bsr_build(const weft_block_input *input, const void *options, w
     place_blocks(input, b, block->sources);
     counts.mirrored = find_mirrors(input, b);
     *declined = weft_bsr_relative_bytes(input, shape.size, counts) > WEFT_BSR_MOST_IF_SYMMETRIC;
-    block->tasks =
-        weft_ceil_div(b->block_rows, weft_is_gpu(input->device) ? WEFT_BSR_GPU_TASK_ROWS(shape.size)
-                                                                : WEFT_BSR_CPU_TASK_ROWS);
+    block->tasks = weft_ceil_div(b->block_rows, weft_is_gpu(input->stream->device)
+                                                    ? WEFT_BSR_GPU_TASK_ROWS(shape.size)
+                                                    : WEFT_BSR_CPU_TASK_ROWS);
     return WEFT_OK;
 }

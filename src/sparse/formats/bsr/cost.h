@@ -28,7 +28,8 @@ static inline double weft_bsr_relative_bytes(const weft_block_input *input, int 
 static inline int64_t weft_bsr_reach(const weft_block_input *input) {
     double bytes = (double)weft_max(1, weft_pattern_entries(input->pattern)) *
                    (double)weft_type_bytes(input->storage_type);
-    return (int64_t)((double)input->device->cache_bytes / bytes * (double)input->pattern->rows);
+    return (int64_t)((double)input->stream->device->cache_bytes / bytes *
+                     (double)input->pattern->rows);
 }
 
 #endif

@@ -68,10 +68,13 @@ static void emit_row(const weft_block *block, int64_t row, const weft_csr_sink *
     }
 }
 
-static void to_csr(const weft_device *device, const weft_block *block, const weft_csr_sink *sink) {
+static weft_status to_csr(const weft_stream *stream, const weft_block *block,
+                          const weft_csr_sink *sink) {
+    const weft_device *device = stream->device;
 #pragma omp parallel for num_threads(device->threads)
     for (int64_t row = 0; row < block->rows; row++)
         emit_row(block, row, sink);
+    return WEFT_OK;
 }
 
 static void describe(const weft_block *block, char *text, size_t capacity) {

@@ -195,9 +195,10 @@ static void close_gaps(const builder *b) {
     }
 }
 
-weft_status weft_colsorted_build(const weft_block_input *input, const void *options,
-                                 weft_block *block, bool *declined) {
-    const weft_device *device = input->device;
+weft_status weft_colsorted_build(const weft_block_input *input, weft_workspace *work,
+                                 const void *options, weft_block *block, bool *declined) {
+    (void)work;
+    const weft_device *device = input->stream->device;
     weft_colsorted *out = block->state;
     (void)options;
     out->rows = block->rows;

@@ -48,10 +48,11 @@ static inline int64_t weft_colsorted_column(const weft_colsorted *colsorted, int
  * padded by more than a third, which only building them shows. */
 extern const weft_format_ops weft_colsorted_format;
 
-WEFT_INTERNAL weft_status weft_colsorted_build(const weft_block_input *input, const void *options,
-                                               weft_block *block, bool *declined);
-WEFT_INTERNAL void weft_colsorted_to_csr(const weft_device *device, const weft_block *block,
-                                         const weft_csr_sink *sink);
+WEFT_INTERNAL weft_status weft_colsorted_build(const weft_block_input *input, weft_workspace *work,
+                                               const void *options, weft_block *block,
+                                               bool *declined);
+WEFT_INTERNAL weft_status weft_colsorted_to_csr(const weft_stream *stream, const weft_block *block,
+                                                const weft_csr_sink *sink);
 
 /* Fills in all but the steps, or leaves block_count at 0. */
 WEFT_INTERNAL weft_status weft_cut_row_blocks(const weft_device *device,

@@ -8,8 +8,9 @@ static int64_t row_of_sum(const weft_colsorted *s, const weft_row_block *block, 
     return row;
 }
 
-void weft_colsorted_to_csr(const weft_device *device, const weft_block *block,
-                           const weft_csr_sink *sink) {
+weft_status weft_colsorted_to_csr(const weft_stream *stream, const weft_block *block,
+                                  const weft_csr_sink *sink) {
+    const weft_device *device = stream->device;
     const weft_colsorted *s = block->state;
 #pragma omp parallel for num_threads(device->threads) schedule(dynamic)
     for (int64_t number = 0; number < s->block_count; number++) {
@@ -21,4 +22,5 @@ void weft_colsorted_to_csr(const weft_device *device, const weft_block *block,
                                 row_of_sum(s, rows, s->codes[entry] >> WEFT_OFFSET_BITS),
                                 weft_colsorted_column(s, entry));
     }
+    return WEFT_OK;
 }

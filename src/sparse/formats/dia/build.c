@@ -126,9 +126,10 @@ static int64_t choose_task_rows(const weft_device *device, const weft_dia_offset
     return weft_round_up(weft_ceil_div(rows, tasks), LINE_VALUES);
 }
 
-weft_status weft_dia_build(const weft_block_input *input, const void *options, weft_block *block,
-                           bool *declined) {
-    const weft_device *device = input->device;
+weft_status weft_dia_build(const weft_block_input *input, weft_workspace *work, const void *options,
+                           weft_block *block, bool *declined) {
+    (void)work;
+    const weft_device *device = input->stream->device;
     const weft_pattern *pattern = input->pattern;
     weft_dia *d = block->state;
     weft_dia_offsets diagonals;

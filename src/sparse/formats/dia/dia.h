@@ -81,10 +81,10 @@ static inline const uint32_t *weft_dia_find_values(const weft_dia *d, int64_t *s
 /* It takes no options, and declines a pattern that is small or does not fill a few diagonals. */
 extern const weft_format_ops weft_dia_format;
 
-WEFT_INTERNAL weft_status weft_dia_build(const weft_block_input *input, const void *options,
-                                         weft_block *block, bool *declined);
-WEFT_INTERNAL void weft_dia_to_csr(const weft_device *device, const weft_block *block,
-                                   const weft_csr_sink *sink);
+WEFT_INTERNAL weft_status weft_dia_build(const weft_block_input *input, weft_workspace *work,
+                                         const void *options, weft_block *block, bool *declined);
+WEFT_INTERNAL weft_status weft_dia_to_csr(const weft_stream *stream, const weft_block *block,
+                                          const weft_csr_sink *sink);
 
 /* Sets *is_unsymmetric, by the bits of the values. */
 WEFT_INTERNAL weft_status weft_dia_compare_cuda(const weft_stream *stream, const weft_dia *dia,

@@ -328,8 +328,9 @@ static weft_status build(builder *b) {
     return list_spills(b);
 }
 
-weft_status weft_segmented_build(const weft_block_input *input, const void *options,
-                                 weft_block *block, bool *declined) {
+weft_status weft_segmented_build(const weft_block_input *input, weft_workspace *work,
+                                 const void *options, weft_block *block, bool *declined) {
+    (void)work;
     const weft_segmented_options *chosen = options;
     weft_segmented *out = block->state;
     *out = (weft_segmented){
@@ -338,17 +339,21 @@ weft_status weft_segmented_build(const weft_block_input *input, const void *opti
         .is_column_blocked = chosen->is_column_blocked,
         .narrow_width = chosen->narrow_width,
         .ordered_columns = chosen->ordered_columns,
-        .tasks = weft_ceil_div(block->rows, weft_is_gpu(input->device) ? WEFT_GPU_ENDING_ROWS
-                                                                       : WEFT_CPU_ENDING_ROWS),
+        .tasks =
+            weft_ceil_div(block->rows, weft_is_gpu(input->stream->device) ? WEFT_GPU_ENDING_ROWS
+                                                                          : WEFT_CPU_ENDING_ROWS),
     };
     if (chosen->column_order) {
         WEFT_TRY(WEFT_NEW(out->column_order, out->ordered_columns));
         memcpy(out->column_order, chosen->column_order,
                (size_t)out->ordered_columns * sizeof *out->column_order);
     }
-    builder b = {input->device, input->pattern,
-                 chosen,        weft_type_bytes(input->storage_type),
-                 out,           .bands = weft_ceil_div(block->rows, BAND_ROWS)};
+    builder b = {input->stream->device,
+                 input->pattern,
+                 chosen,
+                 weft_type_bytes(input->storage_type),
+                 out,
+                 .bands = weft_ceil_div(block->rows, BAND_ROWS)};
     weft_status status = build(&b);
     block->sources = b.sources;
     block->stored = out->chunks * WEFT_CHUNK_ENTRIES;

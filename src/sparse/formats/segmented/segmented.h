@@ -98,10 +98,11 @@ static inline int64_t weft_transposed(int64_t number) {
 /* It takes weft_segmented_options, and never declines. */
 extern const weft_format_ops weft_segmented_format;
 
-WEFT_INTERNAL weft_status weft_segmented_build(const weft_block_input *input, const void *options,
-                                               weft_block *block, bool *declined);
-WEFT_INTERNAL void weft_segmented_to_csr(const weft_device *device, const weft_block *block,
-                                         const weft_csr_sink *sink);
+WEFT_INTERNAL weft_status weft_segmented_build(const weft_block_input *input, weft_workspace *work,
+                                               const void *options, weft_block *block,
+                                               bool *declined);
+WEFT_INTERNAL weft_status weft_segmented_to_csr(const weft_stream *stream, const weft_block *block,
+                                                const weft_csr_sink *sink);
 
 /* `x` is already in the column order. */
 typedef weft_status weft_segmented_kernel(const weft_stream *stream,

@@ -31,8 +31,9 @@ static void walk_segment(const walk *w, int64_t row, int64_t *entry,
     }
 }
 
-void weft_segmented_to_csr(const weft_device *device, const weft_block *block,
-                           const weft_csr_sink *sink) {
+weft_status weft_segmented_to_csr(const weft_stream *stream, const weft_block *block,
+                                  const weft_csr_sink *sink) {
+    const weft_device *device = stream->device;
     const weft_segmented *b = block->state;
     const walk w = {b, sink, weft_type_bytes(block->storage_type), weft_is_gpu(device)};
     const weft_segmented_run *run = b->runs;
@@ -44,4 +45,5 @@ void weft_segmented_to_csr(const weft_device *device, const weft_block *block,
                 walk_segment(&w, group * WEFT_GROUP_ROWS + __builtin_ctz(rows), &entry, &run);
         entry = weft_round_up(entry, WEFT_CHUNK_ENTRIES);
     }
+    return WEFT_OK;
 }

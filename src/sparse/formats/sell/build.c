@@ -287,9 +287,10 @@ static weft_status build(builder *b, const weft_device *device) {
     return WEFT_OK;
 }
 
-weft_status weft_sell_build(const weft_block_input *input, const void *options, weft_block *block,
-                            bool *declined) {
-    const weft_device *device = input->device;
+weft_status weft_sell_build(const weft_block_input *input, weft_workspace *work,
+                            const void *options, weft_block *block, bool *declined) {
+    (void)work;
+    const weft_device *device = input->stream->device;
     const weft_pattern *pattern = input->pattern;
     const weft_sell_options *chosen = options;
     weft_sell *sell = block->state;

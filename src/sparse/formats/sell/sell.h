@@ -63,10 +63,10 @@ static inline int weft_slice_lanes(const weft_device *device) {
 /* It takes weft_sell_options, and never declines. */
 extern const weft_format_ops weft_sell_format;
 
-WEFT_INTERNAL weft_status weft_sell_build(const weft_block_input *input, const void *options,
-                                          weft_block *block, bool *declined);
-WEFT_INTERNAL void weft_sell_to_csr(const weft_device *device, const weft_block *block,
-                                    const weft_csr_sink *sink);
+WEFT_INTERNAL weft_status weft_sell_build(const weft_block_input *input, weft_workspace *work,
+                                          const void *options, weft_block *block, bool *declined);
+WEFT_INTERNAL weft_status weft_sell_to_csr(const weft_stream *stream, const weft_block *block,
+                                           const weft_csr_sink *sink);
 
 typedef weft_status weft_sell_kernel(const weft_stream *stream, const weft_sell *sell,
                                      const void *values, const void *x,

@@ -60,8 +60,9 @@ static void walk_ragged(const walk *w, int64_t first_row, weft_slice slice) {
     }
 }
 
-void weft_sell_to_csr(const weft_device *device, const weft_block *block,
-                      const weft_csr_sink *sink) {
+weft_status weft_sell_to_csr(const weft_stream *stream, const weft_block *block,
+                             const weft_csr_sink *sink) {
+    const weft_device *device = stream->device;
     const weft_sell *sell = block->state;
     const walk w = {sell, sink, weft_is_gpu(device) ? WEFT_GPU_PAGE_BITS : WEFT_CPU_PAGE_BITS};
 #pragma omp parallel for num_threads(device->threads) schedule(dynamic, 256)
@@ -75,4 +76,5 @@ void weft_sell_to_csr(const weft_device *device, const weft_block *block,
         else
             walk_ragged(&w, first_row, slice);
     }
+    return WEFT_OK;
 }
