@@ -75,8 +75,8 @@ weft_add_sources(sparse/formats/segmented build.c ops.c to_csr.c)
 weft_add_sources(sparse/formats/sell build.c merged.c ops.c to_csr.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
-weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c plan.c recorder.c report.c
-  scaling.c solve.c statistics.c)
+weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c near_null.c plan.c
+  recorder.c report.c scaling.c solve.c statistics.c)
 weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c)
 weft_add_sources(solve/krylov table.c)
 weft_add_sources(solve/precond block_inverse.c callback.c factorize.c ilu.c precond.c table.c

@@ -108,6 +108,7 @@ module weft_api
   integer(c_int), parameter :: WEFT_PRECOND_CHEBYSHEV = 4
   integer(c_int), parameter :: WEFT_PRECOND_ILU = 5
   integer(c_int), parameter :: WEFT_PRECOND_CALLBACK = 6
+  integer(c_int), parameter :: WEFT_PRECOND_AMG = 7
   integer(c_int), parameter :: WEFT_REASON_CONVERGED = 0
   integer(c_int), parameter :: WEFT_REASON_MAX_ITERATIONS = 1
   integer(c_int), parameter :: WEFT_REASON_STAGNATION = 2
@@ -542,7 +543,7 @@ module weft_api
   end type
 
   type, bind(C) :: weft_solver_options
-    integer(c_size_t) :: size = 48
+    integer(c_size_t) :: size = 80
     integer(c_int) :: method = 0
     integer(c_int) :: precond = 0
     integer(c_int) :: restart = -1
@@ -550,6 +551,11 @@ module weft_api
     integer(c_int) :: degree = -1
     type(c_funptr) :: precondition = c_null_funptr
     type(c_ptr) :: precondition_user = c_null_ptr
+    type(c_ptr) :: coordinates = c_null_ptr
+    integer(c_int64_t) :: nodes = 0
+    integer(c_int) :: dimensions = 0
+    integer(c_int) :: near_null_count = 0
+    type(c_ptr) :: near_null = c_null_ptr
   end type
 
   type, bind(C) :: weft_solve_options
@@ -1915,7 +1921,7 @@ module weft_api
     end function
   end interface
 
-  interface weft_solver_create
+  interface
     function c_weft_solver_create(matrix, options, solver) result(answer) bind(C, &
         name="weft_solver_create")
       import

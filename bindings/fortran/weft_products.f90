@@ -7,6 +7,7 @@ module weft_products
   private
   public :: matrix_of_views, set_values_of_view, multiply_views, solve_views, gemm_on_views
   public :: weft_solve, weft_graph_add_multiply, weft_graph_add_gemm, spmm_on_views, move_views
+  public :: weft_solver_create
 
   interface weft_solve
     module procedure solve_addresses
@@ -158,6 +159,70 @@ contains
     at = operands(matrix, x, y)
     add_product_of_views = add_product_of_addresses(graph, name, matrix, alpha, at(1), beta, &
         at(2), node)
+  end function
+
+  ! Whether an array is a list or a table without gaps. A list is one row of a table.
+  logical function is_table(a, name, extents, address)
+    real(c_double), intent(in), target :: a(..)
+    character(*), intent(in) :: name
+    integer(c_int64_t), intent(out) :: extents(2)
+    type(c_ptr), intent(out) :: address
+    type(weft_view) :: view
+    view = dense_view(WEFT_F64, shape(a, c_int64_t), is_contiguous(a))
+    extents = 1
+    address = c_null_ptr
+    is_table = (view%dims == 1 .or. view%dims == 2) .and. all(view%extent >= 0)
+    if (.not. is_table) then
+      is_table = refused(name // " must have one or two dimensions, of known extents")
+    else if (has_gaps(view)) then
+      is_table = refused(name // " is a section with gaps, and must be contiguous")
+    else
+      extents(1:view%dims) = view%extent(1:view%dims)
+      if (all(extents > 0)) address = c_loc(a)
+    end if
+  end function
+
+  logical function takes_coordinates(options, coordinates) result(fits)
+    type(weft_solver_options), intent(inout) :: options
+    real(c_double), intent(in), target :: coordinates(..)
+    integer(c_int64_t) :: extents(2)
+    fits = is_table(coordinates, "coordinates", extents, options%coordinates)
+    if (rank(coordinates) == 1) extents = extents(2:1:-1)
+    if (fits .and. (extents(1) < 1 .or. extents(1) > 3)) fits = refused("coordinates has shape " &
+        // text(extents) // ", and must be (dimensions, nodes), with 1 to 3 dimensions")
+    options%dimensions = int(extents(1), c_int)
+    options%nodes = extents(2)
+  end function
+
+  logical function takes_near_null(options, near_null, rows) result(fits)
+    type(weft_solver_options), intent(inout) :: options
+    real(c_double), intent(in), target :: near_null(..)
+    integer(c_int64_t), intent(in) :: rows
+    integer(c_int64_t) :: extents(2)
+    fits = is_table(near_null, "near_null", extents, options%near_null)
+    if (fits .and. (extents(1) /= rows .or. extents(2) < 1)) fits = refused("near_null has shape " &
+        // text(extents) // ", and must be (" // text(rows) // ", vectors)")
+    options%near_null_count = int(extents(2), c_int)
+  end function
+
+  integer(c_int) function weft_solver_create(matrix, options, solver, coordinates, near_null)
+    type(weft_matrix), intent(in) :: matrix
+    type(weft_solver_options), intent(in), optional :: options
+    type(weft_solver), intent(inout) :: solver
+    real(c_double), intent(in), optional, target :: coordinates(..), near_null(..)
+    type(weft_solver_options) :: whole
+    type(weft_matrix_info) :: info
+    logical :: fits
+    whole = weft_solver_options()
+    if (present(options)) whole = options
+    fits = .true.
+    if (present(coordinates)) fits = takes_coordinates(whole, coordinates)
+    if (present(near_null) .and. fits) then
+      info = info_of(matrix)
+      fits = takes_near_null(whole, near_null, info%local_rows)
+    end if
+    if (.not. fits) whole%size = 0
+    weft_solver_create = c_weft_solver_create(matrix, whole, solver)
   end function
 
   integer(c_int) function solve_addresses(solver, b, x, options, result) result(status)

@@ -28,6 +28,7 @@ WRAPPED |= {f"weft_exchange_create_{name}" for name in ["allgather", "alltoall",
 WRAPPED |= {f"weft_graph_add_{name}" for name in ["gemm", "multiply", "rotation", "stencil"]}
 WRAPPED |= {f"weft_stencil_{name}" for name in ["apply", "compose", "create", "plan_create"]}
 WRAPPED |= {"weft_stencil_time", "weft_stencil_tune", "weft_view_dense", "weft_view_part"}
+WRAPPED |= {"weft_solver_create"}
 
 # C's declarations do not tell which pointers are arrays, or may be null.
 ARRAYS = {"extent", "first", "sources", "starts", "residuals", "fields", "ghost_fields", "inputs"}

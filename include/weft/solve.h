@@ -24,7 +24,8 @@ typedef enum weft_precond {
     WEFT_PRECOND_BLOCK_JACOBI = 3,
     WEFT_PRECOND_CHEBYSHEV = 4, /* a polynomial in A, scaled by its diagonal */
     WEFT_PRECOND_ILU = 5,       /* ILU(0) of each rank's own block; under CG, IC(0) */
-    WEFT_PRECOND_CALLBACK = 6
+    WEFT_PRECOND_CALLBACK = 6,
+    WEFT_PRECOND_AMG = 7 /* algebraic multigrid, by smoothed aggregation */
 } weft_precond;
 
 typedef enum weft_reason {
@@ -69,12 +70,20 @@ typedef struct weft_solver_options {
     int degree;     /* of Chebyshev, which takes one product fewer, up to 100; by default 3 */
     weft_apply_fn *precondition; /* the same linear map in every call, close to A's inverse */
     void *precondition_user;
+
+    /* Optional, for multigrid: one of these two arrays, in host or device memory. They are read
+     * only while the solver is created. A node's rows are adjacent, and on one rank. */
+    const double *coordinates; /* a row of `dimensions` for each node, row-major */
+    int64_t nodes;             /* on this rank */
+    int dimensions;            /* 1 to 3 */
+    int near_null_count;       /* up to 6 */
+    const double *near_null;   /* vectors of this rank's rows, one after another */
 } weft_solver_options;
 
 #define WEFT_SOLVER_OPTIONS_INIT                                                                   \
     {                                                                                              \
         sizeof(weft_solver_options), WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, WEFT_AUTO, WEFT_AUTO,    \
-            WEFT_AUTO, NULL, NULL                                                                  \
+            WEFT_AUTO, NULL, NULL, NULL, 0, 0, 0, NULL                                             \
     }
 
 /* Told each iteration's own estimate of |b - A x| / |b|, from iteration 0 on. Returns not 0 to stop

@@ -151,6 +151,8 @@ static weft_status complete(weft_solver *s) {
     WEFT_TRY(locate_rows(s));
     WEFT_TRY(agree_on_means(s));
     WEFT_TRY(check_precond(s));
+    WEFT_TRY(weft_make_near_null(&s->a, &s->options, &s->near_null));
+    s->options.coordinates = s->options.near_null = NULL; /* the caller may free them now */
     return weft_solver_prepare(s, false);
 }
 
@@ -209,6 +211,7 @@ void weft_solver_destroy(weft_solver **solver) {
     void *vectors[] = {s->staged_b, s->staged_x, s->start_x, s->best_x, s->correction};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         ops->release(vectors[i]);
+    ops->release(s->near_null.vectors);
     if (s->a.matrix)
         weft_matrix_release(s->a.matrix);
     weft_context_release(s->ctx);

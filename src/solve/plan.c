@@ -94,7 +94,7 @@ static weft_status draft_precond(weft_solver *s, weft_solver_choice choice,
         .in = {&s->a, &s->options, &s->values, rows,
                .is_definite = weft_method_ops_of(choice.method)->needs_definite,
                .mends_zeros = s->options.precond == WEFT_PRECOND_AUTO, .launcher = &s->launcher,
-               .arena = &s->plan.arena}};
+               .arena = &s->plan.arena, .near_null = &s->near_null}};
     if (!m->ops->has_blocks)
         return WEFT_OK;
     int size = s->options.block_size;

@@ -52,6 +52,7 @@ struct weft_solver {
     weft_linop a;
     weft_linear_operator op; /* the caller's, if there is no matrix */
     weft_solver_options options;
+    weft_near_null near_null;
     bool is_exact, any_has_gpu;
 
     int64_t updates; /* of the matrix, when the plan was made; -1 if it is not ready */

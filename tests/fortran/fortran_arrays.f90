@@ -51,6 +51,16 @@ contains
     call expect_error(make_matrix(a, merge(7, 8, last), 8), "columns has 7 elements, and needs 8")
     call expect_error(make_matrix(a, 8, merge(0, 8, last)), "values has 0 elements, and needs 8")
     call weft_check(make_matrix(a, 8, 8))
+    x = 1
+    several = 1
+    call expect_error(weft_solver_create(a, solver=solver, coordinates=several), "(4, 2), and must")
+    call expect_error(weft_solver_create(a, solver=solver, near_null=x(:merge(3, 4, last))), &
+        "near_null has shape (3, 1), and must be (4, vectors)")
+    call expect_error(weft_solver_create(a, solver=solver, coordinates=x(:3)), "whole nodes")
+    call weft_check(weft_solver_create(a, solver=solver, near_null=several))
+    call weft_solver_destroy(solver)
+    call weft_check(weft_solver_create(a, solver=solver, coordinates=reshape(x(:4), [2, 2])))
+    call weft_solver_destroy(solver)
     call weft_check(weft_solver_create(a, solver=solver))
     single = 1
     other = -7

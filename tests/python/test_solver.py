@@ -82,3 +82,27 @@ def test_threads_may_share_a_matrix(device):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda k: a @ weft.solve(a, np.full(200, k + 1.0)), range(12)))
     assert_allclose(found, np.arange(1, 13).repeat(200).reshape(12, 200), rtol=1e-6)
+
+
+def test_coordinates_and_near_null_vectors(arrays, device, rng):
+    s, b = line(12), rng.random(12)
+    a = weft.Matrix(s, device=device)
+    points, vectors = rng.random((4, 3)), rng.random((12, 2))
+    for hint in [
+        {"coordinates": arrays.put(points)},
+        {"coordinates": list(range(12))},
+        {"near_null": arrays.put(vectors.astype(np.float32))},
+        {"near_null": np.ones(12)},
+    ]:
+        assert_allclose(weft.solve(a, b, rtol=1e-12, **hint), spla.spsolve(s, b), rtol=1e-9)
+    points[2, 1] = vectors[5, 1] = np.nan
+    for hint, words in [
+        ({"coordinates": np.asfortranarray(points)}, "node 2"),
+        ({"coordinates": points.T}, "a row for each node"),
+        ({"coordinates": np.ones((5, 3))}, "whole nodes"),
+        ({"near_null": arrays.put(vectors)}, "vector 1 is NaN in row 5"),
+        ({"near_null": vectors.T}, "has 2 rows, but must have 12"),
+        ({"near_null": vectors, "coordinates": points}, "not both"),
+    ]:
+        with pytest.raises(weft.ArgumentError, match=words):
+            weft.Solver(a, **hint)

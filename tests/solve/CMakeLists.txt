@@ -1,3 +1,4 @@
+weft_add_suite(near_null SOURCE near_null.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(real_solves SOURCE real_solves.c DEVICES cpu cuda RANKS 0 2 3 7 LABELS real_data)
 weft_add_suite(reproducible SOURCE reproducible.c DEVICES cpu cuda RANKS 0 2 7)
 weft_add_suite(solve_accuracy SOURCE accuracy.c DEVICES cpu cuda RANKS 0 3)

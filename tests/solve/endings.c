@@ -201,9 +201,14 @@ static void check_callbacks(weft_context *ctx, weft_solver_method method, weft_t
         int64_t expected = solve_with(ctx, &s, method, calls ? WEFT_PRECOND_JACOBI : precond, b,
                                       NULL, USUAL_LIMITS)
                                .result.iterations;
-        weft_solver_options options = {
-            sizeof options,       method, precond, WEFT_AUTO, WEFT_AUTO, WEFT_AUTO,
-            calls ? apply : NULL, &m};
+        weft_solver_options options = {sizeof options,
+                                       method,
+                                       precond,
+                                       WEFT_AUTO,
+                                       WEFT_AUTO,
+                                       WEFT_AUTO,
+                                       calls ? apply : NULL,
+                                       .precondition_user = &m};
         weft_solver *solver;
         EXPECT_OK(weft_solver_create_for_operator(ctx, &op, &options, &solver));
         a.solver = solver;

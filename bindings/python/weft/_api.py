@@ -107,6 +107,7 @@ WEFT_PRECOND_BLOCK_JACOBI = 3
 WEFT_PRECOND_CHEBYSHEV = 4
 WEFT_PRECOND_ILU = 5
 WEFT_PRECOND_CALLBACK = 6
+WEFT_PRECOND_AMG = 7
 WEFT_REASON_CONVERGED = 0
 WEFT_REASON_MAX_ITERATIONS = 1
 WEFT_REASON_STAGNATION = 2
@@ -597,8 +598,13 @@ class weft_solver_options(Struct):
         ("degree", c.c_int),
         ("precondition", c.c_void_p),
         ("precondition_user", c.c_void_p),
+        ("coordinates", c.c_void_p),
+        ("nodes", c.c_int64),
+        ("dimensions", c.c_int),
+        ("near_null_count", c.c_int),
+        ("near_null", c.c_void_p),
     ]
-    defaults = {'size': 48, 'restart': -1, 'block_size': -1, 'degree': -1}
+    defaults = {'size': 80, 'restart': -1, 'block_size': -1, 'degree': -1}
 
 
 class weft_solve_options(Struct):

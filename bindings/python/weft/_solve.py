@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy
 
 from . import _api, _library
-from ._arrays import HOST, Array, Family, family_of, require, signature
+from ._arrays import HOST, Array, Family, dense, family_of, require, signature
 from ._checks import check, names_of, number_of, or_else, text
 from ._context import Handle
 from ._errors import ArgumentError, DTypeError, NotConverged
@@ -27,7 +27,8 @@ class Solver:
     """A method and a preconditioner, planned once for a matrix and whatever values it gets.
 
     `method` is auto, cg, pipecg, bicgstab or gmres, and `precond` is auto, none, jacobi,
-    block-jacobi, chebyshev or ilu.
+    block-jacobi, chebyshev, ilu or amg. Multigrid takes `coordinates`, with a row for each of this
+    rank's nodes, or `near_null`, with a column for each vector.
     """
 
     def __init__(
@@ -39,11 +40,13 @@ class Solver:
         restart: int | None = None,
         block_size: int | None = None,
         degree: int | None = None,
+        coordinates: Array = None,
+        near_null: Array = None,
     ) -> None:
         if not isinstance(matrix, Matrix):
             raise DTypeError(f"the matrix is a {type(matrix).__name__}, not a weft.Matrix")
         create, pointer = _api.weft_solver_create, matrix._handle.pointer
-        with or_else(lambda: create(pointer, None, None)):
+        with matrix.context._lock, or_else(lambda: create(pointer, None, None)):
             preconds = names_of(_api.weft_precond_name)
             offered = [name for name in preconds if name != "callback"]
             options = _api.weft_solver_options(
@@ -53,6 +56,9 @@ class Solver:
                 block_size=block_size,
                 degree=degree,
             )
+            # The names keep the arrays alive until the library has read them.
+            coordinates = _give_coordinates(options, matrix, coordinates)
+            near_null = _give_near_null(options, matrix, near_null)
         self.matrix = matrix
         self._ended, self._has_result = _api.weft_solve_result(), False
         self._ended_at = ctypes.addressof(self._ended)
@@ -212,6 +218,47 @@ def _as_vector(name: str, array: Array, kind: int) -> Array:
     return family.convert(vector, kind)
 
 
+def _as_table(name: str, values: Any, matrix: Matrix, by_columns: bool) -> tuple[Array, int]:
+    """A table of doubles without gaps, and its address. A list is one column."""
+    array = numpy.asarray(values) if isinstance(values, numpy.matrix) else _as_array(values)
+    family, gpu = matrix.context._locate(name, array)
+    if not any(word in str(array.dtype) for word in ("int", "float")):
+        raise DTypeError(f"{name} has dtype {array.dtype}, but must be real")
+    if array.ndim not in (1, 2) or 0 in array.shape[1:]:
+        raise ArgumentError(f"{name} has shape {tuple(array.shape)}, but must be a table")
+    table = family.convert(array[:, None] if array.ndim == 1 else array, _api.WEFT_F64)
+    table = dense(family, table.T if by_columns else table)
+    if gpu != HOST:
+        matrix.context._follow(family)
+    return table, family.address(table)
+
+
+def _give_coordinates(options: _api.weft_solver_options, matrix: Matrix, values: Any) -> Array:
+    if values is None:
+        return None
+    table, options.coordinates = _as_table("coordinates", values, matrix, by_columns=False)
+    if table.shape[1] > 3:
+        raise ArgumentError(
+            f"coordinates has shape {tuple(table.shape)}, but must have a row for each node"
+            " and 1 to 3 columns"
+        )
+    options.nodes, options.dimensions = table.shape
+    return table
+
+
+def _give_near_null(options: _api.weft_solver_options, matrix: Matrix, values: Any) -> Array:
+    if values is None:
+        return None
+    table, options.near_null = _as_table("near_null", values, matrix, by_columns=True)
+    options.near_null_count, rows = table.shape
+    if (rows,) != matrix._y_shape:
+        raise ArgumentError(
+            f"near_null has {rows} rows, but must have {matrix._y_shape[0]},"
+            " and a column for each vector"
+        )
+    return table
+
+
 def _plan_for(matrix: Any, b: Array) -> Matrix:
     """In double precision if b is, as SciPy would solve it."""
     if isinstance(matrix, Matrix):
@@ -251,6 +298,8 @@ def solve(
     atol: float = 0,
     max_iterations: int | None = None,
     monitor: Monitor | None = None,
+    coordinates: Array = None,
+    near_null: Array = None,
 ) -> Array:
     """Solves A x = b once, as Solver does. The matrix may be one that weft.Matrix takes.
 
@@ -258,7 +307,13 @@ def solve(
     the shape of b.
     """
     b, x0 = _as_array(b), _as_array(x0)
-    solver = Solver(_plan_for(matrix, b), method=method, precond=precond)
+    solver = Solver(
+        _plan_for(matrix, b),
+        method=method,
+        precond=precond,
+        coordinates=coordinates,
+        near_null=near_null,
+    )
     options: dict[str, Any] = {"rtol": rtol, "max_iterations": max_iterations, "monitor": monitor}
     kind = solver.matrix._type
     has_parts = hasattr(b, "dtype") and _is_complex(b) and kind not in _COMPLEX

@@ -3,6 +3,7 @@
 #ifndef WEFT_SOLVE_PRECOND_PRECOND_H
 #define WEFT_SOLVE_PRECOND_PRECOND_H
 
+#include "solve/near_null.h"
 #include "solve/statistics.h"
 
 /* What a preconditioner is made from. It outlives the preconditioner. */
@@ -15,8 +16,9 @@ typedef struct weft_precond_input {
     bool is_definite;                /* the method needs it symmetric and positive definite */
     bool mends_zeros; /* it was chosen automatically, so it replaces a zero pivot if it can */
     weft_launcher *launcher;
-    weft_arena *arena;   /* owns its device arrays */
-    weft_vec scratch[2]; /* free during `update` */
+    weft_arena *arena;               /* owns its device arrays */
+    weft_vec scratch[2];             /* free during `update` */
+    const weft_near_null *near_null; /* never null, but its count may be 0 */
 } weft_precond_input;
 
 typedef struct weft_precond_ops {
