@@ -16,6 +16,7 @@ const weft_precond_ops *weft_precond_ops_of(weft_precond precond) {
         [WEFT_PRECOND_CHEBYSHEV] = &weft_chebyshev_ops,
         [WEFT_PRECOND_ILU] = &weft_ilu_ops,
         [WEFT_PRECOND_CALLBACK] = &weft_callback_precond_ops,
+        [WEFT_PRECOND_AMG] = &weft_jacobi_ops,
     };
     return (size_t)precond < sizeof table / sizeof table[0] ? table[precond] : NULL;
 }
