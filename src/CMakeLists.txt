@@ -92,7 +92,7 @@ weft_add_sources(io/stream number.c output.c source.c tar.c text.c)
 
 if(WEFT_WITH_MPI)
   weft_add_sources(comm/mpi check.c communicator.c datatype.c deadlock.c reduction.c requests.c
-    shutdown.c)
+    registry.c shutdown.c)
   target_link_libraries(weft_needs INTERFACE MPI::MPI_C)
   # The installed package finds MPI for whichever language its user has.
   target_link_libraries(weft PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>)

@@ -824,6 +824,17 @@ module weft_api
     end function
   end interface
 
+  interface weft_context_set_sole_thread
+    function c_weft_context_set_sole_thread(ctx, is_sole_thread, user) result(answer) bind(C, &
+        name="weft_context_set_sole_thread")
+      import
+      type(weft_context), value :: ctx
+      type(c_funptr), value :: is_sole_thread
+      type(c_ptr), value :: user
+      integer(c_int) :: answer
+    end function
+  end interface
+
   interface
     function c_weft_context_require_same(ctx, value, what) result(answer) bind(C, &
         name="weft_context_require_same")

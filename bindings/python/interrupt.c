@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Of Python's stable ABI. Declared here, so that the build needs none of its headers. */
 int PyGILState_Ensure(void);
@@ -12,6 +13,11 @@ void PyGILState_Release(int state);
 int PyErr_CheckSignals(void);
 void PyErr_Fetch(void **type, void **value, void **traceback);
 void PyErr_Restore(void *type, void *value, void *traceback);
+void PyErr_Clear(void);
+void *PySys_GetObject(const char *name);
+void *PyObject_CallNoArgs(void *callable);
+ssize_t PyObject_Size(void *object);
+void Py_DecRef(void *object);
 
 enum {
     POLLS_OF_GRACE = 20 /* in which a solve may still stop on all ranks, and keep its context */
@@ -80,6 +86,20 @@ WEFT_API int weft_run_signal_handlers(void *user) {
         PyErr_Fetch(&exception[0], &exception[1], &exception[2]);
     PyGILState_Release(state);
     return has_raised;
+}
+
+/* A weft_sole_thread_fn. Every thread that is running Python has a frame, however it was started.
+ */
+WEFT_API int weft_is_sole_python_thread(void *user) {
+    (void)user;
+    int state = PyGILState_Ensure();
+    void *list_frames = PySys_GetObject("_current_frames"),
+         *frames = list_frames ? PyObject_CallNoArgs(list_frames) : NULL;
+    bool is_sole = frames && PyObject_Size(frames) == 1;
+    Py_DecRef(frames);
+    PyErr_Clear();
+    PyGILState_Release(state);
+    return is_sole;
 }
 
 /* With the interpreter's lock. Raises what was kept, if anything. */

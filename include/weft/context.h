@@ -85,9 +85,18 @@ WEFT_API weft_status weft_context_set_stream(weft_context *ctx, void *stream);
 typedef int weft_interrupt_fn(void *user);
 
 /* From now on a long wait asks ten times a second. One that is ended returns WEFT_ERR_CALLBACK, and
- * the context can then only be destroyed, on all ranks. */
+ * the context can then only be destroyed, on all ranks. A failed solve also asks while it
+ * searches for its best iterate, and then ends as WEFT_REASON_STOPPED on a context that works. */
 WEFT_API weft_status weft_context_set_interrupt(weft_context *ctx,
                                                 weft_interrupt_fn *is_interrupted, void *user);
+
+/* Returns not 0 if no thread but the calling one can call Weft until this one returns from it. */
+typedef int weft_sole_thread_fn(void *user);
+
+/* Under MPI_THREAD_MULTIPLE, ranks that wait for each other on different contexts may yet be served
+ * by other threads. A long wait asks this function, and is a deadlock only if there are none. */
+WEFT_API weft_status weft_context_set_sole_thread(weft_context *ctx,
+                                                  weft_sole_thread_fn *is_sole_thread, void *user);
 
 /* Collective. Fails on all ranks unless they give the same value, which `what` names in the error.
  */

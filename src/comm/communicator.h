@@ -132,6 +132,8 @@ struct weft_communicator {
     weft_failure failure; /* why nothing more can be sent */
     weft_interrupt_fn *is_interrupted;
     void *interrupt_user;
+    weft_sole_thread_fn *is_sole_thread;
+    void *sole_thread_user;
     const char *gpu_support;
     bool has_rdma; /* MPI may have a network that reads a GPU's memory itself */
     char library[128];

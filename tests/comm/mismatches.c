@@ -109,6 +109,41 @@ static void a_deadlock_is_an_error_on_all_ranks(weft_context *ctx) {
     }
 }
 
+/* Every context is used by some rank, and no rank stays behind in its wait. */
+static void a_deadlock_across_contexts_is_an_error_on_all_ranks(weft_context *ctx) {
+    static double values[3];
+    for (int count = 2; count <= 3 && count <= ctx->ranks; count++) {
+        weft_context *others[3];
+        weft_exchange *sums[3];
+        for (int i = 0; i < count; i++)
+            sums[i] = sum_of(others[i] = another_context(), &values[i], WEFT_SUM);
+        int own = ctx->rank % count;
+        EXPECT_MISMATCH(count == 2 ? weft_exchange_run(sums[own])
+                                   : weft_context_require_same(others[own], 0, "nothing"),
+                        "would wait for ever");
+        EXPECT_OK(weft_agree(ctx, WEFT_OK));
+        for (int i = 0; i < count; i++) {
+            weft_exchange_destroy(&sums[i]);
+            weft_context_destroy(&others[i]);
+        }
+    }
+}
+
+/* Rank 0 is slow, rank 1 waits for it on one context, and the rest wait for both on another. */
+static void a_chain_of_waits_across_contexts_is_no_deadlock(weft_context *ctx) {
+    weft_context *other = another_context();
+    double value = ctx->rank;
+    weft_view view = view_of(&value, 1);
+    if (ctx->rank == 0) {
+        usleep(1200000);
+        EXPECT_OK(weft_send(other, &view, 1, 0));
+    } else if (ctx->rank == 1) {
+        EXPECT_OK(weft_receive(other, &view, 0, 0));
+    }
+    EXPECT_OK(weft_context_require_same(ctx, 0, "nothing"));
+    weft_context_destroy(&other);
+}
+
 /* The others wait long enough to send probes, some of them for a rank that waits itself. */
 static void a_slow_rank_is_no_deadlock(weft_context *ctx) {
     weft_context *other = another_context();
@@ -229,6 +264,8 @@ static void extrema_keep_a_nan_from_any_rank(weft_context *ctx) {
 
 SUITE(mismatches) = {TEST(different_calls_fail_and_the_context_goes_on),
                      TEST(a_deadlock_is_an_error_on_all_ranks),
+                     TEST(a_deadlock_across_contexts_is_an_error_on_all_ranks),
+                     TEST(a_chain_of_waits_across_contexts_is_no_deadlock),
                      TEST(a_slow_rank_is_no_deadlock),
                      TEST(a_rank_that_has_left_is_named),
                      TEST(an_interruption_ends_the_wait_and_reaches_the_others),

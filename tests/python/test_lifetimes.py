@@ -111,6 +111,33 @@ def test_a_thread_makes_objects_while_another_uses_the_first_context():
     on_two_ranks(program)
 
 
+def test_ranks_that_pick_different_existing_contexts_all_fail():
+    """That a thread has used the context before, and has ended, changes nothing."""
+    program = """
+        def read(threads): weft.read("grid7:3", comm=comm, device=A.context.device, threads=threads)
+        read(1), read(2)
+        with ThreadPoolExecutor(1) as pool: pool.submit(read, 1).result()
+        try: read(1 + comm.rank)
+        except weft.ArgumentError as failure: print("wait for ever" in str(failure))
+        comm.Barrier()
+        A @ x
+    """
+    assert on_two_ranks(program).count("True") == 2
+
+
+def test_a_late_thread_on_another_context_is_no_deadlock():
+    """The main threads wait on different contexts for longer than deadlock detection does."""
+    program = """
+        B = weft.read("grid7:5", comm=comm, device=A.context.device, threads=2)
+        first, second = (A, B) if comm.rank else (B, A)
+        late = threading.Timer(5, lambda: second @ x)
+        late.start()
+        first @ x
+        late.join()
+    """
+    on_two_ranks(program)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_fork_beside_a_solve():
     a, x = weft.read("grid7:6", device="cpu"), np.ones(216)

@@ -57,6 +57,8 @@ class Context:
         check(create(options, ctypes.byref(self._handle)))
         on_signal = ctypes.cast(_library.interrupt.weft_run_signal_handlers, ctypes.c_void_p)
         check(_api.weft_context_set_interrupt(self._handle, on_signal, None))
+        is_sole = ctypes.cast(_library.interrupt.weft_is_sole_python_thread, ctypes.c_void_p)
+        check(_api.weft_context_set_sole_thread(self._handle, is_sole, None))
         info = _api.weft_context_info()
         check(_api.weft_context_get_info(self._handle, info))
         self.device = "cuda" if info.device == _api.WEFT_DEVICE_CUDA else "cpu"
@@ -178,7 +180,8 @@ def context_of_object(device: str, comm: Any, threads: int | None = None) -> Con
     """Collective. Ranks that took different contexts would not find each other.
 
     The ranks compare on the context that they ask for, since another thread may be using any other.
-    A rank that asks for a new one has only the communicator's first to compare on.
+    A rank that asks for a new one has only the communicator's first to compare on. Ranks that
+    so end up on different contexts get their error from the library's deadlock detection.
     """
     key, shared = (str(device), threads), _shared_by(comm)
     if shared:

@@ -34,10 +34,11 @@ typedef struct weft_need {
 
 typedef struct weft_probe {
     weft_need need;
-    int waiter;         /* the rank that has the need */
-    int origin, hops;   /* the rank that sent it first, and how far it has come */
+    int waiter;         /* the rank that has the need, or that gives the notice */
+    int hops;           /* how many more it may make */
+    uint64_t origin;    /* the process that sent it first, which may not be of this communicator */
     uint32_t wait;      /* the origin's */
-    weft_status notice; /* not WEFT_OK: this is no probe, but says that the origin has given up */
+    weft_status notice; /* not WEFT_OK: this is no probe, but says that the waiter has given up */
 } weft_probe;
 
 /* Starts zeroed, but for the first three members. */
@@ -45,8 +46,10 @@ typedef struct weft_mpi_wait {
     weft_need need;
     bool has_deadline; /* so it is no part of a deadlock */
     bool is_interruptible;
-    uint32_t serial;
-    double since, next_probe, next_interrupt;
+    bool spans_contexts; /* a rank of another communicator has waited for it */
+    bool is_alone;       /* no other thread can call Weft, as of the last poll */
+    uint32_t serial;     /* unique in the process, once it is not 0 */
+    double since, next_probe, next_poll, next_interrupt;
 } weft_mpi_wait;
 
 /* An allreduce by dissemination, which can be watched, left and resumed as MPI's cannot. */
@@ -83,9 +86,11 @@ typedef struct mpi_communicator {
     /* For finding deadlocks. */
     weft_mpi_peer *peers;
     uint32_t *runs; /* that this rank has posted, by tag */
-    uint32_t waits;
+    uint64_t process;
+    int max_hops;
+    uint32_t blocking_wait; /* on another communicator, which a rank of this one has waited for */
     weft_probe notice;
-    double patience;
+    bool allows_threads; /* MPI_THREAD_MULTIPLE */
     pthread_t first_thread;
     atomic_bool has_threads;
 

@@ -8,6 +8,7 @@
 
 #include "comm/mpi/deadlock.h"
 #include "comm/mpi/reduction.h"
+#include "comm/mpi/registry.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -15,9 +16,7 @@
 
 #define CLOSING_SECONDS 2.0
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static mpi_communicator *communicators;
-static bool has_hook;
+static bool has_hook; /* under the registry's lock */
 
 static void begin_meeting(mpi_communicator *communicator) {
     weft_mpi_begin_agreement(communicator,
@@ -82,8 +81,8 @@ static void advance(mpi_communicator *communicator) {
 }
 
 /* With the lock. A broken communicator stays, since MPI may yet use its buffers. */
-static void free_unused(void) {
-    for (mpi_communicator **at = &communicators; *at;) {
+static void free_unused(mpi_communicator **list) {
+    for (mpi_communicator **at = list; *at;) {
         mpi_communicator *communicator = *at;
         if (communicator->stage != WEFT_CLOSED || !communicator->is_released ||
             communicator->is_broken) {
@@ -98,10 +97,9 @@ static void free_unused(void) {
 }
 
 /* With the lock. Returns whether any is still closing. */
-static bool advance_all(void) {
+static bool advance_all(mpi_communicator *first) {
     bool any = false;
-    for (mpi_communicator *communicator = communicators; communicator;
-         communicator = communicator->next) {
+    for (mpi_communicator *communicator = first; communicator; communicator = communicator->next) {
         if (is_closing(communicator))
             advance(communicator);
         any |= is_closing(communicator);
@@ -127,13 +125,12 @@ static void begin_closing(mpi_communicator *communicator, const char *reason) {
 /* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, while all of MPI still works. */
 static int close_all(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
-    pthread_mutex_lock(&lock);
-    for (mpi_communicator *communicator = communicators; communicator;
-         communicator = communicator->next)
+    mpi_communicator **list = weft_mpi_lock_registry();
+    for (mpi_communicator *communicator = *list; communicator; communicator = communicator->next)
         begin_closing(communicator, "MPI_Finalize has been called");
-    while (advance_all()) {
+    while (advance_all(*list)) {
     }
-    pthread_mutex_unlock(&lock);
+    weft_mpi_unlock_registry();
     return MPI_SUCCESS;
 }
 
@@ -146,11 +143,11 @@ static weft_status add_hook(void) {
 }
 
 weft_status weft_mpi_enlist(mpi_communicator *communicator) {
-    pthread_mutex_lock(&lock);
+    mpi_communicator **list = weft_mpi_lock_registry();
     weft_status status = has_hook ? WEFT_OK : add_hook();
-    communicator->next = communicators;
-    communicators = communicator;
-    pthread_mutex_unlock(&lock);
+    communicator->next = *list;
+    *list = communicator;
+    weft_mpi_unlock_registry();
     return status;
 }
 
@@ -158,22 +155,22 @@ void weft_mpi_close(weft_communicator *base) {
     mpi_communicator *communicator = (mpi_communicator *)base;
     double deadline = omp_get_wtime() + CLOSING_SECONDS;
     for (bool waits = true; waits;) {
-        pthread_mutex_lock(&lock);
+        mpi_communicator **list = weft_mpi_lock_registry();
         begin_closing(communicator, "the context has been destroyed");
-        advance_all();
+        advance_all(*list);
         waits = is_closing(communicator) && omp_get_wtime() < deadline;
-        pthread_mutex_unlock(&lock);
+        weft_mpi_unlock_registry();
     }
 }
 
 void weft_mpi_release(weft_communicator *base) {
     mpi_communicator *communicator = (mpi_communicator *)base;
-    pthread_mutex_lock(&lock);
+    mpi_communicator **list = weft_mpi_lock_registry();
     if (communicator->stage == WEFT_OPEN) { /* it could not be set up, and has carried no message */
         communicator->stage = WEFT_CLOSED;
         free_handles(communicator);
     }
     communicator->is_released = true;
-    free_unused();
-    pthread_mutex_unlock(&lock);
+    free_unused(list);
+    weft_mpi_unlock_registry();
 }

@@ -51,9 +51,21 @@ weft_status weft_context_set_stream(weft_context *ctx, void *stream) {
 weft_status weft_context_set_interrupt(weft_context *ctx, weft_interrupt_fn *is_interrupted,
                                        void *user) {
     WEFT_REQUIRE(ctx);
+    ctx->is_interrupted = is_interrupted;
+    ctx->interrupt_user = user;
     if (ctx->communicator) {
         ctx->communicator->is_interrupted = is_interrupted;
         ctx->communicator->interrupt_user = user;
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_context_set_sole_thread(weft_context *ctx, weft_sole_thread_fn *is_sole_thread,
+                                         void *user) {
+    WEFT_REQUIRE(ctx);
+    if (ctx->communicator) {
+        ctx->communicator->is_sole_thread = is_sole_thread;
+        ctx->communicator->sole_thread_user = user;
     }
     return WEFT_OK;
 }

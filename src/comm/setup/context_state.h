@@ -21,6 +21,8 @@ struct weft_context {
     int visible_gpus;
     weft_progress_fn *progress;
     void *progress_user;
+    weft_interrupt_fn *is_interrupted; /* the communicator has it too, for its waits */
+    void *interrupt_user;
     char no_gpu_reason[WEFT_MESSAGE_BYTES];
 };
 
