@@ -15,26 +15,8 @@ enum {
 };
 
 #ifdef WEFT_REAL_BITS
+#include "solve/krylov/cg_scalars.h"
 #include "solve/krylov/checks.h"
-
-typedef WEFT_SCALARS scalars {
-    double alpha, beta, rho;
-}
-scalars;
-
-typedef struct coefficients {
-    real *x;
-    real alpha, beta;
-    real step; /* alpha for x, which is not scaled */
-} coefficients;
-
-READ_COEFFICIENTS {
-    const scalars *m = (const scalars *)s->method;
-    c->x = (real *)s->x;
-    c->alpha = (real)m->alpha;
-    c->beta = (real)m->beta;
-    c->step = (real)(s->unscale * m->alpha);
-}
 
 ELEMENT(update_all) {
     real r = v->r[i], u = v->u[i], w = v->w[i], x = c->x[i];
