@@ -35,7 +35,7 @@ typedef enum weft_reason {
     WEFT_REASON_INDEFINITE = 4, /* A or the preconditioner is not positive definite */
     WEFT_REASON_ZERO_DIAGONAL = 5,
     WEFT_REASON_NAN = 6,    /* or an infinity: in A, b or the guess, or from a callback */
-    WEFT_REASON_STOPPED = 7 /* by a monitor, or by another error */
+    WEFT_REASON_STOPPED = 7 /* by a monitor, an interrupt or another error */
 } weft_reason;
 
 /* Writes all of y from x, both in the device's memory. On a GPU it queues its work on `stream`,

@@ -89,7 +89,7 @@ static const char *cause_of(const weft_solve_job *job) {
     case WEFT_REASON_INDEFINITE:
         return "the matrix or the preconditioner is not positive definite";
     case WEFT_REASON_STOPPED:
-        return "a monitor stopped the solve";
+        return "a monitor stopped the solve, or an interrupt did";
     default:
         return job->stop == WEFT_STOP_BROKE ? "the method broke down"
                                             : "the method broke down in an overflow";
@@ -105,13 +105,14 @@ weft_status weft_explain_ending(const weft_solve_job *job) {
     else if (job->ending.reason == WEFT_REASON_NAN)
         weft_set_error("%s", cause_of_nan(job));
     else
-        weft_set_error(
-            "%s: after %" PRId64 " iteration%s the %sresidual is %.3g, not %.3g%s", cause_of(job),
-            s->launcher.host->iterations, s->launcher.host->iterations == 1 ? "" : "s",
-            only_scaled ? "row-scaled " : "",
-            only_scaled ? weft_merit(job) : weft_relative_residual(job).plain, job->tolerance,
-            !misapplied       ? ""
-            : s->a.parts == 2 ? "; CG needs a Hermitian matrix, and this is none"
-                              : "; CG needs a symmetric matrix, and this is none");
+        weft_set_error("%s: after %" PRId64 " iteration%s the %sresidual is %.3g, not %.3g%s",
+                       cause_of(job), s->launcher.host->iterations,
+                       s->launcher.host->iterations == 1 ? "" : "s",
+                       only_scaled ? "row-scaled " : "",
+                       only_scaled ? weft_worst_residual(job) : weft_relative_residual(job).plain,
+                       job->tolerance,
+                       !misapplied       ? ""
+                       : s->a.parts == 2 ? "; CG needs a Hermitian matrix, and this is none"
+                                         : "; CG needs a symmetric matrix, and this is none");
     return WEFT_ERR_NOT_CONVERGED;
 }

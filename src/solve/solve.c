@@ -117,7 +117,7 @@ static weft_status accept_rounding(weft_solve_job *job) {
         WEFT_TRY(weft_measure_size(s, s->launcher.host->x, &after));
     }
     double plain = weft_relative_residual(job).plain;
-    if (before > 2 * fmin(after, job->early_size) ||
+    if (job->ending.reason == WEFT_REASON_STOPPED || before > 2 * fmin(after, job->early_size) ||
         (plain > job->tolerance && !job->accepts_rounding))
         return WEFT_OK;
     job->tolerance = plain > job->tolerance ? fmax(plain, job->rounding) : job->tolerance;
@@ -129,7 +129,7 @@ static weft_status accept_rounding(weft_solve_job *job) {
 static weft_status attempt(weft_solve_job *job) {
     int64_t first = job->solver->launcher.host->iterations;
     WEFT_TRY(weft_run_to_ending(job));
-    job->is_at_rounding = job->stop == WEFT_STOP_REACHED && weft_merit(job) < 1e-3;
+    job->is_at_rounding = job->stop == WEFT_STOP_REACHED && weft_worst_residual(job) < 1e-3;
     if (job->ending.reason == WEFT_REASON_STAGNATION && job->rounding > 0)
         return accept_rounding(job);
     if (job->ending.reason == WEFT_REASON_CONVERGED)
@@ -206,8 +206,8 @@ static weft_status hand_back(const weft_solve_job *job, void *x, weft_solve_resu
 weft_status weft_solve(weft_solver *solver, const void *b, void *x,
                        const weft_solve_options *options, weft_solve_result *result) {
     WEFT_TRY(weft_solver_require_idle(solver));
-    weft_milestones milestones = {0};
-    weft_solve_job job = {solver, WEFT_SOLVE_OPTIONS_INIT, .milestones = &milestones};
+    weft_running_minima minima = {0};
+    weft_solve_job job = {solver, WEFT_SOLVE_OPTIONS_INIT, .minima = &minima};
     WEFT_TRY(agree_to_start(&job, begin(&job, b, x, options, result)));
     solver->is_running = true;
     weft_status status = solve(&job);

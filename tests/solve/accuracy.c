@@ -267,6 +267,28 @@ static void a_limit_leaves_the_least_residual(weft_context *ctx) {
     }
 }
 
+static int count_and_interrupt(void *asked) {
+    return ++*(int *)asked;
+}
+
+/* A wait for another rank would be interrupted too, so only one rank is sure to reach the search.
+ */
+static void an_interrupt_ends_the_search_for_the_best_iterate(weft_context *ctx) {
+    if (ctx->ranks > 1)
+        return;
+    problem p = laplacian(7, 7, WEFT_F64, true);
+    make_side_from_x(&p);
+    p.b[0] += 1e-3;
+    solution whole = solve(ctx, &p, WEFT_SOLVER_CG, WEFT_PRECOND_NONE, USUAL_LIMITS);
+    int asked = 0;
+    EXPECT_OK(weft_context_set_interrupt(ctx, count_and_interrupt, &asked));
+    solution cut = solve(ctx, &p, WEFT_SOLVER_CG, WEFT_PRECOND_NONE, USUAL_LIMITS);
+    EXPECT_OK(weft_context_set_interrupt(ctx, NULL, NULL));
+    EXPECT(whole.status == WEFT_ERR_NOT_CONVERGED && whole.result.reason != WEFT_REASON_STOPPED);
+    EXPECT(asked == 1 && cut.result.reason == WEFT_REASON_STOPPED);
+    EXPECT(cut.result.iterations == whole.result.iterations && cut.result.residual <= 1);
+}
+
 /* Its residual stays above that of x = 0 until near the end. */
 static void a_limit_does_not_undo_the_work_of_cg(weft_context *ctx) {
     problem p = loaded_rod(100, WEFT_F64);
@@ -286,5 +308,6 @@ SUITE(solve_accuracy) = {TEST(penalty_rows_do_not_hide_the_rest),
                          TEST(rounding_is_not_accepted_where_it_decides_x),
                          TEST(unknowns_in_any_units_are_solved),
                          TEST(a_limit_leaves_the_least_residual),
+                         TEST(an_interrupt_ends_the_search_for_the_best_iterate),
                          TEST(a_limit_does_not_undo_the_work_of_cg),
                          {0}};

@@ -116,6 +116,7 @@ class Solver:
             else:
                 status = self._run(family.address(b), family.address(x), options)
             if status == _api.WEFT_ERR_NOT_CONVERGED:
+                _library.raise_interruption()
                 raise _not_converged(x, self.result)
             if status:
                 check(status)

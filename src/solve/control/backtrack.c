@@ -10,44 +10,67 @@
 #include "solve/control/residual.h"
 #include "solve/control/restart.h"
 
+#include <omp.h>
+
 #define TRUST 1.5 /* how far the true residual may exceed an estimate that counts as true */
 #define DRIFT 10  /* how much x may grow while its residual stays the same */
 #define NEAR 5    /* the search starts this far above the best residual */
 
-/* What a replay has found at a milestone. */
+#define POLL_SECONDS 0.01 /* between the questions to the context's interrupt function */
+
+typedef struct interrupt_poll {
+    const weft_context *ctx;
+    double next;
+} interrupt_poll;
+
+/* The monitor of a replay. The caller's own has been told these iterations already. */
+static int poll_interrupt(int64_t iteration, double residual, void *user) {
+    interrupt_poll *poll = user;
+    (void)iteration, (void)residual;
+    double now = omp_get_wtime();
+    if (now < poll->next)
+        return 0;
+    poll->next = now + POLL_SECONDS;
+    return poll->ctx->is_interrupted(poll->ctx->interrupt_user);
+}
+
+/* What a replay has found at a running minimum of the estimate. */
 typedef struct sample {
-    double merit, size; /* of x */
+    double worst_residual, size; /* of x */
     bool is_true;
 } sample;
 
 /* Collective. */
-static weft_status replay_to(weft_solve_job *job, int milestone, sample *found) {
+static weft_status replay_to(weft_solve_job *job, int minimum, sample *found) {
     weft_solve_job replay = *job;
-    weft_milestone m = job->milestones->list[milestone];
-    replay.milestones = NULL;
-    replay.options.monitor = NULL;
+    interrupt_poll poll = {job->solver->ctx, 0};
+    weft_running_minimum m = job->minima->list[minimum];
+    replay.minima = NULL;
+    replay.options.monitor = poll.ctx->is_interrupted ? poll_interrupt : NULL;
+    replay.options.monitor_user = &poll;
     replay.last_iteration = m.iteration;
     replay.reported = job->solver->launcher.host->iterations = job->start.iteration;
     WEFT_TRY(weft_restore_iterate(&replay, job->start));
     WEFT_TRY(weft_run_to_ending(&replay));
     job->r = replay.r;
-    found->merit = weft_merit(job);
+    job->is_stopped = replay.is_stopped;
+    found->worst_residual = weft_worst_residual(job);
     found->is_true = weft_relative_residual(job).plain <= TRUST * m.estimate;
     return weft_measure_size(job->solver, job->solver->launcher.host->x, &found->size);
 }
 
 static bool has_drifted(sample later, sample earlier) {
-    double gain = fmax(1, earlier.merit / later.merit);
-    return earlier.merit < 1 && later.size > DRIFT * gain * gain * earlier.size;
+    double gain = fmax(1, earlier.worst_residual / later.worst_residual);
+    return earlier.worst_residual < 1 && later.size > DRIFT * gain * gain * earlier.size;
 }
 
-/* Collective. Among the milestones after `first`, whose sample is given. */
+/* Collective. Among the minima after `first`, whose sample is given. */
 static weft_status bisect(weft_solve_job *job, int first, sample earliest) {
-    int low = first + 1, high = job->milestones->count - 1;
-    for (int tried = high; low <= high; tried = (low + high + 1) / 2) {
+    int low = first + 1, high = job->minima->count - 1;
+    for (int tried = high; low <= high && !job->is_stopped; tried = (low + high + 1) / 2) {
         sample found;
-        if (!(job->milestones->list[high].estimate <
-              WEFT_MILESTONE_STEP * job->best.r.plain / job->b.plain))
+        if (!(job->minima->list[high].estimate <
+              WEFT_MINIMUM_STEP * job->best.r.plain / job->b.plain))
             break;
         WEFT_TRY(replay_to(job, tried, &found));
         if (!has_drifted(found, earliest))
@@ -60,15 +83,15 @@ static weft_status bisect(weft_solve_job *job, int first, sample earliest) {
     return WEFT_OK;
 }
 
-/* Collective. It starts from the first milestone that came near the best residual. */
+/* Collective. It starts from the first minimum that came near the best residual. */
 static weft_status search(weft_solve_job *job) {
-    const weft_milestones *m = job->milestones;
-    sample best = {job->best.merit, 0, true}, earliest;
+    const weft_running_minima *m = job->minima;
+    sample best = {job->best.worst_residual, 0, true}, earliest;
     double residual = job->best.r.plain / job->b.plain;
     int first = m->count;
     while (first > 0 &&
            m->list[first - 1].estimate <
-               fmax(residual / WEFT_MILESTONE_STEP, fmin(NEAR * residual, WEFT_EARLY_RESIDUAL)))
+               fmax(residual / WEFT_MINIMUM_STEP, fmin(NEAR * residual, WEFT_EARLY_RESIDUAL)))
         first--;
     if (first == m->count || residual <= job->tolerance)
         return WEFT_OK;
@@ -76,6 +99,8 @@ static weft_status search(weft_solve_job *job) {
         WEFT_TRY(
             weft_measure_size(job->solver, weft_vector_of_iterate(job, job->best), &best.size));
     WEFT_TRY(replay_to(job, first, &earliest));
+    if (job->is_stopped)
+        return WEFT_OK;
     job->early_size = earliest.size;
     WEFT_TRY(earliest.is_true && has_drifted(best, earliest) ? weft_keep_iterate(job)
                                                              : weft_keep_if_best(job));
@@ -85,11 +110,11 @@ static weft_status search(weft_solve_job *job) {
 /* The residual is true, has just reached a new low, and is the best: all is as it seems. */
 static bool is_still_falling(const weft_solve_job *job) {
     const weft_krylov_state *host = job->solver->launcher.host;
-    const weft_milestones *m = job->milestones;
-    if (m->count == 0 || weft_merit(job) > job->best.merit)
+    const weft_running_minima *m = job->minima;
+    if (m->count == 0 || weft_worst_residual(job) > job->best.worst_residual)
         return false;
-    weft_milestone last = m->list[m->count - 1];
-    return WEFT_MILESTONE_STEP * weft_relative_residual(job).plain <= last.estimate &&
+    weft_running_minimum last = m->list[m->count - 1];
+    return WEFT_MINIMUM_STEP * weft_relative_residual(job).plain <= last.estimate &&
            4 * (host->iterations - last.iteration) <= host->iterations - job->start.iteration;
 }
 
@@ -97,7 +122,7 @@ static bool is_still_falling(const weft_solve_job *job) {
  * first. A limit that ends it then must not undo that work, unless x has blown up. */
 static weft_status is_in_first_rise(const weft_solve_job *job, bool *is_rising) {
     const weft_solver *s = job->solver;
-    const weft_milestones *m = job->milestones;
+    const weft_running_minima *m = job->minima;
     weft_norms noise;
     *is_rising = false;
     if (job->ending.reason != WEFT_REASON_MAX_ITERATIONS || !s->plan.method->needs_definite ||
@@ -127,11 +152,13 @@ weft_status weft_return_to_best(weft_solve_job *job) {
         return WEFT_OK;
     WEFT_TRY(weft_keep_if_best(job));
     /* The ranks' estimates may differ in their last bits. */
-    WEFT_TRY(weft_broadcast(s->ctx, job->milestones, sizeof *job->milestones, 0));
-    for (double before = INFINITY; NEAR * job->best.merit < before;) {
-        before = job->best.merit;
+    WEFT_TRY(weft_broadcast(s->ctx, job->minima, sizeof *job->minima, 0));
+    for (double before = INFINITY; NEAR * job->best.worst_residual < before && !job->is_stopped;) {
+        before = job->best.worst_residual;
         WEFT_TRY(search(job));
     }
+    if (job->is_stopped)
+        job->ending = (weft_ending){WEFT_REASON_STOPPED, WEFT_NO_ROW};
     s->launcher.host->iterations = iterations;
     WEFT_TRY(weft_restore_iterate(job, job->best));
     job->r = job->best.r;

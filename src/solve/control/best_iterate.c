@@ -1,4 +1,5 @@
-/* Keeping the best iterate so far, and the milestones from which backtrack.c finds a better one. */
+/* Keeping the best iterate so far, and the running minima of the residual's estimate, from which
+ * backtrack.c finds a better one. */
 #include "solve/control/best_iterate.h"
 
 #include "solve/control/residual.h"
@@ -9,15 +10,15 @@
 #define MAX_CANCELLATION 1e4
 
 void weft_note_estimate(weft_solve_job *job, int64_t iteration, double estimate) {
-    weft_milestones *m = job->milestones;
+    weft_running_minima *m = job->minima;
     if (!m)
         return;
     double least = m->count > 0 ? m->list[m->count - 1].estimate : INFINITY;
     m->has_rebounded |= least < WEFT_EARLY_RESIDUAL && estimate > REBOUND * least;
-    if (!(estimate < WEFT_MILESTONE_STEP * least))
+    if (!(estimate < WEFT_MINIMUM_STEP * least))
         return;
-    m->count -= m->count == WEFT_MAX_MILESTONES;
-    m->list[m->count++] = (weft_milestone){iteration, estimate};
+    m->count -= m->count == WEFT_MAX_MINIMA;
+    m->list[m->count++] = (weft_running_minimum){iteration, estimate};
 }
 
 static weft_status copy_vector(weft_solver *s, void *to, const void *from) {
@@ -26,14 +27,15 @@ static weft_status copy_vector(weft_solver *s, void *to, const void *from) {
 }
 
 static weft_iterate present_iterate(const weft_solve_job *job, bool is_zero) {
-    return (weft_iterate){job->solver->launcher.host->iterations, job->r, weft_merit(job), is_zero};
+    return (weft_iterate){job->solver->launcher.host->iterations, job->r, weft_worst_residual(job),
+                          is_zero};
 }
 
 weft_status weft_keep_start(weft_solve_job *job, bool is_zero) {
     weft_solver *s = job->solver;
     job->start = job->best = present_iterate(job, is_zero);
-    job->milestones->count = 0;
-    job->milestones->has_rebounded = false;
+    job->minima->count = 0;
+    job->minima->has_rebounded = false;
     if (is_zero)
         return WEFT_OK;
     WEFT_TRY(weft_solver_reserve(s, &s->start_x));
@@ -52,7 +54,7 @@ weft_status weft_keep_iterate(weft_solve_job *job) {
 weft_status weft_has_blown_up(weft_solve_job *job, bool *is_huge) {
     weft_norms noise;
     *is_huge = false;
-    if (weft_merit(job) <= fmax(WEFT_EARLY_RESIDUAL, job->start.merit / 2))
+    if (weft_worst_residual(job) <= fmax(WEFT_EARLY_RESIDUAL, job->start.worst_residual / 2))
         return WEFT_OK;
     WEFT_TRY(weft_measure_noise(job, 1, &noise));
     *is_huge = !(noise.plain <= MAX_CANCELLATION * job->b.plain);
@@ -62,7 +64,8 @@ weft_status weft_has_blown_up(weft_solve_job *job, bool *is_huge) {
 /* In a solve that has failed, a residual that meets the tolerance has been rounded there. */
 weft_status weft_keep_if_best(weft_solve_job *job) {
     bool is_huge;
-    if (!(weft_merit(job) > job->tolerance && weft_merit(job) < job->best.merit))
+    if (!(weft_worst_residual(job) > job->tolerance &&
+          weft_worst_residual(job) < job->best.worst_residual))
         return WEFT_OK;
     WEFT_TRY(weft_has_blown_up(job, &is_huge));
     return is_huge ? WEFT_OK : weft_keep_iterate(job);

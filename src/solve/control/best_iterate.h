@@ -4,8 +4,8 @@
 
 #include "solve/control/job.h"
 
-/* What the estimate must fall to, from one milestone to the next. */
-#define WEFT_MILESTONE_STEP 0.9
+/* What the estimate must fall to, from one minimum to the next. */
+#define WEFT_MINIMUM_STEP 0.9
 /* Above this relative residual a solve has only begun, and x may rightly grow much faster than the
  * residual falls. */
 #define WEFT_EARLY_RESIDUAL 0.1

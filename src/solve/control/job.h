@@ -13,25 +13,25 @@ typedef struct weft_norms {
 typedef struct weft_iterate {
     int64_t iteration;
     weft_norms r;
-    double merit;
+    double worst_residual;
     bool is_zero;
 } weft_iterate;
 
 enum {
-    WEFT_MAX_MILESTONES = 400 /* enough for 18 decades */
+    WEFT_MAX_MINIMA = 400 /* enough for 18 decades */
 };
 
 /* An iteration at which the estimate of the relative residual fell to a new low. */
-typedef struct weft_milestone {
+typedef struct weft_running_minimum {
     int64_t iteration;
     double estimate;
-} weft_milestone;
+} weft_running_minimum;
 
-typedef struct weft_milestones {
+typedef struct weft_running_minima {
     int count;
     bool has_rebounded; /* the estimate has risen far above a low, as when x blows up */
-    weft_milestone list[WEFT_MAX_MILESTONES];
-} weft_milestones;
+    weft_running_minimum list[WEFT_MAX_MINIMA];
+} weft_running_minima;
 
 /* One solve. */
 typedef struct weft_solve_job {
@@ -56,7 +56,7 @@ typedef struct weft_solve_job {
     bool is_consistent; /* its first run has shown that A x = b can be met to the tolerance */
     double first_size;  /* of x after such a run, if more were needed; else 0 */
     double early_size;  /* of x, when its residual first came near the best; else infinite */
-    weft_milestones *milestones; /* null in a replay */
+    weft_running_minima *minima; /* null in a replay */
 } weft_solve_job;
 
 static inline weft_norms weft_relative_residual(const weft_solve_job *job) {
@@ -64,8 +64,8 @@ static inline weft_norms weft_relative_residual(const weft_solve_job *job) {
                         job->b.scaled == 0 ? job->r.scaled : job->r.scaled / job->b.scaled};
 }
 
-/* What has to meet the tolerance. */
-static inline double weft_merit(const weft_solve_job *job) {
+/* The larger of the two relative residuals, which has to meet the tolerance. */
+static inline double weft_worst_residual(const weft_solve_job *job) {
     weft_norms relative = weft_relative_residual(job);
     return fmax(relative.plain, relative.scaled);
 }

@@ -31,7 +31,7 @@ static bool has_broken(const weft_solve_job *job) {
 /* Before each run, and after the last. */
 static bool has_ended(weft_solve_job *job, bool has_iterated, int idle_runs) {
     const weft_solver *s = job->solver;
-    if (weft_merit(job) <= job->tolerance)
+    if (weft_worst_residual(job) <= job->tolerance)
         return end_with(job, WEFT_REASON_CONVERGED);
     if (job->is_stopped)
         return end_with(job, WEFT_REASON_STOPPED);
@@ -64,7 +64,7 @@ static bool has_progressed(const weft_solve_job *job, weft_norms *least) {
 /* Collective. On a system without a solution, a method's estimate gets to the tolerance only after
  * a rebound, in which x blows up. But a monotone estimate cannot rise. */
 static weft_status judge_first_run(weft_solve_job *job) {
-    int64_t is_doubtful = job->stop != WEFT_STOP_REACHED || job->milestones->has_rebounded ||
+    int64_t is_doubtful = job->stop != WEFT_STOP_REACHED || job->minima->has_rebounded ||
                           job->solver->plan.method->is_monotone;
     WEFT_TRY(weft_reduce(job->solver->ctx, &is_doubtful, 1, WEFT_MAX));
     job->is_consistent = !is_doubtful;
@@ -73,13 +73,13 @@ static weft_status judge_first_run(weft_solve_job *job) {
 
 /* Collective. */
 static weft_status run_once(weft_solve_job *job, bool is_first) {
-    if (job->milestones)
+    if (job->minima)
         WEFT_TRY(is_first ? weft_keep_start(job, job->start.is_zero) : weft_keep_if_best(job));
     WEFT_TRY(weft_run_iterations(job));
-    if (job->milestones && is_first)
+    if (job->minima && is_first)
         WEFT_TRY(judge_first_run(job));
     WEFT_TRY(weft_measure_residual(job, WEFT_MEASURING));
-    if (is_first && job->is_consistent && weft_merit(job) > job->tolerance)
+    if (is_first && job->is_consistent && weft_worst_residual(job) > job->tolerance)
         WEFT_TRY(weft_measure_size(job->solver, job->solver->launcher.host->x, &job->first_size));
     return WEFT_OK;
 }
@@ -97,7 +97,7 @@ weft_status weft_run_to_ending(weft_solve_job *job) {
         before = host->iterations;
         WEFT_TRY(run_once(job, is_first));
         idle_runs = has_progressed(job, &least) ? 0 : idle_runs + 1;
-        bool is_in_reach = weft_merit(job) < REACH * job->tolerance;
+        bool is_in_reach = weft_worst_residual(job) < REACH * job->tolerance;
         if (idle_runs >= (is_in_reach ? MAX_IDLE_RUNS : 1))
             WEFT_TRY(weft_measure_rounding(job));
     }

@@ -38,8 +38,9 @@ weft_status weft_confirm_convergence(weft_solve_job *job) {
     return WEFT_OK;
 }
 
-/* Collective. A run that has stalled also gives a small correction, which proves nothing. */
-static weft_status find_most_rounding(const weft_solve_job *job, double *most) {
+/* Collective. The largest relative residual that may count as rounding error after the last run. A
+ * run that has stalled also gives a small correction, which proves nothing. */
+static weft_status bound_residual_floor(const weft_solve_job *job, double *most) {
     const weft_krylov_state *host = job->solver->launcher.host;
     double usual = weft_usual_tolerance(job->solver);
     int64_t has_solved = (job->stop == WEFT_STOP_CYCLE || job->stop == WEFT_STOP_DRIFTED) &&
@@ -59,14 +60,10 @@ static weft_status estimate_error(weft_solve_job *job, double multiple, double x
     weft_solver *s = job->solver;
     weft_norms r, b;
     double error, most;
-    if (s->launcher.host->iterations >= job->last_iteration) {
-        job->rounding = 0;
-        return WEFT_OK;
-    }
     WEFT_TRY(weft_measure_multiple(s, multiple, &r, &b));
     if (r.plain > 0) {
         WEFT_TRY(weft_solve_for_correction(job, r));
-        WEFT_TRY(find_most_rounding(job, &most));
+        WEFT_TRY(bound_residual_floor(job, &most));
         WEFT_TRY(weft_measure_size(s, s->correction, &error));
         job->is_undetermined = most > 0 && !(error <= MAX_ERROR * weft_usual_tolerance(s) * x);
         job->rounding = most > 0 && !job->is_undetermined ? job->rounding : 0;
@@ -83,7 +80,7 @@ weft_status weft_measure_rounding(weft_solve_job *job) {
     weft_solver *s = job->solver;
     weft_norms noise, relative = weft_relative_residual(job);
     double x, correction, most;
-    WEFT_TRY(find_most_rounding(job, &most));
+    WEFT_TRY(bound_residual_floor(job, &most));
     if (!job->has_correction || !(relative.plain <= most) ||
         (relative.plain > job->tolerance && !job->accepts_rounding))
         return WEFT_OK;

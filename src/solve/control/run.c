@@ -151,8 +151,13 @@ static weft_status lower_target(weft_solve_job *job, double margin, double deepe
     return check_convergence(job, replay(s, WEFT_ITERATING, 0, status));
 }
 
+/* Collective. The methods test the limit only after an iteration, and none is queued past it. */
 static weft_status run(weft_solve_job *job, weft_norms r) {
     weft_solver *s = job->solver;
+    if (s->launcher.host->iterations >= job->last_iteration) {
+        job->stop = WEFT_STOP_LIMIT;
+        return WEFT_OK;
+    }
     double margin = job->stop == WEFT_STOP_REACHED ? RESTART_MARGIN : 1;
     reset_scalars(job, r, margin);
     double deepest = DEEPEST * s->launcher.host->epsilon * s->launcher.host->residual;
