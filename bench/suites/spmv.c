@@ -78,6 +78,7 @@ static bool measure_several(bench *b, const spmv_case *c, result *r) {
     bool ok = bench_measure_bandwidth(b) && prepare_product(b, c, &p) &&
               vectors_seed(j, &p, c->vectors, &v) && vectors_plan(j, &p, &v);
     int count = ok ? 1 + add_peers(b, &p, &v, contenders + 1) : 0;
+    ok = ok && (count == 1 || vectors_keep_references(j, &p, &v));
     for (int i = 0; ok && i < count; i++)
         ok = check_several(j, &p, &v, &contenders[i]);
     ok = ok && bench_race(b, contenders, count, r);

@@ -91,6 +91,12 @@ bool product_poison(job *j, const product *p);
  * if an error is beyond rounding. */
 bool product_check(job *j, const product *p, const char *who, double *worst);
 
+/* The two halves of that, for several results of one product. The first multiplies host_x, and
+ * returns sums that the caller frees, or null. The second checks host_y against them. */
+typedef struct row_sum row_sum;
+row_sum *product_reference(job *j, const product *p);
+bool product_compare(job *j, const product *p, const row_sum *rows, const char *who, double *worst);
+
 /* Fetches x to host_x, and takes |host_y - A x| / |host_y| from such a product. */
 bool product_residual(job *j, const product *p, double *residual);
 

@@ -16,11 +16,11 @@ enum {
 };
 
 /* Of one real of y. */
-typedef struct row_sum {
+struct row_sum {
     long double sum;
     double size; /* of the terms together */
     int64_t terms;
-} row_sum;
+};
 
 typedef struct reference {
     const product *product;
@@ -115,8 +115,7 @@ static void multiply(const job *j, const reference *r) {
     }
 }
 
-/* Returns the sums of A times host_x, which the caller frees, or null. */
-static row_sum *reference_product(job *j, const product *p) {
+row_sum *product_reference(job *j, const product *p) {
     /* The rows of a transpose add to the same sums. */
     reference r = {p,
                    product_parts(p),
@@ -154,7 +153,8 @@ static bool is_within_rounding(const product *p, row_sum row, double y, double *
     return error <= allowed;
 }
 
-static bool compare(job *j, const product *p, const row_sum *rows, const char *who, double *worst) {
+bool product_compare(job *j, const product *p, const row_sum *rows, const char *who,
+                     double *worst) {
     int64_t count = product_parts(p) * p->info.local_rows, at = count; /* the first that is wrong */
     double most = 0;
 #pragma omp parallel for num_threads(threads_for(j, count)) reduction(min                          \
@@ -173,15 +173,15 @@ static bool compare(job *j, const product *p, const row_sum *rows, const char *w
 
 bool product_check(job *j, const product *p, const char *who, double *worst) {
     row_sum *rows =
-        product_copy(j, p, p->host_y, p->y, p->info.local_rows) ? reference_product(j, p) : NULL;
-    bool ok = rows && compare(j, p, rows, who, worst);
+        product_copy(j, p, p->host_y, p->y, p->info.local_rows) ? product_reference(j, p) : NULL;
+    bool ok = rows && product_compare(j, p, rows, who, worst);
     free(rows);
     return ok;
 }
 
 bool product_residual(job *j, const product *p, double *residual) {
     row_sum *rows =
-        product_copy(j, p, p->host_x, p->x, p->info.local_cols) ? reference_product(j, p) : NULL;
+        product_copy(j, p, p->host_x, p->x, p->info.local_cols) ? product_reference(j, p) : NULL;
     if (!rows)
         return false;
     long double squares[2] = {0, 0};

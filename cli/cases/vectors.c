@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    THREAD_ROWS = 1 << 14 /* fewer are not worth threads */
+};
+
 static size_t bytes_of(const product *p, const weft_dense *all) {
     return product_bytes(p, all->rows * all->cols);
 }
@@ -15,9 +19,19 @@ static char *element_of(const product *p, const weft_dense *all, int64_t row, in
     return (char *)all->values + product_bytes(p, at);
 }
 
-static void take_vector(const product *p, const weft_dense *all, int64_t vector, char *to) {
+static void take_vector(const job *j, const product *p, const weft_dense *all, int64_t vector,
+                        void *to) {
+    int parts = product_parts(p);
+    int64_t step = parts * (all->order == WEFT_ORDER_C ? all->cols : 1);
+    const void *from = element_of(p, all, 0, vector);
+#pragma omp parallel for num_threads(j->info.threads) if (all->rows > THREAD_ROWS)
     for (int64_t row = 0; row < all->rows; row++)
-        memcpy(to + product_bytes(p, row), element_of(p, all, row, vector), product_bytes(p, 1));
+        for (int part = 0; part < parts; part++) {
+            if (product_is_single(p))
+                ((float *)to)[row * parts + part] = ((const float *)from)[row * step + part];
+            else
+                ((double *)to)[row * parts + part] = ((const double *)from)[row * step + part];
+        }
 }
 
 /* A partition moves one vector at a time, so with one the device's arrays are column-major. */
@@ -29,7 +43,7 @@ static bool upload(job *j, const product *p, const weft_dense *all, void *array)
     if (!p->order.partition)
         return product_copy(j, p, array, all->values, all->rows * all->cols);
     for (int64_t vector = 0; vector < all->cols; vector++) {
-        take_vector(p, all, vector, p->host_x);
+        take_vector(j, p, all, vector, p->host_x);
         if (!product_copy(j, p, moved_vector(p, array, vector), p->host_x, all->rows))
             return false;
     }
@@ -112,21 +126,40 @@ bool vectors_poison(job *j, const product *p, const vectors *v) {
     return upload(j, p, &v->host_y, v->y);
 }
 
+static row_sum *reference_of(job *j, const product *p, const vectors *v, int64_t vector) {
+    take_vector(j, p, &v->host_x, vector, p->host_x);
+    return product_reference(j, p);
+}
+
+bool vectors_keep_references(job *j, const product *p, vectors *v) {
+    v->references = calloc((size_t)v->host_x.cols, sizeof(row_sum *));
+    bool ok = job_require(j, v->references != NULL, "out of host memory") && v->references;
+    for (int64_t vector = 0; ok && vector < v->host_x.cols; vector++) {
+        v->references[vector] = reference_of(j, p, v, vector);
+        ok = v->references[vector] != NULL;
+    }
+    return ok;
+}
+
 bool vectors_check(job *j, const product *p, const vectors *v, const char *who, double *worst) {
     bool ok = download(j, p, v->y, &v->host_y);
     *worst = 0;
     for (int64_t vector = 0; ok && vector < v->host_x.cols; vector++) {
         double error = 0;
-        take_vector(p, &v->host_x, vector, p->host_x);
-        take_vector(p, &v->host_y, vector, p->host_y);
-        ok = product_copy(j, p, p->y, p->host_y, p->info.local_rows) &&
-             product_check(j, p, who, &error);
+        row_sum *rows = v->references ? v->references[vector] : reference_of(j, p, v, vector);
+        take_vector(j, p, &v->host_y, vector, p->host_y);
+        ok = rows && product_compare(j, p, rows, who, &error);
         *worst = fmax(*worst, error);
+        if (!v->references)
+            free(rows);
     }
     return ok;
 }
 
 void vectors_free(job *j, vectors *v) {
+    for (int64_t vector = 0; v->references && vector < v->host_x.cols; vector++)
+        free(v->references[vector]);
+    free(v->references);
     weft_spmm_destroy(&v->plan);
     if (v->x && v->x != v->host_x.values)
         weft_free(j->ctx, v->x);

@@ -10,6 +10,7 @@ typedef struct vectors {
     weft_dense host_x, host_y; /* this rank's rows, in one order */
     void *x, *y;               /* on the device; the same arrays, on the CPU */
     weft_spmm *plan;
+    row_sum **references; /* of each vector, or null */
 } vectors;
 
 static inline bool vectors_are_several(const vectors *v) {
@@ -27,7 +28,12 @@ bool vectors_plan(job *j, const product *p, vectors *v);
 /* Y = A X. It shows no message. */
 weft_status vectors_multiply(const vectors *v);
 
-/* These are as for a product. The check takes each vector through the product's own x and y. */
+/* Optional. Computes the reference products once for all later checks, at 32 bytes for each real of
+ * Y. */
+bool vectors_keep_references(job *j, const product *p, vectors *v);
+
+/* These are as for a product. The check takes each vector through the product's host_x and host_y.
+ */
 bool vectors_poison(job *j, const product *p, const vectors *v);
 bool vectors_check(job *j, const product *p, const vectors *v, const char *who, double *worst);
 
