@@ -31,9 +31,9 @@ endif()
 weft_add_sources(comm stopwatch.c)
 weft_add_sources(comm/exchange add.c channels.c collective.c commit.c destroy.c ghosts.c halo.c
   in_graph.c ipc.c match.c needs.c overlap.c place.c plan.c report.c retired.c routed.c run.c
-  scatter_reduce.c schedule.c swap.c transport.c unplanned.c)
-weft_add_sources(comm/setup agreement.c context.c create.c device_memory.c gpu_choice.c owners.c
-  route.c spread.c)
+  scatter_reduce.c schedule.c swap.c transport.c unplanned.c whole_dims.c)
+weft_add_sources(comm/setup agreement.c context.c create.c device_memory.c gpu_choice.c gpu_claim.c
+  owners.c route.c spread.c)
 
 weft_add_sources(graph nodes.c report.c)
 weft_add_sources(graph/record arrays.c callbacks.c hazards.c record.c transfers.c)
@@ -86,8 +86,8 @@ weft_add_sources(io assemble.c dense.c grid_load.c load.c npy.c stg.c vector.c v
 weft_add_sources(io/export dot.c history.c printing.c trace.c)
 weft_add_sources(io/generate cloud.c delaunay.c fem.c generators.c grid.c icosahedron.c
   scattered.c torus.c triangles.c)
-weft_add_sources(io/market cell.c cells.c csv_layout.c csv_lines.c csv_row.c market.c
-  market_header.c market_lines.c)
+weft_add_sources(io/market cell.c cells.c csv_layout.c csv_lines.c csv_row.c last_number.c
+  market.c market_header.c market_lines.c)
 weft_add_sources(io/stream number.c output.c source.c tar.c text.c)
 
 if(WEFT_WITH_MPI)

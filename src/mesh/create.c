@@ -70,6 +70,27 @@ static void copy_neighbours(const weft_grid *grid, weft_table_name name, const w
     }
 }
 
+_Static_assert(WEFT_TABLE_NAMES <= 64, "a table has one bit of a word");
+
+static uint64_t with_bit(uint64_t bits, weft_table_name name, bool is_set) {
+    return (bits & ~(UINT64_C(1) << name)) | (uint64_t)is_set << name;
+}
+
+/* Changes the two sets as a table that has been read would, and checks them against each other. */
+static weft_status check_strides(weft_table_name name, const weft_table *theirs,
+                                 uint64_t *slot_major, uint64_t *defaulted) {
+    const weft_table_kind *kind = &weft_table_kinds[name];
+    if (kind->names != WEFT_NO_POINTS)
+        *slot_major = with_bit(*slot_major, name, weft_table_is_slot_major(theirs, kind->width));
+    else
+        *defaulted =
+            with_bit(*defaulted, name, weft_table_has_default_strides(theirs, kind->width));
+    if (!*slot_major || !*defaulted)
+        return WEFT_OK;
+    return weft_refuse_default_strides(weft_table_kinds[__builtin_ctzll(*defaulted)].name,
+                                       weft_table_kinds[__builtin_ctzll(*slot_major)].name);
+}
+
 static weft_status copy_table(const weft_grid *grid, weft_table_name name, const weft_table *theirs,
                               void **copy) {
     WEFT_TRY(weft_check_table_name(name));
@@ -98,7 +119,11 @@ weft_status weft_grid_set_table(weft_grid *grid, weft_table_name name, const wef
     void *copy = NULL;
     WEFT_TRY(weft_meet(grid->ctx, WEFT_CALL_GRID_SET_TABLE, grid->id));
     WEFT_TRY(weft_require_same(grid->ctx, name, "the table"));
-    weft_status status = weft_agree(grid->ctx, copy_table(grid, name, table, &copy));
+    uint64_t slot_major = grid->slot_major, defaulted = grid->defaulted;
+    weft_status status = copy_table(grid, name, table, &copy);
+    if (status == WEFT_OK)
+        status = check_strides(name, table, &slot_major, &defaulted);
+    status = weft_agree(grid->ctx, status);
     if (status == WEFT_OK && weft_table_kinds[name].names != WEFT_NO_POINTS &&
         !grid->surface.geometry && grid->ctx->ranks > 1)
         status = weft_mark_off_rank(grid, name, copy);
@@ -108,6 +133,8 @@ weft_status weft_grid_set_table(weft_grid *grid, weft_table_name name, const wef
     }
     free(grid->tables[name]);
     grid->tables[name] = copy;
+    grid->slot_major = slot_major;
+    grid->defaulted = defaulted;
     if (name == WEFT_E2C2V || name == WEFT_V2E)
         grid->lattice = (weft_lattice){0};
     return WEFT_OK;

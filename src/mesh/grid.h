@@ -35,6 +35,9 @@ struct weft_grid {
     void *tables[WEFT_TABLE_NAMES];
     int base;
     int64_t nproma;
+    /* A bit for each table that the caller has set: slot-major neighbours, and coefficients with
+     * the default strides. */
+    uint64_t slot_major, defaulted;
 
     /* The rest is only in a loaded grid. */
     weft_surface surface;

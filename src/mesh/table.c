@@ -43,6 +43,21 @@ weft_status weft_table_read(const weft_table *theirs, int64_t points, int width,
     return WEFT_OK;
 }
 
+bool weft_table_is_slot_major(const weft_table *theirs, int width) {
+    return width > 1 && theirs->slot_stride > theirs->point_stride;
+}
+
+bool weft_table_has_default_strides(const weft_table *theirs, int width) {
+    return width > 1 && theirs->point_stride == 0 && theirs->slot_stride == 0;
+}
+
+weft_status weft_refuse_default_strides(const char *coefficients, const char *neighbours) {
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                     "%s has the default strides, which put the slots of a point side by side, but "
+                     "%s has them apart: give it its point_stride and slot_stride",
+                     coefficients, neighbours);
+}
+
 static int64_t place_of(const weft_table *table, int64_t point, int slot) {
     return point * table->point_stride + slot * table->slot_stride;
 }

@@ -8,6 +8,14 @@
 weft_status weft_table_read(const weft_table *theirs, int64_t points, int width, const char *what,
                             weft_table *ours);
 
+/* Both need a table that weft_table_read has accepted. The first says whether it stores one slot of
+ * all points before the next, as Fortran's (points, slots) does. */
+bool weft_table_is_slot_major(const weft_table *theirs, int width);
+bool weft_table_has_default_strides(const weft_table *theirs, int width);
+/* For coefficients with default strides beside slot-major neighbours. Their values cannot show a
+ * misreading, and a model that stores one table in Fortran's way stores the other so too. */
+weft_status weft_refuse_default_strides(const char *coefficients, const char *neighbours);
+
 double weft_table_real(const weft_table *table, int64_t point, int slot);
 
 /* Likewise for neighbours of the points `rows` among the points `names`, all of which it checks. */

@@ -47,10 +47,15 @@ static weft_status read_input(own_stencil *own, int number, const weft_stencil_i
     WEFT_TRY(weft_table_read_neighbours(own->grid, input.neighbours, own->fields.to, input.width,
                                         input.points, what, &own->neighbours[number]));
     snprintf(what, sizeof what, "a weight table of input %d", number);
-    for (int output = 0; output < own->fields.outputs; output++)
-        if (input.weights[output])
-            WEFT_TRY(weft_table_read(input.weights[output], own->grid->count[own->fields.to],
-                                     input.width, what, &own->weights[number][output]));
+    for (int output = 0; output < own->fields.outputs; output++) {
+        if (!input.weights[output])
+            continue;
+        WEFT_TRY(weft_table_read(input.weights[output], own->grid->count[own->fields.to],
+                                 input.width, what, &own->weights[number][output]));
+        if (weft_table_has_default_strides(input.weights[output], input.width) &&
+            weft_table_is_slot_major(input.neighbours, input.width))
+            return weft_refuse_default_strides(what, "its neighbour table");
+    }
     return WEFT_OK;
 }
 

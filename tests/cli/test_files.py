@@ -199,6 +199,12 @@ VECTOR_FAULTS = [
     (",0\n0,1\n1,\n2,4\n", "line 3: expected an index and one number"),
     ("i,b\n0,\n1,1\n2,2\n3,4\n", "line 2: expected an index and one number"),
     (",0\n0,\n1,\n2,\n", "line 2: expected an index and one number"),
+    *[
+        (blank, "line 1: expected an index and one number, but the cell after")
+        for blank in ["0,\n1,\n2,\n", "1;\n2;\n3;", "0\t\n1\t\n2\t\n", '"1",""\n"2",""\n"3",""\n']
+    ],
+    ("node,b\n7,\n8,\n9,\n", "line 2: expected an index and one number"),
+    ("Right side\n0,\n1,\n2,\n", "line 2: expected an index and one number"),
     ('0\n1\n""\n4\n', "line 3: expected one number, but the cell is empty"),
     ('"","x"\n"1",1\n"2",NA\n"3",4\n', "line 3: expected one number, not 'NA'"),
     ("i,b\n1,1\n2,2\n3,4\nTotal,7\n", "line 5: expected one number on the line"),
@@ -324,6 +330,38 @@ class Files(CommandTest):
         ]:
             for ranks in [0, 3]:
                 self.assertEqual(self.read(content, len(x), ranks=ranks), x)
+
+    def test_a_cut_shows_where_the_numbers_have_a_fixed_format(self):
+        x = [1.5, -2.25, 0.125, 3.5, 4.75, 1.375e-3]
+        forms = [
+            lambda cells: "\n".join(cells),
+            lambda cells: "\r\n".join(f"{i},{cell}" for i, cell in enumerate(cells)),
+            lambda cells: ", ".join(cells),
+            lambda cells: BANNER
+            + "6 1 6\n"
+            + "\n".join(f"{i + 1} 1 {cell}" for i, cell in enumerate(cells)),
+        ]
+        words = ["spmv", self.folder / "a.mtx", "--device=cpu", "--x"]
+        for number, form in enumerate(forms):
+            for spec, cuts in (".6e", [1, 4, 7, 10]), (".6f", [1, 5]):
+                whole = form([format(value, spec) for value in x])
+                self.assertEqual(self.read(whole, 6), x)
+                for cut in cuts:
+                    path = self.write("x", whole[:-cut])
+                    ranks = 3 if number == cut - 1 else 0
+                    self.assert_fails([*words, path], "it is truncated", ranks=ranks)
+
+    def test_a_short_last_number_is_no_cut_by_itself(self):
+        for cells in [
+            ["1.25", "2.25", "3.75", "4.25", "5.5"],
+            ["1.0", "2.0", "3.0", "4.0", "5"],
+            ["1.50", "2.00", "3.25", "4.00", "0"],
+            ["6.500", "7.500", "8.500", "9.500", "10.50"],
+            ["1.50", "2.00", "3.25", "4.00", "5\n"],
+            ["1.50", "2.00", "3.25", "4.00", "5.00 # run 2"],
+        ]:
+            x = [float(cell.split()[0]) for cell in cells]
+            self.assertEqual(self.read("\n".join(cells), 5), x)
 
     def test_marks_of_thousands(self):
         self.assertEqual(self.read('"1,234.5"\n"-1,234,567"\n1.5\n', 3), [1234.5, -1234567, 1.5])

@@ -483,6 +483,39 @@ static void a_receive_may_interleave_with_a_send_but_not_overlap_it(weft_context
     }
 }
 
+/* Receives the last of `points` columns of a Fortran field with three blocks. */
+static weft_status commit_columns(weft_context *ctx, int first, int second, int whole, int points) {
+    double *u = scratch((int64_t)first * second * 3, sizeof *u);
+    weft_index_list list = {sizeof list, 1, &(int32_t){2}, NULL, WEFT_I32, 1, WEFT_DIM(whole)};
+    weft_view view = {sizeof view,
+                      u,
+                      0,
+                      {first, second, 3},
+                      {1, first, (int64_t)first * second},
+                      .dims = 3,
+                      .order = WEFT_ORDER_FORTRAN,
+                      .picks = &list};
+    weft_exchange *plan;
+    EXPECT_OK(weft_exchange_create(ctx, NULL, &plan));
+    weft_exchange_add_send(plan, &view, next_rank(ctx), 0, NULL);
+    list.indices = on_device(ctx, &(int32_t){points}, sizeof(int32_t));
+    weft_exchange_add_receive(plan, &view, previous_rank(ctx), 0, NULL);
+    weft_status status = weft_exchange_commit(plan);
+    weft_exchange_destroy(&plan);
+    return status;
+}
+
+static void single_indices_show_a_wrong_whole_dimension(weft_context *ctx) {
+    EXPECT_ERROR(commit_columns(ctx, 4, 10, 0, 11), WEFT_ERR_ARGUMENT, "it is weft_dim(2)");
+    EXPECT_ERROR(commit_columns(ctx, 4, 10, 0, is_last(ctx) ? 9 : 5), WEFT_ERR_ARGUMENT,
+                 "it is weft_dim(2)");
+    EXPECT_OK(commit_columns(ctx, 4, 10, 1, 11));
+    /* Here the levels do come first, and one rank's halo is enough to show it. */
+    EXPECT_OK(commit_columns(ctx, 4, 10, 0, is_last(ctx) ? 29 : 11));
+    EXPECT_OK(commit_columns(ctx, 10, 4, 0, 11));
+    EXPECT_OK(commit_columns(ctx, 4, 4, 0, 11));
+}
+
 SUITE(exchange_faults) = {TEST(a_receive_may_interleave_with_a_send_but_not_overlap_it),
                           TEST(a_commit_names_both_ranks_and_the_tag),
                           TEST(bad_views_and_options),
@@ -501,4 +534,5 @@ SUITE(exchange_faults) = {TEST(a_receive_may_interleave_with_a_send_but_not_over
                           TEST(a_send_to_oneself_ignores_its_options),
                           TEST(overlapping_arrays_are_swapped_together),
                           TEST(a_reverse_run_cannot_combine_two_types),
+                          TEST(single_indices_show_a_wrong_whole_dimension),
                           {0}};

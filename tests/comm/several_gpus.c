@@ -1,5 +1,6 @@
 /* A host with several GPUs, on the fake device: who takes which, and arrays on the wrong one. */
 #include "comm/setup/gpu_choice.h"
+#include "comm/setup/gpu_claim.h"
 #include "support/fake_gpu.h"
 #include "support/fields.h"
 #include "support/graphs.h"
@@ -45,9 +46,31 @@ static void ranks_do_not_pile_onto_the_current_gpu(weft_context *ctx) {
     EXPECT(choice(ctx, list_of(2 * ctx->rank, 2, 0), WEFT_AUTO, ctx->rank) == 0);
 }
 
+/* The ranks claim in turn, as those of separate contexts would, and rank 0 first. */
+static weft_status claim(const weft_context *ctx, weft_gpu_list list, int gpu) {
+    weft_status status = WEFT_OK;
+    EXPECT_OK(weft_claim_gpu(&list, WEFT_AUTO, ctx->rank, ctx->ranks));
+    for (int turn = 0; turn < ctx->ranks; turn++) {
+        EXPECT_OK(weft_synchronize(ctx));
+        status = turn == ctx->rank ? weft_claim_gpu(&list, gpu, ctx->rank, ctx->ranks) : status;
+    }
+    EXPECT_OK(weft_synchronize(ctx));
+    return status;
+}
+
+static void separate_contexts_do_not_pile_onto_gpu_0(weft_context *ctx) {
+    weft_gpu_list four = list_of(0, 4, 0);
+    EXPECT(claim(ctx, four, 0) == (ctx->rank > 0 ? WEFT_ERR_ARGUMENT : WEFT_OK));
+    EXPECT_OK(claim(ctx, four, ctx->ranks - 1 - ctx->rank));
+    EXPECT_OK(claim(ctx, list_of(0, 2, 0), ctx->rank % 2));
+    EXPECT_OK(claim(ctx, list_of(4 * ctx->rank, 4, 0), 0));
+    EXPECT_OK(claim(ctx, four, WEFT_AUTO));
+}
+
 static void the_launcher_numbers_the_ranks_of_a_host(weft_context *ctx) {
     if (ctx->ranks > 1)
-        EXPECT(weft_launcher_host_rank(-1) == ctx->rank);
+        EXPECT(weft_launcher_host_rank(-1) == ctx->rank &&
+               weft_launcher_host_ranks() == ctx->ranks);
 }
 
 static double foreign[8];
@@ -119,6 +142,7 @@ static void a_field_on_the_host_waits_for_the_kernel_that_writes_it(weft_context
 
 SUITE(several_gpus) = {TEST(ranks_spread_over_the_gpus),
                        TEST(ranks_do_not_pile_onto_the_current_gpu),
+                       TEST(separate_contexts_do_not_pile_onto_gpu_0),
                        TEST(the_launcher_numbers_the_ranks_of_a_host),
                        TEST(an_array_on_another_gpu_is_refused),
                        TEST(a_field_on_the_host_waits_for_the_kernel_that_writes_it),

@@ -154,6 +154,31 @@ static void forgotten_strides_are_refused(weft_context *ctx) {
     }
 }
 
+#define EXPECT_STRIDES_NEEDED(call) EXPECT_ERROR(call, WEFT_ERR_ARGUMENT, "has the default strides")
+
+static void coefficients_beside_slot_major_neighbours_need_strides(weft_context *ctx) {
+    weft_grid *loaded = load_grid(ctx, "icosahedron:R2B1", false);
+    model m = {loaded, .info = grid_info(loaded)};
+    create_model(ctx, &m, &(dice){1});
+    weft_table edges = blocked_table(&m, WEFT_V2E, WEFT_VERTICES),
+               right = blocked_table(&m, WEFT_RBF_COEFF_1, WEFT_VERTICES), bare = right;
+    bare.point_stride = bare.slot_stride = 0;
+    EXPECT_OK(weft_grid_set_table(m.grid, WEFT_RBF_COEFF_1, &bare));
+    EXPECT_STRIDES_NEEDED(weft_grid_set_table(m.grid, WEFT_V2E, &edges));
+    EXPECT_OK(weft_grid_set_table(m.grid, WEFT_RBF_COEFF_1, &right));
+    EXPECT_OK(weft_grid_set_table(m.grid, WEFT_V2E, &edges));
+    EXPECT_STRIDES_NEEDED(weft_grid_set_table(m.grid, WEFT_RBF_COEFF_2, &bare));
+    weft_stencil_input input = WEFT_STENCIL_INPUT_INIT;
+    weft_stencil *stencil;
+    input.points = WEFT_EDGES;
+    input.width = 6;
+    input.neighbours = &edges;
+    input.weights[0] = &bare;
+    EXPECT_STRIDES_NEEDED(weft_stencil_create(m.grid, &input, 1, WEFT_VERTICES, 1, &stencil));
+    weft_grid_destroy(&m.grid);
+    weft_grid_destroy(&loaded);
+}
+
 /* Only the owner knows that these diamonds are whole. The odd cell hides that the grid is. */
 static void a_short_halo_is_no_boundary(weft_context *ctx) {
     weft_grid *loaded = load_grid(ctx, "torus:9x8", false), *grid;
@@ -368,6 +393,7 @@ static void an_infinity_stays_one(weft_context *ctx) {
 
 SUITE(own_stencils) = {TEST(a_models_decomposition_is_taken_as_it_is),
                        TEST(forgotten_strides_are_refused),
+                       TEST(coefficients_beside_slot_major_neighbours_need_strides),
                        TEST(a_short_halo_is_no_boundary),
                        TEST(a_repeated_corner_is_a_boundary),
                        TEST(random_stencils_compose),

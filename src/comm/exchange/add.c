@@ -2,6 +2,7 @@
 #include "comm/exchange/add.h"
 
 #include "comm/exchange/transport.h"
+#include "comm/exchange/whole_dims.h"
 #include "comm/setup/context.h"
 #include "comm/setup/device_memory.h"
 #include "core/sized.h"
@@ -113,6 +114,19 @@ static weft_status check_memory(const weft_held_view *view) {
     return WEFT_OK;
 }
 
+/* The indices are fetched here, since the verdict needs them as well as the box. */
+static weft_status describe(const weft_context *ctx, const weft_view *view, weft_index_list *list,
+                            weft_held_view *held) {
+    void *copy = NULL;
+    weft_status status = weft_fetch(ctx, &list->indices, list->count, list->index_type, &copy);
+    if (status == WEFT_OK)
+        status = weft_fetch_box(ctx, view, list, &held->box);
+    if (status == WEFT_OK)
+        held->verdict = weft_judge_list(view);
+    free(copy);
+    return status;
+}
+
 weft_status weft_exchange_hold_view(weft_exchange *plan, const weft_view *view) {
     const weft_device *device = &plan->ctx->device;
     weft_view ours;
@@ -125,7 +139,7 @@ weft_status weft_exchange_hold_view(weft_exchange *plan, const weft_view *view) 
         held.on_gpu =
             ours.memory ? ours.memory == WEFT_MEMORY_DEVICE : held.location >= WEFT_IN_MANAGED;
     }
-    WEFT_TRY(weft_fetch_box(plan->ctx, &ours, &list, &held.box));
+    WEFT_TRY(describe(plan->ctx, &ours, &list, &held));
     WEFT_TRY(weft_exchange_hold(plan, held));
     return check_memory(&held);
 }

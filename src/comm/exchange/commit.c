@@ -12,6 +12,7 @@
 #include "comm/exchange/schedule.h"
 #include "comm/exchange/swap.h"
 #include "comm/exchange/transport.h"
+#include "comm/exchange/whole_dims.h"
 
 static weft_status check_reversible(const weft_exchange *plan) {
     for (const weft_transfer *t = plan->transfers; t < plan->transfers + plan->transfer_count; t++)
@@ -152,6 +153,7 @@ static weft_status create_requests(weft_exchange *plan) {
 static weft_status commit(weft_exchange *plan) {
     const weft_context *ctx = plan->ctx;
     WEFT_TRY(weft_agree(ctx, prepare(plan)));
+    WEFT_TRY(weft_exchange_check_lists(plan));
     WEFT_TRY(weft_exchange_match(plan));
     WEFT_TRY(weft_exchange_take_channel(plan));
     WEFT_TRY(weft_agree(ctx, make_links(plan)));

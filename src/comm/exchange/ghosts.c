@@ -49,13 +49,6 @@ static weft_status read_request(request *r, const weft_ghosts *ghosts) {
     return WEFT_OK;
 }
 
-/* Whether a field's shape suits whole_dims. One confirming rank overrides any doubts. */
-typedef enum verdict {
-    UNDECIDED,
-    DOUBTED,
-    VOUCHED_FOR
-} verdict;
-
 /* Whether the points end before the last block of several dimensions that number them. */
 static bool leaves_blocks_unused(const weft_view *view, uint64_t whole_dims, int64_t points) {
     int64_t block = 1, all = 1;
@@ -69,17 +62,18 @@ static bool leaves_blocks_unused(const weft_view *view, uint64_t whole_dims, int
     return block > 1 && points <= all - block;
 }
 
-static verdict judge_shape(const weft_view *view, uint64_t whole_dims, int64_t points) {
+static weft_shape_verdict judge_shape(const weft_view *view, uint64_t whole_dims, int64_t points) {
     int64_t room = weft_view_points(view, whole_dims), tightest = room;
     if (points == 0)
-        return UNDECIDED;
+        return WEFT_SHAPE_UNDECIDED;
     for (uint64_t other = 1; other < WEFT_DIM(view->dims) - 1; other++)
         if (weft_view_points(view, other) >= points)
             tightest = weft_min(tightest, weft_view_points(view, other));
     if (tightest == room || (view->dims == 3 && whole_dims == WEFT_DIM(1)))
-        return VOUCHED_FOR;
-    return tightest == points || leaves_blocks_unused(view, whole_dims, points) ? DOUBTED
-                                                                                : UNDECIDED;
+        return WEFT_SHAPE_CONFIRMED;
+    return tightest == points || leaves_blocks_unused(view, whole_dims, points)
+               ? WEFT_SHAPE_DOUBTED
+               : WEFT_SHAPE_UNDECIDED;
 }
 
 /* Collective. A field may have room to spare, so it is refused only if other whole_dims would suit
@@ -91,14 +85,14 @@ static weft_status check_whole_dims(const weft_context *ctx, const request *r, i
     WEFT_TRY(weft_view_read(weft_view_at(r->fields, number), &view, &list));
     int64_t mine = judge_shape(&view, r->ghosts.whole_dims, points), all = mine;
     WEFT_TRY(weft_reduce(ctx, &all, 1, WEFT_MAX));
-    if (all != DOUBTED)
+    if (all != WEFT_SHAPE_DOUBTED)
         return WEFT_OK;
     weft_set_error("whole_dims does not suit field %d, in which it leaves %" PRId64
                    " points for %" PRId64 ". It names the dimensions that travel whole, such as "
                    "levels, which weft_dim counts from 1 in Fortran and WEFT_DIM from 0 in C. If "
                    "it is right, view only the part that has the points",
                    number, weft_view_points(&view, r->ghosts.whole_dims), points);
-    return weft_agree(ctx, mine == DOUBTED ? WEFT_ERR_ARGUMENT : WEFT_OK);
+    return weft_agree(ctx, mine == WEFT_SHAPE_DOUBTED ? WEFT_ERR_ARGUMENT : WEFT_OK);
 }
 
 static weft_status add_field(weft_exchange *plan, weft_message_kind kind, const weft_view *field,

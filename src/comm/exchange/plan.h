@@ -31,6 +31,13 @@ enum {
     WEFT_FIRST_ARRAY
 };
 
+/* Whether a field's shape suits whole_dims. One confirming rank overrides any doubts. */
+typedef enum weft_shape_verdict {
+    WEFT_SHAPE_UNDECIDED,
+    WEFT_SHAPE_DOUBTED,
+    WEFT_SHAPE_CONFIRMED
+} weft_shape_verdict;
+
 typedef struct weft_held_view {
     weft_box box; /* the view is its source, with the picks on the host */
     void *array;
@@ -38,6 +45,7 @@ typedef struct weft_held_view {
     weft_type type;
     weft_location location;
     bool on_gpu;
+    weft_shape_verdict verdict; /* on its index list */
 } weft_held_view;
 
 typedef struct weft_held_array {

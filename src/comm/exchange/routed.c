@@ -11,7 +11,8 @@ static weft_status hold(weft_exchange *plan, void *array, weft_type type, weft_b
     bool on_gpu = weft_is_gpu(&plan->ctx->device);
     /* The source may turn out to be managed memory, which MPI is not given. */
     weft_location location = array == plan->ctx ? WEFT_IN_MANAGED : WEFT_IN_DEVICE;
-    return weft_exchange_hold(plan, (weft_held_view){box, array, NULL, type, location, on_gpu});
+    return weft_exchange_hold(plan,
+                              (weft_held_view){box, array, NULL, type, location, .on_gpu = on_gpu});
 }
 
 static bool is_one_run(const uint32_t *picks, int64_t count) {

@@ -4,6 +4,7 @@
 #include "comm/exchange/destroy.h"
 #include "comm/setup/context.h"
 #include "comm/setup/gpu_choice.h"
+#include "comm/setup/gpu_claim.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/sized.h"
@@ -47,6 +48,15 @@ static weft_status open_cpu(weft_context *ctx, int threads) {
     return weft_agree(ctx, weft_cpu_open((int)weft_min(threads, WEFT_MAX_CORES), &ctx->device));
 }
 
+/* Within one context, weft_choose_gpu has looked for a pile-up already. */
+static weft_status claim_gpu(const weft_context *ctx, const weft_gpu_list *list, int gpu,
+                             int place) {
+    int processes = weft_launcher_host_ranks();
+    return list->count > 0 && ctx->host_ranks < processes
+               ? weft_claim_gpu(list, gpu, place, processes)
+               : WEFT_OK;
+}
+
 /* Collective. A context may have only some of its host's ranks, so the launcher's numbers count. */
 static weft_status find_gpu(weft_context *ctx, const weft_context_options *options,
                             weft_device *gpu, weft_failure *missing) {
@@ -57,6 +67,8 @@ static weft_status find_gpu(weft_context *ctx, const weft_context_options *optio
     if (wanted)
         weft_failure_note(missing, weft_cuda_list(&list, &ctx->visible_gpus));
     WEFT_TRY(weft_choose_gpu(ctx, &list, options->gpu, place, &number));
+    WEFT_TRY(weft_agree(
+        ctx, claim_gpu(ctx, &list, options->gpu == WEFT_AUTO ? number : WEFT_AUTO, place)));
     if (list.count > 0)
         weft_failure_note(missing, weft_cuda_open(number, gpu));
     return WEFT_OK;

@@ -101,11 +101,31 @@ static bool may_be_one_column(const sample *s) {
     return true;
 }
 
+/* Numbers before an empty cell are an index whose values are missing if they are whole and count
+ * up by one, or if the header names only the empty column. Otherwise a spreadsheet has padded a
+ * column of values. */
+static bool is_index_without_values(const sample *s, int64_t header) {
+    int64_t first = count_in(s, s->body->cells.first);
+    bool are_whole = true, count_on = s->body + 1 < s->end || header;
+    for (const line *l = s->body; l < s->end; l++) {
+        int64_t index = count_in(s, l->cells.first);
+        are_whole &= weft_is_numeral(l->cells.first);
+        count_on &= index == first + (l - s->body);
+    }
+    return s->body->cells.is_padded &&
+           (header == 1 || (header && counts_up(s)) || (are_whole && count_on));
+}
+
 static weft_status find_index(const sample *s, bool allow_complex, weft_csv_layout *layout) {
     const weft_cells *body = &s->body->cells;
     int64_t header = header_cells(s), first = count_in(s, body->first);
     bool is_sure = header == 1 || weft_quotes_its_index(body);
-    if (body->count == 1 && !(body->is_padded && header && (header == 1 || counts_up(s))))
+    if (body->count == 1 && is_index_without_values(s, header))
+        return weft_text_fail(s->text, s->body->number,
+                              "expected an index and one number, but the cell after '%s' is empty. "
+                              "If that is the value, remove the separator after it",
+                              weft_quote_cell(body->first).text);
+    if (body->count == 1)
         return WEFT_OK;
     layout->first_index = first;
     if (s->body->kind == WEFT_NAMED_LINE)

@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "io/market/last_number.h"
 
 enum {
     MAX_CELL_BYTES = 1024 /* on average; this bounds what a file that is no text can take */
@@ -123,7 +124,8 @@ static weft_status read_values(const reader *r, weft_type type, void *values) {
 static weft_status read_row(reader *r, int64_t line, weft_type type, void *values) {
     WEFT_TRY(read_rest(r, line));
     WEFT_TRY(find_row(r, line));
-    return read_values(r, type, values);
+    WEFT_TRY(read_values(r, type, values));
+    return weft_check_last_number(r->text, r->cells.line, r->bytes + r->size, true, r->line);
 }
 
 weft_status weft_csv_read_row(weft_text *text, int64_t line, int64_t length, weft_type type,

@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "io/market/csv_lines.h"
+#include "io/market/last_number.h"
 #include "io/market/market_lines.h"
 
 enum {
@@ -115,6 +116,15 @@ static weft_status compare_counts(reading *r, int64_t stretch, tally *before) {
     return WEFT_OK;
 }
 
+/* For the chunk that has the file's last line. */
+static weft_status check_last_line(const reading *r, const weft_text_chunk *chunk, int64_t line) {
+    const weft_window *window = &r->text->current;
+    const char *end = window->bytes + window->length;
+    if (!window->is_last || chunk->count == 0 || chunk->end != end)
+        return WEFT_OK;
+    return weft_check_last_number(r->text, r->chunks[0].first, end, false, line);
+}
+
 /* Reports the first fault, and notes where each chunk's entries belong. */
 static weft_status check_chunks(reading *r, tally before) {
     const weft_market_header *header = &r->market->header;
@@ -127,6 +137,7 @@ static weft_status check_chunks(reading *r, tally before) {
                               weft_max(0, header->listed - before.entries), chunk);
         if (chunk->fault[0])
             return weft_text_fail(r->text, before.lines + chunk->lines + 1, "%s", chunk->fault);
+        WEFT_TRY(check_last_line(r, chunk, before.lines + chunk->lines));
         for (int side = 0; side < 2; side++)
             if (chunk->first_line_by_side[side] >= 0)
                 r->first_line_by_side[side] =
