@@ -34,7 +34,7 @@ static int threads_for(const job *j, int64_t rows) {
     return rows / THREAD_ROWS < j->info.threads ? 1 + (int)(rows / THREAD_ROWS) : j->info.threads;
 }
 
-static void add_term(row_sum *to, long double term) {
+static inline void add_term(row_sum *to, long double term) {
     to->sum += term;
     to->size += fabs((double)term);
     to->terms++;
@@ -53,13 +53,31 @@ static void add_entry(const reference *r, int64_t entry, const void *x, int64_t 
     add_term(to + 1, b * product_real(p, x, 2 * from));
 }
 
+/* The commonest case. Its sum stays in a register, since storing a long double is slow. */
+static int64_t add_real_row(const product *p, int64_t entry, int64_t last, int64_t first,
+                            int64_t end, const void *x, row_sum *to) {
+    row_sum sum = *to;
+    for (; entry < last; entry++) {
+        int64_t column = index_at(p->csr.columns, p->csr.index_type, entry);
+        if (column >= end)
+            break;
+        add_term(&sum, (long double)product_real(p, p->csr.values, entry) *
+                           product_real(p, x, column - first));
+    }
+    *to = sum;
+    return entry;
+}
+
 static void add_columns(const reference *r, int64_t first, int64_t end, const void *x, row_sum *y) {
     const weft_csr *csr = &r->product->csr;
 #pragma omp parallel for num_threads(r->threads) schedule(dynamic, 1024)
     for (int64_t row = 0; row < csr->rows; row++) {
-        int64_t entry = index_at(csr->row_start, csr->start_type, row) + r->taken[row];
-        for (; entry < index_at(csr->row_start, csr->start_type, row + 1);
-             entry++, r->taken[row]++) {
+        int64_t start = index_at(csr->row_start, csr->start_type, row),
+                entry = start + r->taken[row],
+                last = index_at(csr->row_start, csr->start_type, row + 1);
+        if (r->product->side == PLAIN && r->parts == 1)
+            entry = add_real_row(r->product, entry, last, first, end, x, y + row);
+        for (; entry < last; entry++) {
             int64_t column = index_at(csr->columns, csr->index_type, entry);
             if (column >= end)
                 break;
@@ -68,6 +86,7 @@ static void add_columns(const reference *r, int64_t first, int64_t end, const vo
             else
                 add_entry(r, entry, x, row, y + r->parts * (column - first));
         }
+        r->taken[row] = entry - start;
     }
 }
 
