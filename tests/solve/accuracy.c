@@ -267,6 +267,37 @@ static void a_limit_leaves_the_least_residual(weft_context *ctx) {
     }
 }
 
+static int count_huge(int64_t iteration, double residual, void *count) {
+    (void)iteration;
+    *(int *)count += residual > 1e8;
+    return 0;
+}
+
+/* Olmstead's model of convection, on which BiCGStab's residual climbs for hundreds of iterations.
+ */
+static void a_diverging_choice_gives_way_to_the_next(weft_context *ctx) {
+    problem p = laplacian(1000, 1, WEFT_F64, false);
+    sample *s = &p.system.real;
+    s->count = 0;
+    for (int row = 0; row < 1000; row += 2) {
+        for (int column = row ? row - 2 : 0; column <= row + 2 && column < 1000; column += 2) {
+            s->entries[s->count++] = (entry){row, column, column == row ? -5081.64368 : 2543.17184};
+            s->entries[s->count++] =
+                (entry){row, column + 1, column == row ? -45777.0931 : 22888.5466};
+        }
+        s->entries[s->count++] = (entry){row + 1, row, 0.5};
+        s->entries[s->count++] = (entry){row + 1, row + 1, -0.5};
+    }
+    make_side_from_x(&p);
+    int huge = 0;
+    weft_solve_options limits = USUAL_LIMITS;
+    limits.monitor = count_huge;
+    limits.monitor_user = &huge;
+    limits.max_iterations = ctx->ranks > 1 ? 300 : WEFT_AUTO;
+    solution got = solve(ctx, &p, WEFT_SOLVER_AUTO, WEFT_PRECOND_ILU, limits);
+    EXPECT(huge <= 1 && (ctx->ranks > 1 || got.status == WEFT_OK));
+}
+
 static int count_and_interrupt(void *asked) {
     return ++*(int *)asked;
 }
@@ -308,6 +339,7 @@ SUITE(solve_accuracy) = {TEST(penalty_rows_do_not_hide_the_rest),
                          TEST(rounding_is_not_accepted_where_it_decides_x),
                          TEST(unknowns_in_any_units_are_solved),
                          TEST(a_limit_leaves_the_least_residual),
+                         TEST(a_diverging_choice_gives_way_to_the_next),
                          TEST(an_interrupt_ends_the_search_for_the_best_iterate),
                          TEST(a_limit_does_not_undo_the_work_of_cg),
                          {0}};

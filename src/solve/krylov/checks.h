@@ -9,6 +9,10 @@
 #include <math.h>
 #include <stdbool.h>
 
+/* A residual that has grown this much has cost half the digits of an f64 x, so a run that has
+ * another choice behind it gives way. */
+#define WEFT_DIVERGENCE_FACTOR 1e8
+
 WEFT_ANYWHERE bool weft_check_finite(weft_krylov_state *s, double value) {
     if (!isfinite(value))
         s->stop = WEFT_STOP_NOT_FINITE;
@@ -44,7 +48,8 @@ WEFT_ANYWHERE bool weft_end_iteration(weft_krylov_state *s, double residual) {
         s->stop = WEFT_STOP_LIMIT;
     else if (residual * s->epsilon > 1)
         s->stop = WEFT_STOP_BROKE;
-    else if (s->patience > 0 && s->steps > 2 * s->best_step + s->patience)
+    else if (s->patience > 0 &&
+             (s->steps > 2 * s->best_step + s->patience || residual > WEFT_DIVERGENCE_FACTOR))
         s->stop = WEFT_STOP_STALLED;
     return s->stop == WEFT_RUNNING;
 }
