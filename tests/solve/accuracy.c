@@ -267,6 +267,59 @@ static void a_limit_leaves_the_least_residual(weft_context *ctx) {
     }
 }
 
+static int count_huge(int64_t iteration, double residual, void *count) {
+    (void)iteration;
+    *(int *)count += residual > 1e8;
+    return 0;
+}
+
+/* Olmstead's model of convection, on which BiCGStab's residual climbs for hundreds of iterations.
+ */
+static void a_diverging_choice_gives_way_to_the_next(weft_context *ctx) {
+    problem p = laplacian(1000, 1, WEFT_F64, false);
+    sample *s = &p.system.real;
+    s->count = 0;
+    for (int row = 0; row < 1000; row += 2) {
+        for (int column = row ? row - 2 : 0; column <= row + 2 && column < 1000; column += 2) {
+            s->entries[s->count++] = (entry){row, column, column == row ? -5081.64368 : 2543.17184};
+            s->entries[s->count++] =
+                (entry){row, column + 1, column == row ? -45777.0931 : 22888.5466};
+        }
+        s->entries[s->count++] = (entry){row + 1, row, 0.5};
+        s->entries[s->count++] = (entry){row + 1, row + 1, -0.5};
+    }
+    make_side_from_x(&p);
+    int huge = 0;
+    weft_solve_options limits = USUAL_LIMITS;
+    limits.monitor = count_huge;
+    limits.monitor_user = &huge;
+    limits.max_iterations = ctx->ranks > 1 ? 300 : WEFT_AUTO;
+    solution got = solve(ctx, &p, WEFT_SOLVER_AUTO, WEFT_PRECOND_ILU, limits);
+    EXPECT(huge <= 1 && (ctx->ranks > 1 || got.status == WEFT_OK));
+}
+
+static int count_and_interrupt(void *asked) {
+    return ++*(int *)asked;
+}
+
+/* A wait for another rank would be interrupted too, so only one rank is sure to reach the search.
+ */
+static void an_interrupt_ends_the_search_for_the_best_iterate(weft_context *ctx) {
+    if (ctx->ranks > 1)
+        return;
+    problem p = laplacian(7, 7, WEFT_F64, true);
+    make_side_from_x(&p);
+    p.b[0] += 1e-3;
+    solution whole = solve(ctx, &p, WEFT_SOLVER_CG, WEFT_PRECOND_NONE, USUAL_LIMITS);
+    int asked = 0;
+    EXPECT_OK(weft_context_set_interrupt(ctx, count_and_interrupt, &asked));
+    solution cut = solve(ctx, &p, WEFT_SOLVER_CG, WEFT_PRECOND_NONE, USUAL_LIMITS);
+    EXPECT_OK(weft_context_set_interrupt(ctx, NULL, NULL));
+    EXPECT(whole.status == WEFT_ERR_NOT_CONVERGED && whole.result.reason != WEFT_REASON_STOPPED);
+    EXPECT(asked == 1 && cut.result.reason == WEFT_REASON_STOPPED);
+    EXPECT(cut.result.iterations == whole.result.iterations && cut.result.residual <= 1);
+}
+
 /* Its residual stays above that of x = 0 until near the end. */
 static void a_limit_does_not_undo_the_work_of_cg(weft_context *ctx) {
     problem p = loaded_rod(100, WEFT_F64);
@@ -286,5 +339,7 @@ SUITE(solve_accuracy) = {TEST(penalty_rows_do_not_hide_the_rest),
                          TEST(rounding_is_not_accepted_where_it_decides_x),
                          TEST(unknowns_in_any_units_are_solved),
                          TEST(a_limit_leaves_the_least_residual),
+                         TEST(a_diverging_choice_gives_way_to_the_next),
+                         TEST(an_interrupt_ends_the_search_for_the_best_iterate),
                          TEST(a_limit_does_not_undo_the_work_of_cg),
                          {0}};
