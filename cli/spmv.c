@@ -12,13 +12,14 @@
 
 enum {
     MODES = WEFT_MODE_ALLGATHER_OVERLAP + 1,
-    FORMATS = WEFT_FORMAT_PANELS + 1
+    FORMATS = WEFT_FORMAT_PANELS + 1,
+    LARGEST_BLOCK = 6
 };
 
 typedef struct request {
     common_options common;
     const char *x_path, *output_path, *trace_path;
-    int precision, mode, format, repeats;
+    int precision, mode, format, block_size, repeats;
     bool compares_modes, prints_y, is_complex, is_reproducible, keeps_order, transposes, conjugates;
 } request;
 
@@ -106,6 +107,7 @@ static bool measure(job *j, const request *asked, product *p, vectors *v, weft_m
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
     options.mode = mode;
     options.format = (weft_format)asked->format;
+    options.block_size = asked->block_size;
     options.reproducible = asked->is_reproducible;
     if (!product_plan(j, p, options) || (!p->x && !make_x(j, asked, p, v)))
         return false;
@@ -279,6 +281,9 @@ static int parse(job *j, int argc, char **argv, request *asked) {
          "also time every mode, with its bytes and how much of its exchange is hidden",
          .flag = &asked->compares_modes},
         {"--format", "how the matrix is stored", .choice = &asked->format, .choices = formats},
+        {"--block-size",
+         "the unknowns at each node; 1 forbids blocks; by default they are detected",
+         .number = &asked->block_size, .least = 1, .most = LARGEST_BLOCK},
         {"--repeat", "the products to time; by default 10", .number = &asked->repeats, .least = 1,
          .most = 100000000},
         {"--trace", "write a timeline of each rank and stream, for Perfetto",
@@ -297,7 +302,7 @@ static int parse(job *j, int argc, char **argv, request *asked) {
 }
 
 int run_spmv(job *j, int argc, char **argv) {
-    request asked = {COMMON_OPTIONS_INIT, .repeats = 10};
+    request asked = {COMMON_OPTIONS_INIT, .block_size = WEFT_AUTO, .repeats = 10};
     int status = parse(j, argc, argv, &asked);
     if (status != KEEP_GOING)
         return status;

@@ -66,13 +66,17 @@ weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange
 weft_add_sources(sparse block.c lifetime.c planner.c report.c spmv.c staging.c update.c)
 weft_add_sources(sparse/assemble column_set.c complex.c create.c distribute.c entries.c
   entries_sort.c input.c transpose.c)
-weft_add_sources(sparse/csr rows.c shapes.c statistics.c to_csr.c)
+weft_add_sources(sparse/csr rows.c to_csr.c)
+weft_add_loop_sources(sparse/csr shapes.c statistics.c)
 weft_add_sources(sparse/formats fill.c)
-weft_add_sources(sparse/formats/bsr build.c detect.c ops.c)
+weft_add_sources(sparse/formats/bsr ops.c)
+weft_add_loop_sources(sparse/formats/bsr build.c detect.c to_csr.c)
 weft_add_sources(sparse/formats/colsorted build.c ops.c row_blocks.c to_csr.c)
-weft_add_sources(sparse/formats/dia build.c dictionary_search.c ops.c to_csr.c)
+weft_add_sources(sparse/formats/dia dictionary_search.c ops.c)
+weft_add_loop_sources(sparse/formats/dia build.c to_csr.c)
 weft_add_sources(sparse/formats/segmented build.c ops.c to_csr.c)
-weft_add_sources(sparse/formats/sell build.c merged.c ops.c to_csr.c)
+weft_add_sources(sparse/formats/sell merged.c ops.c)
+weft_add_loop_sources(sparse/formats/sell build.c layout.c to_csr.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
 weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c plan.c recorder.c report.c

@@ -472,13 +472,14 @@ module weft_api
   end type
 
   type, bind(C) :: weft_matrix_options
-    integer(c_size_t) :: size = 40
+    integer(c_size_t) :: size = 48
     integer(c_int) :: mode = 0
     integer(c_int) :: format = 0
     integer(c_int64_t) :: local_rows = -1
     integer(c_int64_t) :: local_cols = -1
     integer(c_int) :: transport = 0
     integer(c_int) :: reproducible = 0
+    integer(c_int64_t) :: block_size = -1
   end type
 
   type, bind(C) :: weft_matrix_info

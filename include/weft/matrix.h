@@ -78,12 +78,15 @@ typedef struct weft_matrix_options {
     /* Not 0, on all ranks: products and solves have the same bits on any ranks and threads.
      * It takes the sliced format, and a mode without overlap. */
     int reproducible;
+    /* The same on all ranks: the unknowns at each node, from 1 to 6, which are numbered together.
+     * Blocks of that size are preferred, and 1 forbids blocks. WEFT_AUTO detects them. */
+    int64_t block_size;
 } weft_matrix_options;
 
 #define WEFT_MATRIX_OPTIONS_INIT                                                                   \
     {                                                                                              \
         sizeof(weft_matrix_options), WEFT_MODE_AUTO, WEFT_FORMAT_AUTO, WEFT_AUTO, WEFT_AUTO,       \
-            WEFT_TRANSPORT_AUTO, 0                                                                 \
+            WEFT_TRANSPORT_AUTO, 0, WEFT_AUTO                                                      \
     }
 
 typedef struct weft_matrix_info {

@@ -39,8 +39,8 @@ static weft_status measure(problem *p) {
     if (p->is_measured)
         return WEFT_OK;
     p->is_measured = true;
-    return weft_measure_pattern(p->pattern, (size_t)p->element_bytes, weft_slice_lanes(p->device),
-                                p->device->threads, &p->statistics);
+    return weft_measure_pattern(p->input->stream, p->pattern, p->entries, (size_t)p->element_bytes,
+                                weft_slice_lanes(p->device), &p->statistics);
 }
 
 static double mean_filled_row(const problem *p) {
@@ -205,10 +205,11 @@ static weft_status try_bsr(problem *p, const weft_format_ops *ops, weft_block *b
         return WEFT_OK;
     WEFT_TRY(measure(p));
     int64_t workers = weft_is_gpu(p->device) ? resident_warps(p->device) : p->device->threads;
-    weft_bsr_shape shape;
-    if (p->statistics.longest_row * 8 * workers > p->entries || !weft_bsr_detect(p->input, &shape))
+    if (p->statistics.longest_row * 8 * workers > p->entries)
         return WEFT_OK;
-    return weft_block_build(ops, p->input, &shape, block);
+    weft_bsr_shape shape;
+    WEFT_TRY(weft_bsr_detect(p->input, p->entries, &shape));
+    return shape.size > 0 ? weft_block_build(ops, p->input, &shape, block) : WEFT_OK;
 }
 
 static weft_status try_colsorted(problem *p, const weft_format_ops *ops, weft_block *block) {

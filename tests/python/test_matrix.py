@@ -150,6 +150,7 @@ def test_wrong_arguments_name_their_cause(arrays, device, rng):
         (ValueError, "transpose", lambda: a.T.set_values(x)),
         (TypeError, "ndarray", lambda: weft.Matrix(np.eye(2))),
         (ValueError, "sliced", lambda: weft.read("grid5:2", format="csr")),
+        (ValueError, "block_size is 7", lambda: weft.read("grid5:2", block_size=7)),
         (ValueError, "cuda:N", lambda: weft.read("grid5:2", device="gpu")),
     ]:
         with pytest.raises(failure, match=sentence) as caught:

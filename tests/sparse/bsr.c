@@ -181,7 +181,39 @@ static void reproducible_blocks_keep_their_format(weft_context *ctx) {
     weft_matrix_destroy(&matrix);
 }
 
-SUITE(bsr) = {TEST(blocks_lose_and_regain_symmetry),
+/* Blocks of 6 are also blocks of 3, which move more bytes. */
+static void the_caller_names_the_block_size(weft_context *ctx) {
+    dice d = {9};
+    ctx->device.threads = 1;
+    sample s = make_block_sample(ctx, 6, WEFT_F64, &d);
+    s.count = 0;
+    for (int64_t row = 0; row < s.rows; row++)
+        for (int64_t column = weft_max(0, row - 6 * HALF_BAND);
+             column < weft_min(s.rows, row + 6 * HALF_BAND); column++)
+            if (llabs(row / 6 - column / 6) < 8 && hash_of_pair(row / 6, column / 6) % 2)
+                s.entries[s.count++] = (entry){row, column, 1 + (double)((row + column) % 5)};
+    s.distinct = s.count;
+    weft_csr csr = own_rows(ctx, &s);
+    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
+    weft_matrix *matrix;
+    const struct { int named, taken; } cases[] = {{WEFT_AUTO, 6}, {3, 3}, {5, 6}, {1, 0}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        describe_case("block_size %d", cases[i].named);
+        options.block_size = cases[i].named;
+        EXPECT_OK(weft_matrix_from_csr(ctx, &csr, &options, &matrix));
+        const weft_bsr *b =
+            matrix->diagonal.ops == &weft_bsr_format ? matrix->diagonal.state : NULL;
+        EXPECT(csr.rows == 0 || (b ? b->shape.size : 0) == cases[i].taken);
+        check_products(ctx, matrix, &s, &d);
+        weft_matrix_destroy(&matrix);
+    }
+    for (options.block_size = 0; options.block_size <= 7; options.block_size += 7)
+        EXPECT_ERROR(weft_matrix_from_csr(ctx, &csr, &options, &matrix), WEFT_ERR_ARGUMENT,
+                     "block_size");
+}
+
+SUITE(bsr) = {TEST(the_caller_names_the_block_size),
+              TEST(blocks_lose_and_regain_symmetry),
               TEST(blocks_are_read_back_and_solved),
               TEST(reproducible_blocks_keep_their_format),
               {0}};

@@ -50,7 +50,7 @@ static void walk_block(const sample *s, const weft_colsorted *colsorted,
 /* Returns the blocks, which are none if the sweep was declined. */
 static int64_t check_tables(const weft_device *gpu, const sample *s) {
     weft_pattern pattern = pattern_of(s);
-    weft_block_input input = {&(weft_stream){.device = gpu}, &pattern, s->type, s->type};
+    weft_block_input input = {.stream = &(weft_stream){.device = gpu}, &pattern, s->type, s->type};
     weft_block built;
     int *met = scratch(s->count, sizeof *met);
     EXPECT_OK(weft_block_build(&weft_colsorted_format, &input, NULL, &built));
@@ -134,7 +134,8 @@ static void any_request_for_memory_may_fail(weft_context *ctx) {
     weft_pattern pattern = pattern_of(&s);
     int64_t refused = 0;
     for (weft_status status = WEFT_ERR_MEMORY; status != WEFT_OK;) {
-        weft_block_input input = {&(weft_stream){.device = &gpu}, &pattern, WEFT_F64, WEFT_F64};
+        weft_block_input input = {
+            .stream = &(weft_stream){.device = &gpu}, &pattern, WEFT_F64, WEFT_F64};
         weft_block built;
         start_counting(++refused, true);
         status = weft_block_build(&weft_colsorted_format, &input, NULL, &built);

@@ -248,7 +248,8 @@ static void a_gpus_blocks_and_their_mirrors_are_in_place(weft_context *ctx) {
         sample s = sample_of(&b, WEFT_F32);
         weft_csr csr = csr_of(&s, 0, s.rows, WEFT_I32, 0);
         weft_pattern pattern = {s.rows, s.cols, csr.row_start, csr.columns, NULL};
-        weft_block_input input = {&(weft_stream){.device = &gpu}, &pattern, s.type, s.type};
+        weft_block_input input = {
+            .stream = &(weft_stream){.device = &gpu}, &pattern, s.type, s.type};
         weft_block block;
         EXPECT_OK(weft_plan_block(&input, WEFT_FORMAT_AUTO, false, &block));
         EXPECT((dia_of(&block)->lower_diagonals > 0) == b.has_mirrors);
@@ -260,7 +261,31 @@ static void a_gpus_blocks_and_their_mirrors_are_in_place(weft_context *ctx) {
     EXPECT(ctx->rank > 0 || largest > 3);
 }
 
-SUITE(dia) = {TEST(symmetry_comes_and_goes),
+/* One entry has a diagonal of its own, which is affordable only beside many others. */
+static void a_diagonal_outside_the_sample_is_found(weft_context *ctx) {
+    weft_device gpu = {ctx->host.ops, WEFT_DEVICE_CUDA, .threads = 3, .multiprocessors = 2};
+    for (int reach = 2; ctx->rank == 0 && reach <= 12; reach += 10) {
+        sample s = {9000, 9000, .type = WEFT_F32, .entries = scratch(250000, sizeof(entry))};
+        for (int64_t row = 0; row < s.rows; row++)
+            for (int64_t column = weft_max(0, row - reach); column < weft_min(s.cols, row + 100);
+                 column++)
+                if (column <= row + reach || (row == 4321 && column == 4400))
+                    s.entries[s.count++] = (entry){row, column, 1};
+        weft_csr csr = csr_of(&s, 0, s.rows, WEFT_I32, 0);
+        weft_pattern pattern = {s.rows, s.cols, csr.row_start, csr.columns, NULL};
+        weft_block_input input = {
+            .stream = &(weft_stream){.device = &gpu}, &pattern, s.type, s.type};
+        weft_block block;
+        EXPECT_OK(weft_plan_block(&input, WEFT_FORMAT_AUTO, false, &block));
+        EXPECT((block.ops == &weft_dia_format) == (reach == 12));
+        if (block.ops == &weft_dia_format)
+            check_places(dia_of(&block), block.sources, &s);
+        weft_block_destroy(input.stream, &block);
+    }
+}
+
+SUITE(dia) = {TEST(a_diagonal_outside_the_sample_is_found),
+              TEST(symmetry_comes_and_goes),
               TEST(repeats_come_and_go),
               TEST(a_row_is_one_chain_of_multiply_adds),
               TEST(a_solver_works_on_them),

@@ -70,7 +70,7 @@ static void check_block_operands(weft_context *ctx) {
     double values[] = {2, 3}, ones[] = {1, 1}, y[] = {10, 20}, dot = 0;
     weft_pattern pattern = {2, 2, on_device(ctx, row_start, sizeof row_start),
                             on_device(ctx, columns, sizeof columns), NULL};
-    weft_block_input input = {&ctx->stream, &pattern, WEFT_F64, WEFT_F64};
+    weft_block_input input = {.stream = &ctx->stream, &pattern, WEFT_F64, WEFT_F64};
     weft_block block;
     EXPECT_OK(weft_plan_block(&input, WEFT_FORMAT_SLICED, false, &block));
     EXPECT_OK(weft_block_install(&ctx->stream, &block));

@@ -146,7 +146,7 @@ static const weft_format_ops *check_layout(const weft_device *gpu, const sample 
                                            weft_format format) {
     weft_csr csr = csr_of(s, 0, s->rows, WEFT_I32, 0);
     weft_pattern pattern = {s->rows, s->cols, csr.row_start, csr.columns, NULL};
-    weft_block_input input = {&(weft_stream){.device = gpu}, &pattern, s->type, s->type};
+    weft_block_input input = {.stream = &(weft_stream){.device = gpu}, &pattern, s->type, s->type};
     weft_block block;
     EXPECT_OK(weft_plan_block(&input, format, false, &block));
     const weft_format_ops *ops = block.ops;

@@ -32,7 +32,8 @@ static void expect_choice(weft_context *ctx, const weft_device *device, const ch
     weft_pattern pattern = {csr.rows, csr.cols, csr.row_start, csr.columns, NULL};
     weft_device on_host = *device;
     on_host.ops = ctx->host.ops;
-    weft_block_input input = {&(weft_stream){.device = &on_host}, &pattern, WEFT_F64, WEFT_F64};
+    weft_block_input input = {
+        .stream = &(weft_stream){.device = &on_host}, &pattern, WEFT_F64, WEFT_F64};
     EXPECT_OK(weft_plan_block(&input, WEFT_FORMAT_AUTO, false, &block));
     EXPECT(block.reported == reported && block.ops == ops);
     weft_block_destroy(input.stream, &block);

@@ -508,8 +508,9 @@ class weft_matrix_options(Struct):
         ("local_cols", c.c_int64),
         ("transport", c.c_int),
         ("reproducible", c.c_int),
+        ("block_size", c.c_int64),
     ]
-    defaults = {'size': 40, 'local_rows': -1, 'local_cols': -1}
+    defaults = {'size': 48, 'local_rows': -1, 'local_cols': -1, 'block_size': -1}
 
 
 class weft_matrix_info(Struct):

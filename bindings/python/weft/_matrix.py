@@ -30,11 +30,12 @@ _INDICES = _api.WEFT_I32, _api.WEFT_I64
 _KEPT_SPMM_PLANS = 4
 
 
-def _options(format: str, mode: str, reproducible: bool) -> _api.weft_matrix_options:
+def _options(format: str, mode: str, reproducible: bool, block_size: int | None) -> _api.weft_matrix_options:
     return _api.weft_matrix_options(
         format=number_of("format", format, names_of(_api.weft_format_name)),
         mode=number_of("mode", mode, names_of(_api.weft_mode_name)),
         reproducible=bool(reproducible),
+        block_size=block_size,
     )
 
 
@@ -144,10 +145,11 @@ class Matrix:
         format: str = "auto",
         mode: str = "auto",
         reproducible: bool = False,
+        block_size: int | None = None,
     ) -> None:
         where = context_of_object(device, comm, threads)
         with or_else(lambda: _api.weft_matrix_from_csr(where._handle, None, None, None)):
-            options = _options(format, mode, reproducible)
+            options = _options(format, mode, reproducible, block_size)
             rows = _sorted_rows(matrix)
             csr, family, arrays = _describe(where, rows)
             given = _Given(int(rows.indptr[-1]), _pattern_of(rows), rows is matrix)
@@ -341,6 +343,7 @@ def read(
     format: str = "auto",
     mode: str = "auto",
     reproducible: bool = False,
+    block_size: int | None = None,
 ) -> Matrix:
     """Reads a Matrix Market file, or generates a matrix such as "grid7:100".
 
@@ -350,7 +353,7 @@ def read(
     load = _api.weft_csr_load_as_stored if dtype is None else _api.weft_csr_load
     with or_else(lambda: load(where._handle, None, _api.WEFT_F64, None)):
         kind = _api.WEFT_F64 if dtype is None else type_named(dtype, *_VALUES)
-        options, path = _options(format, mode, reproducible), os.fsencode(source)
+        options, path = _options(format, mode, reproducible, block_size), os.fsencode(source)
     matrix = Matrix.__new__(Matrix)
     try:
         where._call(load, where._handle, path, kind, csr)

@@ -36,6 +36,15 @@ static weft_status check_reproducible(const weft_matrix_options *options) {
     return WEFT_OK;
 }
 
+static weft_status check_block_size(int64_t size) {
+    const int largest = 6;
+    if (size == WEFT_AUTO || (size >= 1 && size <= largest))
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                     "block_size is %" PRId64 ", but must be from 1 to %d, or automatic", size,
+                     largest);
+}
+
 static weft_status read_options(const weft_matrix_options *given, weft_matrix_options *options) {
     WEFT_TRY(weft_sized_read(options, given, "weft_matrix_options"));
     if (!weft_mode_name(options->mode))
@@ -50,6 +59,7 @@ static weft_status read_options(const weft_matrix_options *given, weft_matrix_op
                          "local_rows is %" PRId64 " and local_cols is %" PRId64
                          "; a count cannot be negative",
                          options->local_rows, options->local_cols);
+    WEFT_TRY(check_block_size(options->block_size));
     return options->reproducible ? check_reproducible(options) : WEFT_OK;
 }
 
@@ -68,6 +78,7 @@ static weft_status check_ranks_agree(const creation *c) {
     WEFT_TRY(weft_require_same(ctx, c->input.is_csr ? 0 : c->input.rows, "the number of rows"));
     WEFT_TRY(weft_require_same(ctx, c->input.value_type, "value_type"));
     WEFT_TRY(weft_require_same(ctx, c->options.mode, "the mode"));
+    WEFT_TRY(weft_require_same(ctx, c->options.block_size, "block_size"));
     WEFT_TRY(weft_require_same(ctx, !!c->options.reproducible, "whether to be reproducible"));
     WEFT_TRY(weft_require_same(ctx, weft_min(c->options.local_rows, 0),
                                "who splits the rows (0 stands for the caller)"));

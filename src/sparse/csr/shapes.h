@@ -3,7 +3,7 @@
 #ifndef WEFT_SPARSE_CSR_SHAPES_H
 #define WEFT_SPARSE_CSR_SHAPES_H
 
-#include "core/error.h"
+#include "device/workspace.h"
 #include "sparse/csr/pattern.h"
 
 enum {
@@ -18,7 +18,8 @@ typedef struct weft_shapes {
     uint16_t *of_row; /* WEFT_NO_SHAPE for a row that is not in the dictionary */
 } weft_shapes;
 
-/* The caller frees both arrays, on failure too. */
-weft_status weft_find_shapes(const weft_pattern *pattern, int threads, weft_shapes *shapes);
+/* Both arrays are the workspace's. */
+weft_status weft_find_shapes(weft_workspace *work, const weft_pattern *pattern,
+                             weft_shapes *shapes);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef WEFT_SPARSE_CSR_STATISTICS_H
 #define WEFT_SPARSE_CSR_STATISTICS_H
 
-#include "core/error.h"
+#include "device/workspace.h"
 #include "sparse/csr/pattern.h"
 
 typedef struct weft_pattern_statistics {
@@ -12,8 +12,9 @@ typedef struct weft_pattern_statistics {
     double scatter;      /* cache lines of x per entry, over a few thousand consecutive entries */
 } weft_pattern_statistics;
 
-weft_status weft_measure_pattern(const weft_pattern *pattern, size_t value_bytes, int lanes,
-                                 int threads, weft_pattern_statistics *statistics);
+weft_status weft_measure_pattern(const weft_stream *stream, const weft_pattern *pattern,
+                                 int64_t entries, size_t value_bytes, int lanes,
+                                 weft_pattern_statistics *statistics);
 
 typedef struct weft_popularity {
     int64_t count;   /* of the columns in use */

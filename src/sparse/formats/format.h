@@ -42,6 +42,8 @@ typedef struct weft_block_input {
     const weft_stream *stream;
     const weft_pattern *pattern;
     weft_type storage_type, vector_type;
+    int block_size;       /* that the caller has named, or less than 1 */
+    int64_t first_column; /* the rank's, which tells where it cuts a block of that size */
 } weft_block_input;
 
 /* The operands of y = alpha A x + beta y. The epilogue has the scalars, and points at y's data. */

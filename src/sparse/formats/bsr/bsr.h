@@ -99,10 +99,14 @@ WEFT_ANYWHERE uint32_t weft_bsr_relink(const weft_bsr *b, const void *values, we
  * than SELL. */
 extern const weft_format_ops weft_bsr_format;
 
-/* Tries each shape on a sample of the rows. False if none would pay, or the order is not local. */
-WEFT_INTERNAL bool weft_bsr_detect(const weft_block_input *input, weft_bsr_shape *shape);
+/* Tries each shape on a sample of the rows. The size is 0 if none would pay, or the order is not
+ * local. The shape that the input names is taken if it pays at all. */
+WEFT_INTERNAL weft_status weft_bsr_detect(const weft_block_input *input, int64_t entries,
+                                          weft_bsr_shape *shape);
 WEFT_INTERNAL weft_status weft_bsr_build(const weft_block_input *input, weft_workspace *work,
                                          const void *options, weft_block *block, bool *declined);
+WEFT_INTERNAL weft_status weft_bsr_to_csr(const weft_stream *stream, const weft_block *block,
+                                          const weft_csr_sink *sink);
 
 /* Renews all links, and *mirrored. */
 WEFT_INTERNAL weft_status weft_bsr_relink_cuda(const weft_stream *stream, const weft_bsr *bsr,

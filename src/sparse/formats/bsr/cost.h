@@ -25,9 +25,8 @@ static inline double weft_bsr_relative_bytes(const weft_block_input *input, int 
 
 /* How many rows an SpMV with symmetric values passes before it has filled half of the last cache.
  */
-static inline int64_t weft_bsr_reach(const weft_block_input *input) {
-    double bytes = (double)weft_max(1, weft_pattern_entries(input->pattern)) *
-                   (double)weft_type_bytes(input->storage_type);
+static inline int64_t weft_bsr_reach(const weft_block_input *input, int64_t entries) {
+    double bytes = (double)weft_max(1, entries) * (double)weft_type_bytes(input->storage_type);
     return (int64_t)((double)input->stream->device->cache_bytes / bytes *
                      (double)input->pattern->rows);
 }

@@ -57,26 +57,6 @@ static weft_status multiply_several(const weft_stream *stream, const weft_block 
     return kernels[weft_backend(stream->device)][block->storage_type](stream, block, pass);
 }
 
-static void emit_row(const weft_block *block, int64_t row, const weft_csr_sink *sink) {
-    const weft_bsr *b = block->state;
-    const uint32_t *range = b->starts + (row + b->shape.phase) / b->shape.size;
-    for (uint32_t at = range[0]; at < range[1]; at++) {
-        int64_t first = weft_bsr_row_place(b, row, at);
-        for (int j = 0; j < b->shape.size; j++)
-            if (block->sources[first + j] != WEFT_NO_ENTRY)
-                weft_emit_entry(sink, first + j, row, b->links[at].column + j);
-    }
-}
-
-static weft_status to_csr(const weft_stream *stream, const weft_block *block,
-                          const weft_csr_sink *sink) {
-    const weft_device *device = stream->device;
-#pragma omp parallel for num_threads(device->threads)
-    for (int64_t row = 0; row < block->rows; row++)
-        emit_row(block, row, sink);
-    return WEFT_OK;
-}
-
 static void describe(const weft_block *block, char *text, size_t capacity) {
     const weft_bsr *b = block->state;
     weft_append(text, capacity, ", as %d x %d blocks (symmetric pairs are read once)",
@@ -90,7 +70,7 @@ const weft_format_ops weft_bsr_format = {
     .arrays = list_arrays,
     .multiply = multiply,
     .multiply_several = multiply_several,
-    .to_csr = to_csr,
+    .to_csr = weft_bsr_to_csr,
     .describe = describe,
     .fill = fill_and_relink,
     .count_unread = count_unread,

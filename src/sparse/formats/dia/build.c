@@ -1,8 +1,13 @@
-/* Detection of the diagonals of a CSR pattern, and construction of DIA storage. */
+/* Detection of the diagonals of a CSR pattern, and construction of DIA storage.
+ *
+ * A sample of the rows rules out most patterns, and nearly always shows all diagonals of the
+ * others. So the entries are placed at once, and only placed again if that has met more diagonals.
+ */
+#define WEFT_LOOP_SET dia_build
 #include "sparse/formats/dia/dia.h"
 
 #include "core/memory.h"
-#include "core/numbers.h"
+#include "device/parallel.h"
 
 #include <math.h>
 
@@ -14,55 +19,87 @@ enum {
     PAGE_VALUES = 1024,
     LINE_VALUES = WEFT_DICTIONARY_ROWS, /* whole cache lines, and whole groups */
     /* Fewer rows are bound by latency, and SELL can share them among lanes. */
-    GPU_ROWS_PER_MULTIPROCESSOR = 1536
+    GPU_ROWS_PER_MULTIPROCESSOR = 1536,
+    SAMPLED_ROWS = 256,
+    SAMPLE_LANES = 8,
+    SET_SLOTS = 512
 };
 
-/* Adds the diagonals of the block with this offset, at or after *at. False if that makes too many.
- */
-static inline bool include(weft_dia_offsets *diagonals, int32_t offset, int most, int *at) {
-    int block = diagonals->block;
-    while (*at < diagonals->count && diagonals->offsets[*at] + block <= offset)
-        *at += block;
-    if (*at < diagonals->count && diagonals->offsets[*at] <= offset)
-        return true;
-    if (diagonals->count + block > most)
-        return false;
-    int32_t *room = diagonals->offsets + *at;
-    memmove(room + block, room, (size_t)(diagonals->count - *at) * sizeof *room);
-    for (int i = 0; i < block; i++)
-        room[i] = offset - (offset % block + block) % block + i;
-    diagonals->count += block;
-    return true;
-}
+/* A hash set of the offsets of blocks of one size. It stops growing once they are too many. */
+typedef struct offset_set {
+    uint32_t count;
+    uint32_t slots[SET_SLOTS]; /* an offset with its sign bit flipped, or 0 */
+} offset_set;
 
-static bool include_row(weft_dia_offsets *diagonals, const weft_pattern *pattern, int64_t row,
-                        int most) {
-    int32_t origin = (int32_t)(row - row % diagonals->block);
-    int at = 0;
-    for (uint32_t entry = pattern->row_start[row]; entry < pattern->row_start[row + 1]; entry++)
-        if (!include(diagonals, pattern->columns[entry] - origin, most, &at))
-            return false;
-    return true;
-}
+#define SIGN_BIT UINT32_C(0x80000000)
 
-/* A thread stops as soon as its own rows have too many, so most patterns cost nothing. */
-static bool collect(const weft_pattern *pattern, int threads, int most,
-                    weft_dia_offsets *diagonals) {
-    bool suits = true;
-    int block = diagonals->block;
-#pragma omp parallel for ordered num_threads(threads) reduction(&& : suits)
-    for (int share = 0; share < threads; share++) {
-        weft_dia_offsets own = {.block = block};
-        int64_t end = weft_share_start(pattern->rows, threads, share + 1);
-        for (int64_t row = weft_share_start(pattern->rows, threads, share); suits && row < end;
-             row++)
-            suits = include_row(&own, pattern, row, most);
-#pragma omp ordered
-        for (int diagonal = 0, at = 0; suits && diagonal < own.count; diagonal++)
-            suits = include(diagonals, own.offsets[diagonal], most, &at);
+typedef struct search {
+    weft_pattern pattern;
+    int most;         /* diagonals */
+    offset_set *sets; /* for each size of the blocks, from 1 on */
+    weft_dia_offsets diagonals;
+    int64_t stride;
+    uint32_t *sources;
+} search;
+
+WEFT_STEP void include(offset_set *set, int32_t offset, uint32_t most) {
+    uint32_t key = (uint32_t)offset ^ SIGN_BIT;
+    for (uint64_t probe = weft_hash(key); weft_atomic_load(&set->count) <= most; probe++) {
+        uint32_t *slot = &set->slots[probe % SET_SLOTS], held = weft_atomic_load(slot);
+        held = held ? held : weft_atomic_replace(slot, 0, key);
+        if (!held)
+            weft_atomic_add(&set->count, 1);
+        if (!held || held == key)
+            return;
     }
-    return suits;
 }
+
+/* Takes every `step`-th entry of the row, from number `first` on. */
+WEFT_STEP void include_row(const search *s, int block, int64_t row, int first, int step) {
+    offset_set *set = &s->sets[block - 1];
+    const int32_t *columns = s->pattern.columns + s->pattern.row_start[row];
+    uint32_t length = weft_row_length(&s->pattern, row);
+    if (length > (uint32_t)s->most) {
+        weft_atomic_max(&set->count, SET_SLOTS);
+        return;
+    }
+    for (uint32_t nth = first; nth < length; nth += step)
+        include(set, columns[nth] - columns[nth] % block - (int32_t)(row - row % block),
+                (uint32_t)(s->most / block));
+}
+
+WEFT_LOOP(sample_row, search) {
+    int64_t row = (int64_t)(weft_hash((uint64_t)i % SAMPLED_ROWS) % (uint64_t)a->pattern.rows);
+    include_row(a, 1 + (int)(i / SAMPLED_ROWS), row, team.lane, team.lanes);
+}
+
+/* Nearly all rows are full. Unlike those of a merge, these loads do not wait for each other. */
+WEFT_STEP bool is_full(const weft_dia_offsets *diagonals, const int32_t *columns, int32_t origin) {
+    int32_t difference = 0;
+    for (int diagonal = 0; diagonal < diagonals->count; diagonal++)
+        difference |= (columns[diagonal] - origin) ^ diagonals->offsets[diagonal];
+    return difference == 0;
+}
+
+WEFT_LOOP(place_row, search) {
+    const weft_pattern *pattern = &a->pattern;
+    const weft_dia_offsets *diagonals = &a->diagonals;
+    bool exists = i < pattern->rows;
+    uint32_t nth = 0, length = exists ? weft_row_length(pattern, i) : 0;
+    const int32_t *columns = pattern->columns + (exists ? pattern->row_start[i] : 0);
+    int32_t origin = exists ? (int32_t)i - (int32_t)i % diagonals->block : 0;
+    bool has_all = length == (uint32_t)diagonals->count && is_full(diagonals, columns, origin);
+    for (int diagonal = 0; diagonal < diagonals->count; diagonal++) {
+        bool has_entry =
+            has_all || (nth < length && columns[nth] - origin == diagonals->offsets[diagonal]);
+        a->sources[diagonal * a->stride + i] =
+            has_entry ? weft_entry_origin(pattern, i, nth++) : WEFT_NO_ENTRY;
+    }
+    if (nth < length)
+        include_row(a, diagonals->block, i, 0, 1);
+}
+
+#ifndef __CUDACC__
 
 /* Diagonals that lay whole pages apart would all compete for the same sets of a cache. */
 static int64_t stride_of(const weft_dia_offsets *diagonals, int64_t rows) {
@@ -75,22 +112,53 @@ static bool is_compact(const weft_dia_offsets *diagonals, int64_t rows) {
            diagonals->count * stride_of(diagonals, rows) <= WEFT_MAX_LOCAL_ENTRIES;
 }
 
-/* Returns false if the pattern does not suit. */
-static bool find_offsets(const weft_device *device, const weft_pattern *pattern,
-                         weft_dia_offsets *diagonals) {
-    double room = (1 + MAX_PADDING) * (double)weft_pattern_entries(pattern);
-    int most = (int)fmin(WEFT_MAX_DIAGONALS, room / (double)weft_max(1, pattern->rows));
-    bool is_gpu = weft_is_gpu(device);
-    int64_t min_rows = is_gpu ? GPU_ROWS_PER_MULTIPROCESSOR * (int64_t)device->multiprocessors
-                              : WEFT_DIA_TASK_ROWS;
-    for (int block = 1; pattern->rows >= min_rows && block <= (is_gpu ? LARGEST_BLOCK : 1);
-         block++) {
-        *diagonals = (weft_dia_offsets){.block = block};
-        if (collect(pattern, device->threads, most, diagonals) &&
-            is_compact(diagonals, pattern->rows))
-            return true;
+static int ascending(const void *a, const void *b) {
+    return (*(const int32_t *)a > *(const int32_t *)b) -
+           (*(const int32_t *)a < *(const int32_t *)b);
+}
+
+/* Takes the diagonals from a set in host memory. If they do not suit, no more of them would. */
+static bool adopt(search *s, const offset_set *set, int block) {
+    weft_dia_offsets *diagonals = &s->diagonals;
+    if (set->count > (uint32_t)(s->most / block))
+        return false;
+    *diagonals = (weft_dia_offsets){.block = block};
+    for (int slot = 0; slot < SET_SLOTS; slot++)
+        for (int i = 0; set->slots[slot] && i < block; i++)
+            diagonals->offsets[diagonals->count++] = (int32_t)(set->slots[slot] ^ SIGN_BIT) + i;
+    qsort(diagonals->offsets, (size_t)diagonals->count, sizeof *diagonals->offsets, ascending);
+    s->stride = stride_of(diagonals, s->pattern.rows);
+    return is_compact(diagonals, s->pattern.rows);
+}
+
+/* Leaves the sources null unless blocks of this size suit. `set` is the host's copy of theirs. */
+static weft_status try_block(weft_workspace *work, search *s, offset_set *set, int block) {
+    while (adopt(s, set, block)) {
+        WEFT_TRY(WEFT_TAKE(work, s->sources, s->stride * s->diagonals.count));
+        WEFT_TRY(weft_for_each(work->stream, &place_row, weft_items(s->stride), s));
+        WEFT_TRY(weft_device_copy(work->stream, set, &s->sets[block - 1], sizeof *set));
+        if (set->count == (uint32_t)(s->diagonals.count / block))
+            return WEFT_OK;
+        weft_give_back(work, s->sources);
+        s->sources = NULL;
     }
-    return false;
+    return WEFT_OK;
+}
+
+static weft_status find_and_place(weft_workspace *work, search *s, int largest_block) {
+    offset_set sets[LARGEST_BLOCK];
+    weft_range samples = {(int64_t)largest_block * SAMPLED_ROWS, SAMPLE_LANES, 0};
+    WEFT_TRY(WEFT_TAKE_ZEROED(work, s->sets, largest_block));
+    WEFT_TRY(weft_for_each(work->stream, &sample_row, samples, s));
+    WEFT_TRY(weft_device_copy(work->stream, sets, s->sets, (size_t)largest_block * sizeof *sets));
+    for (int block = 1; block <= largest_block && !s->sources; block++)
+        WEFT_TRY(try_block(work, s, &sets[block - 1], block));
+    return WEFT_OK;
+}
+
+static int64_t fewest_rows(const weft_device *device) {
+    return weft_is_gpu(device) ? GPU_ROWS_PER_MULTIPROCESSOR * (int64_t)device->multiprocessors
+                               : WEFT_DIA_TASK_ROWS;
 }
 
 static int count_lower_diagonals(const weft_dia_offsets *diagonals) {
@@ -104,19 +172,6 @@ static int count_lower_diagonals(const weft_dia_offsets *diagonals) {
     return lower;
 }
 
-static void place_row(const weft_dia *d, const weft_pattern *pattern, int64_t row,
-                      uint32_t *sources) {
-    bool exists = row < d->rows;
-    uint32_t nth = 0, length = exists ? weft_row_length(pattern, row) : 0;
-    const int32_t *columns = pattern->columns + (exists ? pattern->row_start[row] : 0);
-    int64_t origin = row - row % d->diagonals.block;
-    for (int diagonal = 0; diagonal < d->diagonals.count; diagonal++) {
-        bool has_entry = nth < length && columns[nth] == origin + d->diagonals.offsets[diagonal];
-        sources[diagonal * d->stride + row] =
-            has_entry ? weft_entry_origin(pattern, row, nth++) : WEFT_NO_ENTRY;
-    }
-}
-
 /* On the CPU, as many tasks for each thread. */
 static int64_t choose_task_rows(const weft_device *device, const weft_dia_offsets *diagonals,
                                 int64_t rows) {
@@ -128,30 +183,33 @@ static int64_t choose_task_rows(const weft_device *device, const weft_dia_offset
 
 weft_status weft_dia_build(const weft_block_input *input, weft_workspace *work, const void *options,
                            weft_block *block, bool *declined) {
-    (void)work;
+    (void)options;
     const weft_device *device = input->stream->device;
     const weft_pattern *pattern = input->pattern;
-    weft_dia *d = block->state;
-    weft_dia_offsets diagonals;
-    (void)options;
-    *declined = !find_offsets(device, pattern, &diagonals);
+    double room = (1 + MAX_PADDING) * (double)block->entries / (double)weft_max(1, pattern->rows);
+    search s = {*pattern, .most = (int)fmin(WEFT_MAX_DIAGONALS, room)};
+    bool allows_blocks = weft_is_gpu(device) && input->block_size != 1;
+    if (s.most > 0 && pattern->rows >= fewest_rows(device))
+        WEFT_TRY(find_and_place(work, &s, allows_blocks ? LARGEST_BLOCK : 1));
+    *declined = !s.sources;
     if (*declined)
         return WEFT_OK;
-    int64_t task_rows = choose_task_rows(device, &diagonals, pattern->rows);
-    *d = (weft_dia){diagonals,
-                    count_lower_diagonals(&diagonals),
+    int64_t task_rows = choose_task_rows(device, &s.diagonals, pattern->rows);
+    weft_dia *d = block->state;
+    *d = (weft_dia){s.diagonals,
+                    count_lower_diagonals(&s.diagonals),
                     pattern->rows,
                     pattern->cols,
-                    stride_of(&diagonals, pattern->rows),
+                    s.stride,
                     task_rows,
                     .tasks = weft_ceil_div(pattern->rows, task_rows)};
-    WEFT_TRY(WEFT_NEW_ZEROED(d->is_unsymmetric, 1));
-    WEFT_TRY(weft_dictionary_build(pattern->rows, &d->dictionary));
     block->tasks = d->tasks;
-    block->stored = d->stride * diagonals.count;
-    WEFT_TRY(WEFT_NEW(block->sources, block->stored));
-#pragma omp parallel for num_threads(device->threads)
-    for (int64_t row = 0; row < d->stride; row++)
-        place_row(d, pattern, row, block->sources);
-    return WEFT_OK;
+    block->stored = d->stride * s.diagonals.count;
+    block->sources = s.sources;
+    weft_keep(work, s.sources);
+    WEFT_TRY(WEFT_DEVICE_NEW(input->stream, d->is_unsymmetric, 1));
+    WEFT_TRY(device->ops->fill(input->stream, d->is_unsymmetric, 0, sizeof *d->is_unsymmetric));
+    return weft_dictionary_build(input->stream, pattern->rows, &d->dictionary);
 }
+
+#endif

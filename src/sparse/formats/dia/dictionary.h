@@ -43,8 +43,9 @@ WEFT_ANYWHERE uint32_t weft_original_row(const uint32_t *originals, uint32_t row
            row % WEFT_DICTIONARY_ROWS;
 }
 
-/* In host memory. The owner allocates the originals and the slots. */
-WEFT_INTERNAL weft_status weft_dictionary_build(int64_t rows, weft_dictionary *dictionary);
+/* The owner allocates the originals and the slots. */
+WEFT_INTERNAL weft_status weft_dictionary_build(const weft_stream *stream, int64_t rows,
+                                                weft_dictionary *dictionary);
 
 WEFT_INTERNAL weft_status weft_dictionary_find(const weft_stream *stream, const weft_dictionary *r,
                                                weft_dia_values diagonals);

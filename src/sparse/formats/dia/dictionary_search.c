@@ -4,15 +4,18 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "device/kernels.h"
+#include "device/workspace.h"
 
 enum {
     BATCH_GROUPS = 128 /* that a thread hashes together, so that it reads long runs of a diagonal */
 };
 
-weft_status weft_dictionary_build(int64_t rows, weft_dictionary *dictionary) {
+weft_status weft_dictionary_build(const weft_stream *stream, int64_t rows,
+                                  weft_dictionary *dictionary) {
     uint32_t groups = (uint32_t)weft_ceil_div(rows, WEFT_DICTIONARY_ROWS);
     *dictionary = (weft_dictionary){groups, .slot_count = 2 * groups};
-    return WEFT_NEW_ZEROED(dictionary->count, 1);
+    WEFT_TRY(WEFT_DEVICE_NEW(stream, dictionary->count, 1));
+    return stream->device->ops->fill(stream, dictionary->count, 0, sizeof *dictionary->count);
 }
 
 static int64_t place_of(const weft_dia_values *p, int diagonal, int64_t group) {

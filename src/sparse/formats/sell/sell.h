@@ -38,6 +38,15 @@ typedef struct weft_slice {
     uint32_t coding : 3;
 } weft_slice;
 
+/* Whether every step has a value for each lane. */
+WEFT_ANYWHERE bool weft_has_full_steps(weft_slice slice) {
+    return slice.coding == WEFT_CODING_UNIFORM || slice.coding == WEFT_CODING_SHAPES;
+}
+
+WEFT_ANYWHERE bool weft_is_merged(weft_slice slice) {
+    return slice.coding == WEFT_CODING_DIAGONALS || slice.coding == WEFT_CODING_COLUMNS;
+}
+
 typedef struct weft_sell_options {
     int lanes_per_row; /* a power of two; more than one only on a GPU */
     bool in_order;     /* each row is one chain of multiply-adds, whatever its slice */
@@ -58,6 +67,14 @@ typedef struct weft_sell {
 
 static inline int weft_slice_lanes(const weft_device *device) {
     return weft_is_gpu(device) ? WEFT_GPU_LANES : WEFT_CPU_LANES;
+}
+
+/* For a loop in which a team takes a slice. */
+static inline weft_range weft_slice_teams(const weft_device *device, const weft_sell *sell,
+                                          size_t scratch_bytes) {
+    weft_range range = {sell->slice_count, weft_is_gpu(device) ? sell->lanes : 1,
+                        (int)scratch_bytes};
+    return range;
 }
 
 /* It takes weft_sell_options, and never declines. */
