@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "sparse/block.h"
+#include "sparse/csr/popularity.h"
 #include "sparse/csr/statistics.h"
 #include "sparse/formats/bsr/bsr.h"
 #include "sparse/formats/colsorted/colsorted.h"
@@ -21,6 +22,9 @@
 /* With this many, the shorter columns of narrow column blocks also make up for their second pass.
  */
 #define ENTRIES_TO_BEAT_COLSORTED 5.0
+
+_Static_assert(2 * WEFT_POPULAR_RANGES <= WEFT_MAX_COLUMN_BLOCKS,
+               "half of the column blocks may be wide");
 
 typedef struct problem {
     const weft_block_input *input;
@@ -106,26 +110,19 @@ static void choose_wide_column_blocks(const problem *p, int64_t columns, int64_t
     options->wide_width = even_width(rest, weft_max(1, column_blocks));
 }
 
-static int64_t uses_of_range(const weft_popularity *popularity, int64_t first, int64_t width) {
-    int64_t uses = 0;
-    for (int64_t i = first; i < weft_min(first + width, popularity->count); i++)
-        uses += popularity->uses[popularity->order[i]];
-    return uses;
-}
-
 /* Where a few columns hold many of the entries, and well over their share, those get the narrow
  * column blocks. A GPU gains so much from shared memory that even a column block which most rows
  * miss is worth it. */
-static void choose_popular_column_blocks(const problem *p, weft_popularity *popularity,
+static void choose_popular_column_blocks(const problem *p, const weft_popularity *popularity,
                                          weft_segmented_options *options) {
     int64_t width = near_columns(p), rest = p->entries;
     double even_share = (double)width / (double)p->pattern->cols;
-    if ((double)uses_of_range(popularity, 0, width) <
+    if ((double)popularity->range_uses[0] <
         (double)p->entries * fmax(0.25, 2 * even_share))
         return;
     options->narrow_width = width;
-    while (options->narrow_blocks < WEFT_MAX_COLUMN_BLOCKS / 2) {
-        int64_t uses = uses_of_range(popularity, options->narrow_blocks * width, width);
+    while (options->narrow_blocks < WEFT_POPULAR_RANGES) {
+        int64_t uses = popularity->range_uses[options->narrow_blocks];
         if (uses <= p->statistics.filled_rows / (weft_is_gpu(p->device) ? 3 : 1))
             break;
         rest -= uses;
@@ -133,7 +130,6 @@ static void choose_popular_column_blocks(const problem *p, weft_popularity *popu
     }
     options->column_order = popularity->order;
     options->ordered_columns = popularity->count;
-    popularity->order = NULL;
     choose_wide_column_blocks(p, popularity->count, rest, options);
 }
 
@@ -151,8 +147,8 @@ static int count_narrow_blocks(const problem *p) {
     return repays && dense && blocks <= WEFT_MAX_COLUMN_BLOCKS ? (int)blocks : 0;
 }
 
-/* The caller frees the column order. */
-static weft_status choose_column_blocks(const problem *p, weft_segmented_options *options) {
+/* The column order is the workspace's. */
+static weft_status choose_column_blocks(const problem *p, weft_workspace *work, weft_segmented_options *options) {
     int64_t cols = p->pattern->cols;
     options->narrow_blocks = count_narrow_blocks(p);
     if (options->narrow_blocks > 0) {
@@ -164,12 +160,9 @@ static weft_status choose_column_blocks(const problem *p, weft_segmented_options
     if ((!p->is_forced && column_block_uses(p) < 0.5) || cols > p->entries)
         return WEFT_OK;
     weft_popularity popularity;
-    weft_status status = weft_rank_columns(p->pattern, p->device->threads, &popularity);
-    if (status == WEFT_OK)
-        choose_popular_column_blocks(p, &popularity, options);
-    free(popularity.order);
-    free(popularity.uses);
-    return status;
+    WEFT_TRY(weft_rank_columns(work, p->pattern, p->entries, near_columns(p), &popularity));
+    choose_popular_column_blocks(p, &popularity, options);
+    return WEFT_OK;
 }
 
 static int choose_run_chunks(const problem *p) {
@@ -226,12 +219,13 @@ static weft_status try_column_blocks(problem *p, const weft_format_ops *ops, wef
     if (!needs_locality(p))
         return WEFT_OK;
     weft_segmented_options options = one_column_block(p);
-    WEFT_TRY(choose_column_blocks(p, &options));
+    weft_workspace work = {.stream = p->input->stream};
+    weft_status status = choose_column_blocks(p, &work, &options);
     options.is_column_blocked = p->is_forced || options.narrow_blocks > 0 || options.column_order ||
                                 options.wide_width < p->pattern->cols;
-    weft_status status =
-        options.is_column_blocked ? weft_block_build(ops, p->input, &options, block) : WEFT_OK;
-    free(options.column_order);
+    if (status == WEFT_OK && options.is_column_blocked)
+        status = weft_block_build(ops, p->input, &options, block);
+    weft_workspace_close(&work);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #include "support/allocation_faults.h"
 #include "support/samples.h"
 
-#include "sparse/formats/colsorted/colsorted.h"
+#include "sparse/formats/colsorted/build.h"
 #include "sparse/matrix.h"
 
 #include <inttypes.h>
@@ -121,9 +121,12 @@ static void too_much_padding_is_declined(weft_context *ctx) {
         s.entries[i] = (entry){i / length, i / length * 256 * length + i % length, 1};
     weft_pattern pattern = pattern_of(&s);
     weft_colsorted cut = {0};
-    EXPECT_OK(weft_cut_row_blocks(&gpu, &pattern, sizeof(float), &cut));
+    weft_row_span *spans;
+    weft_workspace work = {.stream = &(weft_stream){.device = &gpu}};
+    EXPECT_OK(weft_cut_row_blocks(&work, &pattern, s.count, sizeof(float), &cut, &spans));
     EXPECT(cut.block_count == 1 && check_tables(&gpu, &s) == 0);
-    free(cut.blocks);
+    weft_workspace_close(&work);
+    free(spans);
     free(cut.row_ends);
 }
 

@@ -1,4 +1,4 @@
-/* Row lengths, locality in x, and column counts of a CSR pattern. */
+/* Row lengths and locality in x of a CSR pattern. */
 #include "sparse/csr/statistics.h"
 
 #include "core/memory.h"
@@ -8,8 +8,7 @@
 enum {
     CACHE_LINE_BYTES = 64,
     WINDOW_ENTRIES = 4096,
-    WINDOWS = 32,
-    USE_CLASSES = 4 * 32
+    WINDOWS = 32
 };
 
 static void measure_rows(const weft_pattern *pattern, int lanes, int threads,
@@ -53,51 +52,5 @@ weft_status weft_measure_pattern(const weft_pattern *pattern, size_t value_bytes
                              value_bytes, work);
     free(work);
     statistics->scatter = windows ? (double)lines / (double)(windows * WINDOW_ENTRIES) : 0;
-    return WEFT_OK;
-}
-
-/* Four classes to each doubling, the most used first. Within one, columns stay ascending, so that
- * reordering x reads it in a few ascending passes. */
-static int use_class(uint32_t uses) {
-    int octave = 31 - __builtin_clz(uses);
-    int quarter = (int)((uint64_t)uses << 2 >> octave & 3);
-    return USE_CLASSES - 1 - (4 * octave + quarter);
-}
-
-/* Threads count apart, in as many tables as take less room than the columns do. */
-static weft_status count_uses(const weft_pattern *pattern, int threads, uint32_t **uses) {
-    int64_t entries = weft_pattern_entries(pattern), cols = pattern->cols;
-    int tables = (int)weft_min(threads, 1 + entries / (2 * cols + 1));
-    WEFT_TRY(WEFT_NEW_ZEROED(*uses, tables * cols));
-    uint32_t *counts = *uses;
-#pragma omp parallel for num_threads(threads)
-    for (int table = 0; table < tables; table++) {
-        int64_t end = weft_share_start(entries, tables, table + 1);
-        for (int64_t entry = weft_share_start(entries, tables, table); entry < end; entry++)
-            counts[table * cols + pattern->columns[entry]]++;
-    }
-#pragma omp parallel for num_threads(threads)
-    for (int64_t column = 0; column < cols; column++)
-        for (int table = 1; table < tables; table++)
-            counts[column] += counts[table * cols + column];
-    return WEFT_OK;
-}
-
-weft_status weft_rank_columns(const weft_pattern *pattern, int threads,
-                              weft_popularity *popularity) {
-    *popularity = (weft_popularity){0};
-    WEFT_TRY(count_uses(pattern, threads, &popularity->uses));
-    const uint32_t *uses = popularity->uses;
-    int64_t next[USE_CLASSES + 1] = {0};
-    for (int64_t column = 0; column < pattern->cols; column++)
-        if (uses[column])
-            next[use_class(uses[column]) + 1]++;
-    for (int i = 0; i < USE_CLASSES; i++)
-        next[i + 1] += next[i];
-    popularity->count = next[USE_CLASSES];
-    WEFT_TRY(WEFT_NEW(popularity->order, popularity->count));
-    for (int64_t column = 0; column < pattern->cols; column++)
-        if (uses[column])
-            popularity->order[next[use_class(uses[column])]++] = (uint32_t)column;
     return WEFT_OK;
 }

@@ -15,14 +15,4 @@ typedef struct weft_pattern_statistics {
 weft_status weft_measure_pattern(const weft_pattern *pattern, size_t value_bytes, int lanes,
                                  int threads, weft_pattern_statistics *statistics);
 
-typedef struct weft_popularity {
-    int64_t count;   /* of the columns in use */
-    uint32_t *order; /* those, roughly by descending use */
-    uint32_t *uses;  /* by column */
-} weft_popularity;
-
-/* The caller frees both arrays, on failure too. */
-weft_status weft_rank_columns(const weft_pattern *pattern, int threads,
-                              weft_popularity *popularity);
-
 #endif

@@ -1,223 +1,222 @@
-/* Construction of column-sorted row blocks: a radix sort by column, then placement in steps. */
-#include "sparse/formats/colsorted/colsorted.h"
+/* Construction of column-sorted row blocks: a sort by block and column, placement in reserved
+ * steps, and a copy of the steps that were used. */
+#define WEFT_LOOP_SET colsorted_build
+#include "sparse/formats/colsorted/build.h"
 
-#include "core/memory.h"
-#include "core/numbers.h"
-
-#include <omp.h>
+#include "sparse/formats/searches.h"
 
 enum {
-    DIGIT_BITS = 11,
-    DIGITS = 1 << DIGIT_BITS,
-    BLOCKS_PER_THREAD = 8 /* at least, so that the workspaces stay small beside the matrix */
+    SHARE_ENTRIES = 1024,
+    WIDE_KEY_BATCHES = 3 /* so that their sort takes no more memory than one of narrow keys */
 };
 
-typedef struct term {
-    uint32_t column, source, sum;
-} term;
-
-/* One thread's memory, for a block at a time. */
-typedef struct workspace {
-    term *terms, *spare_terms;
-    uint32_t *next_step; /* the first in which each sum is still free */
-    uint16_t *filled;    /* of each step */
-} workspace;
-
-typedef struct builder {
-    const weft_pattern *pattern;
-    weft_colsorted *out;
-    uint32_t *sources;
-    uint32_t *steps_used; /* by each block, of those that are reserved for it; 0 if too few */
-    int threads;
-    workspace *workspaces;
-} builder;
-
-/* A block that needs more has so much padding that another format is better. */
-static int64_t steps_to_reserve(int64_t entries) {
-    return (entries + entries / 3) / WEFT_STEP_ENTRIES + 4;
-}
+typedef struct building {
+    weft_pattern pattern;
+    weft_colsorted out;
+    weft_sorted_terms sorted;
+    weft_draft_steps draft;
+    uint32_t *row_of_sum, *sources;
+    int64_t shares; /* into which the listing cuts each block */
+    int column_bits;
+} building;
 
 /* A row's entries take its sums in turn. */
-static void list_terms(const builder *b, const weft_row_block *block, term *terms) {
-    const weft_pattern *pattern = b->pattern;
-    uint32_t first_sum = 0;
-    for (int64_t row = block->first_row; row < block[1].first_row; row++) {
-        const int32_t *columns = pattern->columns + pattern->row_start[row];
-        uint32_t sum = first_sum, end = b->out->row_ends[row];
-        for (uint32_t nth = 0; nth < weft_row_length(pattern, row); nth++) {
-            *terms++ = (term){(uint32_t)columns[nth], weft_entry_origin(pattern, row, nth), sum};
-            sum = sum + 1 < end ? sum + 1 : first_sum;
-        }
-        first_sum = end;
+typedef struct row_sums {
+    uint32_t first, count;
+} row_sums;
+
+WEFT_STEP row_sums sums_of(const building *a, const weft_row_span *span, int64_t row) {
+    uint32_t first = row > span->first_row ? a->out.row_ends[row - 1] : 0;
+    row_sums sums = {first, a->out.row_ends[row] - first};
+    return sums;
+}
+
+WEFT_LOOP(list_terms, building) {
+    int64_t in_batch = i / a->shares, share = i % a->shares;
+    const weft_row_span span = a->draft.spans[a->sorted.first_block + in_batch];
+    int64_t count =
+        a->draft.spans[a->sorted.first_block + in_batch + 1].first_entry - span.first_entry;
+    int64_t first = span.first_entry + weft_share_start(count, a->shares, share);
+    int64_t end = span.first_entry + weft_share_start(count, a->shares, share + 1);
+    const weft_starts rows = {a->pattern.row_start, 1, a->pattern.rows};
+    int64_t row = weft_find_start(rows, first);
+    for (int64_t entry = first + team.lane; entry < end; entry += team.lanes) {
+        uint64_t key = (uint64_t)in_batch << a->column_bits | (uint32_t)a->pattern.columns[entry];
+        row = weft_find_start_from(rows, row, entry);
+        row_sums sums = sums_of(a, &span, row);
+        uint32_t nth = (uint32_t)entry - a->pattern.row_start[row];
+        uint32_t turn = nth / sums.count, sum = sums.first + nth % sums.count;
+        int64_t at = entry - a->sorted.first_entry;
+        a->sorted.keys[at * a->sorted.key_words] = (uint32_t)key;
+        if (a->sorted.key_words == 2)
+            a->sorted.keys[2 * at + 1] = (uint32_t)(key >> 32);
+        a->sorted.terms[at] = sum << WEFT_OFFSET_BITS | turn;
+        if (turn == 0)
+            a->row_of_sum[span.first_sum + sum] = (uint32_t)row;
     }
 }
 
-/* Returns the one of the two arrays that holds the result. */
-static const term *sort_by_column(term *from, term *to, int64_t count, int64_t cols) {
-    for (int shift = 0; (cols - 1) >> shift > 0; shift += DIGIT_BITS) {
-        uint32_t next[DIGITS + 1] = {0};
-        for (int64_t i = 0; i < count; i++)
-            next[(from[i].column >> shift) % DIGITS + 1]++;
-        for (int digit = 0; digit < DIGITS; digit++)
-            next[digit + 1] += next[digit];
-        for (int64_t i = 0; i < count; i++)
-            to[next[(from[i].column >> shift) % DIGITS]++] = from[i];
-        term *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    return from;
+WEFT_STEP int64_t block_of_step(const building *a, int64_t step) {
+    const weft_starts steps = {&a->out.blocks->first_step, sizeof(weft_row_block) / 4,
+                               a->out.block_count};
+    return weft_find_start(steps, step);
 }
 
-static void pad_step(const builder *b, int64_t step, uint32_t spare_sum) {
-    for (int64_t at = step * WEFT_STEP_ENTRIES; at < (step + 1) * WEFT_STEP_ENTRIES; at++) {
-        b->out->codes[at] = spare_sum << WEFT_OFFSET_BITS;
-        b->sources[at] = WEFT_NO_ENTRY;
-    }
-    memset(b->out->origins + step * WEFT_STEP_STRIPS, 0, WEFT_STEP_STRIPS * sizeof(uint32_t));
+WEFT_STEP int64_t draft_of_step(const building *a, int64_t block, int64_t step) {
+    return step - a->out.blocks[block].first_step + a->draft.spans[block].first_step;
 }
 
-/* Fails if the step is full. A column that is too far from its strip's origin opens the next. */
-static bool append(const builder *b, int64_t step, uint16_t *filled, term t) {
-    uint32_t *origins = b->out->origins + step * WEFT_STEP_STRIPS;
-    int strip = *filled / WEFT_STRIP_ENTRIES, nth = *filled % WEFT_STRIP_ENTRIES;
-    if (nth > 0 && (t.column - origins[strip]) >> WEFT_OFFSET_BITS) {
-        strip++;
-        nth = 0;
+WEFT_LOOP(copy_codes, building) {
+    int64_t block = block_of_step(a, i), from = draft_of_step(a, block, i);
+    uint32_t padding = a->out.blocks[block].sums << WEFT_OFFSET_BITS;
+    for (int strip = team.lane; strip < WEFT_STEP_STRIPS; strip += team.lanes)
+        a->out.origins[i * WEFT_STEP_STRIPS + strip] =
+            a->draft.origins[from * WEFT_STEP_STRIPS + strip];
+    for (int slot = team.lane; slot < WEFT_STEP_ENTRIES; slot += team.lanes) {
+        uint32_t code = a->draft.codes[from * WEFT_STEP_ENTRIES + slot];
+        a->out.codes[i * WEFT_STEP_ENTRIES + slot] = code == WEFT_NO_ENTRY ? padding : code;
     }
-    if (strip == WEFT_STEP_STRIPS)
-        return false;
-    if (nth == 0)
-        origins[strip] = t.column;
-    int64_t at =
-        step * WEFT_STEP_ENTRIES + (int64_t)strip * WEFT_STRIP_ENTRIES + weft_place_in_strip(nth);
-    b->out->codes[at] = t.sum << WEFT_OFFSET_BITS | (t.column - origins[strip]);
-    b->sources[at] = t.source;
-    *filled = (uint16_t)(strip * WEFT_STRIP_ENTRIES + nth + 1);
-    return true;
 }
 
-/* Each term goes to the first step that has room and comes after the last term of its sum.
- * Returns the steps used, of which there is at least one; or 0 if the reserved ones are too few. */
-static uint32_t fill_block(const builder *b, const weft_row_block *block, const workspace *w) {
-    int64_t count = weft_row_block_entries(b->pattern, block), first = block->first_step;
-    uint32_t used = 1, first_open = 0;
-    list_terms(b, block, w->terms);
-    const term *terms = sort_by_column(w->terms, w->spare_terms, count, b->pattern->cols);
-    memset(w->next_step, 0, block->sums * sizeof *w->next_step);
-    pad_step(b, first, block->sums);
-    w->filled[0] = 0;
-    for (const term *t = terms; t < terms + count; t++) {
-        uint32_t step = (uint32_t)weft_max(first_open, w->next_step[t->sum]);
-        for (;; step++) {
-            if (first + step == block[1].first_step)
-                return 0;
-            if (step == used) {
-                pad_step(b, first + step, block->sums);
-                w->filled[used++] = 0;
-            }
-            if (append(b, first + step, &w->filled[step], *t))
-                break;
-            first_open += step == first_open;
-        }
-        w->next_step[t->sum] = step + 1;
-    }
-    return used;
+WEFT_STEP uint32_t source_of(const building *a, const weft_row_span *span, uint32_t term) {
+    uint32_t sum = term >> WEFT_OFFSET_BITS, turn = term & ((1U << WEFT_OFFSET_BITS) - 1);
+    int64_t row = a->row_of_sum[span->first_sum + sum];
+    row_sums sums = sums_of(a, span, row);
+    return weft_entry_origin(&a->pattern, row, turn * sums.count + sum - sums.first);
 }
 
-static weft_status open_workspaces(builder *b, int64_t max_entries) {
-    WEFT_TRY(WEFT_NEW_ZEROED(b->workspaces, b->threads));
-    for (workspace *w = b->workspaces; w < b->workspaces + b->threads; w++) {
-        WEFT_TRY(WEFT_NEW(w->terms, max_entries));
-        WEFT_TRY(WEFT_NEW(w->spare_terms, max_entries));
-        WEFT_TRY(WEFT_NEW(w->next_step, b->out->max_sums));
-        WEFT_TRY(WEFT_NEW(w->filled, steps_to_reserve(max_entries)));
+WEFT_LOOP(find_sources, building) {
+    int64_t block = block_of_step(a, i), from = draft_of_step(a, block, i);
+    const weft_row_span span = a->draft.spans[block];
+    for (int slot = team.lane; slot < WEFT_STEP_ENTRIES; slot += team.lanes) {
+        uint32_t term = a->draft.terms[from * WEFT_STEP_ENTRIES + slot];
+        a->sources[i * WEFT_STEP_ENTRIES + slot] =
+            term == WEFT_NO_ENTRY ? WEFT_NO_ENTRY : source_of(a, &span, term);
     }
+}
+
+#ifndef __CUDACC__
+
+#include "core/memory.h"
+
+typedef struct host_tables {
+    weft_row_span *spans;
+    uint32_t *used;
+    weft_row_block *blocks;
+} host_tables;
+
+static weft_range warps(int64_t count) {
+    return (weft_range){count, WEFT_MAX_TEAM_LANES, 0};
+}
+
+static weft_status sort_batch(weft_workspace *work, building *b, int64_t entries) {
+    weft_sorted_terms *sorted = &b->sorted;
+    size_t key_bytes = (size_t)sorted->key_words * sizeof *sorted->keys;
+    WEFT_TRY(weft_take(work, &sorted->keys, entries, key_bytes));
+    WEFT_TRY(WEFT_TAKE(work, sorted->terms, entries));
+    b->shares = weft_ceil_div(entries, sorted->blocks * SHARE_ENTRIES);
+    WEFT_TRY(weft_for_each(work->stream, &list_terms, warps(sorted->blocks * b->shares), b));
+    return weft_sort(work, &sorted->keys, key_bytes, &sorted->terms, entries,
+                     b->column_bits + weft_bits_below(sorted->blocks));
+}
+
+static weft_status open_draft(weft_workspace *work, building *b, weft_row_span all) {
+    weft_draft_steps *draft = &b->draft;
+    int64_t steps = all.first_step;
+    WEFT_TRY(WEFT_TAKE_ZEROED(work, draft->origins, steps * WEFT_STEP_STRIPS));
+    WEFT_TRY(WEFT_TAKE_FILLED(work, draft->codes, steps * WEFT_STEP_ENTRIES, 0xff));
+    WEFT_TRY(WEFT_TAKE_FILLED(work, draft->terms, steps * WEFT_STEP_ENTRIES, 0xff));
+    WEFT_TRY(WEFT_TAKE_ZEROED(work, draft->next_step, all.first_sum));
+    return WEFT_TAKE(work, draft->used, b->out.block_count);
+}
+
+/* The draft is opened only after the first sort has returned its second buffers. */
+static weft_status fill_draft(weft_workspace *work, building *b, const weft_row_span *spans) {
+    int64_t count = b->out.block_count;
+    weft_row_span all = spans[count];
+    bool is_wide = b->column_bits + weft_bits_below(count) > 32;
+    int64_t batch_entries = weft_ceil_div(all.first_entry, is_wide ? WIDE_KEY_BATCHES : 1);
+    WEFT_TRY(WEFT_TAKE_COPY(work, b->draft.spans, spans, count + 1));
+    WEFT_TRY(WEFT_TAKE(work, b->row_of_sum, all.first_sum));
+    for (int64_t first = 0, end = 0; first < count; first = end) {
+        int64_t limit = spans[first].first_entry + batch_entries;
+        while (end < count && (spans[end].first_entry < limit || limit >= all.first_entry))
+            end++;
+        b->sorted = (weft_sorted_terms){first, end - first, spans[first].first_entry,
+                                        .key_words = is_wide ? 2 : 1,
+                                        .column_mask = (1U << b->column_bits) - 1};
+        WEFT_TRY(sort_batch(work, b, spans[end].first_entry - spans[first].first_entry));
+        if (first == 0)
+            WEFT_TRY(open_draft(work, b, all));
+        WEFT_TRY(weft_place_terms(work->stream, &b->sorted, &b->draft));
+        weft_give_back(work, b->sorted.keys);
+        weft_give_back(work, b->sorted.terms);
+    }
+    weft_give_back(work, b->draft.next_step);
     return WEFT_OK;
 }
 
-static void close_workspaces(const builder *b) {
-    for (int i = 0; b->workspaces && i < b->threads; i++) {
-        free(b->workspaces[i].terms);
-        free(b->workspaces[i].spare_terms);
-        free(b->workspaces[i].next_step);
-        free(b->workspaces[i].filled);
+/* Says whether all blocks fit in their reserved steps. */
+static bool list_blocks(const host_tables *host, weft_colsorted *out) {
+    for (int64_t i = 0; i < out->block_count; i++) {
+        const weft_row_span *span = &host->spans[i];
+        if (host->used[i] == 0)
+            return false;
+        host->blocks[i] = (weft_row_block){span->first_row, (uint32_t)out->steps,
+                                           span[1].first_sum - span->first_sum};
+        out->steps += host->used[i];
     }
-    free(b->workspaces);
+    host->blocks[out->block_count] = (weft_row_block){(uint32_t)out->rows, (uint32_t)out->steps, 0};
+    return true;
 }
 
-static weft_status reserve(builder *b) {
-    weft_colsorted *out = b->out;
-    int64_t steps = 0, max_entries = 0;
-    for (weft_row_block *block = out->blocks; block < out->blocks + out->block_count; block++) {
-        steps += steps_to_reserve(weft_row_block_entries(b->pattern, block));
-        max_entries = weft_max(max_entries, weft_row_block_entries(b->pattern, block));
-        block[1].first_step = (uint32_t)steps;
-    }
-    WEFT_TRY(WEFT_NEW(out->origins, steps * WEFT_STEP_STRIPS));
-    WEFT_TRY(WEFT_NEW(out->codes, steps * WEFT_STEP_ENTRIES));
-    WEFT_TRY(WEFT_NEW(b->sources, steps * WEFT_STEP_ENTRIES));
-    WEFT_TRY(WEFT_NEW(b->steps_used, out->block_count));
-    return open_workspaces(b, max_entries);
+static weft_status copy_used_steps(weft_workspace *work, building *b, weft_block *block) {
+    weft_colsorted *out = block->state;
+    block->stored = out->steps * WEFT_STEP_ENTRIES;
+    WEFT_TRY(WEFT_DEVICE_NEW(work->stream, out->origins, out->steps * WEFT_STEP_STRIPS));
+    WEFT_TRY(WEFT_DEVICE_NEW(work->stream, out->codes, block->stored));
+    b->out = *out;
+    WEFT_TRY(weft_for_each(work->stream, &copy_codes, warps(out->steps), b));
+    weft_give_back(work, b->draft.codes);
+    WEFT_TRY(WEFT_DEVICE_NEW(work->stream, block->sources, block->stored));
+    b->sources = block->sources;
+    return weft_for_each(work->stream, &find_sources, warps(out->steps), b);
 }
 
-static bool fill_blocks(const builder *b) {
-    bool all_fit = true;
-#pragma omp parallel for num_threads(b->threads) schedule(dynamic) reduction(&& : all_fit)
-    for (int64_t block = 0; block < b->out->block_count; block++) {
-        b->steps_used[block] =
-            fill_block(b, &b->out->blocks[block], &b->workspaces[omp_get_thread_num()]);
-        all_fit = all_fit && b->steps_used[block] > 0;
-    }
-    return all_fit;
-}
-
-/* Moves each block's part of a table, which has so many words a step, up to the one before. */
-static void close_gaps_in(const builder *b, uint32_t *table, int64_t words) {
-    uint32_t *next = table;
-    for (int64_t block = 0; block < b->out->block_count; block++) {
-        int64_t count = b->steps_used[block] * words;
-        memmove(next, table + b->out->blocks[block].first_step * words,
-                (size_t)count * sizeof *table);
-        next += count;
-    }
-}
-
-static void close_gaps(const builder *b) {
-    weft_colsorted *out = b->out;
-#pragma omp parallel for num_threads(b->threads)
-    for (int table = 0; table < 2; table++)
-        close_gaps_in(b, table ? out->codes : b->sources, WEFT_STEP_ENTRIES);
-    close_gaps_in(b, out->origins, WEFT_STEP_STRIPS);
-    for (int64_t block = 0; block < out->block_count; block++) {
-        out->steps += b->steps_used[block];
-        out->blocks[block + 1].first_step = (uint32_t)out->steps;
-    }
+static weft_status build(const weft_block_input *input, weft_workspace *work, host_tables *host,
+                         weft_block *block, bool *declined) {
+    weft_colsorted *out = block->state;
+    out->rows = block->rows;
+    WEFT_TRY(weft_cut_row_blocks(work, input->pattern, block->entries,
+                                 weft_type_bytes(input->vector_type), out, &host->spans));
+    if (out->block_count == 0)
+        return WEFT_OK;
+    building b = {*input->pattern, *out, .column_bits = weft_bits_below(block->cols)};
+    WEFT_TRY(fill_draft(work, &b, host->spans));
+    WEFT_TRY(WEFT_DOWNLOAD(work->stream, host->used, b.draft.used, out->block_count));
+    WEFT_TRY(WEFT_NEW(host->blocks, out->block_count + 1));
+    if (!list_blocks(host, out))
+        return WEFT_OK;
+    *declined = false;
+    block->tasks = out->block_count;
+    weft_row_block *blocks;
+    WEFT_TRY(WEFT_TAKE_COPY(work, blocks, host->blocks, out->block_count + 1));
+    weft_keep(work, out->blocks = blocks);
+    return copy_used_steps(work, &b, block);
 }
 
 weft_status weft_colsorted_build(const weft_block_input *input, weft_workspace *work,
                                  const void *options, weft_block *block, bool *declined) {
-    (void)work;
-    const weft_device *device = input->stream->device;
-    weft_colsorted *out = block->state;
     (void)options;
-    out->rows = block->rows;
-    if (weft_is_gpu(device))
-        WEFT_TRY(
-            weft_cut_row_blocks(device, input->pattern, weft_type_bytes(input->vector_type), out));
-    *declined = out->block_count == 0;
-    if (*declined)
+    *declined = true;
+    if (!weft_is_gpu(input->stream->device))
         return WEFT_OK;
-    builder b = {.pattern = input->pattern, .out = out};
-    b.threads = (int)weft_min(device->threads, weft_ceil_div(out->block_count, BLOCKS_PER_THREAD));
-    weft_status status = reserve(&b);
-    *declined = status == WEFT_OK && !fill_blocks(&b);
-    if (status == WEFT_OK && !*declined)
-        close_gaps(&b);
-    block->sources = b.sources;
-    block->stored = out->steps * WEFT_STEP_ENTRIES;
-    block->tasks = out->block_count;
-    close_workspaces(&b);
-    free(b.steps_used);
+    host_tables host = {0};
+    weft_status status = build(input, work, &host, block, declined);
+    free(host.spans);
+    free(host.used);
+    free(host.blocks);
     return status;
 }
+
+#endif

@@ -35,11 +35,11 @@ typedef struct weft_colsorted {
 
 /* Where a strip keeps its entry `nth`: a lane loads two at once, and the first of all lanes are
  * neighbours in x, as are the second. */
-static inline int weft_place_in_strip(int nth) {
+WEFT_ANYWHERE int weft_place_in_strip(int nth) {
     return nth % (WEFT_STRIP_ENTRIES / 2) * 2 + nth / (WEFT_STRIP_ENTRIES / 2);
 }
 
-static inline int64_t weft_colsorted_column(const weft_colsorted *colsorted, int64_t at) {
+WEFT_ANYWHERE int64_t weft_colsorted_column(const weft_colsorted *colsorted, int64_t at) {
     return colsorted->origins[at / WEFT_STRIP_ENTRIES] +
            (colsorted->codes[at] & ((1U << WEFT_OFFSET_BITS) - 1));
 }
@@ -53,16 +53,6 @@ WEFT_INTERNAL weft_status weft_colsorted_build(const weft_block_input *input, we
                                                bool *declined);
 WEFT_INTERNAL weft_status weft_colsorted_to_csr(const weft_stream *stream, const weft_block *block,
                                                 const weft_csr_sink *sink);
-
-/* Fills in all but the steps, or leaves block_count at 0. */
-WEFT_INTERNAL weft_status weft_cut_row_blocks(const weft_device *device,
-                                              const weft_pattern *pattern, size_t sum_bytes,
-                                              weft_colsorted *colsorted);
-
-static inline int64_t weft_row_block_entries(const weft_pattern *pattern,
-                                             const weft_row_block *block) {
-    return pattern->row_start[block[1].first_row] - pattern->row_start[block->first_row];
-}
 
 WEFT_INTERNAL weft_status weft_colsorted_multiply_cuda(const weft_stream *stream,
                                                        const weft_colsorted *colsorted,

@@ -1,337 +1,298 @@
-/* Construction of segmented-sum storage from CSR: column blocks, runs, and the lists of carries. */
-#include "sparse/formats/segmented/segmented.h"
-
-#include "core/memory.h"
-#include "core/numbers.h"
-#include "core/sort.h"
+/* Construction of segmented-sum storage from CSR. The entries are cut into equal tiles, whatever
+ * the rows. A count and a scan say where each tile's entries go in each column block. */
+#define WEFT_LOOP_SET segmented_build
+#include "sparse/formats/segmented/build.h"
 
 enum {
-    BAND_ROWS = 32 * WEFT_GROUP_ROWS, /* what one thread builds at a time */
-    SEGMENT_COST = 2,                 /* in entries */
-    LOOK_AHEAD = 32                   /* likewise */
+    GPU_TILE_ENTRIES = 512,
+    CPU_TILE_ENTRIES = 8192,
+    COLUMN_BLOCK_BITS = 5
 };
 
-typedef struct column_block {
-    int64_t first_column, columns;
-    int64_t entries, segments;
-    int64_t first_chunk, first_segment;
-    int64_t first_run, runs;
-} column_block;
+#define NO_ROW UINT32_MAX
 
-typedef struct tally {
-    uint32_t entries, segments;
-} tally;
-
-typedef struct builder {
-    const weft_device *device;
-    const weft_pattern *pattern;
-    const weft_segmented_options *options;
+typedef struct building {
+    weft_pattern pattern;
+    weft_segmented out;
+    weft_column_blocks blocks;
+    int64_t entries, tiles, tile_entries;
+    uint32_t narrow_width, wide_width, past_narrow;
     size_t value_bytes;
-    weft_segmented *out;
+    bool is_for_gpu;
     uint32_t *sources;
-
-    column_block column_blocks[WEFT_MAX_COLUMN_BLOCKS];
     uint32_t *renumbered; /* the inverse of the column order */
-    int64_t bands;
-    tally *tallies; /* [band][column block]: first what a band has, then where that starts in the
-                       column block */
-} builder;
+    uint32_t *ordered;    /* the pattern's columns, renumbered by it */
+    /* These are indexed [column block][tile]. The starts count through all column blocks. */
+    uint32_t *tile_start, *first_row, *last_row;
+    uint32_t *block_start; /* the first tile's start in each column block */
+    uint32_t *group_start; /* [column block][group] */
+} building;
 
-static int64_t chunks_of(const column_block *p) {
-    return weft_ceil_div(p->entries, WEFT_CHUNK_ENTRIES);
+WEFT_LOOP(invert_order, building) {
+    a->renumbered[a->out.column_order[i]] = (uint32_t)i;
 }
 
-static inline uint32_t column_at(const builder *b, uint32_t entry) {
-    int32_t column = b->pattern->columns[entry];
-    if (!b->renumbered)
-        return (uint32_t)column;
-    /* The callers branch on each column, which keeps the processor from reading ahead itself. */
-    int64_t ahead = weft_min(entry + (int64_t)LOOK_AHEAD, weft_pattern_entries(b->pattern) - 1);
-    __builtin_prefetch(&b->renumbered[b->pattern->columns[ahead]]);
-    return b->renumbered[column];
+WEFT_LOOP(renumber_columns, building) {
+    a->ordered[i] = a->renumbered[a->pattern.columns[i]];
 }
 
-static inline int column_block_of(const builder *b, uint32_t column) {
-    const weft_segmented_options *options = b->options;
-    int64_t past_narrow = column - options->narrow_blocks * options->narrow_width;
-    if (past_narrow < 0)
-        return (int)(column / (uint32_t)options->narrow_width);
-    return options->narrow_blocks + (int)((uint32_t)past_narrow / (uint32_t)options->wide_width);
+WEFT_STEP uint32_t column_at(const building *a, int64_t entry) {
+    return a->ordered ? a->ordered[entry] : (uint32_t)a->pattern.columns[entry];
 }
 
-static weft_status cut_columns(builder *b) {
-    weft_segmented *out = b->out;
-    int64_t columns = out->column_order ? out->ordered_columns : b->pattern->cols;
+WEFT_STEP uint32_t column_block_of(const building *a, uint32_t column) {
+    if (a->out.column_blocks == 1)
+        return 0;
+    bool is_narrow = column < a->past_narrow;
+    return (is_narrow ? 0 : (uint32_t)a->out.narrow_blocks) +
+           (is_narrow ? column : column - a->past_narrow) /
+               (is_narrow ? a->narrow_width : a->wide_width);
+}
+
+WEFT_LOOP(count_tile, building) {
+    uint32_t *counts = (uint32_t *)team.scratch;
+    int64_t first = i * a->tile_entries, end = weft_min(a->entries, first + a->tile_entries);
+    if (a->out.column_blocks == 1) {
+        if (team.lane == 0)
+            a->tile_start[i] = (uint32_t)(end - first);
+        return;
+    }
+    for (int p = team.lane; p < a->out.column_blocks; p += team.lanes)
+        counts[p] = 0;
+    weft_team_sync(team);
+    for (int64_t entry = first + team.lane; entry < end; entry += team.lanes)
+        weft_shared_add(&counts[column_block_of(a, column_at(a, entry))], 1);
+    weft_team_sync(team);
+    for (int p = team.lane; p < a->out.column_blocks; p += team.lanes)
+        a->tile_start[p * a->tiles + i] = counts[p];
+}
+
+WEFT_LOOP(find_block_starts, building) {
+    a->block_start[i] = a->tile_start[i * a->tiles];
+}
+
+/* The number, among the stored entries, of the first of a tile's in a column block. */
+WEFT_STEP uint32_t first_stored(const building *a, int64_t p, int64_t tile) {
+    return a->blocks.at[p].first_chunk * WEFT_CHUNK_ENTRIES + a->tile_start[p * a->tiles + tile] -
+           a->block_start[p];
+}
+
+WEFT_STEP void store_entry(const building *a, int64_t entry, uint32_t column, uint32_t source) {
+    int64_t wide = entry - a->out.narrow_chunks * WEFT_CHUNK_ENTRIES;
+    if (wide < 0)
+        a->out.narrow_columns[weft_stored_at(a->is_for_gpu, entry, 2)] = (uint16_t)column;
+    else
+        a->out.wide_columns[weft_stored_at(a->is_for_gpu, wide, 4)] = column;
+    a->sources[weft_stored_at(a->is_for_gpu, entry, a->value_bytes)] = source;
+}
+
+/* An atomic stalls a CPU, so a word that nobody else writes does without. */
+WEFT_STEP void set_bit(uint32_t *word, uint32_t bit, bool is_alone) {
+    if (is_alone)
+        *word |= 1U << bit;
+    else
+        weft_atomic_or(word, 1U << bit);
+}
+
+/* How far a tile has come in each column block. */
+typedef struct tile_state {
+    uint32_t next[WEFT_MAX_COLUMN_BLOCKS], row[WEFT_MAX_COLUMN_BLOCKS];
+    uint32_t first[WEFT_MAX_COLUMN_BLOCKS], end[WEFT_MAX_COLUMN_BLOCKS];
+    uint32_t first_group, last_group;
+} tile_state;
+
+/* Stored entry `at` is the tile's first of its row in column block p. So the one before it ends a
+ * segment, unless that is another tile's, which join_tiles decides. */
+WEFT_STEP void begin_segment(const building *a, int64_t tile, weft_team team, uint32_t p,
+                             uint32_t row, uint32_t at) {
+    const tile_state *state = (const tile_state *)team.scratch;
+    uint32_t group = row / WEFT_GROUP_ROWS, word = (at - 1) / 32;
+    set_bit(&a->out.groups[(int64_t)group * a->out.column_blocks + p].rows, row % WEFT_GROUP_ROWS,
+            team.lanes == 1 && group > state->first_group && group < state->last_group);
+    if (at == state->first[p])
+        a->first_row[p * a->tiles + tile] = row;
+    else
+        set_bit(weft_end_words(&a->out) + word, (at - 1) % 32,
+                team.lanes == 1 && word > state->first[p] / 32 && word < state->end[p] / 32);
+}
+
+/* Collective. The lanes from the first that has this lane's row on. Rows ascend with the lanes. */
+WEFT_STEP uint32_t lanes_from_row_start(weft_team team, uint32_t row) {
+    uint32_t before = weft_team_read(team, row, (team.lane - 1) & (team.lanes - 1));
+    uint32_t smeared = weft_team_ballot(team, before != row) & ((2U << team.lane) - 1);
+    for (int distance = 1; distance < team.lanes; distance *= 2)
+        smeared |= smeared >> distance;
+    return ~(smeared >> 1);
+}
+
+/* Each lane brings one entry. Those that are not `active` only take part in the collectives. */
+WEFT_STEP void fill_entries(const building *a, int64_t tile, weft_team team, int64_t entry,
+                            uint32_t row, bool active) {
+    tile_state *state = (tile_state *)team.scratch;
+    uint32_t column = column_at(a, entry), p = column_block_of(a, column);
+    uint32_t peers = weft_lanes_alike(team, p, COLUMN_BLOCK_BITS);
+    peers &= weft_team_ballot(team, active);
+    uint32_t same_row = lanes_from_row_start(team, row);
+    uint32_t at = state->next[p] + weft_rank_among(team, peers);
+    bool begins = row != state->row[p] && weft_rank_among(team, peers & same_row) == 0;
+    weft_team_sync(team);
+    if (active)
+        store_entry(a, at, column - a->blocks.at[p].first_column,
+                    weft_entry_origin(&a->pattern, row,
+                                      (uint32_t)entry - a->pattern.row_start[row]));
+    if (active && begins)
+        begin_segment(a, tile, team, p, row, at);
+    if (weft_is_last_among(team, peers)) {
+        state->next[p] = at + 1;
+        state->row[p] = row;
+    }
+    weft_team_sync(team);
+}
+
+WEFT_LOOP(fill_tile, building) {
+    tile_state *state = (tile_state *)team.scratch;
+    const weft_starts rows = {a->pattern.row_start, 1, a->pattern.rows};
+    int64_t first = i * a->tile_entries, end = weft_min(a->entries, first + a->tile_entries);
+    int64_t row = weft_find_start(rows, first);
+    for (int p = team.lane; p < a->out.column_blocks; p += team.lanes) {
+        state->next[p] = state->first[p] = first_stored(a, p, i);
+        state->end[p] = first_stored(a, p, i + 1);
+        state->row[p] = NO_ROW;
+    }
+    if (team.lanes == 1) {
+        state->first_group = (uint32_t)(row / WEFT_GROUP_ROWS);
+        state->last_group = (uint32_t)(weft_find_start_from(rows, row, end - 1) / WEFT_GROUP_ROWS);
+    }
+    weft_team_sync(team);
+    for (int64_t at = first + team.lane; at - team.lane < end; at += team.lanes) {
+        int64_t entry = weft_min(at, end - 1);
+        row = weft_find_start_from(rows, row, entry);
+        fill_entries(a, i, team, entry, (uint32_t)row, at < end);
+    }
+    for (int p = team.lane; p < a->out.column_blocks; p += team.lanes)
+        a->last_row[p * a->tiles + i] = state->row[p];
+}
+
+/* A tile's last entry in a column block ends a segment, unless the next there has the same row. */
+WEFT_LOOP(join_tiles, building) {
+    if (a->last_row[i] == NO_ROW)
+        return;
+    int64_t p = i / a->tiles;
+    const weft_starts starts = {a->tile_start, 1, (p + 1) * a->tiles + 1};
+    int64_t next = weft_find_start_from(starts, i + 1, a->tile_start[i + 1]);
+    uint32_t last = first_stored(a, p, i % a->tiles + 1) - 1;
+    if (next == (p + 1) * a->tiles || a->first_row[next] != a->last_row[i])
+        set_bit(weft_end_words(&a->out) + last / 32, last % 32, false);
+}
+
+WEFT_LOOP(pad_column_blocks, building) {
+    const weft_column_block *p = &a->blocks.at[i / WEFT_CHUNK_ENTRIES];
+    int64_t entry = (int64_t)p->first_chunk * WEFT_CHUNK_ENTRIES + p->entries + i % WEFT_CHUNK_ENTRIES;
+    if (entry < (int64_t)p[1].first_chunk * WEFT_CHUNK_ENTRIES)
+        store_entry(a, entry, 0, WEFT_NO_ENTRY);
+}
+
+WEFT_LOOP(count_group_segments, building) {
+    for (int p = 0; p < a->out.column_blocks; p++)
+        a->group_start[p * a->out.group_count + i] =
+            (uint32_t)weft_count_bits(a->out.groups[i * a->out.column_blocks + p].rows);
+}
+
+WEFT_LOOP(start_groups, building) {
+    for (int p = 0; p < a->out.column_blocks; p++)
+        a->out.groups[i * a->out.column_blocks + p].first =
+            a->group_start[p * a->out.group_count + i];
+}
+
+#ifndef __CUDACC__
+
+static void cut_columns(building *b, const weft_segmented_options *options, weft_segmented *out) {
+    int64_t columns = options->column_order ? out->ordered_columns : b->pattern.cols;
     for (int64_t first = 0; first < columns; out->column_blocks++) {
-        bool narrow = out->column_blocks < b->options->narrow_blocks;
-        int64_t width = narrow ? b->options->narrow_width : b->options->wide_width;
-        b->column_blocks[out->column_blocks] =
-            (column_block){first, .columns = weft_min(width, columns - first)};
+        bool narrow = out->column_blocks < options->narrow_blocks;
+        int64_t width = weft_min(narrow ? options->narrow_width : options->wide_width, columns - first);
+        b->blocks.at[out->column_blocks] = (weft_column_block){(uint32_t)first, (uint32_t)width, 0, 0};
         out->narrow_blocks += narrow;
         first += width;
+        b->past_narrow += narrow ? (uint32_t)width : 0;
     }
-    if (!out->column_order)
-        return WEFT_OK;
-    WEFT_TRY(WEFT_NEW(b->renumbered, b->pattern->cols));
-    for (int64_t i = 0; i < columns; i++)
-        b->renumbered[out->column_order[i]] = (uint32_t)i;
+    b->narrow_width = (uint32_t)options->narrow_width;
+    b->wide_width = (uint32_t)options->wide_width;
+}
+
+static weft_status order_columns(weft_workspace *work, building *b, const uint32_t *order,
+                                 weft_segmented *out) {
+    uint32_t *copy;
+    WEFT_TRY(WEFT_TAKE_COPY(work, copy, order, out->ordered_columns));
+    weft_keep(work, out->column_order = copy);
+    WEFT_TRY(WEFT_TAKE(work, b->renumbered, b->pattern.cols));
+    WEFT_TRY(WEFT_TAKE(work, b->ordered, b->entries));
+    b->out = *out;
+    WEFT_TRY(weft_for_each(work->stream, &invert_order, weft_items(out->ordered_columns), b));
+    WEFT_TRY(weft_for_each(work->stream, &renumber_columns, weft_items(b->entries), b));
+    weft_give_back(work, b->renumbered);
     return WEFT_OK;
 }
 
-static void count_band(const builder *b, int64_t band) {
-    const weft_pattern *pattern = b->pattern;
-    tally tallies[WEFT_MAX_COLUMN_BLOCKS] = {{0}};
-    for (int64_t row = band * BAND_ROWS; row < weft_min(pattern->rows, (band + 1) * BAND_ROWS);
-         row++) {
-        uint32_t touched = 0;
-        for (uint32_t entry = pattern->row_start[row]; entry < pattern->row_start[row + 1];
-             entry++) {
-            int p = column_block_of(b, column_at(b, entry));
-            tallies[p].entries++;
-            touched |= 1U << p;
-        }
-        for (; touched; touched &= touched - 1)
-            tallies[__builtin_ctz(touched)].segments++;
+static weft_range tile_teams(const building *b) {
+    return (weft_range){b->tiles, WEFT_MAX_TEAM_LANES, sizeof(tile_state)};
+}
+
+static weft_status place_column_blocks(weft_workspace *work, building *b, weft_segmented *out) {
+    const weft_stream *stream = work->stream;
+    int count = out->column_blocks;
+    uint32_t starts[WEFT_MAX_COLUMN_BLOCKS + 1];
+    WEFT_TRY(WEFT_TAKE(work, b->tile_start, count * b->tiles + 1));
+    WEFT_TRY(WEFT_TAKE(work, b->block_start, count + 1));
+    b->out = *out;
+    WEFT_TRY(weft_for_each(stream, &count_tile, tile_teams(b), b));
+    WEFT_TRY(weft_scan(stream, b->tile_start, count * b->tiles, NULL));
+    WEFT_TRY(weft_for_each(stream, &find_block_starts, weft_items(count + 1), b));
+    WEFT_TRY(weft_device_copy(stream, starts, b->block_start, (size_t)(count + 1) * sizeof *starts));
+    for (int p = 0; p < count; p++) {
+        b->blocks.at[p].entries = starts[p + 1] - starts[p];
+        out->chunks += weft_ceil_div(b->blocks.at[p].entries, WEFT_CHUNK_ENTRIES);
+        b->blocks.at[p + 1].first_chunk = (uint32_t)out->chunks;
     }
-    memcpy(b->tallies + band * b->out->column_blocks, tallies,
-           (size_t)b->out->column_blocks * sizeof *tallies);
+    out->narrow_chunks = b->blocks.at[out->narrow_blocks].first_chunk;
+    return WEFT_OK;
 }
 
-static void place_column_blocks(builder *b) {
-    weft_segmented *out = b->out;
-    for (int i = 0; i < out->column_blocks; i++) {
-        column_block *p = &b->column_blocks[i];
-        for (int64_t band = 0; band < b->bands; band++) {
-            tally *at = &b->tallies[band * out->column_blocks + i], counted = *at;
-            *at = (tally){(uint32_t)p->entries, (uint32_t)p->segments};
-            p->entries += counted.entries;
-            p->segments += counted.segments;
-        }
-        p->first_chunk = out->chunks;
-        p->first_segment = out->segments;
-        out->chunks += chunks_of(p);
-        out->segments += p->segments;
-        if (i < out->narrow_blocks)
-            out->narrow_chunks = out->chunks;
-    }
-}
-
-static inline int64_t stored_at(const builder *b, int64_t entry, size_t element_bytes) {
-    return weft_is_gpu(b->device) ? weft_interleaved(entry, element_bytes) : weft_transposed(entry);
-}
-
-static inline void store_entry(const builder *b, int64_t entry, uint32_t column, uint32_t source) {
-    int64_t wide_entry = entry - b->out->narrow_chunks * WEFT_CHUNK_ENTRIES;
-    if (wide_entry < 0)
-        b->out->narrow_columns[stored_at(b, entry, sizeof(uint16_t))] = (uint16_t)column;
-    else
-        b->out->wide_columns[stored_at(b, wide_entry, sizeof(uint32_t))] = column;
-    b->sources[stored_at(b, entry, b->value_bytes)] = source;
-}
-
-/* `next` holds each column block's next entry. Returns the column blocks in which the row has a
- * segment. */
-static uint32_t fill_row(const builder *b, int64_t row, int64_t *next) {
-    uint32_t touched = 0, first = b->pattern->row_start[row];
-    for (uint32_t nth = 0; nth < weft_row_length(b->pattern, row); nth++) {
-        uint32_t column = column_at(b, first + nth);
-        int p = column_block_of(b, column);
-        store_entry(b, next[p]++, column - (uint32_t)b->column_blocks[p].first_column,
-                    weft_entry_origin(b->pattern, row, nth));
-        touched |= 1U << p;
-    }
-    return touched;
-}
-
-static void fill_band(const builder *b, int64_t band) {
-    const weft_segmented *out = b->out;
-    int64_t next_entry[WEFT_MAX_COLUMN_BLOCKS] = {0}, next_segment[WEFT_MAX_COLUMN_BLOCKS] = {0};
-    for (int p = 0; p < out->column_blocks; p++) {
-        tally start = b->tallies[band * out->column_blocks + p];
-        next_entry[p] = b->column_blocks[p].first_chunk * WEFT_CHUNK_ENTRIES + start.entries;
-        next_segment[p] = b->column_blocks[p].first_segment + start.segments;
-    }
-    for (int64_t row = band * BAND_ROWS; row < weft_min(out->rows, (band + 1) * BAND_ROWS); row++) {
-        weft_row_group *groups = out->groups + row / WEFT_GROUP_ROWS * out->column_blocks;
-        for (int p = 0; row % WEFT_GROUP_ROWS == 0 && p < out->column_blocks; p++)
-            groups[p] = (weft_row_group){0, (uint32_t)next_segment[p]};
-        for (uint32_t touched = fill_row(b, row, next_entry); touched; touched &= touched - 1) {
-            int p = __builtin_ctz(touched);
-            int64_t last = next_entry[p] - 1;
-            /* Two bands can meet inside a byte. */
-            __atomic_fetch_or(&out->ends[last / 8], 1U << last % 8, __ATOMIC_RELAXED);
-            groups[p].rows |= 1U << row % WEFT_GROUP_ROWS;
-            next_segment[p]++;
-        }
-    }
-}
-
-static weft_status fill(builder *b) {
-    weft_segmented *out = b->out;
-    int64_t stored = out->chunks * WEFT_CHUNK_ENTRIES;
+static weft_status allocate_tables(weft_workspace *work, weft_block *block) {
+    weft_segmented *out = block->state;
     int64_t narrow = out->narrow_chunks * WEFT_CHUNK_ENTRIES;
-    WEFT_TRY(WEFT_NEW(out->narrow_columns, narrow));
-    WEFT_TRY(WEFT_NEW(out->wide_columns, stored - narrow));
-    WEFT_TRY(WEFT_NEW(b->sources, stored));
-    WEFT_TRY(WEFT_NEW_ZEROED(out->ends, stored / 8));
-    WEFT_TRY(WEFT_NEW(out->groups, out->column_blocks * out->group_count));
-#pragma omp parallel for num_threads(b->device->threads) schedule(dynamic)
-    for (int64_t band = 0; band < b->bands; band++)
-        fill_band(b, band);
-    for (const column_block *p = b->column_blocks; p < b->column_blocks + out->column_blocks; p++)
-        for (int64_t entry = p->entries; entry % WEFT_CHUNK_ENTRIES != 0; entry++)
-            store_entry(b, p->first_chunk * WEFT_CHUNK_ENTRIES + entry, 0, WEFT_NO_ENTRY);
+    uint8_t *ends;
+    weft_row_group *groups;
+    block->stored = out->chunks * WEFT_CHUNK_ENTRIES;
+    WEFT_TRY(WEFT_DEVICE_NEW(work->stream, out->narrow_columns, narrow));
+    WEFT_TRY(WEFT_DEVICE_NEW(work->stream, out->wide_columns, block->stored - narrow));
+    WEFT_TRY(WEFT_DEVICE_NEW(work->stream, block->sources, block->stored));
+    WEFT_TRY(WEFT_TAKE_ZEROED(work, ends, block->stored / 8));
+    weft_keep(work, out->ends = ends);
+    WEFT_TRY(WEFT_TAKE_ZEROED(work, groups, out->column_blocks * out->group_count));
+    weft_keep(work, out->groups = groups);
     return WEFT_OK;
 }
 
-static double cost_per_run(const column_block *p) {
-    return (double)(p->entries + SEGMENT_COST * p->segments) / (double)weft_max(1, p->runs);
-}
-
-/* A GPU runs one thread block on each multiprocessor, and each keeps to one narrow column block. */
-static void deal_blocks(builder *b) {
-    int blocks = 0;
-    for (column_block *p = b->column_blocks; p < b->column_blocks + b->out->narrow_blocks; p++) {
-        p->runs = p->entries > 0 ? WEFT_BLOCK_RUNS : 0;
-        blocks += p->entries > 0;
-    }
-    for (; blocks > 0 && blocks < b->device->multiprocessors; blocks++) {
-        column_block *busiest = b->column_blocks;
-        for (column_block *p = b->column_blocks; p < b->column_blocks + b->out->narrow_blocks; p++)
-            if (cost_per_run(p) > cost_per_run(busiest))
-                busiest = p;
-        if (busiest->runs >= chunks_of(busiest))
-            break;
-        busiest->runs += WEFT_BLOCK_RUNS;
-    }
-}
-
-static void count_runs(builder *b) {
-    bool gpu = weft_is_gpu(b->device);
-    for (column_block *p = b->column_blocks; p < b->column_blocks + b->out->column_blocks; p++)
-        p->runs = weft_ceil_div(chunks_of(p), b->options->run_chunks);
-    if (gpu)
-        deal_blocks(b);
-    for (int i = 0; i < b->out->column_blocks; i++) {
-        b->column_blocks[i].first_run = b->out->run_count;
-        b->out->run_count += b->column_blocks[i].runs;
-        if (i < b->out->narrow_blocks)
-            b->out->narrow_runs = b->out->run_count;
-    }
-}
-
-static int64_t count_ends(const uint8_t *ends, int64_t first_chunk, int64_t end_chunk) {
-    const int64_t chunk_words = WEFT_CHUNK_ENTRIES / 64;
-    int64_t count = 0;
-    for (int64_t word = first_chunk * chunk_words; word < end_chunk * chunk_words; word++)
-        count += __builtin_popcountll(weft_bits_at(ends, 8, word));
-    return count;
-}
-
-static weft_status cut_runs(builder *b) {
-    weft_segmented *out = b->out;
-    count_runs(b);
-    WEFT_TRY(WEFT_NEW(out->runs, out->run_count + 1));
-    int64_t segment = 0;
-    for (const column_block *p = b->column_blocks; p < b->column_blocks + out->column_blocks; p++) {
-        for (int64_t run = 0; run < p->runs; run++) {
-            int64_t first = p->first_chunk + weft_share_start(chunks_of(p), p->runs, run);
-            int64_t end = p->first_chunk + weft_share_start(chunks_of(p), p->runs, run + 1);
-            out->runs[p->first_run + run] =
-                (weft_segmented_run){(uint32_t)first, (uint32_t)segment, (uint32_t)p->first_column,
-                                     (uint32_t)p->columns};
-            segment += count_ends(out->ends, first, end);
-        }
-    }
-    out->runs[out->run_count] =
-        (weft_segmented_run){(uint32_t)out->chunks, (uint32_t)segment, 0, 0};
-    return WEFT_OK;
-}
-
-/* Moves *group forward to the one that holds the segment, and returns the segment's row. */
-static uint32_t row_of_segment(const weft_segmented *out, int block_number, int64_t *group,
-                               uint32_t segment) {
-    const weft_row_group *at = out->groups + *group * out->column_blocks + block_number;
-    for (; segment >= at->first + __builtin_popcount(at->rows); at += out->column_blocks)
-        ++*group;
-    uint32_t rows = at->rows;
-    for (uint32_t skipped = at->first; skipped < segment; skipped++)
-        rows &= rows - 1;
-    return (uint32_t)(*group * WEFT_GROUP_ROWS + __builtin_ctz(rows));
-}
-
-/* Lists (row, run) for each run that ends inside a segment. */
-static int64_t find_open_runs(const builder *b, weft_pair *open) {
-    const weft_segmented *out = b->out;
-    int64_t count = 0;
-    for (int i = 0; i < out->column_blocks; i++) {
-        const column_block *p = &b->column_blocks[i];
-        int64_t group = 0;
-        for (int64_t run = p->first_run; run < p->first_run + p->runs; run++) {
-            weft_segmented_run next = out->runs[run + 1];
-            if (next.first_chunk == p->first_chunk ||
-                next.first_chunk == p->first_chunk + chunks_of(p))
-                continue;
-            if (out->ends[(int64_t)next.first_chunk * WEFT_CHUNK_ENTRIES / 8 - 1] >> 7)
-                continue;
-            uint32_t row = row_of_segment(out, i, &group, next.first_segment);
-            open[count++] = (weft_pair){row, (uint64_t)run};
-        }
-    }
-    return count;
-}
-
-/* Each row's first spill comes first, in row order; the others follow those, linked to them. */
-static void link_spills(weft_segmented *out, const weft_pair *open, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        out->spill_count += i == 0 || open[i].key != open[i - 1].key;
-    uint32_t rows_done = 0, at = 0;
-    for (int64_t i = 0; i < count; i++) {
-        bool same_row = i > 0 && open[i].key == open[i - 1].key;
-        if (same_row && open[i].value == open[i - 1].value + 1) {
-            out->spills[at].runs++;
-            continue;
-        }
-        weft_row_group *group = &out->spill_groups[open[i].key / WEFT_GROUP_ROWS];
-        if (!group->rows)
-            group->first = rows_done;
-        group->rows |= 1U << open[i].key % WEFT_GROUP_ROWS;
-        if (same_row)
-            out->spills[at].next = (uint32_t)out->spill_count;
-        at = same_row ? (uint32_t)out->spill_count++ : rows_done++;
-        out->spills[at] = (weft_spill){(uint32_t)open[i].value, 1, 0};
-    }
-}
-
-static weft_status list_spills(const builder *b) {
-    weft_segmented *out = b->out;
-    weft_pair *open;
-    WEFT_TRY(WEFT_NEW(out->spills, out->run_count));
-    WEFT_TRY(WEFT_NEW_ZEROED(out->spill_groups, out->group_count));
-    WEFT_TRY(WEFT_NEW(open, 2 * out->run_count));
-    int64_t count = find_open_runs(b, open);
-    weft_sort_pairs(open, open + count, count);
-    link_spills(out, open, count);
-    free(open);
-    return WEFT_OK;
-}
-
-static weft_status build(builder *b) {
-    WEFT_TRY(cut_columns(b));
-    WEFT_TRY(WEFT_NEW(b->tallies, b->bands * b->out->column_blocks));
-#pragma omp parallel for num_threads(b->device->threads) schedule(dynamic)
-    for (int64_t band = 0; band < b->bands; band++)
-        count_band(b, band);
-    place_column_blocks(b);
-    WEFT_TRY(fill(b));
-    WEFT_TRY(cut_runs(b));
-    return list_spills(b);
+static weft_status fill(weft_workspace *work, building *b) {
+    const weft_stream *stream = work->stream;
+    int64_t count = b->out.column_blocks, groups = b->out.group_count;
+    WEFT_TRY(WEFT_TAKE(work, b->first_row, count * b->tiles));
+    WEFT_TRY(WEFT_TAKE(work, b->last_row, count * b->tiles));
+    WEFT_TRY(weft_for_each(stream, &fill_tile, tile_teams(b), b));
+    weft_give_back(work, b->ordered);
+    WEFT_TRY(weft_for_each(stream, &join_tiles, weft_items(count * b->tiles), b));
+    WEFT_TRY(weft_for_each(stream, &pad_column_blocks, weft_items(count * WEFT_CHUNK_ENTRIES), b));
+    WEFT_TRY(WEFT_TAKE(work, b->group_start, count * groups + 1));
+    WEFT_TRY(weft_for_each(stream, &count_group_segments, weft_items(groups), b));
+    WEFT_TRY(weft_scan(stream, b->group_start, count * groups, NULL));
+    return weft_for_each(stream, &start_groups, weft_items(groups), b);
 }
 
 weft_status weft_segmented_build(const weft_block_input *input, weft_workspace *work,
                                  const void *options, weft_block *block, bool *declined) {
-    (void)work;
     const weft_segmented_options *chosen = options;
+    bool gpu = weft_is_gpu(input->stream->device);
     weft_segmented *out = block->state;
     *out = (weft_segmented){
         .rows = block->rows,
@@ -339,27 +300,23 @@ weft_status weft_segmented_build(const weft_block_input *input, weft_workspace *
         .is_column_blocked = chosen->is_column_blocked,
         .narrow_width = chosen->narrow_width,
         .ordered_columns = chosen->ordered_columns,
-        .tasks =
-            weft_ceil_div(block->rows, weft_is_gpu(input->stream->device) ? WEFT_GPU_ENDING_ROWS
-                                                                          : WEFT_CPU_ENDING_ROWS),
+        .tasks = weft_ceil_div(block->rows, gpu ? WEFT_GPU_ENDING_ROWS : WEFT_CPU_ENDING_ROWS),
     };
-    if (chosen->column_order) {
-        WEFT_TRY(WEFT_NEW(out->column_order, out->ordered_columns));
-        memcpy(out->column_order, chosen->column_order,
-               (size_t)out->ordered_columns * sizeof *out->column_order);
-    }
-    builder b = {input->stream->device,
-                 input->pattern,
-                 chosen,
-                 weft_type_bytes(input->storage_type),
-                 out,
-                 .bands = weft_ceil_div(block->rows, BAND_ROWS)};
-    weft_status status = build(&b);
-    block->sources = b.sources;
-    block->stored = out->chunks * WEFT_CHUNK_ENTRIES;
     block->tasks = out->tasks;
     *declined = false;
-    free(b.renumbered);
-    free(b.tallies);
-    return status;
+    building b = {*input->pattern, .entries = block->entries,
+                  .tile_entries = gpu ? GPU_TILE_ENTRIES : CPU_TILE_ENTRIES,
+                  .value_bytes = weft_type_bytes(input->storage_type), .is_for_gpu = gpu};
+    b.tiles = weft_ceil_div(b.entries, b.tile_entries);
+    cut_columns(&b, chosen, out);
+    if (chosen->column_order)
+        WEFT_TRY(order_columns(work, &b, chosen->column_order, out));
+    WEFT_TRY(place_column_blocks(work, &b, out));
+    WEFT_TRY(allocate_tables(work, block));
+    b.out = *out;
+    b.sources = block->sources;
+    WEFT_TRY(fill(work, &b));
+    return weft_cut_runs(work, &b.blocks, chosen->run_chunks, out);
 }
+
+#endif

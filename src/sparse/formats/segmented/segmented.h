@@ -33,7 +33,8 @@ typedef struct weft_segmented_options {
     int narrow_blocks;
     int64_t narrow_width, wide_width;
     int run_chunks; /* the share of one warp or task */
-    /* Where given, the column blocks are ranges of this list of all used columns. It is copied. */
+    /* Where given, the column blocks are ranges of this list of all used columns, which is in the
+     * device's memory. It is copied. */
     uint32_t *column_order;
     int64_t ordered_columns;
 } weft_segmented_options;
@@ -81,7 +82,7 @@ typedef struct weft_segmented {
 
 /* Where a GPU keeps element `number` of an array: within a chunk, the lanes' 16-byte pieces
  * alternate, so that a warp's loads are coalesced.  */
-static inline int64_t weft_interleaved(int64_t number, size_t element_bytes) {
+WEFT_ANYWHERE int64_t weft_interleaved(int64_t number, size_t element_bytes) {
     int shift = element_bytes == 8 ? 1 : element_bytes == 4 ? 2 : 3;
     int64_t in_chunk = number & (WEFT_CHUNK_ENTRIES - 1);
     int64_t lane = in_chunk / WEFT_LANE_ENTRIES, nth = in_chunk % WEFT_LANE_ENTRIES;
@@ -90,7 +91,7 @@ static inline int64_t weft_interleaved(int64_t number, size_t element_bytes) {
 }
 
 /* Where a CPU keeps it: a chunk is 32 steps of 8 lanes, and each lane has consecutive entries. */
-static inline int64_t weft_transposed(int64_t number) {
+WEFT_ANYWHERE int64_t weft_transposed(int64_t number) {
     int64_t in_chunk = number & (WEFT_CHUNK_ENTRIES - 1);
     return number - in_chunk + in_chunk % 32 * 8 + in_chunk / 32;
 }
