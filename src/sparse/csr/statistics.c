@@ -1,4 +1,4 @@
-/* Row lengths, locality in x, and column counts of a CSR pattern. */
+/* Row lengths and locality in x of a CSR pattern. */
 #define WEFT_LOOP_SET pattern_statistics
 #include "sparse/csr/statistics.h"
 
@@ -10,8 +10,7 @@ enum {
     X_LINE_BYTES = 64,
     WINDOW_ENTRIES = 4096,
     WINDOW_SLOTS = 2 * WINDOW_ENTRIES,
-    WINDOWS = 32,
-    USE_CLASSES = 4 * 32
+    WINDOWS = 32
 };
 
 typedef struct slicing {
@@ -83,52 +82,6 @@ weft_status weft_measure_pattern(const weft_stream *stream, const weft_pattern *
     weft_status status = w.windows > 0 ? measure_scatter(&work, w, &statistics->scatter) : WEFT_OK;
     weft_workspace_close(&work);
     return status;
-}
-
-/* Four classes to each doubling, the most used first. Within one, columns stay ascending, so that
- * reordering x reads it in a few ascending passes. */
-static int use_class(uint32_t uses) {
-    int octave = 31 - __builtin_clz(uses);
-    int quarter = (int)((uint64_t)uses << 2 >> octave & 3);
-    return USE_CLASSES - 1 - (4 * octave + quarter);
-}
-
-/* Threads count apart, in as many tables as take less room than the columns do. */
-static weft_status count_uses(const weft_pattern *pattern, int threads, uint32_t **uses) {
-    int64_t entries = weft_pattern_entries(pattern), cols = pattern->cols;
-    int tables = (int)weft_min(threads, 1 + entries / (2 * cols + 1));
-    WEFT_TRY(WEFT_NEW_ZEROED(*uses, tables * cols));
-    uint32_t *counts = *uses;
-#pragma omp parallel for num_threads(threads)
-    for (int table = 0; table < tables; table++) {
-        int64_t end = weft_share_start(entries, tables, table + 1);
-        for (int64_t entry = weft_share_start(entries, tables, table); entry < end; entry++)
-            counts[table * cols + pattern->columns[entry]]++;
-    }
-#pragma omp parallel for num_threads(threads)
-    for (int64_t column = 0; column < cols; column++)
-        for (int table = 1; table < tables; table++)
-            counts[column] += counts[table * cols + column];
-    return WEFT_OK;
-}
-
-weft_status weft_rank_columns(const weft_pattern *pattern, int threads,
-                              weft_popularity *popularity) {
-    *popularity = (weft_popularity){0};
-    WEFT_TRY(count_uses(pattern, threads, &popularity->uses));
-    const uint32_t *uses = popularity->uses;
-    int64_t next[USE_CLASSES + 1] = {0};
-    for (int64_t column = 0; column < pattern->cols; column++)
-        if (uses[column])
-            next[use_class(uses[column]) + 1]++;
-    for (int i = 0; i < USE_CLASSES; i++)
-        next[i + 1] += next[i];
-    popularity->count = next[USE_CLASSES];
-    WEFT_TRY(WEFT_NEW(popularity->order, popularity->count));
-    for (int64_t column = 0; column < pattern->cols; column++)
-        if (uses[column])
-            popularity->order[next[use_class(uses[column])]++] = (uint32_t)column;
-    return WEFT_OK;
 }
 
 #endif
