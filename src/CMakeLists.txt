@@ -64,9 +64,11 @@ weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange
   program.c schedule.c streams.c)
 
 weft_add_sources(sparse block.c lifetime.c planner.c report.c spmv.c staging.c update.c)
-weft_add_sources(sparse/assemble column_set.c complex.c create.c distribute.c entries.c
-  entries_sort.c input.c transpose.c)
-weft_add_sources(sparse/csr rows.c shapes.c statistics.c to_csr.c)
+weft_add_sources(sparse/assemble complex.c create.c distribute.c entries.c entries_sort.c
+  transpose.c)
+weft_add_loop_sources(sparse/assemble column_set.c input.c sort.c)
+weft_add_loop_sources(sparse/csr rows.c)
+weft_add_sources(sparse/csr shapes.c statistics.c to_csr.c)
 weft_add_sources(sparse/formats fill.c)
 weft_add_sources(sparse/formats/bsr build.c detect.c ops.c)
 weft_add_sources(sparse/formats/colsorted build.c ops.c row_blocks.c to_csr.c)

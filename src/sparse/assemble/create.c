@@ -6,6 +6,7 @@
 #include "core/sized.h"
 #include "sparse/assemble/complex.h"
 #include "sparse/assemble/input.h"
+#include "sparse/assemble/sort.h"
 #include "sparse/planner.h"
 
 typedef struct creation {
@@ -20,7 +21,8 @@ typedef struct creation {
 
     weft_entries entries;
     weft_route route;
-    uint32_t *picks, *row_start;
+    uint32_t *picks;
+    weft_workspace work;
     weft_csr_rows rows;
 } creation;
 
@@ -55,6 +57,7 @@ static weft_status read_options(const weft_matrix_options *given, weft_matrix_op
 
 static weft_status begin(creation *c, const weft_matrix_options *options) {
     c->matrix->ctx = weft_context_retain(c->ctx);
+    c->work.stream = &c->ctx->stream;
     c->matrix->users = 1;
     c->matrix->id = c->ctx->meetings;
     WEFT_TRY(read_options(options, &c->options));
@@ -85,9 +88,13 @@ static weft_status split_by_caller(const weft_context *ctx, int64_t mine, int64_
                      (*starts)[ctx->ranks], total);
 }
 
+/* Entries that change ranks pass through the host. */
 static weft_status list_entries(creation *c) {
     int64_t first_row = c->input.is_csr ? c->given_starts[c->ctx->rank] : 0;
-    return weft_input_list_entries(&c->input, first_row, c->matrix->info.rows, &c->entries);
+    WEFT_TRY(weft_input_download(c->ctx, &c->input));
+    WEFT_TRY(weft_input_list_entries(&c->input, first_row, c->matrix->info.rows, &c->entries));
+    weft_input_free(&c->input);
+    return WEFT_OK;
 }
 
 static weft_status split_rows(creation *c) {
@@ -102,7 +109,7 @@ static weft_status split_rows(creation *c) {
     int64_t moves = ctx->ranks > 1 && (!c->input.is_csr || wanted != c->input.rows);
     WEFT_TRY(weft_reduce(ctx, &moves, 1, WEFT_MAX));
     c->moves_entries = moves;
-    WEFT_TRY(weft_agree(ctx, moves || !c->input.sorted ? list_entries(c) : WEFT_OK));
+    WEFT_TRY(weft_agree(ctx, moves ? list_entries(c) : WEFT_OK));
     if (wanted < 0)
         return weft_split_for_equal_work(ctx, &c->entries, info->rows, &c->row_starts);
     return split_by_caller(ctx, wanted, info->rows, "local_rows", &c->row_starts);
@@ -143,48 +150,66 @@ static weft_status plan_delivery(creation *c) {
     return WEFT_OK;
 }
 
-static weft_status adopt_table(weft_matrix *matrix, uint32_t **table, uint32_t *host,
-                               int64_t count) {
-    *table = host;
-    matrix->update_bytes += count * (int64_t)sizeof *host;
-    return weft_device_adopt(&matrix->ctx->stream, table, (size_t)count * sizeof *host);
+static uint32_t *keep_table(creation *c, uint32_t *table, int64_t count) {
+    weft_keep(&c->work, table);
+    c->matrix->update_bytes += table ? count * (int64_t)sizeof *table : 0;
+    return table;
 }
 
-/* Each entry's number goes along as its payload, which makes the sort stable and tells every
- * later update where a value goes. */
-static weft_status sort_entries(creation *c) {
-    weft_matrix *matrix = c->matrix;
-    weft_entries *entries = &c->entries;
-    int64_t count = entries->count, rows = matrix->info.local_rows, duplicates;
-    uint32_t *order, *merge_start;
-    WEFT_TRY(WEFT_NEW(order, count));
-    for (int64_t i = 0; i < count; i++)
-        order[i] = (uint32_t)i;
-    entries->payload = order;
-    entries->payload_bytes = sizeof *order;
-    WEFT_TRY(weft_entries_sort(entries, matrix->info.first_row, rows, c->ctx->device.threads,
-                               &c->row_start, &duplicates));
-    if (duplicates > 0) {
-        WEFT_TRY(WEFT_NEW(merge_start, count - duplicates + 1));
-        weft_entries_group_duplicates(entries, rows, c->row_start, merge_start);
-        WEFT_TRY(
-            adopt_table(matrix, &matrix->map.merge_start, merge_start, count - duplicates + 1));
+/* The order of the sort tells every later update where a value goes. */
+static weft_status sort_positions(creation *c, const weft_positions *given) {
+    weft_sorted_rows sorted;
+    WEFT_TRY(weft_sort_positions(&c->work, given, &sorted));
+    c->rows = sorted.rows;
+    c->matrix->map.order = keep_table(c, sorted.order, given->count);
+    c->matrix->map.merge_start = keep_table(c, sorted.merge_start, c->rows.entries + 1);
+    c->matrix->row_start = (uint32_t *)c->rows.row_start;
+    weft_keep(&c->work, c->rows.row_start);
+    return WEFT_OK;
+}
+
+static weft_status sort_delivered(creation *c) {
+    const weft_matrix_info *info = &c->matrix->info;
+    weft_positions p = {c->entries.count,
+                        info->local_rows,
+                        info->cols,
+                        .row_indices = c->entries.rows,
+                        .columns = c->entries.columns,
+                        .index_type = c->entries.index_type,
+                        .first_row = info->first_row};
+    WEFT_TRY(weft_bring_to_device(&c->work, "rows", &p.row_indices, p.count, p.index_type));
+    WEFT_TRY(weft_bring_to_device(&c->work, "columns", &p.columns, p.count, p.index_type));
+    WEFT_TRY(sort_positions(c, &p));
+    weft_give_back(&c->work, p.row_indices);
+    weft_give_back(&c->work, p.columns);
+    weft_entries_free(&c->entries);
+    return WEFT_OK;
+}
+
+static weft_status take_own_rows(creation *c) {
+    weft_input *input = &c->input;
+    if (!input->sorted) {
+        WEFT_TRY(sort_positions(c, &(weft_positions){input->count, input->rows, input->cols,
+                                                     input->row_start, input->row_indices,
+                                                     input->columns, input->index_type, input->base,
+                                                     0}));
+        weft_input_free(input);
+        return WEFT_OK;
     }
-    c->rows = (weft_csr_rows){rows, c->row_start, entries->columns, entries->index_type, 0, NULL};
-    order = entries->payload;
-    entries->payload = NULL;
-    return adopt_table(matrix, &matrix->map.order, order, count);
+    c->rows =
+        (weft_csr_rows){input->rows, input->row_start,        input->columns,     input->index_type,
+                        input->base, .entries = input->count, .cols = input->cols};
+    c->matrix->row_start = (uint32_t *)input->row_start;
+    weft_keep(&input->work, input->row_start);
+    return WEFT_OK;
 }
 
 static weft_status assemble_rows(creation *c) {
-    const weft_input *input = &c->input;
-    c->rows = (weft_csr_rows){input->rows,       input->row_start, input->columns,
-                              input->index_type, input->base,      NULL};
-    if (c->moves_entries) {
-        WEFT_TRY(weft_entries_deliver(c->ctx, c->row_starts, &c->entries, &c->route, &c->picks));
-        WEFT_TRY(plan_delivery(c));
-    }
-    return weft_agree(c->ctx, c->moves_entries || !input->sorted ? sort_entries(c) : WEFT_OK);
+    if (!c->moves_entries)
+        return weft_agree(c->ctx, take_own_rows(c));
+    WEFT_TRY(weft_entries_deliver(c->ctx, c->row_starts, &c->entries, &c->route, &c->picks));
+    WEFT_TRY(plan_delivery(c));
+    return weft_agree(c->ctx, sort_delivered(c));
 }
 
 static weft_status distribute_real_form(creation *c) {
@@ -194,17 +219,23 @@ static weft_status distribute_real_form(creation *c) {
         c->col_starts[rank] *= 2;
     weft_status status =
         weft_agree(ctx, weft_real_form_make(&c->rows, c->input.cols, ctx->device.threads, &rows));
+    rows.entries = WEFT_CORNERS * c->rows.entries;
+    rows.cols = 2 * c->rows.cols;
     if (status == WEFT_OK)
         status = weft_matrix_distribute(c->matrix, &rows, c->col_starts);
     weft_real_form_free(&rows);
     return status;
 }
 
-static weft_status keep_row_starts(const creation *c) {
-    const weft_stream *stream = &c->ctx->stream;
-    WEFT_TRY(WEFT_DEVICE_NEW(stream, c->matrix->row_start, c->rows.count + 1));
-    return weft_device_copy(stream, c->matrix->row_start, c->rows.row_start,
-                            (size_t)(c->rows.count + 1) * sizeof *c->rows.row_start);
+/* Collective. Most matrices keep their values, so an upload of the first ones is not held on to. */
+static weft_status store_first_values(creation *c) {
+    const void *values = c->input.values;
+    weft_input_free(&c->input);
+    weft_workspace_close(&c->work);
+    WEFT_TRY(weft_agree(c->ctx, weft_bring_to_device(&c->work, "values", &values, c->input.count,
+                                                     c->matrix->type)));
+    WEFT_TRY(weft_matrix_set_values(c->matrix, values));
+    return weft_agree(c->ctx, weft_context_wait(c->ctx));
 }
 
 static weft_status create(creation *c) {
@@ -217,18 +248,12 @@ static weft_status create(creation *c) {
     WEFT_TRY(split_rows(c));
     WEFT_TRY(split_columns(c));
     WEFT_TRY(assemble_rows(c));
-    matrix->info.local_entries = c->rows.row_start[c->rows.count];
-    WEFT_TRY(weft_agree(c->ctx, keep_row_starts(c)));
+    matrix->info.local_entries = c->rows.entries;
     WEFT_TRY(matrix->map.is_complex ? distribute_real_form(c)
                                     : weft_matrix_distribute(matrix, &c->rows, c->col_starts));
-    weft_entries_free(&c->entries);
     WEFT_TRY(weft_matrix_record_product(matrix));
     WEFT_TRY(weft_matrix_record_update(matrix));
-    WEFT_TRY(weft_matrix_set_values(matrix, c->input.values));
-    WEFT_TRY(weft_agree(c->ctx, weft_context_wait(c->ctx)));
-    /* Most matrices keep their values, so the room for the next ones is not held on to. */
-    c->ctx->device.ops->release(matrix->staged_values);
-    matrix->staged_values = NULL;
+    WEFT_TRY(store_first_values(c));
     weft_report_progress(c->ctx, "planning", 1);
     return weft_matrix_describe(matrix);
 }
@@ -245,7 +270,7 @@ static weft_status finish(creation *c, weft_status read) {
     free(c->row_starts);
     free(c->col_starts);
     free(c->picks);
-    free(c->row_start);
+    weft_workspace_close(&c->work);
     if (status != WEFT_OK)
         weft_matrix_clear(c->matrix);
     return status;

@@ -20,6 +20,7 @@ typedef struct distribution {
     const int64_t *col_starts;
     weft_type storage_type, vector_type; /* real */
     weft_column_range own;
+    weft_outside outside;
     bool splits, gathers_all, exchanges;
 
     weft_column_set needed;
@@ -31,9 +32,8 @@ typedef struct distribution {
 static weft_status choose_mode(distribution *d) {
     weft_mode mode = d->matrix->options.mode;
     const weft_context *ctx = d->matrix->ctx;
-    weft_outside off_diagonal = weft_count_outside(d->rows, d->own, ctx->device.threads);
-    int64_t totals[] = {d->rows->row_start[d->rows->count] - off_diagonal.entries,
-                        off_diagonal.rows};
+    WEFT_TRY(weft_agree(ctx, weft_count_outside(&ctx->stream, d->rows, d->own, &d->outside)));
+    int64_t totals[] = {d->rows->entries - d->outside.entries, d->outside.rows};
     WEFT_TRY(weft_reduce(ctx, totals, 2, WEFT_SUM));
     if (mode == WEFT_MODE_AUTO && d->matrix->options.reproducible)
         mode = WEFT_MODE_ONESHOT; /* which keeps rows whole */
@@ -53,54 +53,49 @@ static void rename_sources(const weft_csr_rows *rows, weft_block *block) {
             block->sources[at] = rows->sources[block->sources[at]];
 }
 
-static weft_status build_block(const distribution *d, weft_subpattern *sub, weft_block *block) {
+static weft_status build_block(const distribution *d, weft_workspace *work,
+                               const weft_subpattern *sub, weft_block *block) {
     const weft_matrix_options *options = &d->matrix->options;
     weft_block_input input = {&d->matrix->ctx->stream, &sub->pattern, d->storage_type,
                               d->vector_type};
     WEFT_TRY(weft_plan_block(&input, options->format, options->reproducible, block));
     rename_sources(d->rows, block);
     block->row_map = sub->row_map;
-    sub->row_map = NULL;
+    weft_keep(work, sub->row_map);
     return WEFT_OK;
 }
 
-/* Frees the subpattern before the values get their memory. `made` is the status of its extraction.
- */
-static weft_status store(const distribution *d, weft_status made, weft_subpattern *sub,
-                         weft_block *block) {
-    weft_status status = made == WEFT_OK ? build_block(d, sub, block) : made;
-    weft_subpattern_free(sub);
-    return status == WEFT_OK ? weft_block_install(&d->matrix->ctx->stream, block) : status;
-}
-
-static weft_status store_diagonal(const distribution *d) {
+static weft_status build_diagonal(distribution *d, weft_workspace *work) {
     weft_subpattern sub;
-    return store(d, weft_extract_inside(d->rows, d->own, d->matrix->ctx->device.threads, &sub),
-                 &sub, &d->matrix->diagonal);
+    WEFT_TRY(weft_extract_inside(work, d->rows, &d->outside, &sub));
+    return build_block(d, work, &sub, &d->matrix->diagonal);
 }
 
-static weft_status store_off_diagonal(distribution *d) {
+static weft_status build_off_diagonal(distribution *d, weft_workspace *work) {
     weft_matrix *matrix = d->matrix;
-    const weft_device *device = &matrix->ctx->device;
-    int64_t cols = d->col_starts[matrix->ctx->ranks];
-    if (d->gathers_all && cols > WEFT_MAX_LOCAL_INDICES)
+    if (d->gathers_all && d->rows->cols > WEFT_MAX_LOCAL_INDICES)
         return WEFT_FAIL(WEFT_ERR_LIMIT,
                          "the allgather modes take at most %" PRId64 " columns, not %" PRId64
                          ": use another mode",
-                         WEFT_MAX_LOCAL_INDICES, cols);
-    if (!d->gathers_all)
-        WEFT_TRY(weft_collect_outside(d->rows, d->splits ? d->own : (weft_column_range){0, 0},
-                                      &d->needed));
-    matrix->ghosts = weft_one_vec(NULL, d->gathers_all ? cols : d->needed.count, d->vector_type);
-    WEFT_TRY(weft_check_local_indices(matrix->ghosts.length, "elements of x"));
-    WEFT_TRY(device->ops->allocate(weft_ghost_bytes(matrix), &matrix->ghosts.data));
+                         WEFT_MAX_LOCAL_INDICES, d->rows->cols);
     weft_subpattern sub;
-    weft_status made = weft_extract_outside(d->rows, d->splits ? &d->own : NULL,
-                                            d->gathers_all ? NULL : &d->needed,
-                                            matrix->ghosts.length, device->threads, &sub);
-    WEFT_TRY(store(d, made, &sub, &matrix->off_diagonal));
+    WEFT_TRY(weft_extract_outside(work, d->rows, d->splits ? &d->outside : NULL,
+                                  d->gathers_all ? NULL : &d->needed, &sub));
+    matrix->ghosts = weft_one_vec(NULL, sub.pattern.cols, d->vector_type);
+    WEFT_TRY(weft_check_local_indices(matrix->ghosts.length, "elements of x"));
+    WEFT_TRY(matrix->ctx->device.ops->allocate(weft_ghost_bytes(matrix), &matrix->ghosts.data));
+    WEFT_TRY(build_block(d, work, &sub, &matrix->off_diagonal));
     matrix->off_diagonal.accumulates = d->splits;
     return WEFT_OK;
+}
+
+/* Returns the subpattern to the pool before the values get their memory. */
+static weft_status store(distribution *d, weft_status (*build)(distribution *, weft_workspace *),
+                         weft_block *block) {
+    weft_workspace work = {.stream = &d->matrix->ctx->stream};
+    weft_status status = build(d, &work);
+    weft_workspace_close(&work);
+    return status == WEFT_OK ? weft_block_install(work.stream, block) : status;
 }
 
 /* The needed columns ascend, so those of each owner are one range. */
@@ -116,7 +111,6 @@ static weft_status write_requests(distribution *d) {
     }
     d->matrix->ghost_columns = d->needed.columns;
     d->needed.columns = NULL;
-    weft_column_set_free(&d->needed);
     return WEFT_OK;
 }
 
@@ -133,15 +127,14 @@ static weft_status plan_halo(distribution *d) {
                                        matrix->options.transport, &matrix->exchange);
 }
 
-/* The least that planning will hold on the host: a source for each entry, a CPU's values, and
- * the gathered x. */
+/* The least that planning will hold on the host: the gathered x, and on the CPU a source and a
+ * value for each entry. */
 static double host_bytes(const distribution *d) {
-    double value_bytes = (double)weft_type_bytes(d->storage_type);
-    double entries = d->rows->row_start[d->rows->count];
-    double gathered =
-        d->gathers_all && d->exchanges ? (double)d->col_starts[d->matrix->ctx->ranks] : 0;
-    return entries * (4 + (weft_is_gpu(&d->matrix->ctx->device) ? 0 : value_bytes)) +
-           (double)d->rows->count * 6 + gathered * (double)weft_type_bytes(d->vector_type);
+    double gathered = d->gathers_all && d->exchanges ? (double)d->rows->cols : 0;
+    double stored = (double)d->rows->entries * (double)(4 + weft_type_bytes(d->storage_type)) +
+                    (double)d->rows->count * 6;
+    return gathered * (double)weft_type_bytes(d->vector_type) +
+           (weft_is_gpu(&d->matrix->ctx->device) ? 0 : stored);
 }
 
 static weft_status distribute(distribution *d) {
@@ -150,11 +143,11 @@ static weft_status distribute(distribution *d) {
     WEFT_TRY(choose_mode(d));
     WEFT_TRY(weft_require_memory(ctx, host_bytes(d), "planning the product"));
     weft_report_progress(ctx, "planning", 0);
-    WEFT_TRY(weft_agree(ctx, d->splits ? store_diagonal(d) : WEFT_OK));
+    WEFT_TRY(weft_agree(ctx, d->splits ? store(d, build_diagonal, &matrix->diagonal) : WEFT_OK));
     if (!d->exchanges)
         return WEFT_OK;
     weft_report_progress(ctx, "planning", 0.5);
-    WEFT_TRY(weft_agree(ctx, store_off_diagonal(d)));
+    WEFT_TRY(weft_agree(ctx, store(d, build_off_diagonal, &matrix->off_diagonal)));
     if (!d->gathers_all)
         return plan_halo(d);
     return weft_exchange_create_gathered(matrix->ctx, matrix->ghosts.type,
@@ -173,7 +166,7 @@ weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_csr_rows *row
                       .vector_type = type,
                       .own = {col_starts[rank], col_starts[rank + 1]}};
     weft_status status = distribute(&d);
-    weft_column_set_free(&d.needed);
+    free(d.needed.columns);
     weft_route_free(&d.route);
     free(d.request_starts);
     free(d.requests);

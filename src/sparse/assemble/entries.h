@@ -10,7 +10,7 @@ typedef struct weft_entries {
     int64_t count;
     weft_type index_type;
     void *rows, *columns;
-    /* What goes with each entry: its value, or its number. Null where there is nothing yet. */
+    /* What goes with each entry: its value. Null where there is nothing yet. */
     void *payload;
     size_t payload_bytes;
 } weft_entries;
@@ -38,10 +38,7 @@ weft_status weft_entries_deliver(const weft_context *ctx, const int64_t *row_sta
 weft_status weft_entries_sort(weft_entries *entries, int64_t first_row, int64_t rows, int threads,
                               uint32_t **row_start, int64_t *duplicates);
 
-/* Both merge the duplicates among sorted entries. The first adds up payloads that are values. The
- * second leaves the payloads alone, and records each merged entry's range of them. */
+/* Merges the duplicates among sorted entries, and adds up their payloads, which are values. */
 void weft_entries_sum_duplicates(weft_entries *entries, int64_t rows, uint32_t *row_start);
-void weft_entries_group_duplicates(weft_entries *entries, int64_t rows, uint32_t *row_start,
-                                   uint32_t *merge_start);
 
 #endif

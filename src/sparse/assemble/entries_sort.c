@@ -184,8 +184,7 @@ static double sum_of(const void *values, weft_type type, int64_t first, int64_t 
     return sum;
 }
 
-static void merge_duplicates(weft_entries *entries, int64_t rows, uint32_t *row_start,
-                             uint32_t *merge_start) {
+void weft_entries_sum_duplicates(weft_entries *entries, int64_t rows, uint32_t *row_start) {
     weft_type type = entries->index_type,
               value_type = entries->payload_bytes == 4 ? WEFT_F32 : WEFT_F64;
     int64_t kept = 0, at = 0;
@@ -195,23 +194,10 @@ static void merge_duplicates(weft_entries *entries, int64_t rows, uint32_t *row_
             while (at < row_start[row + 1] && weft_index_at(entries->columns, type, at) == column)
                 at++;
             weft_set_index(entries->columns, type, kept, column);
-            if (merge_start)
-                merge_start[kept + 1] = (uint32_t)at;
-            else
-                weft_set_real(entries->payload, value_type, kept,
-                              sum_of(entries->payload, value_type, first, at));
+            weft_set_real(entries->payload, value_type, kept,
+                          sum_of(entries->payload, value_type, first, at));
         }
         row_start[row + 1] = (uint32_t)kept;
     }
     entries->count = kept;
-}
-
-void weft_entries_sum_duplicates(weft_entries *entries, int64_t rows, uint32_t *row_start) {
-    merge_duplicates(entries, rows, row_start, NULL);
-}
-
-void weft_entries_group_duplicates(weft_entries *entries, int64_t rows, uint32_t *row_start,
-                                   uint32_t *merge_start) {
-    merge_start[0] = 0;
-    merge_duplicates(entries, rows, row_start, merge_start);
 }

@@ -1,7 +1,8 @@
-/* The caller's CSR or triplets, checked and readable on the host. */
+/* The caller's CSR or triplets, checked and in the device's memory. */
 #ifndef WEFT_SPARSE_ASSEMBLE_INPUT_H
 #define WEFT_SPARSE_ASSEMBLE_INPUT_H
 
+#include "device/workspace.h"
 #include "sparse/assemble/entries.h"
 #include "weft/matrix.h"
 
@@ -11,12 +12,13 @@ typedef struct weft_input {
     int64_t cols, count;
     weft_type index_type, value_type;
     int base;
-    const void *row_indices; /* of triplets */
-    uint32_t *row_start;     /* of CSR; from 0 */
+    const void *row_indices;   /* of triplets */
+    const uint32_t *row_start; /* of CSR; from 0 */
     const void *columns;
-    const void *values; /* as given, so possibly on the device */
-    bool sorted;        /* CSR whose columns ascend without duplicates */
-    void *downloads[2];
+    const void *values;  /* as given, so possibly on the host */
+    bool sorted;         /* CSR whose columns ascend without duplicates */
+    weft_workspace work; /* holds the row starts, and the uploads */
+    void *downloads[3];
 } weft_input;
 
 /* Not collective. Free the input on failure too. */
@@ -25,7 +27,14 @@ weft_status weft_input_from_triplets(const weft_context *ctx, const weft_triplet
                                      weft_input *input);
 void weft_input_free(weft_input *input);
 
-/* Copies the positions. CSR rows are numbered from `first_row`. */
+/* Points *array at a copy in the workspace, unless the device's kernels can read it. */
+weft_status weft_bring_to_device(weft_workspace *work, const char *name, const void **array,
+                                 int64_t count, weft_type type);
+
+/* Points the positions at host memory. */
+weft_status weft_input_download(const weft_context *ctx, weft_input *input);
+
+/* Copies the downloaded positions. CSR rows are numbered from `first_row`. */
 weft_status weft_input_list_entries(const weft_input *input, int64_t first_row, int64_t rows,
                                     weft_entries *entries);
 

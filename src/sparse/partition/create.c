@@ -11,7 +11,8 @@ static weft_status read_pattern(const weft_context *ctx, const weft_csr *csr, we
     WEFT_REQUIRE(csr);
     WEFT_TRY(weft_sized_read(&pattern, csr, "weft_csr"));
     pattern.values = pattern.columns;
-    return weft_input_from_csr(ctx, &pattern, input);
+    WEFT_TRY(weft_input_from_csr(ctx, &pattern, input));
+    return weft_input_download(ctx, input);
 }
 
 static weft_status begin(weft_context *ctx, const weft_row_partition_options *given,

@@ -22,7 +22,7 @@ static weft_status read_arguments(const weft_row_partition *p, const weft_csr *c
                          input->rows, p->info.given_rows);
     if (p->info.is_renumbered && input->cols != p->given_starts[p->ctx->ranks])
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the matrix is not square, as the partition's was");
-    return WEFT_OK;
+    return p->info.is_renumbered ? weft_input_download(p->ctx, input) : WEFT_OK;
 }
 
 static weft_status renumber_entries(const weft_row_partition *p, const weft_row_pattern *pattern,
