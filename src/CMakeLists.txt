@@ -64,10 +64,11 @@ weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange
   program.c schedule.c streams.c)
 
 weft_add_sources(sparse block.c lifetime.c planner.c report.c spmv.c staging.c update.c)
-weft_add_sources(sparse/assemble column_set.c complex.c create.c distribute.c entries.c
-  entries_sort.c input.c transpose.c)
-weft_add_sources(sparse/csr rows.c to_csr.c)
-weft_add_loop_sources(sparse/csr shapes.c statistics.c)
+weft_add_sources(sparse/assemble complex.c create.c distribute.c entries.c entries_sort.c
+  transpose.c)
+weft_add_loop_sources(sparse/assemble column_set.c input.c sort.c)
+weft_add_sources(sparse/csr to_csr.c)
+weft_add_loop_sources(sparse/csr popularity.c rows.c shapes.c spgemm.c statistics.c)
 weft_add_sources(sparse/formats fill.c)
 weft_add_sources(sparse/formats/bsr ops.c)
 weft_add_loop_sources(sparse/formats/bsr build.c detect.c to_csr.c)
@@ -79,7 +80,6 @@ weft_add_sources(sparse/formats/colsorted ops.c)
 weft_add_loop_sources(sparse/formats/colsorted build.c place.c row_blocks.c to_csr.c)
 weft_add_sources(sparse/formats/segmented ops.c)
 weft_add_loop_sources(sparse/formats/segmented build.c runs.c to_csr.c)
-weft_add_loop_sources(sparse/csr popularity.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
 weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c near_null.c plan.c
