@@ -64,9 +64,8 @@ weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange
   program.c schedule.c streams.c)
 
 weft_add_sources(sparse block.c lifetime.c planner.c report.c spmv.c staging.c update.c)
-weft_add_sources(sparse/assemble complex.c create.c distribute.c entries.c entries_sort.c
-  transpose.c)
-weft_add_loop_sources(sparse/assemble column_set.c input.c sort.c)
+weft_add_sources(sparse/assemble complex.c create.c distribute.c entries.c entries_sort.c)
+weft_add_loop_sources(sparse/assemble column_set.c input.c sort.c transpose.c)
 weft_add_loop_sources(sparse/csr rows.c)
 weft_add_sources(sparse/csr shapes.c statistics.c to_csr.c)
 weft_add_sources(sparse/formats fill.c)
@@ -78,11 +77,13 @@ weft_add_sources(sparse/formats/sell build.c merged.c ops.c to_csr.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
 weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c plan.c recorder.c report.c
-  scaling.c solve.c statistics.c)
+  solve.c)
+weft_add_loop_sources(solve scaling.c statistics.c)
 weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c)
 weft_add_sources(solve/krylov table.c)
-weft_add_sources(solve/precond block_inverse.c callback.c factorize.c ilu.c precond.c table.c
-  triangular.c triangular_solve.c)
+weft_add_sources(solve/precond callback.c factorize.c ilu.c table.c triangular.c
+  triangular_solve.c)
+weft_add_loop_sources(solve/precond block_inverse.c precond.c)
 
 # Files that hold fused kernels beside their host code; see solve/kernels/kernel_set.h.
 set(fused_sources

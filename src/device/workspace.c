@@ -2,6 +2,7 @@
 #include "device/workspace.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 
 static void *read_pointer(const void *array) {
     void *memory;
@@ -43,6 +44,20 @@ weft_status weft_take_copy(weft_workspace *work, void *array, const void *from, 
     WEFT_TRY(ops->copy(work->stream, read_pointer(array), from, (size_t)count * element_bytes));
     /* A copy from pageable memory has read its source when it returns. */
     return count > 0 && ops->locate(from) == WEFT_IN_PINNED ? ops->finish(work->stream) : WEFT_OK;
+}
+
+weft_status weft_bring_to_device(weft_workspace *work, const char *name, const void **array,
+                                 int64_t count, weft_type type) {
+    weft_location location;
+    if (count == 0)
+        return WEFT_OK;
+    if (!*array)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s is null", name);
+    WEFT_TRY(weft_locate(work->stream->device, name, *array, &location));
+    if (location >= WEFT_IN_MANAGED &&
+        (uintptr_t)*array % weft_type_bytes(weft_real_type(type)) == 0)
+        return WEFT_OK;
+    return weft_take_copy(work, array, *array, count, weft_type_bytes(type));
 }
 
 static bool forget(weft_workspace *work, const void *array) {

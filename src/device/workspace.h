@@ -32,6 +32,10 @@ weft_status weft_take_copy(weft_workspace *work, void *array, const void *from, 
 #define WEFT_TAKE_COPY(work, pointer, from, count)                                                 \
     weft_take_copy(work, &(pointer), from, count, sizeof *(pointer))
 
+/* Points a caller's array at a copy in the workspace, unless the device's kernels can read it. */
+weft_status weft_bring_to_device(weft_workspace *work, const char *name, const void **array,
+                                 int64_t count, weft_type type);
+
 /* These two ignore an array that is not the workspace's. The first returns it to the pool early.
  * The second leaves it to the caller, who frees it with the device table's `release`. */
 void weft_give_back(weft_workspace *work, const void *array);

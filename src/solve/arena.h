@@ -7,6 +7,7 @@
 
 typedef struct weft_arena {
     const weft_stream *stream;
+    bool meets_mpi; /* its arrays may be buffers of MPI, so they are not the pool's */
     void **arrays;
     int64_t count;
     int vectors;
@@ -19,6 +20,7 @@ weft_status weft_arena_hold(weft_arena *arena, void *array, const void *host, si
 weft_status weft_arena_zeros(weft_arena *arena, void *array, int64_t words);
 /* `count` vectors with the length and type of `shape`. */
 weft_status weft_arena_vectors(weft_arena *arena, weft_vec shape, int count, weft_vec *vectors);
+/* The device must have finished with the arrays. */
 void weft_arena_release(weft_arena *arena);
 
 #endif

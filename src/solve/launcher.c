@@ -1,19 +1,21 @@
 /* Launching fused kernels and replaying their graphs. */
 #include "solve/launcher.h"
 
+#include "core/memory.h"
+#include "device/workspace.h"
+
 weft_status weft_launcher_open(weft_launcher *l, weft_context *ctx, bool is_exact) {
     *l = (weft_launcher){ctx, .sums.is_exact = is_exact};
-    WEFT_TRY(ctx->device.ops->allocate(sizeof *l->device, (void **)&l->device));
-    WEFT_TRY(ctx->device.ops->allocate_staging(sizeof *l->host, (void **)&l->host));
-    *l->host = (weft_krylov_state){0};
-    return WEFT_OK;
+    WEFT_TRY(WEFT_DEVICE_NEW(&ctx->stream, l->device, 1));
+    /* Pinning so few bytes would take longer than it saves. */
+    return WEFT_NEW_ZEROED(l->host, 1);
 }
 
 void weft_launcher_close(weft_launcher *l) {
     if (!l->ctx)
         return;
-    l->ctx->device.ops->release(l->device);
-    l->ctx->device.ops->release_staging(l->host);
+    l->ctx->device.ops->release_pooled(&l->ctx->stream, l->device);
+    free(l->host);
 }
 
 /* A GPU's blocks share one set of superaccumulators. */

@@ -1,7 +1,6 @@
 /* Matrices and the caller's callbacks as linear operators. */
 #include "solve/linop.h"
 
-#include "core/memory.h"
 #include "solve/kernels/vector.h"
 
 static weft_vec real_shape(int64_t rows, weft_type type) {
@@ -74,29 +73,4 @@ weft_prologue weft_record_product_and_dot(const weft_recorder *r, const weft_lin
     update.prologue.parts = parts;
     weft_record_sums(r, "dot product", update, 1);
     return (weft_prologue){0};
-}
-
-static weft_status for_each_diagonal_entry(const weft_linop *a, weft_entry_fn *visit,
-                                           void *argument) {
-    const void *diagonal = a->diagonal;
-    weft_type type = a->shape.type;
-    void *copy = NULL;
-    weft_status status = weft_fetch(a->ctx, &diagonal, a->shape.length, type, &copy);
-    for (int64_t row = 0; status == WEFT_OK && diagonal && row < a->shape.length; row++) {
-        int64_t real = row - row % a->parts;
-        visit(argument,
-              (weft_stored_entry){row, a->first + row, weft_real_at(diagonal, type, real), 0});
-        if (a->parts == 1)
-            continue;
-        double imaginary = weft_real_at(diagonal, type, real + 1);
-        visit(argument, (weft_stored_entry){row, a->first + (row ^ 1),
-                                            row == real ? -imaginary : imaginary, 0});
-    }
-    free(copy);
-    return status;
-}
-
-weft_status weft_linop_for_each_entry(const weft_linop *a, weft_entry_fn *visit, void *argument) {
-    return a->matrix ? weft_matrix_for_each_entry(a->matrix, visit, argument)
-                     : for_each_diagonal_entry(a, visit, argument);
 }

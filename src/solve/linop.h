@@ -34,7 +34,4 @@ void weft_record_product_add(const weft_recorder *r, const weft_linop *a, double
 weft_prologue weft_record_product_and_dot(const weft_recorder *r, const weft_linop *a, weft_vec x,
                                           weft_vec y, weft_vec with, weft_fused update);
 
-/* This rank's entries: of an operator that is no matrix, only the diagonal. */
-weft_status weft_linop_for_each_entry(const weft_linop *a, weft_entry_fn *visit, void *argument);
-
 #endif

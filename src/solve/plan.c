@@ -88,10 +88,11 @@ static weft_status require_room(const weft_solver *s) {
 
 /* Collective. The preconditioner of a choice, not yet set up. */
 static weft_status draft_precond(weft_solver *s, weft_solver_choice choice,
-                                 const weft_row_statistics *rows, weft_preconditioner *m) {
+                                 const weft_row_statistics *rows, const weft_device_csr *csr,
+                                 weft_preconditioner *m) {
     *m = (weft_preconditioner){
         weft_precond_ops_of(choice.precond),
-        .in = {&s->a, &s->options, &s->values, rows,
+        .in = {&s->a, &s->options, &s->values, rows, csr,
                .is_definite = weft_method_ops_of(choice.method)->needs_definite,
                .mends_zeros = s->options.precond == WEFT_PRECOND_AUTO, .launcher = &s->launcher,
                .arena = &s->plan.arena}};
@@ -105,18 +106,20 @@ static weft_status draft_precond(weft_solver *s, weft_solver_choice choice,
 }
 
 static weft_status make_plan(weft_solver *s, weft_solver_choice choice,
-                             const weft_row_statistics *rows) {
+                             const weft_row_statistics *rows, const weft_device_csr *csr) {
     weft_solver_plan *plan = &s->plan;
     weft_preconditioner m;
-    WEFT_TRY(draft_precond(s, choice, rows, &m));
+    WEFT_TRY(draft_precond(s, choice, rows, csr, &m));
     int vectors = m.ops->count_vectors ? m.ops->count_vectors(&m.in) : 0;
     plan->precond.in.rows = rows;
+    plan->precond.in.csr = csr;
     if (plan->is_whole && plan->choice.method == choice.method &&
         plan->choice.precond == choice.precond && plan->precond_vectors == vectors)
         return WEFT_OK;
     weft_solver_unplan(s);
     *plan = (weft_solver_plan){choice, weft_method_ops_of(choice.method), .precond = m,
-                               .precond_vectors = vectors, .arena.stream = &s->ctx->stream};
+                               .precond_vectors = vectors,
+                               .arena = {&s->ctx->stream, .meets_mpi = s->ctx->ranks > 1}};
     WEFT_TRY(require_room(s));
     WEFT_TRY(weft_agree(s->ctx, set_up(s)));
     WEFT_TRY(record(s));
@@ -146,27 +149,40 @@ static weft_status update_precond(weft_solver *s) {
     return m->ops->update(m->self, &m->in, &plan->fault.row);
 }
 
-static weft_status prepare(weft_solver *s, bool takes_next, weft_row_statistics *rows) {
-    WEFT_TRY(weft_gather_value_statistics(&s->a, &s->values, rows));
+/* What lives only while a solver is prepared. */
+typedef struct preparation {
+    weft_workspace work;
+    weft_device_csr csr;
+    weft_row_statistics rows;
+} preparation;
+
+static weft_status prepare(weft_solver *s, bool takes_next, preparation *p) {
+    const weft_device_csr *csr = s->a.matrix ? &p->csr : NULL;
+    if (csr)
+        WEFT_TRY(weft_agree(s->ctx, weft_matrix_to_csr(s->a.matrix, &p->work, &p->csr)));
+    WEFT_TRY(weft_gather_value_statistics(&p->work, &s->a, csr, &s->values, &p->rows));
     if (!s->a.matrix)
         s->values.is_symmetric = s->op.is_symmetric;
     if (takes_next)
         s->chosen++;
     else
         weft_solver_choose(s);
-    WEFT_TRY(make_plan(s, s->choices[s->chosen], rows));
-    WEFT_TRY(weft_scale_rows(s, rows));
-    return update_precond(s);
+    WEFT_TRY(make_plan(s, s->choices[s->chosen], &p->rows, csr));
+    WEFT_TRY(weft_scale_rows(s, &p->rows));
+    WEFT_TRY(update_precond(s));
+    /* The caller may solve on another stream. */
+    return weft_agree(s->ctx, weft_context_wait(s->ctx));
 }
 
 weft_status weft_solver_prepare(weft_solver *s, bool takes_next) {
-    weft_row_statistics rows = {0};
+    preparation p = {.work.stream = &s->ctx->stream};
     bool was_running = s->is_running;
     s->is_running = true; /* a preconditioner's update may call the operator */
-    weft_status status = prepare(s, takes_next, &rows);
+    weft_status status = prepare(s, takes_next, &p);
     s->is_running = was_running;
     s->plan.precond.in.rows = NULL;
-    weft_row_statistics_free(&rows);
+    s->plan.precond.in.csr = NULL;
+    weft_workspace_close(&p.work);
     s->updates = status != WEFT_OK ? -1 : s->a.matrix ? s->a.matrix->updates : 0;
     return status;
 }

@@ -5,7 +5,7 @@
 #include "solve/solver.h"
 
 weft_status weft_scale_rows(weft_solver *s, const weft_row_statistics *rows);
-/* From the sizes of this rank's rows, which it overwrites. */
-weft_status weft_store_row_scales(weft_solver *s, double *sizes);
+/* From the sizes of this rank's rows, on the host or the device. */
+weft_status weft_store_row_scales(weft_solver *s, const double *sizes);
 
 #endif

@@ -45,8 +45,7 @@ static weft_status stage(weft_solver *s, const char *name, const void **array, b
     WEFT_TRY(weft_locate(&ctx->device, name, *array, &location));
     if (location >= WEFT_IN_MANAGED)
         return WEFT_OK;
-    if (!*staged)
-        WEFT_TRY(ctx->device.ops->allocate(weft_vector_bytes(s), staged));
+    WEFT_TRY(weft_solver_allocate(s, staged));
     if (is_read)
         WEFT_TRY(weft_device_copy(&ctx->stream, *staged, *array, weft_vector_bytes(s)));
     *array = *staged;

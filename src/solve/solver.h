@@ -92,10 +92,19 @@ static inline weft_status weft_solver_require_idle(const weft_solver *solver) {
     return WEFT_OK;
 }
 
-/* Collective. Allocates a vector that outlives the plan, unless it is there. */
+/* Allocates a vector that outlives the plan, unless it is there. Callbacks may hand it to MPI. */
+static inline weft_status weft_solver_allocate(const weft_solver *s, void **vector) {
+    const weft_context *ctx = s->ctx;
+    if (*vector)
+        return WEFT_OK;
+    return ctx->ranks > 1
+               ? ctx->device.ops->allocate(weft_vector_bytes(s), vector)
+               : ctx->device.ops->allocate_pooled(&ctx->stream, weft_vector_bytes(s), vector);
+}
+
+/* Collective. */
 static inline weft_status weft_solver_reserve(const weft_solver *s, void **vector) {
-    return weft_agree(s->ctx, *vector ? WEFT_OK
-                                      : s->ctx->device.ops->allocate(weft_vector_bytes(s), vector));
+    return weft_agree(s->ctx, weft_solver_allocate(s, vector));
 }
 
 #endif

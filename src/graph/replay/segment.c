@@ -14,8 +14,11 @@
 static void capture(weft_graph *graph, weft_graph_segment *segment, void **made) {
     const weft_device_ops *ops = graph->ctx->device.ops;
     graph->is_capturing = true;
+    void **stand_in = &graph->streams[WEFT_CALLERS_STREAM];
+    weft_status status = *stand_in ? WEFT_OK : ops->create_stream(false, stand_in);
     weft_stream origin = weft_graph_stream(graph, segment->places[0]);
-    weft_status status = ops->begin_capture(&origin);
+    if (status == WEFT_OK)
+        status = ops->begin_capture(&origin);
     if (status == WEFT_OK) {
         weft_graph_run_ops(graph, segment->ops);
         status = ops->end_capture(&origin, made);

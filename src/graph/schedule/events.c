@@ -120,8 +120,6 @@ static weft_status insert_all(weft_graph *graph, item *items) {
         WEFT_TRY(insert_events((inserter){graph, s->places[0], graph->count + 1, .items = items},
                                &s->ops));
     }
-    if (p->segment_count > 0 && !graph->streams[WEFT_CALLERS_STREAM])
-        return graph->ctx->device.ops->create_stream(false, &graph->streams[WEFT_CALLERS_STREAM]);
     return WEFT_OK;
 }
 

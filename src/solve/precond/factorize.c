@@ -21,7 +21,7 @@ enum {
 
 typedef struct factoring {
     const weft_linop *a;
-    const weft_row_statistics *rows;
+    weft_row_statistics rows; /* the diagonal and the sizes, on the host */
     bool is_definite;
     weft_factors f;
     weft_pair *entries; /* columns, and the bits of their values */
@@ -31,9 +31,9 @@ typedef struct factoring {
 
 /* A complex pivot that is mostly imaginary trades its two rows, so that the larger part leads. */
 static int64_t place_of_row(const factoring *w, int64_t row) {
-    const weft_row_statistics *rows = w->rows;
+    const weft_row_statistics *rows = &w->rows;
     bool trades = rows->imaginary && !w->is_definite &&
-                  fabs(rows->imaginary[row / 2]) > fabs(rows->facts[row].diagonal);
+                  fabs(rows->imaginary[row / 2]) > fabs(rows->diagonal[row / 2]);
     return row ^ trades;
 }
 
@@ -96,14 +96,14 @@ static weft_status list_block(factoring *w) {
     weft_factors *f = &w->f;
     int parts = w->a->parts;
     WEFT_TRY(WEFT_NEW_ZEROED(f->start, f->rows + 1));
-    WEFT_TRY(weft_linop_for_each_entry(w->a, count_entry, w));
+    WEFT_TRY(weft_matrix_for_each_entry(w->a->matrix, count_entry, w));
     WEFT_TRY(make_room(w));
     for (int64_t row = 0; row < f->rows; row++) {
         w->next[row] = f->start[row];
         for (int part = 0; part < parts; part++)
             w->entries[w->next[row]++] = (weft_pair){(uint64_t)(row - row % parts + part), 0};
     }
-    WEFT_TRY(weft_linop_for_each_entry(w->a, list_entry, w));
+    WEFT_TRY(weft_matrix_for_each_entry(w->a->matrix, list_entry, w));
     for (int64_t row = 0; row < f->rows; row++) {
         sort_row(w, row);
         w->next[row] = WEFT_NO_ENTRY;
@@ -154,7 +154,8 @@ static double *eliminate_row(const factoring *w, int64_t row, double shift) {
 
 static bool factorize_definite(const factoring *w, double shift) {
     for (int64_t row = 0; row < w->f.rows; row++)
-        if (!(*eliminate_row(w, row, shift) > sqrt(DBL_EPSILON) * w->rows->facts[row].diagonal))
+        if (!(*eliminate_row(w, row, shift) >
+              sqrt(DBL_EPSILON) * w->rows.diagonal[row / w->a->parts]))
             return false;
     return true;
 }
@@ -173,8 +174,8 @@ static double find_shift(const factoring *w) {
 static int64_t factorize_any(const factoring *w) {
     int64_t zero_row = WEFT_NO_ROW;
     for (int64_t row = 0; row < w->f.rows; row++) {
-        double diagonal = weft_diagonal_size(w->rows, row);
-        double size = diagonal > 0 ? diagonal : w->rows->facts[row].size;
+        double diagonal = weft_diagonal_size(&w->rows, row / w->a->parts);
+        double size = diagonal > 0 ? diagonal : w->rows.size[row / w->a->parts];
         double *pivot = eliminate_row(w, row, 0);
         if (fabs(*pivot) > (diagonal > 0 ? SMALLEST_PIVOT * size : 0))
             continue;
@@ -184,18 +185,30 @@ static int64_t factorize_any(const factoring *w) {
     return zero_row;
 }
 
+static weft_status download_rows(const weft_row_statistics *rows, factoring *w) {
+    const weft_stream *stream = &w->a->ctx->stream;
+    int64_t count = w->f.rows / w->a->parts;
+    WEFT_TRY(WEFT_DOWNLOAD(stream, w->rows.diagonal, rows->diagonal, count));
+    if (rows->imaginary)
+        WEFT_TRY(WEFT_DOWNLOAD(stream, w->rows.imaginary, rows->imaginary, count));
+    return WEFT_DOWNLOAD(stream, w->rows.size, rows->size, count);
+}
+
 weft_status weft_factorize(const weft_precond_input *in, weft_factors *factors, double *shift,
                            int64_t *zero_row) {
-    factoring w = {in->a, in->rows, in->is_definite, .f = {.rows = in->a->shape.length}};
-    weft_status status = list_block(&w);
+    factoring w = {in->a, .is_definite = in->is_definite, .f = {.rows = in->a->shape.length}};
+    weft_status status = download_rows(in->rows, &w);
+    if (status == WEFT_OK)
+        status = list_block(&w);
     *shift = status != WEFT_OK ? 0 : in->is_definite ? find_shift(&w) : NAN;
     if (isnan(*shift)) {
         int64_t row = factorize_any(&w);
         *zero_row = in->mends_zeros ? WEFT_NO_ROW : row;
         *shift = 0;
     }
-    free(w.entries);
-    free(w.next);
+    void *arrays[] = {w.entries, w.next, w.rows.diagonal, w.rows.imaginary, w.rows.size};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
     *factors = w.f;
     return status;
 }

@@ -1,7 +1,35 @@
 /* What several preconditioners need: zero pivots, and the inverse of the diagonal. */
-#include "solve/precond/precond.h"
+#define WEFT_LOOP_SET precond
+#include "core/vec.h"
+#include "device/parallel.h"
+#include "solve/row_statistics.h"
 
-#include "core/memory.h"
+typedef struct inverting {
+    weft_row_statistics rows;
+    weft_vec inverse;
+    double numerator;
+    bool mends_zeros;
+} inverting;
+
+/* Only the automatic choice gets past a zero, and takes the row's size for it. */
+WEFT_STEP double usable_diagonal(const weft_row_statistics *rows, int64_t row, double size) {
+    return size > 0              ? copysign(size, rows->diagonal[row])
+           : rows->size[row] > 0 ? rows->size[row]
+                                 : 1;
+}
+
+WEFT_REDUCTION(invert_entry, inverting) {
+    int64_t row = weft_callers_row(&a->rows, i);
+    double size = weft_diagonal_size(&a->rows, row);
+    double inverse = a->numerator / usable_diagonal(&a->rows, row, size);
+    double stored = a->inverse.type == WEFT_F32 ? (float)inverse : inverse;
+    weft_set_real(a->inverse.data, a->inverse.type, i, stored);
+    if (fabs(stored) == INFINITY || (size == 0 && !a->mends_zeros))
+        weft_tally_max(tally, 0, -i);
+}
+
+#ifndef __CUDACC__
+#include "solve/precond/precond.h"
 
 weft_status weft_agree_on_pivots(const weft_linop *a, weft_status mine, int64_t *zero_row) {
     WEFT_TRY(weft_agree(a->ctx, mine));
@@ -10,24 +38,14 @@ weft_status weft_agree_on_pivots(const weft_linop *a, weft_status mine, int64_t 
     return weft_reduce(a->ctx, zero_row, 1, WEFT_MIN);
 }
 
-/* Only the automatic choice gets past a zero, and takes the row's size for it. */
-static double usable_diagonal(const weft_row_statistics *rows, int64_t row) {
-    const weft_row_facts *facts = &rows->facts[row];
-    double size = weft_diagonal_size(rows, row);
-    return size > 0 ? copysign(size, facts->diagonal) : facts->size > 0 ? facts->size : 1;
-}
-
 weft_status weft_invert_diagonal(const weft_precond_input *in, double factor, weft_vec inverse,
                                  int64_t *zero_row) {
-    void *host = weft_array(inverse.length, weft_type_bytes(inverse.type));
-    WEFT_TRY(WEFT_ALLOCATED(host));
-    for (int64_t row = inverse.length - 1; row >= 0; row--) {
-        weft_set_real(host, inverse.type, row, 1 / factor / usable_diagonal(in->rows, row));
-        if (isinf(weft_real_at(host, inverse.type, row)) ||
-            (weft_diagonal_size(in->rows, row) == 0 && !in->mends_zeros))
-            *zero_row = row;
-    }
-    weft_status status = weft_arena_hold(in->arena, &inverse.data, host, weft_vec_bytes(inverse));
-    free(host);
-    return status;
+    weft_tally tally;
+    WEFT_TRY(weft_tally_each(&in->a->ctx->stream, &invert_entry, weft_items(inverse.length),
+                             &(inverting){*in->rows, inverse, 1 / factor, in->mends_zeros},
+                             &tally));
+    *zero_row = weft_first_noted(tally.max[0]);
+    return WEFT_OK;
 }
+
+#endif

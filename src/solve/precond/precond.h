@@ -10,9 +10,11 @@ typedef struct weft_precond_input {
     const weft_linop *a;
     const weft_solver_options *options;
     const weft_value_statistics *values;
-    const weft_row_statistics *rows; /* not while it is applied or described */
-    int block_size;                  /* in the caller's rows, where it has blocks */
-    bool is_definite;                /* the method needs it symmetric and positive definite */
+    /* These two are gone while it is applied or described. Only a matrix has a CSR. */
+    const weft_row_statistics *rows;
+    const weft_device_csr *csr;
+    int block_size;   /* in the caller's rows, where it has blocks */
+    bool is_definite; /* the method needs it symmetric and positive definite */
     bool mends_zeros; /* it was chosen automatically, so it replaces a zero pivot if it can */
     weft_launcher *launcher;
     weft_arena *arena;   /* owns its device arrays */
@@ -73,7 +75,7 @@ static inline weft_vec weft_record_precond(const weft_recorder *r, const weft_pr
 /* Collective. Turns each rank's first zero pivot, or WEFT_NO_ROW, into the caller's first row. */
 weft_status weft_agree_on_pivots(const weft_linop *a, weft_status mine, int64_t *zero_row);
 
-/* Uploads 1 / (factor times the diagonal). An entry too small to invert counts as a zero pivot. */
+/* Stores 1 / (factor times the diagonal). An entry too small to invert counts as a zero pivot. */
 weft_status weft_invert_diagonal(const weft_precond_input *in, double factor, weft_vec inverse,
                                  int64_t *zero_row);
 

@@ -70,20 +70,6 @@ static weft_status check_header(const weft_input *input) {
     return weft_check_indexing(input->index_type, input->base);
 }
 
-weft_status weft_bring_to_device(weft_workspace *work, const char *name, const void **array,
-                                 int64_t count, weft_type type) {
-    weft_location location;
-    if (count == 0)
-        return WEFT_OK;
-    if (!*array)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s is null", name);
-    WEFT_TRY(weft_locate(work->stream->device, name, *array, &location));
-    if (location >= WEFT_IN_MANAGED &&
-        (uintptr_t)*array % weft_type_bytes(weft_real_type(type)) == 0)
-        return WEFT_OK;
-    return weft_take_copy(work, array, *array, count, weft_type_bytes(type));
-}
-
 static weft_status read_index(const weft_input *input, const checking *c, int64_t at,
                               int64_t *index) {
     size_t bytes = weft_type_bytes(c->type);

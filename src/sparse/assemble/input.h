@@ -27,10 +27,6 @@ weft_status weft_input_from_triplets(const weft_context *ctx, const weft_triplet
                                      weft_input *input);
 void weft_input_free(weft_input *input);
 
-/* Points *array at a copy in the workspace, unless the device's kernels can read it. */
-weft_status weft_bring_to_device(weft_workspace *work, const char *name, const void **array,
-                                 int64_t count, weft_type type);
-
 /* Points the positions at host memory. */
 weft_status weft_input_download(const weft_context *ctx, weft_input *input);
 

@@ -2,11 +2,11 @@
 #include "sparse/partition/statistics.h"
 
 #include "core/memory.h"
+#include "sparse/csr/dense_blocks.h"
 
 enum {
     FEW_DIAGONALS = 256, /* a 27-point stencil of 5 x 5 blocks has 243 */
-    DIAGONAL_SLOTS = 1021,
-    WIDEST_BLOCK = 8
+    DIAGONAL_SLOTS = 1021
 };
 
 weft_status weft_count_sent(const weft_context *ctx, const int64_t *starts, weft_indices columns,
@@ -45,31 +45,18 @@ weft_status weft_has_few_diagonals(const weft_context *ctx, const weft_row_patte
     return WEFT_OK;
 }
 
-/* Bit WIDEST_BLOCK + d says that the row has an entry at distance d from the diagonal. */
-static uint32_t near_entries(const weft_row_pattern *p, int64_t row) {
-    uint32_t near = 0;
-    for (int64_t at = p->row_start[row]; at < p->row_start[row + 1]; at++) {
-        int64_t distance = weft_indices_at(p->columns, at) - (p->first + row);
-        if (distance > -WIDEST_BLOCK && distance < WIDEST_BLOCK)
-            near |= 1U << (WIDEST_BLOCK + distance);
-    }
-    return near;
-}
-
 weft_status weft_find_dense_blocks(const weft_context *ctx, const weft_row_pattern *pattern,
                                    int *block_size) {
-    int64_t filled[WIDEST_BLOCK + 1] = {0};
+    int64_t filled[WEFT_WIDEST_DENSE_BLOCK + 1] = {0};
     for (int64_t row = 0; row < pattern->rows; row++) {
-        uint32_t near = near_entries(pattern, row);
-        for (int size = 2; size <= WIDEST_BLOCK; size++) {
-            int64_t place = (pattern->first + row) % size;
-            filled[size] += __builtin_popcount(near >> (WIDEST_BLOCK - place) & ((1U << size) - 1));
-        }
+        uint32_t near = 0;
+        for (int64_t at = pattern->row_start[row]; at < pattern->row_start[row + 1]; at++)
+            near |= weft_near_bit(weft_indices_at(pattern->columns, at) - (pattern->first + row));
+        for (int size = 2; size <= WEFT_WIDEST_DENSE_BLOCK; size++)
+            filled[size] +=
+                __builtin_popcount(weft_bits_in_block(near, pattern->first + row, size));
     }
-    WEFT_TRY(weft_reduce(ctx, filled, WIDEST_BLOCK + 1, WEFT_SUM));
-    *block_size = 1;
-    for (int size = 2; size <= WIDEST_BLOCK; size++)
-        if ((double)filled[size] >= 0.9 * size * (double)pattern->total)
-            *block_size = size;
+    WEFT_TRY(weft_reduce(ctx, filled, WEFT_WIDEST_DENSE_BLOCK + 1, WEFT_SUM));
+    *block_size = weft_largest_dense_size(filled, WEFT_WIDEST_DENSE_BLOCK, pattern->total);
     return WEFT_OK;
 }

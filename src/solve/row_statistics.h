@@ -1,0 +1,37 @@
+/* What a solver knows of each of this rank's rows while it is set up. */
+#ifndef WEFT_SOLVE_ROW_STATISTICS_H
+#define WEFT_SOLVE_ROW_STATISTICS_H
+
+#include "core/anywhere.h"
+
+#include <math.h>
+#include <stdint.h>
+
+/* Device arrays with an element for each of the caller's rows, so one for a complex row too. */
+typedef struct weft_row_statistics {
+    double *diagonal;
+    double *imaginary; /* of a complex diagonal; else null */
+    double *size;      /* the sum of the magnitudes of all parts but the real diagonal */
+    double *largest;   /* of all its parts */
+    uint16_t *near;    /* see sparse/csr/dense_blocks.h */
+} weft_row_statistics;
+
+/* Unlike hypot, this rounds alike on both devices. */
+WEFT_ANYWHERE double weft_magnitude(double re, double im) {
+    if (im == 0)
+        return fabs(re);
+    double large = fmax(fabs(re), fabs(im));
+    double ratio = fmin(fabs(re), fabs(im)) / large;
+    return large * sqrt(1 + ratio * ratio);
+}
+
+/* The caller's row for one of the real form. */
+WEFT_ANYWHERE int64_t weft_callers_row(const weft_row_statistics *rows, int64_t real_row) {
+    return rows->imaginary ? real_row / 2 : real_row;
+}
+
+WEFT_ANYWHERE double weft_diagonal_size(const weft_row_statistics *rows, int64_t row) {
+    return weft_magnitude(rows->diagonal[row], rows->imaginary ? rows->imaginary[row] : 0);
+}
+
+#endif
