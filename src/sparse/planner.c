@@ -117,8 +117,7 @@ static void choose_popular_column_blocks(const problem *p, const weft_popularity
                                          weft_segmented_options *options) {
     int64_t width = near_columns(p), rest = p->entries;
     double even_share = (double)width / (double)p->pattern->cols;
-    if ((double)popularity->range_uses[0] <
-        (double)p->entries * fmax(0.25, 2 * even_share))
+    if ((double)popularity->range_uses[0] < (double)p->entries * fmax(0.25, 2 * even_share))
         return;
     options->narrow_width = width;
     while (options->narrow_blocks < WEFT_POPULAR_RANGES) {
@@ -148,7 +147,8 @@ static int count_narrow_blocks(const problem *p) {
 }
 
 /* The column order is the workspace's. */
-static weft_status choose_column_blocks(const problem *p, weft_workspace *work, weft_segmented_options *options) {
+static weft_status choose_column_blocks(const problem *p, weft_workspace *work,
+                                        weft_segmented_options *options) {
     int64_t cols = p->pattern->cols;
     options->narrow_blocks = count_narrow_blocks(p);
     if (options->narrow_blocks > 0) {

@@ -6,6 +6,7 @@
 #include "sparse/matrix.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <math.h>
 
 enum {
@@ -130,6 +131,47 @@ static void too_much_padding_is_declined(weft_context *ctx) {
     free(cut.row_ends);
 }
 
+/* Only the first columns are used, so that the strips are full. */
+static void a_block_and_a_column_may_need_more_than_32_bits(weft_context *ctx) {
+    const int64_t blocks = 129, rows = blocks * 2048, length = 32;
+    dice d = {4};
+    weft_device gpu = small_gpu(ctx, (int)blocks);
+    sample s = {rows, (1 << 24) + 1, rows * length, .type = WEFT_F32};
+    s.entries = scratch(s.count, sizeof *s.entries);
+    for (int64_t i = 0; i < s.count; i++)
+        s.entries[i] = (entry){i / length, i % length * 30000 + roll(&d, 30000), 1};
+    EXPECT(check_tables(&gpu, &s) == blocks);
+}
+
+static struct {
+    weft_device_ops plain;
+    int64_t now, peak;
+} pool;
+
+static weft_status allocate_counted(const weft_stream *stream, size_t bytes, void **memory) {
+    WEFT_TRY(pool.plain.allocate_pooled(stream, bytes, memory));
+    pool.now += (int64_t)malloc_usable_size(*memory);
+    pool.peak = weft_max(pool.peak, pool.now);
+    return WEFT_OK;
+}
+
+static void release_counted(const weft_stream *stream, void *memory) {
+    pool.now -= (int64_t)malloc_usable_size(memory);
+    pool.plain.release_pooled(stream, memory);
+}
+
+static void building_takes_under_twice_the_bytes_of_the_csr(weft_context *ctx) {
+    dice d = {5};
+    weft_device gpu = small_gpu(ctx, 2);
+    weft_device_ops ops = pool.plain = *gpu.ops;
+    ops.allocate_pooled = allocate_counted;
+    ops.release_pooled = release_counted;
+    gpu.ops = &ops;
+    sample s = make_sample(SCATTERED, 20000, 100000, WEFT_F64, &d);
+    EXPECT(check_tables(&gpu, &s) > 0);
+    EXPECT(pool.now == 0 && pool.peak < 2 * (12 * s.count + 4 * s.rows));
+}
+
 static void any_request_for_memory_may_fail(weft_context *ctx) {
     dice d = {2};
     weft_device gpu = small_gpu(ctx, 2);
@@ -153,6 +195,8 @@ SUITE(colsorted_layouts) = {TEST(no_two_entries_of_a_step_share_a_sum),
                             TEST(a_row_longer_than_a_share_is_declined),
                             TEST(one_long_row_does_not_enlarge_the_other_blocks),
                             TEST(too_much_padding_is_declined),
+                            TEST(a_block_and_a_column_may_need_more_than_32_bits),
+                            TEST(building_takes_under_twice_the_bytes_of_the_csr),
                             TEST(any_request_for_memory_may_fail),
                             {0}};
 

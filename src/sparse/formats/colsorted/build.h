@@ -41,8 +41,8 @@ typedef struct weft_draft_steps {
     weft_row_span *spans;
     uint32_t *origins;
     uint32_t *codes, *terms; /* WEFT_NO_ENTRY where none is placed */
-    uint16_t *next_step; /* the first in which each sum is still free */
-    uint32_t *used;      /* the steps of each block, or 0 if the reserved ones are too few */
+    uint16_t *next_step;     /* the first in which each sum is still free */
+    uint32_t *used;          /* the steps of each block, or 0 if the reserved ones are too few */
 } weft_draft_steps;
 
 WEFT_INTERNAL weft_status weft_place_terms(const weft_stream *stream,

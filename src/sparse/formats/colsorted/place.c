@@ -33,7 +33,8 @@ typedef struct block_state {
 
 typedef struct lane_term {
     uint32_t column, term, sum;
-    uint32_t same_sum; /* these are lanes */
+    uint32_t next_step; /* of its sum */
+    uint32_t same_sum;  /* these are lanes */
 } lane_term;
 
 typedef struct position {
@@ -44,8 +45,7 @@ typedef struct position {
 /* Where this lane's term goes if those of the `waiting` lanes before it all fit. */
 WEFT_STEP position propose(weft_team team, const block_state *b, lane_term t, uint32_t waiting) {
     position p;
-    uint32_t next = b->next_step[t.sum];
-    uint32_t delay = (next > b->first_open ? next - b->first_open : 0) +
+    uint32_t delay = (t.next_step > b->first_open ? t.next_step - b->first_open : 0) +
                      weft_rank_among(team, t.same_sum & waiting);
     p.step = b->first_open + delay;
     open_step step = b->steps[p.step < b->reserved ? p.step : 0];
@@ -101,7 +101,7 @@ WEFT_STEP bool move_on(weft_team team, block_state *b, lane_term t, position p, 
 
 WEFT_STEP bool place_group(const weft_draft_steps *draft, weft_team team, block_state *b,
                            lane_term t, uint32_t waiting) {
-    while (waiting) {
+    for (;;) {
         position p = propose(team, b, t, waiting);
         uint32_t stuck = waiting & weft_team_ballot(team, !fits(b, t, p));
         uint32_t placed = waiting & (stuck - 1) & ~stuck;
@@ -109,11 +109,13 @@ WEFT_STEP bool place_group(const weft_draft_steps *draft, weft_team team, block_
         if (placed >> team.lane & 1)
             put(draft, team, b, t, p, placed);
         weft_team_sync(team);
-        if (stuck && !move_on(team, b, t, p, weft_lowest_bit(stuck)))
+        if (!stuck)
+            return true;
+        if (!move_on(team, b, t, p, weft_lowest_bit(stuck)))
             return false;
         waiting &= ~placed;
+        t.next_step = b->next_step[t.sum];
     }
-    return true;
 }
 
 /* The next group's terms are in flight while one is placed. */
@@ -123,7 +125,8 @@ WEFT_STEP bool place_range(const placing *a, weft_team team, block_state *b, int
     int64_t ahead = weft_min(first + team.lane, end - 1);
     uint32_t key = sorted->keys[ahead * sorted->key_words], term = sorted->terms[ahead];
     for (int64_t at = first + team.lane; at - team.lane < end; at += team.lanes) {
-        lane_term t = {key & sorted->column_mask, term, term >> WEFT_OFFSET_BITS, 0};
+        uint32_t sum = term >> WEFT_OFFSET_BITS;
+        lane_term t = {key & sorted->column_mask, term, sum, b->next_step[sum], 0};
         ahead = weft_min(at + team.lanes, end - 1);
         key = sorted->keys[ahead * sorted->key_words];
         term = sorted->terms[ahead];

@@ -43,10 +43,11 @@ WEFT_STEP uint32_t column_at(const building *a, int64_t entry) {
 WEFT_STEP uint32_t column_block_of(const building *a, uint32_t column) {
     if (a->out.column_blocks == 1)
         return 0;
-    bool is_narrow = column < a->past_narrow;
-    return (is_narrow ? 0 : (uint32_t)a->out.narrow_blocks) +
-           (is_narrow ? column : column - a->past_narrow) /
-               (is_narrow ? a->narrow_width : a->wide_width);
+    /* A branch on this would often be mispredicted. */
+    uint32_t wide = column < a->past_narrow ? 0 : UINT32_MAX;
+    return (wide & (uint32_t)a->out.narrow_blocks) +
+           (column - (wide & a->past_narrow)) /
+               ((wide & a->wide_width) | (~wide & a->narrow_width));
 }
 
 WEFT_LOOP(count_tile, building) {
@@ -98,6 +99,8 @@ WEFT_STEP void set_bit(uint32_t *word, uint32_t bit, bool is_alone) {
 typedef struct tile_state {
     uint32_t next[WEFT_MAX_COLUMN_BLOCKS], row[WEFT_MAX_COLUMN_BLOCKS];
     uint32_t first[WEFT_MAX_COLUMN_BLOCKS], end[WEFT_MAX_COLUMN_BLOCKS];
+    /* Only a lone lane keeps these. */
+    uint32_t row_first[WEFT_MAX_COLUMN_BLOCKS];
     uint32_t first_group, last_group;
 } tile_state;
 
@@ -137,9 +140,9 @@ WEFT_STEP void fill_entries(const building *a, int64_t tile, weft_team team, int
     bool begins = row != state->row[p] && weft_rank_among(team, peers & same_row) == 0;
     weft_team_sync(team);
     if (active)
-        store_entry(a, at, column - a->blocks.at[p].first_column,
-                    weft_entry_origin(&a->pattern, row,
-                                      (uint32_t)entry - a->pattern.row_start[row]));
+        store_entry(
+            a, at, column - a->blocks.at[p].first_column,
+            weft_entry_origin(&a->pattern, row, (uint32_t)entry - a->pattern.row_start[row]));
     if (active && begins)
         begin_segment(a, tile, team, p, row, at);
     if (weft_is_last_among(team, peers)) {
@@ -149,26 +152,57 @@ WEFT_STEP void fill_entries(const building *a, int64_t tile, weft_team team, int
     weft_team_sync(team);
 }
 
-WEFT_LOOP(fill_tile, building) {
+WEFT_STEP void fill_together(const building *a, int64_t tile, weft_team team, int64_t first,
+                             int64_t end) {
+    const weft_starts rows = {a->pattern.row_start, 1, a->pattern.rows};
+    int64_t row = weft_find_start(rows, first);
+    for (int64_t at = first + team.lane; at - team.lane < end; at += team.lanes) {
+        int64_t entry = weft_min(at, end - 1);
+        row = weft_find_start_from(rows, row, entry);
+        fill_entries(a, tile, team, entry, (uint32_t)row, at < end);
+    }
+}
+
+/* A lone lane goes row by row, which spares a CPU an unpredictable branch for each entry. */
+WEFT_STEP void fill_alone(const building *a, int64_t tile, weft_team team, int64_t entry,
+                          int64_t end) {
     tile_state *state = (tile_state *)team.scratch;
     const weft_starts rows = {a->pattern.row_start, 1, a->pattern.rows};
+    int64_t row = weft_find_start(rows, entry);
+    state->first_group = (uint32_t)(row / WEFT_GROUP_ROWS);
+    state->last_group = (uint32_t)(weft_find_start_from(rows, row, end - 1) / WEFT_GROUP_ROWS);
+    for (int p = 0; p < a->out.column_blocks; p++)
+        state->row_first[p] = state->first[p];
+    for (; entry < end; row++) {
+        uint32_t touched = 0, nth = (uint32_t)entry - rows.words[row];
+        for (int64_t stop = weft_min(end, rows.words[row + 1]); entry < stop; entry++) {
+            uint32_t column = column_at(a, entry), p = column_block_of(a, column);
+            store_entry(a, state->next[p]++, column - a->blocks.at[p].first_column,
+                        weft_entry_origin(&a->pattern, row, nth++));
+            touched |= 1U << p;
+        }
+        for (; touched; touched &= touched - 1) {
+            uint32_t p = (uint32_t)weft_lowest_bit(touched);
+            begin_segment(a, tile, team, p, (uint32_t)row, state->row_first[p]);
+            state->row_first[p] = state->next[p];
+            state->row[p] = (uint32_t)row;
+        }
+    }
+}
+
+WEFT_LOOP(fill_tile, building) {
+    tile_state *state = (tile_state *)team.scratch;
     int64_t first = i * a->tile_entries, end = weft_min(a->entries, first + a->tile_entries);
-    int64_t row = weft_find_start(rows, first);
     for (int p = team.lane; p < a->out.column_blocks; p += team.lanes) {
         state->next[p] = state->first[p] = first_stored(a, p, i);
         state->end[p] = first_stored(a, p, i + 1);
         state->row[p] = NO_ROW;
     }
-    if (team.lanes == 1) {
-        state->first_group = (uint32_t)(row / WEFT_GROUP_ROWS);
-        state->last_group = (uint32_t)(weft_find_start_from(rows, row, end - 1) / WEFT_GROUP_ROWS);
-    }
     weft_team_sync(team);
-    for (int64_t at = first + team.lane; at - team.lane < end; at += team.lanes) {
-        int64_t entry = weft_min(at, end - 1);
-        row = weft_find_start_from(rows, row, entry);
-        fill_entries(a, i, team, entry, (uint32_t)row, at < end);
-    }
+    if (team.lanes == 1)
+        fill_alone(a, i, team, first, end);
+    else
+        fill_together(a, i, team, first, end);
     for (int p = team.lane; p < a->out.column_blocks; p += team.lanes)
         a->last_row[p * a->tiles + i] = state->row[p];
 }
@@ -187,7 +221,8 @@ WEFT_LOOP(join_tiles, building) {
 
 WEFT_LOOP(pad_column_blocks, building) {
     const weft_column_block *p = &a->blocks.at[i / WEFT_CHUNK_ENTRIES];
-    int64_t entry = (int64_t)p->first_chunk * WEFT_CHUNK_ENTRIES + p->entries + i % WEFT_CHUNK_ENTRIES;
+    int64_t entry =
+        (int64_t)p->first_chunk * WEFT_CHUNK_ENTRIES + p->entries + i % WEFT_CHUNK_ENTRIES;
     if (entry < (int64_t)p[1].first_chunk * WEFT_CHUNK_ENTRIES)
         store_entry(a, entry, 0, WEFT_NO_ENTRY);
 }
@@ -210,8 +245,10 @@ static void cut_columns(building *b, const weft_segmented_options *options, weft
     int64_t columns = options->column_order ? out->ordered_columns : b->pattern.cols;
     for (int64_t first = 0; first < columns; out->column_blocks++) {
         bool narrow = out->column_blocks < options->narrow_blocks;
-        int64_t width = weft_min(narrow ? options->narrow_width : options->wide_width, columns - first);
-        b->blocks.at[out->column_blocks] = (weft_column_block){(uint32_t)first, (uint32_t)width, 0, 0};
+        int64_t width =
+            weft_min(narrow ? options->narrow_width : options->wide_width, columns - first);
+        b->blocks.at[out->column_blocks] =
+            (weft_column_block){(uint32_t)first, (uint32_t)width, 0, 0};
         out->narrow_blocks += narrow;
         first += width;
         b->past_narrow += narrow ? (uint32_t)width : 0;
@@ -248,7 +285,8 @@ static weft_status place_column_blocks(weft_workspace *work, building *b, weft_s
     WEFT_TRY(weft_for_each(stream, &count_tile, tile_teams(b), b));
     WEFT_TRY(weft_scan(stream, b->tile_start, count * b->tiles, NULL));
     WEFT_TRY(weft_for_each(stream, &find_block_starts, weft_items(count + 1), b));
-    WEFT_TRY(weft_device_copy(stream, starts, b->block_start, (size_t)(count + 1) * sizeof *starts));
+    WEFT_TRY(
+        weft_device_copy(stream, starts, b->block_start, (size_t)(count + 1) * sizeof *starts));
     for (int p = 0; p < count; p++) {
         b->blocks.at[p].entries = starts[p + 1] - starts[p];
         out->chunks += weft_ceil_div(b->blocks.at[p].entries, WEFT_CHUNK_ENTRIES);
