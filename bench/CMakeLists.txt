@@ -1,5 +1,5 @@
 add_executable(weft-bench main.c clock.c modules.c ranks.c result.c suite.c
-  suites/plan.c
+  suites/plan.c suites/solution.c
   suites/gemm.c suites/planner.c suites/solve.c suites/spmv.c suites/spmv_cases.c suites/stencil.c)
 target_include_directories(weft-bench PRIVATE .)
 target_link_libraries(weft-bench PRIVATE weft_program ${CMAKE_DL_LIBS})
@@ -74,6 +74,8 @@ if(WEFT_WITH_MPI AND PKG_CONFIG_FOUND)
   if(WEFT_PETSC_SUITS_MPI)
     weft_add_peer(petsc peers/petsc.c)
     target_link_libraries(weft-peer-petsc PRIVATE PkgConfig::PETSC MPI::MPI_C)
+    weft_add_peer(petsc-solution peers/petsc_solution.c)
+    target_link_libraries(weft-peer-petsc-solution PRIVATE PkgConfig::PETSC MPI::MPI_C)
     weft_add_peer(petsc-ksp peers/petsc_ksp.c)
     target_link_libraries(weft-peer-petsc-ksp PRIVATE PkgConfig::PETSC MPI::MPI_C)
   endif()

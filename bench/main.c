@@ -12,6 +12,7 @@ static const suite *const suites[] = {&spmv_suite,
                                       &plan_suite,
                                       &planner_suite,
                                       &solve_suite,
+                                      &solution_suite,
                                       &stencil_suite,
                                       &gemm_suite,
 #ifdef WEFT_WITH_MPI
@@ -92,6 +93,7 @@ static int run(job *j, int argc, char **argv) {
         "  solve     likewise: an iteration of Jacobi CG; with to-solution: before it a whole "
         "solve,\n"
         "            and with reproducible: what that option costs\n"
+        "  solution  likewise: planning, set-up and solve together, with default options\n"
         "  stencil   a grid of 'weft stencil --help', then /LEVELS\n"
         "  gemm      MxNxK/PRECISION; with forced: or costs: before it, against its own variants\n"
         "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB\n"

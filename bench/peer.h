@@ -13,7 +13,8 @@ typedef struct spmv_problem {
     void *x, *y; /* on the device */
     void *stream;
     int threads;
-    int vectors; /* interleaved in x and y; only for make_spmm_contenders */
+    int vectors;      /* interleaved in x and y; only for make_spmm_contenders */
+    const char *only; /* the one contender that is wanted, or null; a peer may still make others */
 } spmv_problem;
 
 typedef struct contender {
@@ -41,6 +42,26 @@ typedef struct solve_problem {
 
 typedef int solve_peer_fn(const solve_problem *problem, contender *contenders);
 WEFT_API solve_peer_fn make_solve_contenders;
+
+/* A x = y from x = 0, in f64. */
+typedef struct solution_problem {
+    spmv_problem system;
+    double rtol;
+    const double *coordinates; /* of this rank's nodes, or null */
+    int dimensions, unknowns;  /* of a node, or 0 */
+} solution_problem;
+
+typedef struct solution_sample {
+    const char *name;
+    double seconds;
+    double plan_seconds, setup_seconds; /* among them; only Weft's */
+    int64_t iterations;
+} solution_sample;
+
+/* Collective. Times one set-up and solve, in the peer's settings of that number. It leaves the name
+ * null if there are none such for this problem. */
+typedef bool solution_peer_fn(const solution_problem *problem, int recipe, solution_sample *sample);
+WEFT_API solution_peer_fn time_solution;
 
 /* C = A B^T, row-major and packed, on the device. */
 typedef struct gemm_problem {

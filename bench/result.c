@@ -21,6 +21,17 @@ void result_add(result *r, const char *name, const char *suffix, double us) {
         r->times[r->count++] = added;
 }
 
+void result_set_iterations(result *r, const char *name, int64_t iterations) {
+    int at = 0;
+    while (at < r->solver_count && strcmp(r->solvers[at].name, name) != 0)
+        at++;
+    if (at == MAX_TIMES)
+        return;
+    r->solver_count += at == r->solver_count;
+    snprintf(r->solvers[at].name, sizeof r->solvers[at].name, "%s", name);
+    r->solvers[at].iterations = iterations;
+}
+
 double result_time(const result *r, const char *name) {
     for (int i = 0; i < r->count; i++)
         if (strcmp(r->times[i].name, name) == 0)
@@ -38,6 +49,12 @@ static void print_json(const result *r) {
     for (int i = 0; i < r->count; i++)
         json_real(&out, r->times[i].name, round(r->times[i].us * 1e3) / 1e3);
     json_close(&out);
+    if (r->solver_count > 0) {
+        json_open(&out, "iterations");
+        for (int i = 0; i < r->solver_count; i++)
+            json_integer(&out, r->solvers[i].name, r->solvers[i].iterations);
+        json_close(&out);
+    }
     json_integer(&out, r->size_name, r->size);
     json_real(&out, "plan_seconds", round(r->plan_seconds * 1e4) / 1e4);
     json_integer(&out, "plan_bytes", r->plan_bytes);
@@ -54,6 +71,8 @@ static void print_table(const result *r) {
     for (int i = 0; i < r->count; i++)
         printf("  %-26s %12.2f us %7.2fx\n", r->times[i].name, r->times[i].us,
                r->times[i].us / result_time(r, "weft"));
+    for (int i = 0; i < r->solver_count; i++)
+        printf("  %-26s %12" PRId64 " iterations\n", r->solvers[i].name, r->solvers[i].iterations);
     putchar('\n');
 }
 
@@ -68,6 +87,19 @@ static const char *after(const char *line, const char *key) {
     return at ? at + strlen(key) : "";
 }
 
+typedef struct member {
+    char name[48];
+    double number;
+} member;
+
+/* Reads a name and its number, and returns the start of the next pair. */
+static const char *read_pair(const char *at, member *pair) {
+    char *end;
+    snprintf(pair->name, sizeof pair->name, "%.*s", (int)strcspn(at + 1, "\""), at + 1);
+    pair->number = strtod(after(at, "\":"), &end);
+    return end + (*end == ',');
+}
+
 bool result_merge(result *r, const char *line) {
     const char *at = after(line, "\"us\":{");
     if (*at != '"')
@@ -80,11 +112,14 @@ bool result_merge(result *r, const char *line) {
         r->plan_seconds = strtod(after(line, "\"plan_seconds\":"), NULL);
         r->fits_in_cache = *after(line, "\"fits_in_cache\":") == 't';
     }
+    member pair;
     while (*at == '"') {
-        char name[sizeof r->times->name], *end;
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(at + 1, "\""), at + 1);
-        result_add(r, name, "", strtod(after(at, "\":"), &end));
-        at = end + (*end == ',');
+        at = read_pair(at, &pair);
+        result_add(r, pair.name, "", pair.number);
+    }
+    for (at = after(line, "\"iterations\":{"); *at == '"';) {
+        at = read_pair(at, &pair);
+        result_set_iterations(r, pair.name, (int64_t)pair.number);
     }
     return true;
 }

@@ -1,7 +1,7 @@
 # What the command shares with weft-bench.
-add_library(weft_program STATIC arguments.c job.c json.c paths.c cases/dense_case.c cases/product.c
-  cases/reference.c cases/row_order.c cases/stencil_case.c cases/stencil_reference.c
-  cases/vectors.c)
+add_library(weft_program STATIC arguments.c job.c json.c paths.c cases/dense_case.c cases/nodes.c
+  cases/product.c cases/reference.c cases/row_order.c cases/stencil_case.c
+  cases/stencil_reference.c cases/vectors.c)
 target_include_directories(weft_program PUBLIC .)
 target_link_libraries(weft_program PUBLIC weft m PRIVATE OpenMP::OpenMP_C)
 

@@ -1,4 +1,5 @@
 /* `weft solve`: its options, and the solve itself. */
+#include "cases/nodes.h"
 #include "commands.h"
 #include "solve_report.h"
 
@@ -49,20 +50,50 @@ static bool make_right_side(job *j, const solve_request *asked, const product *p
     return product_multiply_ones(j, p);
 }
 
+static bool may_be_multigrid(const weft_solver_options *o) {
+    return o->precond == WEFT_PRECOND_AUTO || o->precond == WEFT_PRECOND_AMG;
+}
+
+/* Reads the coordinates, if there are any. No rank is left with a part of a node or a block. */
+static bool split_rows(job *j, const solve_request *asked, product *p, nodes *n) {
+    const weft_solver_options *o = &asked->solver;
+    const char *path = asked->coordinates_path;
+    bool has_blocks = o->precond == WEFT_PRECOND_BLOCK_JACOBI || may_be_multigrid(o);
+    bool is_generated = path && strcmp(path, "mesh") == 0;
+    if (!job_require(j, !is_generated || strncmp(p->source, "mesh:", strlen("mesh:")) == 0,
+                     "--coordinates mesh needs a mesh: generator, not %s", p->source))
+        return false;
+    if (path && !nodes_read(j, p, is_generated ? p->source : path, n))
+        return false;
+    int block = path ? n->unknowns : has_blocks && o->block_size != WEFT_AUTO ? o->block_size : 0;
+    if (!path && block > 0 && !job_check(j, weft_csr_align(j->ctx, block, &p->csr)))
+        return false;
+    if (block == 0 && o->precond == WEFT_PRECOND_BLOCK_JACOBI)
+        block = WEFT_AUTO;
+    return order_choose(
+        j, &p->csr, (order_request){asked->keeps_order, asked->is_reproducible, block}, &p->order);
+}
+
+static bool create_solver(job *j, const solve_request *asked, const product *p, nodes *n,
+                          weft_solver **solver, solve_outcome *done) {
+    weft_solver_options options = asked->solver;
+    if (asked->coordinates_path && !nodes_share(j, p, n, &options))
+        return false;
+    double start = seconds_now();
+    weft_status status = weft_solver_create(p->matrix, &options, solver);
+    done->setup_seconds = seconds_now() - start;
+    return job_require(j, status == WEFT_OK, "%s: %s", p->source, weft_last_error());
+}
+
 static bool set_up(job *j, const solve_request *asked, product *p, weft_solver **solver,
                    solve_outcome *done) {
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
     options.reproducible = asked->is_reproducible;
-    bool has_blocks = asked->solver.precond == WEFT_PRECOND_BLOCK_JACOBI;
-    order_request ordering = {asked->keeps_order, asked->is_reproducible,
-                              has_blocks ? asked->solver.block_size : 0};
-    if (!order_choose(j, &p->csr, ordering, &p->order) || !product_plan(j, p, options))
-        return false;
-    double start = seconds_now();
-    weft_status status = weft_solver_create(p->matrix, &asked->solver, solver);
-    done->setup_seconds = seconds_now() - start;
-    return job_require(j, status == WEFT_OK, "%s: %s", p->source, weft_last_error()) &&
-           product_make_vectors(j, p) && make_right_side(j, asked, p) &&
+    nodes n = {0};
+    bool ok = split_rows(j, asked, p, &n) && product_plan(j, p, options) &&
+              create_solver(j, asked, p, &n, solver, done);
+    nodes_free(&n);
+    return ok && product_make_vectors(j, p) && make_right_side(j, asked, p) &&
            (!asked->guess_path || product_fill_x(j, p, asked->guess_path));
 }
 
@@ -125,13 +156,17 @@ static bool write_files(job *j, const solve_request *asked, const product *p, co
            (!asked->trace_path || job_check(j, weft_trace_write(j->ctx, asked->trace_path)));
 }
 
-/* `auto` may pick GMRES, but neither of these preconditioners. */
-static const char *idle_option(const weft_solver_options *o) {
+/* `auto` may pick GMRES and multigrid, but not Chebyshev. */
+static const char *idle_option(const solve_request *asked) {
+    const weft_solver_options *o = &asked->solver;
     bool may_restart = o->method == WEFT_SOLVER_AUTO || o->method == WEFT_SOLVER_GMRES;
     if (o->restart != WEFT_AUTO && !may_restart)
         return "--restart needs --method gmres";
-    if (o->block_size != WEFT_AUTO && o->precond != WEFT_PRECOND_BLOCK_JACOBI)
-        return "--block-size needs --precond block-jacobi";
+    if (o->block_size != WEFT_AUTO && o->precond != WEFT_PRECOND_BLOCK_JACOBI &&
+        !may_be_multigrid(o))
+        return "--block-size needs --precond amg or block-jacobi";
+    if (asked->coordinates_path && o->precond != WEFT_PRECOND_BLOCK_JACOBI && !may_be_multigrid(o))
+        return "--coordinates needs --precond amg";
     if (o->degree != WEFT_AUTO && o->precond != WEFT_PRECOND_CHEBYSHEV)
         return "--degree needs --precond chebyshev";
     return NULL;
@@ -145,8 +180,8 @@ static weft_precond precond_of_choice(int choice) {
 static int check_request(job *j, solve_request *asked) {
     weft_precond precond = asked->solver.precond = precond_of_choice(asked->precond);
     asked->solver.method = (weft_solver_method)asked->method;
-    if (idle_option(&asked->solver))
-        job_complain(j, "%s, and is ignored", idle_option(&asked->solver));
+    if (idle_option(asked))
+        job_complain(j, "%s, and is ignored", idle_option(asked));
     if (asked->is_reproducible &&
         (precond == WEFT_PRECOND_BLOCK_JACOBI || precond == WEFT_PRECOND_ILU)) {
         job_complain(j, "--precond %s depends on the ranks, so it cannot be --reproducible",
@@ -168,6 +203,9 @@ static int parse(job *j, int argc, char **argv, solve_request *asked) {
          .file = &asked->rhs_path, .use = REPLACEABLE},
         {"--guess", "the x to start from; by default 0", .file = &asked->guess_path,
          .use = REPLACEABLE},
+        {"--coordinates",
+         "for amg: a row for each node, as .npy or text; mesh takes the generator's",
+         .file = &asked->coordinates_path},
         {"--output",
          "write x as Matrix Market, or as .npy or .gz by the name; - is standard output",
          .file = &asked->output_path, .use = RESULT},
@@ -183,7 +221,7 @@ static int parse(job *j, int argc, char **argv, solve_request *asked) {
          .number = &most_iterations, .least = 0, .most = INT_MAX},
         {"--restart", "of gmres; by default 30", .number = &asked->solver.restart, .least = 1,
          .most = 1000},
-        {"--block-size", "of block-jacobi; by default that of the matrix's blocks, or 4",
+        {"--block-size", "of amg's nodes and of block-jacobi; by default found in the matrix",
          .number = &asked->solver.block_size, .least = 1, .most = 32},
         {"--degree", "of chebyshev; by default 3", .number = &asked->solver.degree, .least = 1,
          .most = 100},

@@ -7,7 +7,7 @@
 
 typedef struct solve_request {
     common_options common;
-    const char *rhs_path, *guess_path, *output_path, *history_path, *trace_path;
+    const char *rhs_path, *guess_path, *coordinates_path, *output_path, *history_path, *trace_path;
     int precision, method, precond;
     bool is_reproducible, keeps_order, is_complex, prints_x;
     weft_solver_options solver;

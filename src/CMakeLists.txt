@@ -103,13 +103,13 @@ weft_add_sources(stencil/variants tables.c variants.c)
 weft_add_sources(gemm partition.c)
 weft_add_sources(gemm/plan choose.c cost.c create.c plan.c problem.c report.c run.c tune.c)
 
-weft_add_sources(io assemble.c dense.c grid_load.c load.c npy.c stg.c vector.c vector_read.c
-  vector_write.c)
+weft_add_sources(io align.c assemble.c coordinates.c dense.c grid_load.c load.c npy.c stg.c
+  vector.c vector_read.c vector_write.c)
 weft_add_sources(io/export dot.c history.c printing.c trace.c)
-weft_add_sources(io/generate cloud.c delaunay.c fem.c generators.c grid.c icosahedron.c
-  scattered.c torus.c triangles.c)
+weft_add_sources(io/generate anisotropic.c cloud.c delaunay.c fem.c generators.c grid.c
+  icosahedron.c scattered.c torus.c triangles.c)
 weft_add_sources(io/market cell.c cells.c csv_layout.c csv_lines.c csv_row.c market.c
-  market_header.c market_lines.c)
+  market_header.c market_lines.c table.c)
 weft_add_sources(io/stream number.c output.c source.c tar.c text.c)
 
 if(WEFT_WITH_MPI)

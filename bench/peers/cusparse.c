@@ -182,6 +182,8 @@ int make_spmv_contenders(const spmv_problem *problem, contender *contenders) {
     };
     int count = 0;
     for (int i = 0; i < MAX_CONTENDERS_OF_A_PEER; i++) {
+        if (problem->only && strcmp(problem->only, kinds[i].name) != 0)
+            continue;
         product *p = new_product(problem, kinds[i].algorithm);
         if (p && kinds[i].make(p) && (!p->matrix || prepare(p)))
             contenders[count++] = (contender){kinds[i].name, kinds[i].run, destroy, p};

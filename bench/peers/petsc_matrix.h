@@ -18,14 +18,23 @@ static inline void destroy_matrix(petsc_matrix *p) {
 }
 
 /* `p` starts zeroed. Destroy it on failure too. */
-static inline bool assemble(const spmv_problem *problem, petsc_matrix *p) {
+static inline bool assemble_in_blocks(const spmv_problem *problem, int block_size,
+                                      petsc_matrix *p) {
     const weft_matrix_info *split = &problem->split;
     PetscInt rows = (PetscInt)split->local_rows, cols = (PetscInt)split->local_cols;
-    return !MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, rows, cols, PETSC_DETERMINE,
-                                      PETSC_DETERMINE, problem->csr.row_start, problem->csr.columns,
-                                      problem->csr.values, &p->matrix) &&
-           !VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, cols, PETSC_DECIDE, problem->x, &p->x) &&
-           !VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, rows, PETSC_DECIDE, problem->y, &p->y);
+    return !MatCreate(PETSC_COMM_WORLD, &p->matrix) &&
+           !MatSetSizes(p->matrix, rows, cols, PETSC_DETERMINE, PETSC_DETERMINE) &&
+           !MatSetBlockSize(p->matrix, block_size) && !MatSetType(p->matrix, MATMPIAIJ) &&
+           !MatMPIAIJSetPreallocationCSR(p->matrix, problem->csr.row_start, problem->csr.columns,
+                                         problem->csr.values) &&
+           !VecCreateMPIWithArray(PETSC_COMM_WORLD, block_size, cols, PETSC_DECIDE, problem->x,
+                                  &p->x) &&
+           !VecCreateMPIWithArray(PETSC_COMM_WORLD, block_size, rows, PETSC_DECIDE, problem->y,
+                                  &p->y);
+}
+
+static inline bool assemble(const spmv_problem *problem, petsc_matrix *p) {
+    return assemble_in_blocks(problem, 1, p);
 }
 
 static inline bool start_petsc(const spmv_problem *problem) {

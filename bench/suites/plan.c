@@ -19,29 +19,6 @@ static void list_cases(job *j, case_list *list) {
     add_cases(list, j->info.device == WEFT_DEVICE_CUDA ? on_gpu : on_cpu);
 }
 
-static bool upload(job *j, const void *from, size_t bytes, const void **to) {
-    void *memory = NULL;
-    bool ok = job_check(j, weft_malloc(j->ctx, bytes, &memory));
-    *to = memory;
-    return ok && job_check(j, weft_copy(j->ctx, memory, from, bytes));
-}
-
-static size_t index_bytes(weft_type type, int64_t count) {
-    return (size_t)count * (type == WEFT_I32 ? 4 : 8);
-}
-
-/* The caller frees the arrays, on failure too. */
-static bool upload_csr(job *j, const product *p, weft_csr *copy) {
-    const weft_csr *csr = &p->csr;
-    int64_t entries = index_at(csr->row_start, csr->start_type, csr->rows);
-    *copy = *csr;
-    copy->row_start = copy->columns = copy->values = NULL;
-    return upload(j, csr->row_start, index_bytes(csr->start_type, csr->rows + 1),
-                  &copy->row_start) &&
-           upload(j, csr->columns, index_bytes(csr->index_type, entries), &copy->columns) &&
-           upload(j, csr->values, product_bytes(p, entries), &copy->values);
-}
-
 /* Replaces the product's plan. */
 static bool time_planning(const bench *b, const weft_csr *csr, product *p, result *r) {
     job *j = b->job;
@@ -71,9 +48,7 @@ static bool time_weft(const bench *b, product *p, result *r) {
               time_planning(b, &csr, p, r);
     if (ok)
         result_add(r, "weft", "-first", result_time(&first, "weft"));
-    weft_free(b->job->ctx, (void *)csr.row_start);
-    weft_free(b->job->ctx, (void *)csr.columns);
-    weft_free(b->job->ctx, (void *)csr.values);
+    free_uploaded_csr(b->job, &csr);
     return ok;
 }
 
@@ -96,7 +71,8 @@ static bool time_cusparse(const bench *b, const product *p, result *r) {
                             .x = p->x,
                             .y = p->y,
                             .stream = b->stream,
-                            .threads = j->info.threads};
+                            .threads = j->info.threads,
+                            .only = "cusparse-alg1"};
     contender made[MAX_CONTENDERS];
     spmv_peer_fn *make;
     find_entry(j, &cusparse, "make_spmv_contenders", &make);
@@ -104,7 +80,7 @@ static bool time_cusparse(const bench *b, const product *p, result *r) {
     bool ok = true;
     for (contender *one = made; one < made + count; one++) {
         contender many = {"cusparse-100", run_many, NULL, one};
-        if (strcmp(one->name, "cusparse-alg1") == 0)
+        if (strcmp(one->name, problem.only) == 0)
             ok = check_product(j, p, &many) && bench_race_calls(b, &many, 1, r);
     }
     destroy_contenders(made, count);

@@ -55,7 +55,7 @@ static int add_peers(const bench *b, const product *p, int iterations, contender
     static module cusparse = {.name = "cusparse-cg"}, petsc = {.name = "petsc-ksp"};
     job *j = b->job;
     solve_problem problem = {
-        {p->csr, p->info, p->x, p->y, b->stream, j->info.threads, 1}, iterations, RTOL};
+        {p->csr, p->info, p->x, p->y, b->stream, j->info.threads, .vectors = 1}, iterations, RTOL};
     bool suits = p->csr.start_type == WEFT_I32 && p->csr.index_type == WEFT_I32 &&
                  p->csr.value_type == WEFT_F64;
     solve_peer_fn *make = NULL;

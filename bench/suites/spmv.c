@@ -26,7 +26,7 @@ static int add_peers(const bench *b, const product *p, const vectors *v, contend
                             v ? v->y : p->y,
                             b->stream,
                             j->info.threads,
-                            v ? (int)v->host_x.cols : 1};
+                            .vectors = v ? (int)v->host_x.cols : 1};
     bool suits =
         p->csr.start_type == WEFT_I32 && p->csr.index_type == WEFT_I32 && product_parts(p) == 1;
     if (!job_require(j, suits,

@@ -149,17 +149,22 @@ static void make_constant(job *j, const product *p) {
         set_value(p, at, product_real(p, csr->values, at) > 0 ? diagonal : -1);
 }
 
-bool prepare_product(const bench *b, const spmv_case *c, product *p) {
-    job *j = b->job;
-    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
-    options.format = b->format;
+bool load_product(job *j, const spmv_case *c, product *p) {
     if (!product_load(j, p, c->source, c->type))
         return false;
     if (c->is_unsymmetric)
         break_symmetry(p);
     if (c->is_constant)
         make_constant(j, p);
-    return product_plan(j, p, options) && product_make_vectors(j, p) && product_fill_x(j, p, NULL);
+    return true;
+}
+
+bool prepare_product(const bench *b, const spmv_case *c, product *p) {
+    job *j = b->job;
+    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
+    options.format = b->format;
+    return load_product(j, c, p) && product_plan(j, p, options) && product_make_vectors(j, p) &&
+           product_fill_x(j, p, NULL);
 }
 
 bool check_product(job *j, const product *p, const contender *who) {
@@ -175,4 +180,32 @@ void note_product(job *j, const product *p, result *r) {
     r->plan_bytes = (int64_t)job_sum(j, p->info.held_bytes);
     r->fits_in_cache = job_sum(j, p->info.streamed_bytes) < j->info.cache_bytes;
     snprintf(r->layout, sizeof r->layout, "%s", p->info.description);
+}
+
+static bool upload(job *j, const void *from, size_t bytes, const void **to) {
+    void *memory = NULL;
+    bool ok = job_check(j, weft_malloc(j->ctx, bytes, &memory));
+    *to = memory;
+    return ok && job_check(j, weft_copy(j->ctx, memory, from, bytes));
+}
+
+static size_t index_bytes(weft_type type, int64_t count) {
+    return (size_t)count * (type == WEFT_I32 ? 4 : 8);
+}
+
+bool upload_csr(job *j, const product *p, weft_csr *copy) {
+    const weft_csr *csr = &p->csr;
+    int64_t entries = index_at(csr->row_start, csr->start_type, csr->rows);
+    *copy = *csr;
+    copy->row_start = copy->columns = copy->values = NULL;
+    return upload(j, csr->row_start, index_bytes(csr->start_type, csr->rows + 1),
+                  &copy->row_start) &&
+           upload(j, csr->columns, index_bytes(csr->index_type, entries), &copy->columns) &&
+           upload(j, csr->values, product_bytes(p, entries), &copy->values);
+}
+
+void free_uploaded_csr(job *j, const weft_csr *copy) {
+    weft_free(j->ctx, (void *)copy->row_start);
+    weft_free(j->ctx, (void *)copy->columns);
+    weft_free(j->ctx, (void *)copy->values);
 }

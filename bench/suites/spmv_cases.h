@@ -19,9 +19,14 @@ spmv_case parse_case(const char *name);
 
 void list_spmv_cases(job *j, case_list *list);
 
-/* These are collective. The first loads and plans the case, and fills x. */
+/* These are collective. The first loads the case, and the second also plans it and fills x. */
+bool load_product(job *j, const spmv_case *c, product *p);
 bool prepare_product(const bench *b, const spmv_case *c, product *p);
 bool check_product(job *j, const product *p, const contender *who);
 void note_product(job *j, const product *p, result *r);
+
+/* Collective. Copies the CSR to the device. Free the copy on failure too. */
+bool upload_csr(job *j, const product *p, weft_csr *copy);
+void free_uploaded_csr(job *j, const weft_csr *copy);
 
 #endif

@@ -1550,6 +1550,16 @@ module weft_api
     end function
   end interface
 
+  interface weft_csr_align
+    function c_weft_csr_align(ctx, block_size, csr) result(answer) bind(C, name="weft_csr_align")
+      import
+      type(weft_context), value :: ctx
+      integer(c_int), value :: block_size
+      type(weft_csr), intent(inout) :: csr
+      integer(c_int) :: answer
+    end function
+  end interface
+
   interface weft_csr_free
     subroutine c_weft_csr_free(csr) bind(C, name="weft_csr_free")
       import
@@ -1616,6 +1626,17 @@ module weft_api
       import
       character(kind=c_char), intent(in) :: path(*)
       type(weft_dense), intent(in) :: dense
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_coordinates_read(source, rows, coordinates) result(answer) bind(C, &
+        name="weft_coordinates_read")
+      import
+      character(kind=c_char), intent(in) :: source(*)
+      integer(c_int64_t), value :: rows
+      type(weft_dense), intent(inout) :: coordinates
       integer(c_int) :: answer
     end function
   end interface
@@ -2365,6 +2386,14 @@ contains
     type(weft_dense), intent(in) :: dense
     integer(c_int) :: answer
     answer = c_weft_dense_write(trim(path) // c_null_char, dense)
+  end function
+
+  function weft_coordinates_read(source, rows, coordinates) result(answer)
+    character(*), intent(in) :: source
+    integer(c_int64_t), value :: rows
+    type(weft_dense), intent(inout) :: coordinates
+    integer(c_int) :: answer
+    answer = c_weft_coordinates_read(trim(source) // c_null_char, rows, coordinates)
   end function
 
   function weft_vectors_read(ctx, path, type, rows, vectors) result(answer)

@@ -34,8 +34,8 @@ typedef struct product {
 #define MATRIX_HELP                                                                                \
     "MATRIX is a Matrix Market file (plain, .gz or .tar.gz), real or complex, or a generator:\n"   \
     "  random:N:NNZ  random:MxN:NNZ  grid5:S  grid7:S  grid27:S  block3:S\n"                       \
-    "  cloud:N:NEIGHBOURS  rmat:SCALE:DEGREE\n"                                                    \
-    "  mesh:poisson-ROWS  mesh:elasticity-ROWS, each optionally with -shuffled"
+    "  cloud:N:NEIGHBOURS  rmat:SCALE:DEGREE  mesh:aniso-ROWS\n"                                   \
+    "  mesh:poisson-ROWS  mesh:elasticity-ROWS  mesh:beam-ROWS, each optionally with -shuffled"
 
 /* clang-format off */
 #define PRODUCT_OPTIONS(request)                                                                   \

@@ -16,11 +16,10 @@ static weft_status create(const job *j, const weft_csr *csr, int block_size, row
     return status == WEFT_OK ? weft_row_partition_get_info(order->partition, &order->info) : status;
 }
 
-static weft_status partition(const job *j, const weft_csr *csr, int jacobi_block,
-                             row_order *order) {
-    weft_status status = create(j, csr, jacobi_block > 0 ? jacobi_block : WEFT_AUTO, order);
+static weft_status partition(const job *j, const weft_csr *csr, int block, row_order *order) {
+    weft_status status = create(j, csr, block > 0 ? block : WEFT_AUTO, order);
     /* Block Jacobi makes blocks even of a matrix that has none. */
-    if (jacobi_block == WEFT_AUTO && order->info.is_renumbered && order->info.block_size == 1)
+    if (block == WEFT_AUTO && order->info.is_renumbered && order->info.block_size == 1)
         return create(j, csr, USUAL_JACOBI_BLOCK, order);
     return status;
 }
@@ -33,7 +32,7 @@ bool order_choose(job *j, const weft_csr *csr, order_request asked, row_order *o
         return true;
     }
     double start = seconds_now();
-    weft_status status = partition(j, csr, asked.jacobi_block, order);
+    weft_status status = partition(j, csr, asked.block, order);
     order->seconds = seconds_now() - start;
     snprintf(order->why, sizeof order->why, "%s", status ? weft_last_error() : order->info.why);
     if (!order->info.is_renumbered)

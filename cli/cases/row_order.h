@@ -16,7 +16,7 @@ typedef struct row_order {
 
 typedef struct order_request {
     bool keeps_order, is_reproducible;
-    int jacobi_block; /* block Jacobi's block_size, or 0 without it */
+    int block; /* the rows that stay together; WEFT_AUTO for block Jacobi's own, or 0 */
 } order_request;
 
 /* Partitions the rows where that pays. */

@@ -18,6 +18,10 @@ WEFT_API weft_status weft_csr_load(weft_context *ctx, const char *source, weft_t
 WEFT_API weft_status weft_csr_load_as_stored(weft_context *ctx, const char *source,
                                              weft_type precision, weft_csr *csr);
 
+/* Collective. Moves the rows of a loaded CSR between the ranks, and replaces its arrays, so that
+ * each rank's range starts at a multiple of `block_size`, as the rows of whole nodes do. */
+WEFT_API weft_status weft_csr_align(weft_context *ctx, int block_size, weft_csr *csr);
+
 /* Frees the arrays of weft_csr_load and clears the pointers. Accepts null. */
 WEFT_API void weft_csr_free(weft_csr *csr);
 
@@ -56,6 +60,12 @@ WEFT_API void weft_dense_free(weft_dense *dense);
 /* As .npy, which has no bf16, and gzipped if the name ends in .gz. The file appears whole or not at
  * all. */
 WEFT_API weft_status weft_dense_write(const char *path, const weft_dense *dense);
+
+/* Reads a row of 1 to 3 coordinates for each node, as row-major f64, from .npy, a text table or a
+ * "mesh:" generator. `rows` are those of the whole matrix, and must be a multiple of the nodes.
+ * `coordinates` starts as WEFT_DENSE_INIT; its values are the caller's, until weft_dense_free. */
+WEFT_API weft_status weft_coordinates_read(const char *source, int64_t rows,
+                                           weft_dense *coordinates);
 
 /* Collective. Like weft_vector_read, but the file may also be a .npy or Matrix Market array whose
  * columns are several vectors. Each rank takes the next `rows` rows, in the file's order. `vectors`

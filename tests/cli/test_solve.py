@@ -142,8 +142,37 @@ class Solve(CommandTest):
         for words in (["--rtol", "-1"], ["--atol", "nan"], ["--reproducible", "--precond", "ilu"]):
             self.assert_fails(["solve", "grid5:3", *words], words[0], status=2)
 
+    def test_coordinates(self):
+        self.solve("mesh:elasticity-1k", "--coordinates", "mesh", ranks=2)
+        self.solve("mesh:beam-1k-shuffled", "--coordinates=mesh", "--precond=amg", ranks=4)
+        points = [0.5 * i for i in range(18)]
+        table = self.write("nodes.csv", "x,y\n" + "0.5,1.5\n" * 9)
+        array = self.write("nodes.npy", npy("<f4", (9, 2), struct.pack("<18f", *points)))
+        for path in [table, array]:
+            self.solve("grid5:6", "--coordinates", path, "--keep-order", ranks=2)
+        self.solve("grid5:6", "--block-size=4", "--precond=amg", ranks=2)
+        points[10] = float("nan")
+        bad = self.write("bad.npy", npy("<f8", (9, 2), struct.pack("<18d", *points), fortran=True))
+        for words, phrase in [
+            (["grid5:6", "--coordinates", bad], "node 1, counted from 0"),
+            (["grid5:5", "--coordinates", table], "9 nodes, but the matrix has 25 rows"),
+            (["grid5:6", "--coordinates", table, "--block-size=2"], "each node 4 rows"),
+            (["grid5:6", "--coordinates", "mesh"], "needs a mesh: generator"),
+        ]:
+            self.assert_fails(["solve", *words, "--device", DEVICE], phrase, ranks=2)
+
+    def test_the_solution_benchmark_reports_its_parts(self):
+        line = self.report("solution", "mesh:elasticity-1k", "--threads=1", program="weft-bench")
+        parts = [line["us"][f"weft-{part}"] for part in ["first", "plan", "setup", "solve"]]
+        self.assertGreater(min(parts), 0)
+        self.assertGreater(line["iterations"]["weft"], 0)
+
     def test_an_option_that_does_nothing_is_named(self):
-        for words in [["--restart=5", "--method=cg"], ["--degree=2"], ["--block-size=2"]]:
+        for words in [
+            ["--restart=5", "--method=cg"],
+            ["--degree=2"],
+            ["--block-size=2", "--precond=jacobi"],
+        ]:
             result = run("solve", "grid5:5", "--device", DEVICE, *words)
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stderr.decode(), f"{words[0][:-2]} needs .*, and is ignored")

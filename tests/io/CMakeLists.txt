@@ -1,3 +1,4 @@
+weft_add_suite(coordinates SOURCE coordinates.c DEVICES cpu RANKS 0 2 7)
 weft_add_suite(files SOURCE files.c DEVICES cpu RANKS 0 2 3 7)
 weft_add_suite(generators SOURCE generators.c DEVICES cpu RANKS 0 3 7)
 weft_add_suite(locale SOURCE files.c DEVICES cpu RANKS 0)

@@ -82,7 +82,9 @@ static void meshes_are_symmetric_and_definite(weft_context *ctx) {
                   {"block3:4", 192, 9 * 10 * 10 * 10},
                   {"cloud:300:10", 300, 0},
                   {"mesh:poisson-200-shuffled", 216, 0},
-                  {"mesh:elasticity-200", 192, 0}};
+                  {"mesh:elasticity-200", 192, 0},
+                  {"mesh:beam-100", 675, 0},
+                  {"mesh:aniso-144", 144, 5 * 144 - 4 * 12}};
     for (int i = ctx->rank; i < LENGTH(meshes); i += ctx->ranks) {
         sample s = generate_alone(meshes[i].name);
         EXPECT(s.rows == meshes[i].rows &&

@@ -144,7 +144,9 @@ static bool schedule_tasks(attempt *a, int kind) {
 
 static bool load_matrix(attempt *a, int kind) {
     const char *sources[] = {a->fixture->matrix_file, "random:9x7:20", "cloud:40:3", "rmat:4:2"};
-    return TOGETHER(weft_csr_load(a->ctx, sources[kind], kind ? WEFT_F32 : WEFT_C128, &a->csr));
+    return TOGETHER(weft_csr_load(a->ctx, sources[kind], kind ? WEFT_F32 : WEFT_C128, &a->csr)) &&
+           (kind != 2 || (TOGETHER(weft_csr_align(a->ctx, 8, &a->csr)) &&
+                          ALONE(weft_coordinates_read("mesh:aniso-100", 100, &a->dense))));
 }
 
 static bool use_files(attempt *a, int kind) {

@@ -33,6 +33,7 @@
     X(SOLVER_UPDATE, "weft_solver_update")                                                         \
     X(SOLVE, "weft_solve")                                                                         \
     X(CSR_LOAD, "weft_csr_load")                                                                   \
+    X(CSR_ALIGN, "weft_csr_align")                                                                 \
     X(VECTOR_READ, "weft_vector_read")                                                             \
     X(VECTOR_WRITE, "weft_vector_write")                                                           \
     X(VECTORS_READ, "weft_vectors_read")                                                           \

@@ -156,10 +156,17 @@ static void clip_by_neighbours(const weft_jittered_lattice *lattice, cell *c, we
     }
 }
 
+weft_lattice_node weft_lattice_node_at(const weft_jittered_lattice *lattice,
+                                       const int64_t index[3]) {
+    weft_lattice_node node = {0};
+    locate(lattice, index, lattice->offsets[0].by, &node);
+    return node;
+}
+
 void weft_find_star(const weft_jittered_lattice *lattice, const int64_t index[3], weft_star *star) {
     cell c;
     start_cube(&c);
-    locate(lattice, index, lattice->offsets[0].by, &star->nodes[0]);
+    star->nodes[0] = weft_lattice_node_at(lattice, index);
     star->node_count = FIRST_NEIGHBOUR;
     clip_by_neighbours(lattice, &c, star);
     star->element_count = 0;

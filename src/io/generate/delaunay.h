@@ -36,6 +36,9 @@ typedef struct weft_star {
 /* Given the shape, which is at least 3 each way. */
 void weft_lattice_list_offsets(weft_jittered_lattice *lattice);
 
+weft_lattice_node weft_lattice_node_at(const weft_jittered_lattice *lattice,
+                                       const int64_t index[3]);
+
 void weft_find_star(const weft_jittered_lattice *lattice, const int64_t index[3], weft_star *star);
 
 static inline double weft_dot3(const double *a, const double *b) {

@@ -1,5 +1,5 @@
 /* Linear finite elements for Poisson's equation and for elasticity, on the Delaunay mesh of a
- * jittered lattice in the unit cube.
+ * jittered lattice in the unit cube, or in a beam along x.
  *
  * Poisson's is fixed on all faces. The elastic body is clamped on x = 0, and has E = 1 and a
  * Poisson's ratio of 0.3. Fixed nodes are left out, so both matrices are positive definite. */
@@ -24,8 +24,8 @@ enum {
 
 typedef struct problem {
     weft_jittered_lattice lattice;
-    int unknowns;        /* of a node */
-    int64_t side, nodes; /* the free ones */
+    int unknowns;           /* of a node */
+    int64_t free[3], nodes; /* the free ones */
     int64_t first_free[3];
     int half_bits; /* of a node's number if they are shuffled, or else 0 */
     double spacing;
@@ -64,9 +64,9 @@ static int64_t number_of(const problem *p, const weft_lattice_node *node) {
     int64_t number = 0;
     for (int axis = 0; axis < 3; axis++) {
         int64_t index = node->index[axis] - p->first_free[axis];
-        if (index < 0 || index >= p->side)
+        if (index < 0 || index >= p->free[axis])
             return FIXED;
-        number = number * p->side + index;
+        number = number * p->free[axis] + index;
     }
     return shuffle(p, number, false);
 }
@@ -159,10 +159,15 @@ static int list_couplings(const problem *p, const weft_star *star, coupling *cou
     return count;
 }
 
+static void find_index(const problem *p, int64_t node, int64_t index[3]) {
+    int64_t rest = shuffle(p, node, true);
+    for (int axis = 2; axis >= 0; rest /= p->free[axis--])
+        index[axis] = p->first_free[axis] + rest % p->free[axis];
+}
+
 static void make_rows_of_node(const problem *p, const weft_row_sink *sink, int64_t node) {
-    int64_t index[3], rest = shuffle(p, node, true);
-    for (int axis = 2; axis >= 0; axis--, rest /= p->side)
-        index[axis] = p->first_free[axis] + rest % p->side;
+    int64_t index[3];
+    find_index(p, node, index);
     weft_star star;
     weft_find_star(&p->lattice, index, &star);
     coupling couplings[WEFT_STAR_NODES] = {0};
@@ -183,11 +188,12 @@ static void make_rows_of_node(const problem *p, const weft_row_sink *sink, int64
 }
 
 static void set_up(const weft_generator_spec *spec, problem *p) {
-    int64_t side = spec->number[0], held = spec->block == 1; /* whether all faces are */
-    *p = (problem){.lattice.shape = {side + 1 + held, side + 2 * held, side + 2 * held},
+    int64_t side = spec->number[0], length = spec->number[1];
+    int64_t held = spec->block == 1; /* whether all faces are */
+    *p = (problem){.lattice.shape = {length + 1 + held, side + 2 * held, side + 2 * held},
                    .unknowns = spec->block,
-                   .side = side,
-                   .nodes = side * side * side,
+                   .free = {length, side, side},
+                   .nodes = length * side * side,
                    .first_free = {1, held, held},
                    .spacing = 1 / (double)(side + 2 * held - 1)};
     weft_lattice_list_offsets(&p->lattice);
@@ -204,4 +210,16 @@ weft_status weft_generate_fem(const weft_generator_spec *spec, const weft_row_si
     for (int64_t node = sink->first_row / p.unknowns; node < end; node++)
         make_rows_of_node(&p, sink, node);
     return WEFT_OK;
+}
+
+void weft_place_fem_nodes(const weft_generator_spec *spec, double *coordinates) {
+    problem p;
+    set_up(spec, &p);
+    for (int64_t node = 0; node < p.nodes; node++) {
+        int64_t index[3];
+        find_index(&p, node, index);
+        weft_lattice_node found = weft_lattice_node_at(&p.lattice, index);
+        for (int axis = 0; axis < 3; axis++)
+            *coordinates++ = p.spacing * found.at[axis];
+    }
 }

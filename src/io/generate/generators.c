@@ -19,6 +19,12 @@ typedef struct generator {
     bool has_corners;
 } generator;
 
+static weft_status generate_mesh(const weft_generator_spec *spec, const weft_row_sink *sink,
+                                 int threads) {
+    return (spec->dimensions == 2 ? weft_generate_anisotropic : weft_generate_fem)(spec, sink,
+                                                                                   threads);
+}
+
 static const generator generators[] = {
     {"random", "random:N:NNZ or random:MxN:NNZ, with NNZ at most M N", 2,
      .make_rows = weft_generate_random},
@@ -29,9 +35,9 @@ static const generator generators[] = {
     {"cloud", "cloud:N:D, with D below N", 2, .make_rows = weft_generate_cloud},
     {"rmat", "rmat:SCALE:DEGREE, with SCALE at most 40", 2, .make_rows = NULL},
     {"mesh",
-     "mesh:poisson-ROWS or mesh:elasticity-ROWS, such as 5000, 750k or 4m and at least 100, "
-     "then optionally -shuffled",
-     1, .make_rows = weft_generate_fem},
+     "mesh:poisson-ROWS, mesh:elasticity-ROWS or mesh:beam-ROWS, then optionally -shuffled, or "
+     "mesh:aniso-ROWS, with ROWS such as 5000, 750k or 4m and at least 100",
+     1, .make_rows = generate_mesh},
 };
 
 static const generator *find_generator(const char *source) {
@@ -102,26 +108,48 @@ static bool take_word(const char **at, const char *word) {
     return matches;
 }
 
-/* The rows are rounded to those of a cube of nodes. */
+typedef struct mesh_kind {
+    const char *name;
+    int dimensions, block, aspect;
+} mesh_kind;
+
+/* The rows are rounded to those of a box of nodes, whose lattice needs three each way. */
+static void size_mesh(const mesh_kind *kind, double rows, weft_generator_spec *spec) {
+    double face = rows / kind->block / kind->aspect;
+    bool is_flat = kind->dimensions == 2;
+    int64_t side = weft_max(3, llround(is_flat ? sqrt(face) : cbrt(face)));
+    spec->dimensions = kind->dimensions;
+    spec->block = kind->block;
+    spec->number[0] = side;
+    spec->number[1] = (side - 1) * kind->aspect + 1;
+    spec->rows = spec->cols = kind->block * spec->number[1] * side * (is_flat ? 1 : side);
+    spec->entries = (is_flat ? 5 : 16.5) * kind->block * (double)spec->rows;
+}
+
 static bool read_mesh(const char *at, weft_generator_spec *spec) {
+    static const mesh_kind kinds[] = {{"mesh:poisson", 3, 1, 1},
+                                      {"mesh:elasticity", 3, 3, 1},
+                                      {"mesh:beam", 3, 3, 12},
+                                      {"mesh:aniso", 2, 1, 1},
+                                      {0}};
+    const mesh_kind *kind = kinds;
     int64_t number;
-    spec->block = take_word(&at, "mesh:poisson") ? 1 : take_word(&at, "mesh:elasticity") ? 3 : 0;
-    if (spec->block == 0 || !take_number(&at, '-', &number))
+    while (kind->name && !take_word(&at, kind->name))
+        kind++;
+    if (!kind->name || !take_number(&at, '-', &number))
         return false;
     double rows = (double)number * (take_word(&at, "k") ? 1e3 : take_word(&at, "m") ? 1e6 : 1);
-    spec->is_shuffled = take_word(&at, "-shuffled");
+    spec->is_shuffled = kind->dimensions == 3 && take_word(&at, "-shuffled");
     if (*at || rows < 100 || rows > (double)MAX_NUMBER)
         return false;
-    int64_t side = spec->number[0] = llround(cbrt(rows / spec->block));
-    spec->rows = spec->cols = spec->block * side * side * side;
-    spec->entries = 16.5 * spec->block * (double)spec->rows;
+    size_mesh(kind, rows, spec);
     return true;
 }
 
 static weft_status read_recipe(const generator *kind, const char *name, weft_generator_spec *spec) {
     *spec = (weft_generator_spec){
         .dimensions = kind->dimensions, .block = kind->block, .has_corners = kind->has_corners};
-    if (kind->make_rows == weft_generate_fem)
+    if (kind->make_rows == generate_mesh)
         return read_mesh(name, spec) ? WEFT_OK
                                      : WEFT_FAIL(WEFT_ERR_ARGUMENT, "expected %s", kind->usage);
     if (read_numbers(kind, name, spec) && work_out_sizes(kind, spec))
@@ -207,4 +235,22 @@ weft_status weft_generate(const weft_context *ctx, const char *name, weft_type t
     weft_status status = generate(ctx, name, &entries, csr);
     weft_entries_free(&entries);
     return weft_in_file(name, status);
+}
+
+static weft_status place_nodes(const char *name, weft_dense *table) {
+    const generator *kind = find_generator(name);
+    weft_generator_spec spec;
+    if (kind->make_rows != generate_mesh)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "only the mesh: generators have coordinates");
+    WEFT_TRY(read_recipe(kind, name, &spec));
+    table->rows = spec.rows / spec.block;
+    table->cols = spec.dimensions;
+    WEFT_TRY(WEFT_ALLOCATED(table->values = weft_array(table->rows * table->cols, sizeof(double))));
+    (spec.dimensions == 2 ? weft_place_anisotropic_nodes : weft_place_fem_nodes)(&spec,
+                                                                                 table->values);
+    return WEFT_OK;
+}
+
+weft_status weft_generate_coordinates(const char *name, weft_dense *table) {
+    return weft_in_file(name, place_nodes(name, table));
 }

@@ -51,14 +51,19 @@ typedef struct weft_generator_spec {
     /* A grid's. */
     int dimensions, block;
     bool has_corners;
-    /* A mesh has `block` unknowns at each of number[0] cubed nodes. */
+    /* A mesh has `block` unknowns at each node. It is number[0] nodes wide, and number[1] long. */
     bool is_shuffled;
 } weft_generator_spec;
 
 /* Each makes the sink's rows on `threads` threads. */
 typedef weft_status weft_row_generator(const weft_generator_spec *spec, const weft_row_sink *sink,
                                        int threads);
-weft_row_generator weft_generate_random, weft_generate_grid, weft_generate_cloud, weft_generate_fem;
+weft_row_generator weft_generate_random, weft_generate_grid, weft_generate_cloud, weft_generate_fem,
+    weft_generate_anisotropic;
+
+/* Each writes a row of the spec's dimensions for every node. */
+void weft_place_fem_nodes(const weft_generator_spec *spec, double *coordinates);
+void weft_place_anisotropic_nodes(const weft_generator_spec *spec, double *coordinates);
 
 /* Fills `entries` with edges `first` and on, since R-MAT does not come row by row. */
 void weft_generate_rmat(const weft_generator_spec *spec, int64_t first, int threads,
