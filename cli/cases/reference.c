@@ -154,6 +154,17 @@ row_sum *product_reference(job *j, const product *p) {
     return r.sums;
 }
 
+/* A stricter test than the next, for sizes far from underflow. It needs one operation in long
+ * double. */
+static bool is_plainly_right(double epsilon, const row_sum *row, double y, double *worst) {
+    double error = fabs((double)(y - row->sum));
+    if (!(row->size > 1e-200 && row->size < 1e200 &&
+          error <= epsilon * row->size * (double)row->terms))
+        return false;
+    *worst = error / row->size > *worst ? error / row->size : *worst;
+    return true;
+}
+
 /* Any order of summing n terms stays within n roundings of their sizes together. */
 static bool is_within_rounding(const product *p, row_sum row, double y, double *worst) {
     if (!isfinite(row.sum))
@@ -175,13 +186,16 @@ static bool is_within_rounding(const product *p, row_sum row, double y, double *
 bool product_compare(job *j, const product *p, const row_sum *rows, const char *who,
                      double *worst) {
     int64_t count = product_parts(p) * p->info.local_rows, at = count; /* the first that is wrong */
-    double most = 0;
+    double most = 0, epsilon = product_is_single(p) ? FLT_EPSILON : DBL_EPSILON;
 #pragma omp parallel for num_threads(threads_for(j, count)) reduction(min                          \
                                                                       : at) reduction(max          \
                                                                                       : most)
-    for (int64_t i = 0; i < count; i++)
-        if (!is_within_rounding(p, rows[i], product_real(p, p->host_y, i), &most) && i < at)
+    for (int64_t i = 0; i < count; i++) {
+        double y = product_real(p, p->host_y, i);
+        if (!is_plainly_right(epsilon, &rows[i], y, &most) &&
+            !is_within_rounding(p, rows[i], y, &most) && i < at)
             at = i;
+    }
     *worst = job_most(j, most);
     bool ok = at == count;
     return job_require(j, ok,
