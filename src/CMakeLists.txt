@@ -84,9 +84,14 @@ weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c near_null.c plan.c recorder.c
   report.c solve.c)
 weft_add_loop_sources(solve scaling.c statistics.c)
-weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c)
+weft_add_sources(solve/amg coarsest.c cycle.c hierarchy.c)
+weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycle_f64.c finest.c
+  galerkin.c halo_move.c halo_plan.c measure.c prolongator.c scaling.c smoother.c store_operator.c
+  store_transfers.c)
+weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c
+  trial.c)
 weft_add_sources(solve/krylov table.c)
-weft_add_sources(solve/precond callback.c factorize.c ilu.c table.c triangular.c triangular_solve.c)
+weft_add_sources(solve/precond amg.c callback.c factorize.c ilu.c table.c triangular.c triangular_solve.c)
 weft_add_loop_sources(solve/precond block_inverse.c precond.c)
 
 # Files that hold fused kernels beside their host code; see solve/kernels/kernel_set.h.

@@ -581,7 +581,7 @@ module weft_api
   end type
 
   type, bind(C) :: weft_solver_info
-    integer(c_size_t) :: size = 64
+    integer(c_size_t) :: size = 80
     integer(c_int) :: method = 0
     integer(c_int) :: precond = 0
     integer(c_int) :: is_symmetric = 0
@@ -591,6 +591,19 @@ module weft_api
     type(c_ptr) :: why = c_null_ptr
     integer(c_int64_t) :: local_rows = 0
     integer(c_int) :: value_type = 0
+    real(c_double) :: operator_complexity = 0
+    integer(c_int) :: levels = 0
+  end type
+
+  type, bind(C) :: weft_level_info
+    integer(c_size_t) :: size = 48
+    integer(c_int64_t) :: rows = 0
+    integer(c_int64_t) :: entries = 0
+    integer(c_int64_t) :: held_bytes = 0
+    integer(c_int) :: entry_type = 0
+    integer(c_int) :: vector_type = 0
+    integer(c_int) :: block_size = 0
+    integer(c_int) :: ranks = 0
   end type
 
   type, bind(C) :: weft_spmm_info
@@ -2010,6 +2023,17 @@ module weft_api
       import
       type(weft_solver), value :: solver
       type(weft_solver_info), intent(inout) :: info
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_solver_get_level
+    function c_weft_solver_get_level(solver, level, info) result(answer) bind(C, &
+        name="weft_solver_get_level")
+      import
+      type(weft_solver), value :: solver
+      integer(c_int), value :: level
+      type(weft_level_info), intent(inout) :: info
       integer(c_int) :: answer
     end function
   end interface

@@ -132,13 +132,28 @@ typedef struct weft_solver_info {
     const char *why;    /* these were chosen; "" if both were asked for */
     int64_t local_rows; /* of b and x */
     weft_type value_type;
+    /* Of multigrid, and otherwise 0: the entries of all its levels over those of the matrix. */
+    double operator_complexity;
+    int levels;
 } weft_solver_info;
 
 #define WEFT_SOLVER_INFO_INIT                                                                      \
     {                                                                                              \
         sizeof(weft_solver_info), WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, 0, 0, 0, NULL, NULL, 0,     \
-            WEFT_F64                                                                               \
+            WEFT_F64, 0, 0 \
     }
+
+/* One level of multigrid. Level 0 is the finest. */
+typedef struct weft_level_info {
+    size_t size;
+    int64_t rows, entries; /* on all ranks */
+    int64_t held_bytes;    /* on this rank's device, with its vectors and its way to the next level */
+    weft_type entry_type, vector_type;
+    int block_size;
+    int ranks; /* that hold some of its rows */
+} weft_level_info;
+
+#define WEFT_LEVEL_INFO_INIT { sizeof(weft_level_info), 0, 0, 0, WEFT_F64, WEFT_F64, 0, 0 }
 
 /* Collective. The matrix is square, with x split like its rows; the solver keeps it alive. Faults
  * of its values, such as a zero on the diagonal, show when it solves. `options` may be null. */
@@ -165,6 +180,7 @@ WEFT_API weft_status weft_solve(weft_solver *solver, const void *b, void *x,
                                 const weft_solve_options *options, weft_solve_result *result);
 
 WEFT_API weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info);
+WEFT_API weft_status weft_solver_get_level(const weft_solver *solver, int level, weft_level_info *info);
 
 /* The names that the weft command uses, or null for a value that is not in the enum. */
 WEFT_API const char *weft_solver_method_name(weft_solver_method method);

@@ -4,9 +4,25 @@
 
 #include "core/text.h"
 #include "solve/krylov/table.h"
+#include "sparse/csr/block_csr.h"
 
 /* Below this, Jacobi alone shrinks the error by a good part in each iteration. */
 #define STRONG_DOMINANCE 0.9
+/* Above this, an unsymmetric matrix is far from one of diffusion and upwind convection. */
+#define MILD_DOMINANCE 2
+/* Of the entries, over the trace. */
+#define LAPLACIAN_SUM 0.02
+
+enum {
+    MIN_MULTIGRID_ROWS = 10000,
+    MIN_ROWS_WITH_NEAR_NULL = 1000,
+    /* With fewer, a GPU's set-up of multigrid is mostly launches, whatever the size. */
+    MIN_GPU_MULTIGRID_ENTRIES = 500000,
+    /* In iterations with Jacobi: its trial, and a whole solve with multigrid. */
+    JACOBI_TRIAL = 64,
+    MULTIGRID_COST = 200,
+    SMALL_MULTIGRID_COST = 600
+};
 
 static bool needs_definite(weft_solver_method method) {
     return weft_method_ops_of(method)->needs_definite;
@@ -19,9 +35,45 @@ static void suggest(weft_solver *s, weft_solver_method method, weft_precond prec
     if (s->options.precond != WEFT_PRECOND_AUTO)
         precond = s->options.precond;
     for (int i = 0; i < s->choice_count; i++)
-        if (s->choices[i].method == method && s->choices[i].precond == precond)
+        if (s->choices[i].method == method && s->choices[i].precond == precond &&
+            s->choices[i].trial.iterations == 0)
             return;
-    s->choices[s->choice_count++] = (weft_solver_choice){method, precond};
+    s->choices[s->choice_count++] = (weft_solver_choice){method, .precond = precond};
+}
+
+static void suggest_on_trial(weft_solver *s, weft_solver_method method, weft_precond precond,
+                             weft_trial trial) {
+    suggest(s, method, precond);
+    s->choices[s->choice_count - 1].trial = trial;
+}
+
+/* Then Jacobi needs iterations in proportion to the diameter of the mesh. */
+static bool is_like_laplacian(const weft_solver *s) {
+    return fabs(s->values.sum_over_trace) < LAPLACIAN_SUM;
+}
+
+static bool may_coarsen(const weft_solver *s) {
+    int64_t least_rows = s->near_null.count > 0 ? MIN_ROWS_WITH_NEAR_NULL : MIN_MULTIGRID_ROWS;
+    return s->options.precond == WEFT_PRECOND_AUTO && s->a.matrix && s->a.parts == 1 &&
+           s->values.zeros == 0 && s->a.total >= least_rows &&
+           s->options.block_size <= WEFT_MAX_BLOCK_SIDE &&
+           s->a.total % weft_max(1, s->options.block_size) == 0;
+}
+
+/* Multigrid at once where it is sure to pay, and otherwise once Jacobi has proved slow. */
+static void suggest_multigrid_for_definite(weft_solver *s) {
+    bool is_small = s->any_has_gpu && s->a.matrix->info.entries < MIN_GPU_MULTIGRID_ENTRIES;
+    weft_trial jacobi = {JACOBI_TRIAL, is_small ? SMALL_MULTIGRID_COST : MULTIGRID_COST};
+    if (!s->needs_multigrid && s->near_null.count == 0 && (is_small || !is_like_laplacian(s)))
+        suggest_on_trial(s, WEFT_SOLVER_CG, WEFT_PRECOND_JACOBI, jacobi);
+    suggest_on_trial(s, WEFT_SOLVER_CG, WEFT_PRECOND_AMG, (weft_trial){300, 3000});
+}
+
+/* Multigrid promises nothing under strong convection, so its trial is short. */
+static void suggest_multigrid_for_any_matrix(weft_solver *s) {
+    if (is_like_laplacian(s) && s->values.dominance <= MILD_DOMINANCE &&
+        (!s->any_has_gpu || s->a.matrix->info.entries >= MIN_GPU_MULTIGRID_ENTRIES))
+        suggest_on_trial(s, WEFT_SOLVER_BICGSTAB, WEFT_PRECOND_AMG, (weft_trial){24, 150});
 }
 
 static void say(weft_solver *s, const char *words) {
@@ -68,6 +120,12 @@ static void explain_precond(weft_solver *s) {
         say(s, "; no diagonal was given to precondition with");
     else if (first->precond == WEFT_PRECOND_NONE)
         say(s, "; those leave nothing to precondition with");
+    else if (first->precond == WEFT_PRECOND_AMG)
+        say(s, s->near_null.count > 0 ? "; multigrid can use its near-null vectors"
+               : s->needs_multigrid   ? "; Jacobi was slow on its earlier values"
+                                      : "; its rows nearly sum to zero, which calls for multigrid");
+    else if (first->trial.iterations > 0)
+        say(s, "; Jacobi is tried before multigrid");
     else if (first->precond == WEFT_PRECOND_ILU)
         say(s, s->values.zeros > 0 ? "; ILU fills those in or replaces them"
                                    : "; its diagonal is too weak for Jacobi");
@@ -85,6 +143,10 @@ void weft_solver_choose(weft_solver *s) {
     weft_solver_method asked = s->options.method;
     bool may_be_definite = t->is_symmetric && t->zeros == 0 && t->negative_row == WEFT_NO_ROW;
     s->choice_count = s->chosen = 0;
+    if (may_coarsen(s) && may_be_definite)
+        suggest_multigrid_for_definite(s);
+    else if (may_coarsen(s) && !needs_definite(asked))
+        suggest_multigrid_for_any_matrix(s);
     if (needs_definite(asked) || (asked == WEFT_SOLVER_AUTO && may_be_definite))
         suggest(s, WEFT_SOLVER_CG,
                 s->a.has_diagonal && t->zeros == 0 ? WEFT_PRECOND_JACOBI : WEFT_PRECOND_NONE);

@@ -153,7 +153,7 @@ static weft_status complete(weft_solver *s) {
     WEFT_TRY(check_precond(s));
     WEFT_TRY(weft_make_near_null(&s->a, &s->options, &s->near_null));
     s->options.coordinates = s->options.near_null = NULL; /* the caller may free them now */
-    return weft_solver_prepare(s, false);
+    return weft_solver_prepare(s, WEFT_CHOOSE_ANEW);
 }
 
 static weft_status create(weft_context *ctx, weft_matrix *matrix, const weft_linear_operator *op,
@@ -198,7 +198,7 @@ weft_status weft_solver_update(weft_solver *solver) {
     WEFT_TRY(weft_solver_require_idle(solver));
     WEFT_TRY(weft_meet(solver->ctx, WEFT_CALL_SOLVER_UPDATE, solver->id));
     WEFT_TRY(weft_agree(solver->ctx, weft_activate(solver->ctx)));
-    return weft_solver_prepare(solver, false);
+    return weft_solver_prepare(solver, WEFT_CHOOSE_ANEW);
 }
 
 void weft_solver_destroy(weft_solver **solver) {

@@ -2,6 +2,7 @@
 #include "solve/plan.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 #include "solve/choose.h"
 #include "solve/kernels/norms.h"
 #include "solve/krylov/table.h"
@@ -71,7 +72,7 @@ static weft_status record(weft_solver *s) {
                                                     method->refresh,  method->finish};
     plan->unrolled = iterations_to_unroll(s);
     for (int phase = 0; phase < WEFT_PHASES; phase++)
-        if (phases[phase])
+        if (!plan->graphs[phase] && phases[phase])
             WEFT_TRY(weft_record_graph(&s->launcher, phases[phase], &plan->krylov,
                                        phase == WEFT_ITERATING ? plan->unrolled : 1,
                                        &plan->graphs[phase]));
@@ -94,7 +95,7 @@ static weft_status draft_precond(weft_solver *s, weft_solver_choice choice,
         weft_precond_ops_of(choice.precond),
         .in = {&s->a, &s->options, &s->values, rows, csr,
                .is_definite = weft_method_ops_of(choice.method)->needs_definite,
-               .mends_zeros = s->options.precond == WEFT_PRECOND_AUTO, .launcher = &s->launcher,
+               .is_automatic = s->options.precond == WEFT_PRECOND_AUTO, .launcher = &s->launcher,
                .arena = &s->plan.arena, .near_null = &s->near_null}};
     if (!m->ops->has_blocks)
         return WEFT_OK;
@@ -114,15 +115,16 @@ static weft_status make_plan(weft_solver *s, weft_solver_choice choice,
     plan->precond.in.rows = rows;
     plan->precond.in.csr = csr;
     if (plan->is_whole && plan->choice.method == choice.method &&
-        plan->choice.precond == choice.precond && plan->precond_vectors == vectors)
+        plan->choice.precond == choice.precond && plan->precond_vectors == vectors) {
+        plan->choice = choice;
         return WEFT_OK;
+    }
     weft_solver_unplan(s);
     *plan = (weft_solver_plan){choice, weft_method_ops_of(choice.method), .precond = m,
                                .precond_vectors = vectors,
                                .arena = {&s->ctx->stream, .meets_mpi = s->ctx->ranks > 1}};
     WEFT_TRY(require_room(s));
     WEFT_TRY(weft_agree(s->ctx, set_up(s)));
-    WEFT_TRY(record(s));
     plan->is_whole = true;
     return WEFT_OK;
 }
@@ -146,6 +148,8 @@ static weft_status update_precond(weft_solver *s) {
     if (plan->fault.row != WEFT_NO_ROW || !m->ops->update)
         return WEFT_OK;
     plan->fault.reason = WEFT_REASON_ZERO_DIAGONAL;
+    for (int phase = WEFT_STARTING; m->ops->moves_with_values && phase < WEFT_PHASES; phase++)
+        weft_graph_destroy(&plan->graphs[phase]);
     return m->ops->update(m->self, &m->in, &plan->fault.row);
 }
 
@@ -156,33 +160,52 @@ typedef struct preparation {
     weft_row_statistics rows;
 } preparation;
 
-static weft_status prepare(weft_solver *s, bool takes_next, preparation *p) {
+static weft_status prepare_choice(weft_solver *s, const weft_row_statistics *rows,
+                                  const weft_device_csr *csr) {
+    WEFT_TRY(make_plan(s, s->choices[s->chosen], rows, csr));
+    WEFT_TRY(weft_scale_rows(s, rows));
+    WEFT_TRY(update_precond(s));
+    return record(s);
+}
+
+/* A hierarchy that cannot be built, or does not fit, is no reason to give up on a solve. */
+static bool may_fall_back(const weft_solver *s, weft_status status) {
+    return (status == WEFT_ERR_MEMORY || status == WEFT_ERR_LIMIT) &&
+           s->chosen + 1 < s->choice_count && s->options.precond == WEFT_PRECOND_AUTO &&
+           weft_precond_ops_of(s->choices[s->chosen].precond)->get_level;
+}
+
+static weft_status prepare(weft_solver *s, weft_next_choice next, preparation *p) {
     const weft_device_csr *csr = s->a.matrix ? &p->csr : NULL;
     if (csr)
         WEFT_TRY(weft_agree(s->ctx, weft_matrix_to_csr(s->a.matrix, &p->work, &p->csr)));
     WEFT_TRY(weft_gather_value_statistics(&p->work, &s->a, csr, &s->values, &p->rows));
     if (!s->a.matrix)
         s->values.is_symmetric = s->op.is_symmetric;
-    if (takes_next)
-        s->chosen++;
-    else
+    if (next == WEFT_CHOOSE_ANEW)
         weft_solver_choose(s);
-    WEFT_TRY(make_plan(s, s->choices[s->chosen], &p->rows, csr));
-    WEFT_TRY(weft_scale_rows(s, &p->rows));
-    WEFT_TRY(update_precond(s));
+    s->chosen += next == WEFT_CHOOSE_NEXT;
+    weft_status status = prepare_choice(s, &p->rows, csr);
+    while (may_fall_back(s, status)) {
+        weft_append(s->why, sizeof s->why, "; %s was dropped, since %s",
+                    weft_precond_name(s->choices[s->chosen++].precond), weft_last_error());
+        status = prepare_choice(s, &p->rows, csr);
+    }
+    WEFT_TRY(status);
     /* The caller may solve on another stream. */
     return weft_agree(s->ctx, weft_context_wait(s->ctx));
 }
 
-weft_status weft_solver_prepare(weft_solver *s, bool takes_next) {
+weft_status weft_solver_prepare(weft_solver *s, weft_next_choice next) {
     preparation p = {.work.stream = &s->ctx->stream};
     bool was_running = s->is_running;
     s->is_running = true; /* a preconditioner's update may call the operator */
-    weft_status status = prepare(s, takes_next, &p);
+    weft_status status = prepare(s, next, &p);
     s->is_running = was_running;
     s->plan.precond.in.rows = NULL;
     s->plan.precond.in.csr = NULL;
     weft_workspace_close(&p.work);
+    s->plan.is_whole &= status == WEFT_OK;
     s->updates = status != WEFT_OK ? -1 : s->a.matrix ? s->a.matrix->updates : 0;
     return status;
 }

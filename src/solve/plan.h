@@ -4,8 +4,14 @@
 
 #include "solve/solver.h"
 
-/* Collective. Brings the plan up to date with the values, for the first choice or the next. */
-weft_status weft_solver_prepare(weft_solver *s, bool takes_next);
+typedef enum weft_next_choice {
+    WEFT_CHOOSE_ANEW, /* the first for the present values */
+    WEFT_CHOOSE_NEXT,
+    WEFT_CHOOSE_SAME
+} weft_next_choice;
+
+/* Collective. Makes a choice ready for the operator's present values. */
+weft_status weft_solver_prepare(weft_solver *s, weft_next_choice next);
 void weft_solver_unplan(weft_solver *s);
 
 #endif

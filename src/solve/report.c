@@ -27,6 +27,26 @@ static void describe(weft_solver *s) {
     SAY(s, "%s", s->is_exact ? ", reproducible" : "");
 }
 
+static bool get_level(const weft_solver *s, int level, weft_level_info *info) {
+    const weft_preconditioner *m = &s->plan.precond;
+    return s->plan.is_whole && m->ops->get_level && level >= 0 && m->ops->get_level(m->self, level, info);
+}
+
+weft_status weft_solver_get_level(const weft_solver *solver, int level, weft_level_info *info) {
+    WEFT_REQUIRE(solver);
+    weft_level_info ours;
+    if (!get_level(solver, level, &ours))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the solver has no level %d", level);
+    return weft_sized_write(info, &ours, "weft_level_info");
+}
+
+static void add_levels(const weft_solver *s, weft_solver_info *info) {
+    for (weft_level_info level; get_level(s, info->levels, &level); info->levels++) {
+        info->held_bytes += level.held_bytes;
+        info->operator_complexity += (double)level.entries / (double)weft_max(1, s->a.matrix->info.entries);
+    }
+}
+
 weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {
     WEFT_REQUIRE(solver);
     const weft_solver_plan *plan = &solver->plan;
@@ -42,7 +62,8 @@ weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {
                              solver->description,
                              solver->why,
                              solver->a.shape.length,
-                             solver->a.shape.type};
+                             solver->a.shape.type, 0, 0};
+    add_levels(solver, &ours);
     return weft_sized_write(info, &ours, "weft_solver_info");
 }
 

@@ -5,6 +5,7 @@
 #include "solve/control/residual.h"
 #include "solve/control/restart.h"
 #include "solve/control/rounding.h"
+#include "solve/control/trial.h"
 #include "solve/plan.h"
 #include "solve/report.h"
 
@@ -97,13 +98,19 @@ static weft_status agree_to_start(const weft_solve_job *job, weft_status mine) {
 }
 
 /* No other method would get below the rounding errors that stopped this one. */
-static bool may_try_another(const weft_solve_job *job) {
+static bool may_try_again(const weft_solve_job *job) {
     weft_reason reason = job->ending.reason;
-    return job->solver->chosen + 1 < job->solver->choice_count && !job->is_false_convergence &&
-           !job->is_undetermined &&
+    return !job->is_false_convergence && !job->is_undetermined &&
            (reason == WEFT_REASON_BREAKDOWN || reason == WEFT_REASON_INDEFINITE ||
             reason == WEFT_REASON_ZERO_DIAGONAL ||
             (reason == WEFT_REASON_STAGNATION && !job->is_at_rounding));
+}
+
+/* Whether the preconditioner, made once more, would do better than it has. */
+static bool recovers(const weft_solve_job *job) {
+    const weft_preconditioner *m = &job->solver->plan.precond;
+    return m->ops->recover && job->solver->plan.fault.row == WEFT_NO_ROW &&
+           m->ops->recover(m->self, job->ending.reason);
 }
 
 /* Collective. x is right to rounding, unless it has grown until rounding hides what is left. */
@@ -135,19 +142,21 @@ static weft_status attempt(weft_solve_job *job) {
         WEFT_TRY(weft_confirm_convergence(job));
     weft_reason reason = job->ending.reason;
     bool keeps_last = reason == WEFT_REASON_CONVERGED || reason == WEFT_REASON_STOPPED ||
-                      reason == WEFT_REASON_NAN || job->solver->launcher.host->iterations == first;
+                      reason == WEFT_REASON_NAN || job->has_failed_trial || job->solver->launcher.host->iterations == first;
     return keeps_last ? WEFT_OK : weft_return_to_best(job);
 }
 
 /* Collective. It goes on from the best x so far. */
-static weft_status take_next_choice(weft_solve_job *job) {
+static weft_status try_again(weft_solve_job *job, weft_next_choice next) {
     weft_solver *s = job->solver;
-    weft_append(s->why, sizeof s->why, "; %s with %s ended as %s at iteration %" PRId64,
+    weft_append(s->why, sizeof s->why, "; %s with %s %s%s at iteration %" PRId64 "%s",
                 weft_solver_method_name(s->plan.choice.method),
-                weft_precond_name(s->plan.choice.precond), weft_reason_name(job->ending.reason),
-                s->launcher.host->iterations);
+                weft_precond_name(s->plan.choice.precond),
+                job->has_failed_trial ? "was gaining too little" : "ended as ",
+                job->has_failed_trial ? "" : weft_reason_name(job->ending.reason),
+                s->launcher.host->iterations, next == WEFT_CHOOSE_SAME ? ", and was set up anew" : "");
     job->start.is_zero &= s->launcher.host->iterations == 0;
-    WEFT_TRY(weft_solver_prepare(s, true));
+    WEFT_TRY(weft_solver_prepare(s, next));
     if (s->needs_probing)
         WEFT_TRY(weft_probe_rows(job));
     return weft_measure_residual(job, WEFT_MEASURING);
@@ -157,7 +166,7 @@ static weft_status take_next_choice(weft_solve_job *job) {
 static weft_status measure_guess(weft_solve_job *job) {
     weft_solver *s = job->solver;
     if (s->updates != (s->a.matrix ? s->a.matrix->updates : 0))
-        WEFT_TRY(weft_solver_prepare(s, false));
+        WEFT_TRY(weft_solver_prepare(s, WEFT_CHOOSE_ANEW));
     if (s->needs_probing)
         WEFT_TRY(weft_probe_rows(job));
     job->start.is_zero = !job->options.has_guess;
@@ -180,10 +189,15 @@ static weft_status solve(weft_solve_job *job) {
     WEFT_TRY(weft_reduce(s->ctx, &stops, 1, WEFT_MAX));
     job->is_stopped = stops;
     WEFT_TRY(attempt(job));
-    while (may_try_another(job)) {
-        WEFT_TRY(take_next_choice(job));
+    while (may_try_again(job)) {
+        bool keeps_choice = recovers(job);
+        if (!keeps_choice && s->chosen + 1 == s->choice_count)
+            break;
+        WEFT_TRY(try_again(job, keeps_choice ? WEFT_CHOOSE_SAME : WEFT_CHOOSE_NEXT));
         WEFT_TRY(attempt(job));
     }
+    if (job->ending.reason == WEFT_REASON_CONVERGED)
+        weft_learn_from_solve(job);
     return WEFT_OK;
 }
 

@@ -8,6 +8,7 @@
 typedef struct weft_solver_choice {
     weft_solver_method method;
     weft_precond precond;
+    weft_trial trial;
 } weft_solver_choice;
 
 /* How a solve has ended, or what keeps a choice from starting. */
@@ -17,7 +18,7 @@ typedef struct weft_ending {
 } weft_ending;
 
 enum {
-    WEFT_MAX_CHOICES = 5
+    WEFT_MAX_CHOICES = 8
 };
 
 /* Each has a graph. */
@@ -59,6 +60,7 @@ struct weft_solver {
     weft_value_statistics values;
     weft_solver_choice choices[WEFT_MAX_CHOICES]; /* in the order of trying */
     int choice_count, chosen;
+    bool needs_multigrid; /* it has served the last solve, so Jacobi gets no other trial */
     weft_solver_plan plan;
 
     weft_launcher launcher;

@@ -647,8 +647,24 @@ class weft_solver_info(Struct):
         ("why", c.c_char_p),
         ("local_rows", c.c_int64),
         ("value_type", c.c_int),
+        ("operator_complexity", c.c_double),
+        ("levels", c.c_int),
     ]
-    defaults = {'size': 64}
+    defaults = {'size': 80}
+
+
+class weft_level_info(Struct):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("rows", c.c_int64),
+        ("entries", c.c_int64),
+        ("held_bytes", c.c_int64),
+        ("entry_type", c.c_int),
+        ("vector_type", c.c_int),
+        ("block_size", c.c_int),
+        ("ranks", c.c_int),
+    ]
+    defaults = {'size': 48}
 
 
 class weft_spmm_info(Struct):
@@ -905,6 +921,7 @@ weft_solver_destroy = declare("weft_solver_destroy", None, c.c_void_p)
 weft_solver_update = declare("weft_solver_update", c.c_int, c.c_void_p)
 weft_solve = declare("weft_solve", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_solver_get_info = declare("weft_solver_get_info", c.c_int, c.c_void_p, c.c_void_p)
+weft_solver_get_level = declare("weft_solver_get_level", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_solver_method_name = declare("weft_solver_method_name", c.c_char_p, c.c_int)
 weft_precond_name = declare("weft_precond_name", c.c_char_p, c.c_int)
 weft_reason_name = declare("weft_reason_name", c.c_char_p, c.c_int)

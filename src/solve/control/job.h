@@ -53,6 +53,8 @@ typedef struct weft_solve_job {
 
     /* Of the present choice. */
     weft_iterate start, best;
+    weft_trial trial; /* until it is over */
+    bool has_failed_trial;
     bool is_consistent; /* its first run has shown that A x = b can be met to the tolerance */
     double first_size;  /* of x after such a run, if more were needed; else 0 */
     double early_size;  /* of x, when its residual first came near the best; else infinite */

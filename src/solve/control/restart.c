@@ -6,6 +6,7 @@
 #include "solve/control/residual.h"
 #include "solve/control/rounding.h"
 #include "solve/control/run.h"
+#include "solve/control/trial.h"
 
 /* What a run must leave of the best residual so far, to count as progress. A cycle of GMRES is
  * expected to end early, so it needs much less. */
@@ -90,6 +91,7 @@ weft_status weft_run_to_ending(weft_solve_job *job) {
     int64_t before = -1;
     job->stop = WEFT_RUNNING;
     job->is_false_convergence = job->is_undetermined = job->has_correction = false;
+    weft_start_trial(job);
     job->early_size = INFINITY;
     job->rounding = job->first_size = 0;
     for (int idle_runs = 0; !has_ended(job, host->iterations > before, idle_runs);) {
@@ -98,7 +100,7 @@ weft_status weft_run_to_ending(weft_solve_job *job) {
         WEFT_TRY(run_once(job, is_first));
         idle_runs = has_progressed(job, &least) ? 0 : idle_runs + 1;
         bool is_in_reach = weft_worst_residual(job) < REACH * job->tolerance;
-        if (idle_runs >= (is_in_reach ? MAX_IDLE_RUNS : 1))
+        if (!job->has_failed_trial && idle_runs >= (is_in_reach ? MAX_IDLE_RUNS : 1))
             WEFT_TRY(weft_measure_rounding(job));
     }
     return WEFT_OK;

@@ -4,6 +4,7 @@
 
 #include "solve/control/best_iterate.h"
 #include "solve/control/residual.h"
+#include "solve/control/trial.h"
 #include "solve/kernels/norms.h"
 #include "solve/kernels/vector.h"
 
@@ -113,7 +114,7 @@ static weft_status iterate(weft_solve_job *job) {
     weft_solver *s = job->solver;
     int64_t since_refresh = s->launcher.host->steps % ITERATIONS_BETWEEN_REFRESHES;
     while (job->stop == WEFT_RUNNING && !job->is_stopped) {
-        int64_t count = weft_round_up(iterations_before_check(s), s->plan.unrolled);
+        int64_t count = weft_round_up(weft_min(iterations_before_check(s), weft_trial_left(job)), s->plan.unrolled);
         weft_status status = WEFT_OK;
         if (s->plan.graphs[WEFT_REFRESHING]) {
             if (since_refresh == ITERATIONS_BETWEEN_REFRESHES)
@@ -124,6 +125,7 @@ static weft_status iterate(weft_solve_job *job) {
         }
         WEFT_TRY(
             check_convergence(job, replay(s, WEFT_ITERATING, count / s->plan.unrolled, status)));
+        WEFT_TRY(weft_judge_trial(job));
     }
     return WEFT_OK;
 }

@@ -11,9 +11,11 @@ typedef struct vectors {
 } vectors;
 
 enum {
-    FIRST_RHO = 1,
-    ALPHA,
-    BETA
+    ALPHA = 1,
+    BETA,
+    /* The two halves of that, around a costly preconditioner. */
+    RESIDUAL,
+    RHO
 };
 
 #ifdef WEFT_REAL_BITS
@@ -46,23 +48,27 @@ ELEMENT(update_x) {
     c->x[i] = moved(c->x[i], c->step, v->p[i]);
 }
 
-INLINE void find_beta(weft_krylov_state *s, scalars *m, double rho, double squares) {
+INLINE bool end_iteration(weft_krylov_state *s, scalars *m, double squares) {
     if (!isfinite(squares))
         m->alpha = 0;
-    if (!weft_end_iteration(s, sqrt(squares)) || !weft_check_positive(s, rho))
+    return weft_end_iteration(s, sqrt(squares));
+}
+
+INLINE void find_beta(weft_krylov_state *s, scalars *m, double rho) {
+    if (!weft_check_positive(s, rho))
         return;
-    m->beta = rho / m->rho;
+    m->beta = m->rho > 0 ? rho / m->rho : 0;
     m->rho = rho;
 }
 
 #define WEFT_HAS_UPDATES
 UPDATE_SCALARS {
-    if (update == FIRST_RHO)
-        weft_check_positive(s, m->rho = sums[0]);
-    else if (update == ALPHA)
+    if (update == ALPHA)
         m->alpha = weft_step_length(s, m->rho, sums[0]);
-    else
-        find_beta(s, m, sums[0], sums[1]);
+    else if (update == RESIDUAL)
+        end_iteration(s, m, sums[0]);
+    else if (update == RHO || end_iteration(s, m, sums[1]))
+        find_beta(s, m, sums[0]);
 }
 
 #include "solve/kernels/loops.h"
@@ -82,7 +88,19 @@ static bool has_z_in_r(const weft_krylov *k) {
     return weft_diagonal_of(k->m) || weft_is_identity(k->m);
 }
 
-/* r -= alpha q and z = M r, then the scalar update on r'z and r'r. */
+/* Such a preconditioner opens an iteration, and so is not applied to the last residual. That is worth
+ * one more reduction. */
+static bool preconditions_first(const weft_krylov *k) {
+    return k->m->ops->has_many_kernels;
+}
+
+/* z = M r, then the scalar update on r'z and r'r. */
+static void precondition(const weft_krylov *k, const weft_recorder *rec, int update) {
+    weft_vec r = k->work[R], z = weft_record_precond(rec, k->m, r, k->work[Q]);
+    weft_record_sums(rec, "dot products", weft_with_update(weft_dots(&kernel_set, r, z), update), 2);
+}
+
+/* r -= alpha q, and what else ends an iteration. */
 static void update_residual(const weft_krylov *k, const weft_recorder *rec, weft_prologue alpha,
                             int update) {
     weft_vec r = k->work[R], q = k->work[Q];
@@ -90,14 +108,12 @@ static void update_residual(const weft_krylov *k, const weft_recorder *rec, weft
     weft_fused fused = inverse ? KERNEL(update_z, r, .z = r.data, .q = q.data, .inverse = inverse)
                                : KERNEL(update_r, r, .r = r.data, .q = q.data);
     fused.prologue = alpha;
-    if (has_z_in_r(k)) {
-        weft_record_sums(rec, "update", weft_with_update(fused, update), 2);
+    if (has_z_in_r(k) || preconditions_first(k)) {
+        weft_record_sums(rec, "update", weft_with_update(fused, has_z_in_r(k) ? update : RESIDUAL), 2);
         return;
     }
     weft_record_fused(rec, "update", fused);
-    weft_vec z = weft_record_precond(rec, k->m, r, q);
-    weft_record_sums(rec, "dot products", weft_with_update(weft_dots(&kernel_set, r, z), update),
-                     2);
+    precondition(k, rec, update);
 }
 
 static void start(const void *self, const weft_recorder *rec) {
@@ -105,12 +121,15 @@ static void start(const void *self, const weft_recorder *rec) {
     weft_record_fused(rec, "scaling", weft_scale_for_run(k->work[R], k->work[R]));
     if (weft_diagonal_of(k->m))
         weft_record_precond(rec, k->m, k->work[R], k->work[R]);
-    update_residual(k, rec, (weft_prologue){0}, FIRST_RHO);
+    if (!preconditions_first(k))
+        update_residual(k, rec, (weft_prologue){0}, RHO);
 }
 
 static void iterate(const void *self, const weft_recorder *rec) {
     const weft_krylov *k = self;
     weft_vec p = k->work[P], z = k->work[has_z_in_r(k) ? R : Q];
+    if (preconditions_first(k))
+        precondition(k, rec, RHO);
     weft_record_fused(rec, "direction", KERNEL(update_direction, p, .p = p.data, .z = z.data));
     weft_prologue alpha = weft_record_product_and_dot(rec, k->a, p, k->work[Q], p,
                                                       weft_scalar_update(&kernel_set, ALPHA));

@@ -169,7 +169,7 @@ weft_status weft_invert_blocks(const weft_precond_input *in, weft_vec inverse, i
     weft_tally tally;
     weft_status status = invert_all(&work, &b, &tally);
     weft_workspace_close(&work);
-    if (status == WEFT_OK && !in->mends_zeros)
+    if (status == WEFT_OK && !in->is_automatic)
         *zero_row = weft_first_noted(tally.max[0]);
     return status;
 }

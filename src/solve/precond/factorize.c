@@ -203,7 +203,7 @@ weft_status weft_factorize(const weft_precond_input *in, weft_factors *factors, 
     *shift = status != WEFT_OK ? 0 : in->is_definite ? find_shift(&w) : NAN;
     if (isnan(*shift)) {
         int64_t row = factorize_any(&w);
-        *zero_row = in->mends_zeros ? WEFT_NO_ROW : row;
+        *zero_row = in->is_automatic ? WEFT_NO_ROW : row;
         *shift = 0;
     }
     void *arrays[] = {w.entries, w.next, w.rows.diagonal, w.rows.imaginary, w.rows.size};

@@ -42,7 +42,7 @@ weft_status weft_invert_diagonal(const weft_precond_input *in, double factor, we
                                  int64_t *zero_row) {
     weft_tally tally;
     WEFT_TRY(weft_tally_each(&in->a->ctx->stream, &invert_entry, weft_items(inverse.length),
-                             &(inverting){*in->rows, inverse, 1 / factor, in->mends_zeros},
+                             &(inverting){*in->rows, inverse, 1 / factor, in->is_automatic},
                              &tally));
     *zero_row = weft_first_noted(tally.max[0]);
     return WEFT_OK;

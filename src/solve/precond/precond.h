@@ -16,12 +16,18 @@ typedef struct weft_precond_input {
     const weft_device_csr *csr;
     int block_size;   /* in the caller's rows, where it has blocks */
     bool is_definite; /* the method needs it symmetric and positive definite */
-    bool mends_zeros; /* it was chosen automatically, so it replaces a zero pivot if it can */
+    bool is_automatic; /* so it replaces a zero pivot if it can, and may fail in favour of the next */
     weft_launcher *launcher;
     weft_arena *arena;               /* owns its device arrays */
     weft_vec scratch[2];             /* free during `update` */
     const weft_near_null *near_null; /* never null, but its count may be 0 */
 } weft_precond_input;
+
+/* After so many iterations a choice gives way to the next, if at its pace so far it would need more
+ * than `most_left` others. Zeroed, it goes on regardless. */
+typedef struct weft_trial {
+    int64_t iterations, most_left;
+} weft_trial;
 
 typedef struct weft_precond_ops {
     const char *name;  /* as an option */
@@ -30,6 +36,7 @@ typedef struct weft_precond_ops {
     bool depends_on_ranks; /* so it is not reproducible */
     bool has_blocks;
     bool has_many_kernels; /* too many to unroll iterations in a graph */
+    bool moves_with_values; /* `update` may replace its arrays, so graphs are recorded after it */
 
     /* All the functions are optional. `self` is `bytes` zeroed bytes. */
     size_t bytes;
@@ -45,6 +52,14 @@ typedef struct weft_precond_ops {
                    weft_vec x, weft_vec y);
     /* M's diagonal if M is diagonal, so that a method can fuse it; else null. */
     void *(*diagonal)(const void *self);
+    /* These three are for one whose update may keep parts that were made for earlier values. It
+     * gives such parts a trial. It learns of each solve that has converged, and of each attempt that
+     * has failed, and then returns whether another update would do better. */
+    weft_trial (*trial)(const void *self);
+    bool (*learn)(void *self, int64_t iterations, double decades);
+    bool (*recover)(void *self, weft_reason reason);
+    /* Of a hierarchy. False past the last level. */
+    bool (*get_level)(const void *self, int level, weft_level_info *info);
     /* Appends to the text. */
     void (*describe)(const void *self, const weft_precond_input *in, char *text, size_t size);
     /* Frees what `self` holds outside the arena. It may be half set up. */

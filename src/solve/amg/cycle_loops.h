@@ -1,0 +1,242 @@
+/* The loops of the multigrid cycle, for vectors of type `real`. cycle_f32.c and cycle_f64.c compile
+ * them. A row's sum has the same order wherever the row lies. */
+#include "device/parallel.h"
+#include "solve/amg/storage.h"
+#include "sparse/csr/block_csr.h"
+
+#ifdef __CUDACC__
+#define TILE_LANES WEFT_MAX_TEAM_LANES
+#define UNROLLED _Pragma("unroll")
+#define UNROLLED_TWICE _Pragma("unroll 2")
+#define BATCH 4 /* the entries that a lane has in flight */
+#else
+#define TILE_LANES 1
+#define UNROLLED
+#define UNROLLED_TWICE
+#define BATCH 1
+#endif
+#define LANE_ROWS (WEFT_AMG_TILE_ROWS / TILE_LANES)
+
+WEFT_STEP bool skips(const int *skip) {
+    return skip && *skip;
+}
+
+WEFT_STEP real team_sum(weft_team team, real value) {
+    return sizeof value == 4 ? (real)weft_team_sum_float(team, (float)value)
+                             : (real)weft_team_sum_double(team, value);
+}
+
+WEFT_STEP void store(const weft_amg_output *out, int64_t at, real value) {
+    if (!out->is_f64 && !out->is_f32) {
+        ((real *)out->data)[at] = value;
+        return;
+    }
+    double scaled = out->factor * (out->scaling ? out->scaling[at] : 1) * value;
+    weft_set_real(out->data, out->is_f64 ? WEFT_F64 : WEFT_F32, at, scaled);
+}
+
+WEFT_STEP real end_row(const weft_amg_sweep *s, real x, real y, real product, real diagonal) {
+    if (s->kind == WEFT_AMG_RESIDUAL)
+        return diagonal * y + (real)s->gamma * product;
+    real numerator = s->kind == WEFT_AMG_INVERT ? 1 : (real)s->gamma * product;
+    return (real)s->alpha * x + (real)s->beta * y + numerator / diagonal;
+}
+
+/* A lane takes several rows, which gives a GPU loads in flight and a CPU a loop to vectorise. */
+WEFT_LOOP(sweep_diagonals, weft_amg_sweep) {
+    if (skips(a->skip))
+        return;
+    int64_t first = i * WEFT_AMG_TILE_ROWS + team.lane;
+    const real *xs = (const real *)a->x + first, *ys = (const real *)a->y + first;
+    real x[LANE_ROWS], y[LANE_ROWS], product[LANE_ROWS], diagonal[LANE_ROWS];
+    UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
+        x[k] = xs[k * TILE_LANES];
+        y[k] = ys[k * TILE_LANES];
+        diagonal[k] = ((const real *)a->row_sums)[first + k * TILE_LANES];
+        product[k] = diagonal[k] * x[k];
+    }
+    UNROLLED_TWICE for (int d = 0; d < a->diagonals.count; d++) {
+        const uint16_t *links = a->diagonals.links + a->diagonals.starts[d] + first;
+        const real *others = xs + a->diagonals.offsets[d];
+        UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
+            real link = weft_amg_link_of((uint32_t)links[k * TILE_LANES] << 16);
+            product[k] += link * (x[k] - others[k * TILE_LANES]);
+            diagonal[k] += link;
+        }
+    }
+    UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
+        if (first + k * TILE_LANES < a->rows.count)
+            store(&a->out, first + k * TILE_LANES, end_row(a, x[k], y[k], product[k], diagonal[k]));
+    }
+}
+
+/* Loads a lane's next words, and the elements of x that they name. Past the end both are 0. */
+WEFT_STEP void load_batch(const weft_amg_rows *m, const real *x, int32_t base, uint32_t first,
+                          uint32_t end, int lanes, uint32_t *words, real *elements) {
+    uint32_t mask = (1U << m->column_bits) - 1;
+    UNROLLED for (int k = 0; k < BATCH; k++) {
+        words[k] = first + k * lanes < end ? m->words[first + k * lanes] : 0;
+    }
+    UNROLLED for (int k = 0; k < BATCH; k++) {
+        uint32_t at = first + k * lanes;
+        elements[k] = 0;
+        if (at < end)
+            elements[k] = x[m->columns ? m->columns[at] : base + (int32_t)(words[k] & mask)];
+        words[k] &= ~mask;
+    }
+}
+
+WEFT_LOOP(sweep_links, weft_amg_sweep) {
+    if (skips(a->skip))
+        return;
+    uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1], words[BATCH];
+    int32_t base = a->rows.bases[i];
+    real x = ((const real *)a->x)[i], y = ((const real *)a->y)[i];
+    real sum = ((const real *)a->row_sums)[i], product = 0, diagonal = 0, others[BATCH];
+    for (; at < end; at += BATCH * team.lanes) {
+        load_batch(&a->rows, (const real *)a->x, base, at, end, team.lanes, words, others);
+        UNROLLED for (int k = 0; k < BATCH; k++) {
+            product += weft_amg_link_of(words[k]) * (x - others[k]);
+            diagonal += weft_amg_link_of(words[k]);
+        }
+    }
+    product = team_sum(team, product);
+    diagonal = team_sum(team, diagonal);
+    if (team.lane == 0)
+        store(&a->out, i, end_row(a, x, y, sum * x + product, sum + diagonal));
+}
+
+WEFT_LOOP(restrict_weights, weft_amg_transfer) {
+    if (skips(a->skip))
+        return;
+    uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1], words[BATCH];
+    int32_t base = a->rows.bases[i];
+    real sum = 0, elements[BATCH], factor = a->factors ? ((const real *)a->factors)[i] : 1;
+    for (; at < end; at += BATCH * team.lanes) {
+        load_batch(&a->rows, (const real *)a->x, base, at, end, team.lanes, words, elements);
+        UNROLLED for (int k = 0; k < BATCH; k++) {
+            sum += (real)(int32_t)(words[k] >> WEFT_AMG_WEIGHT_COLUMN_BITS) * elements[k];
+        }
+    }
+    sum = team_sum(team, sum);
+    if (team.lane == 0)
+        ((real *)a->out)[i] = sum * factor * ((real)1 / WEFT_AMG_WEIGHT_UNITS);
+}
+
+typedef struct __attribute__((aligned(16), may_alias)) prolongator_row {
+    uint32_t words[WEFT_AMG_P_ENTRIES];
+} prolongator_row;
+
+WEFT_LOOP(prolong_weights, weft_amg_transfer) {
+    if (skips(a->skip))
+        return;
+    prolongator_row row = ((const prolongator_row *)a->rows.words)[i];
+    const real *x = (const real *)a->x + a->rows.base;
+    real sum = 0, kept = (real)a->keep * ((const real *)a->kept)[i];
+    UNROLLED for (int k = 0; k < WEFT_AMG_P_ENTRIES; k++) {
+        int32_t weight = (int32_t)(row.words[k] >> WEFT_AMG_WEIGHT_COLUMN_BITS);
+        sum += (real)weight * x[row.words[k] & ((1U << WEFT_AMG_WEIGHT_COLUMN_BITS) - 1)];
+    }
+    /* An empty row names column 0, which need not be finite or exist. */
+    ((real *)a->out)[i] = row.words[0] ? kept + sum * ((real)1 / WEFT_AMG_WEIGHT_UNITS) : kept;
+}
+
+WEFT_LOOP(enter, weft_amg_transfer) {
+    if (skips(a->skip))
+        return;
+    double x = weft_real_at(a->x, a->is_x_f64 ? WEFT_F64 : WEFT_F32, i);
+    ((real *)a->out)[i] = (real)(a->factors ? x * ((const real *)a->factors)[i] : x);
+}
+
+WEFT_LOOP(multiply_dense, weft_amg_transfer) {
+    if (skips(a->skip))
+        return;
+    double sum = 0;
+    for (int64_t j = team.lane; j < a->rows.count; j += team.lanes)
+        sum += a->dense[i * a->rows.count + j] * ((const real *)a->x)[j];
+    sum = weft_team_sum_double(team, sum);
+    if (team.lane == 0)
+        ((real *)a->out)[i] = (real)sum;
+}
+
+/* sums += block x. Its loops have constant bounds, so that the sums stay in registers. */
+WEFT_STEP void add_block(int height, int width, const real *block, const real *x, real *sums) {
+    UNROLLED for (int r = 0; r < WEFT_MAX_BLOCK_SIDE; r++) {
+        real sum = 0;
+        UNROLLED for (int c = 0; c < WEFT_MAX_BLOCK_SIDE; c++) {
+            if (r < height && c < width)
+                sum += block[r * width + c] * x[c];
+        }
+        sums[r] += sum;
+    }
+}
+
+WEFT_STEP void add_blocks(const weft_amg_rows *m, int height, int width, int64_t row, const real *x,
+                          weft_team team, real *sums) {
+    uint32_t end = m->row_start[row + 1];
+    for (uint32_t at = m->row_start[row] + team.lane; at < end; at += team.lanes)
+        add_block(height, width, (const real *)m->blocks + (int64_t)at * height * width,
+                  x + (int64_t)m->columns[at] * width, sums);
+}
+
+/* Every lane gets the sums of a block row. The sides of elasticity are constants. */
+WEFT_STEP void multiply_blocks(const weft_amg_rows *m, int64_t row, const real *x, weft_team team,
+                               real *sums) {
+    if (m->height == 3 && m->width == 3)
+        add_blocks(m, 3, 3, row, x, team, sums);
+    else if (m->height == 6 && m->width == 6)
+        add_blocks(m, 6, 6, row, x, team, sums);
+    else if (m->height == 3 && m->width == 6)
+        add_blocks(m, 3, 6, row, x, team, sums);
+    else if (m->height == 6 && m->width == 3)
+        add_blocks(m, 6, 3, row, x, team, sums);
+    else
+        add_blocks(m, m->height, m->width, row, x, team, sums);
+    UNROLLED for (int r = 0; r < WEFT_MAX_BLOCK_SIDE; r++) {
+        sums[r] = team_sum(team, sums[r]);
+    }
+}
+
+WEFT_LOOP(sweep_blocks, weft_amg_sweep) {
+    if (skips(a->skip))
+        return;
+    int size = a->rows.height;
+    real product[WEFT_MAX_BLOCK_SIDE] = {0}, scaled[WEFT_MAX_BLOCK_SIDE] = {0};
+    multiply_blocks(&a->rows, i, (const real *)a->x, team, product);
+    if (a->kind == WEFT_AMG_SMOOTH)
+        add_block(size, size, (const real *)a->inverse + i * size * size, product, scaled);
+    UNROLLED for (int r = 0; r < WEFT_MAX_BLOCK_SIDE; r++) {
+        int64_t at = i * size + r;
+        if (team.lane > 0 || r >= size)
+            continue;
+        store(&a->out, at,
+              a->kind == WEFT_AMG_SMOOTH
+                  ? (real)a->alpha * ((const real *)a->x)[at] +
+                        (real)a->beta * ((const real *)a->y)[at] + (real)a->gamma * scaled[r]
+                  : ((const real *)a->rhs)[at] + (real)a->gamma * product[r]);
+    }
+}
+
+/* Without row starts the matrix is block diagonal. */
+WEFT_LOOP(transfer_blocks, weft_amg_transfer) {
+    if (skips(a->skip))
+        return;
+    int size = a->rows.height;
+    real sums[WEFT_MAX_BLOCK_SIDE] = {0};
+    if (a->rows.row_start)
+        multiply_blocks(&a->rows, i, (const real *)a->x, team, sums);
+    else
+        add_block(size, size, (const real *)a->rows.blocks + i * size * size,
+                  (const real *)a->x + i * size, sums);
+    UNROLLED for (int r = 0; r < WEFT_MAX_BLOCK_SIDE; r++) {
+        int64_t at = i * size + r;
+        if (team.lane == 0 && r < size)
+            ((real *)a->out)[at] =
+                a->kept ? sums[r] + (real)a->keep * ((const real *)a->kept)[at] : sums[r];
+    }
+}
+
+#ifndef __CUDACC__
+const weft_amg_loops LOOPS = {&sweep_diagonals,  &sweep_links,     &sweep_blocks,    &enter,
+                              &restrict_weights, &prolong_weights, &transfer_blocks, &multiply_dense};
+#endif

@@ -1,0 +1,111 @@
+/* How the levels of multigrid are stored for the cycle, and the arguments of its loops.
+ *
+ * A scalar level holds links w = -a and row sums s, and is applied as
+ * (A x)_i = s_i x_i + sum_j w_ij (x_i - x_j). Rounding a link then cannot disturb the constant
+ * vector, so 16 bits or fewer are enough for it. Its diagonal is s_i + sum_j w_ij.
+ *
+ * Vectors, row sums and blocks have the cycle's type: f32, or f64 where the diagonal's range is wide.
+ */
+#ifndef WEFT_SOLVE_AMG_STORAGE_H
+#define WEFT_SOLVE_AMG_STORAGE_H
+
+#include "core/anywhere.h"
+#include "device/loop.h"
+
+enum {
+    WEFT_AMG_DIAGONALS = 32,
+    WEFT_AMG_TILE_ROWS = 128, /* that a team takes of a DIA level; its vectors have whole tiles */
+    WEFT_AMG_P_ENTRIES = 4,   /* in a row of a scalar prolongator */
+    WEFT_AMG_WEIGHT_UNITS = 64, /* its weights are multiples of one over this, and so exact */
+    WEFT_AMG_WEIGHT_COLUMN_BITS = 25
+};
+
+/* Links in bf16, by diagonals. A symmetric level stores only the upper ones. */
+typedef struct weft_amg_diagonals {
+    uint16_t *links;
+    int count;
+    int32_t offsets[WEFT_AMG_DIAGONALS]; /* from row to column, ascending, and never 0 */
+    int64_t starts[WEFT_AMG_DIAGONALS];  /* where row 0 would have its link */
+} weft_amg_diagonals;
+
+/* CSR with one word an entry. Its low bits are the column, counted from the row's base. The rest
+ * is the top of a float for a link, and an integer for a weight. */
+typedef struct weft_amg_rows {
+    int64_t count, entries;
+    int lanes; /* that share a row on a GPU */
+    int column_bits;
+    uint32_t *row_start; /* null in a prolongator, whose rows all have WEFT_AMG_P_ENTRIES */
+    int32_t *bases;      /* null there too: all its rows count from `base` */
+    int32_t base;
+    uint32_t *words;
+    int32_t *columns; /* where they are too far apart for those bits; else null */
+
+    /* A matrix of blocks has columns and these, and no words. */
+    int height, width;
+    void *blocks;
+} weft_amg_rows;
+
+/* The vector that a loop writes. */
+typedef struct weft_amg_output {
+    void *data;
+    /* These concern only the last sweep of a level. */
+    bool is_f64, is_f32; /* neither: the cycle's type */
+    double factor;
+    const double *scaling; /* or null: the level's near-null vector */
+} weft_amg_output;
+
+typedef enum weft_amg_sweep_kind {
+    WEFT_AMG_SMOOTH,   /* out = alpha x + beta y + gamma D^-1 A x */
+    WEFT_AMG_RESIDUAL, /* out = D y + gamma A x */
+    WEFT_AMG_INVERT    /* out = 1 / D, of a scalar level */
+} weft_amg_sweep_kind;
+
+/* A product with a level's operator. y is the right-hand side over the diagonal. */
+typedef struct weft_amg_sweep {
+    const int *skip; /* or null. Not 0: the loop does nothing. */
+    weft_amg_sweep_kind kind;
+    double alpha, beta, gamma;
+    const void *x, *y;
+    weft_amg_output out;
+    const void *row_sums;
+    const void *inverse, *rhs; /* of a level of blocks: D^-1, and D y */
+    weft_amg_rows rows;
+    weft_amg_diagonals diagonals;
+} weft_amg_sweep;
+
+/* out = (M x + keep kept) factors, for a restriction, a prolongation or a block diagonal. */
+typedef struct weft_amg_transfer {
+    const int *skip;
+    weft_amg_rows rows;
+    const void *x, *kept, *factors; /* the last two may be null */
+    double keep;
+    void *out;
+
+    bool is_x_f64;       /* of the solver's vector, as it enters the cycle */
+    const double *dense; /* the inverse of the coarsest level */
+} weft_amg_transfer;
+
+/* The loops of the cycle, in one precision. */
+typedef struct weft_amg_loops {
+    const weft_parallel_loop *sweep_diagonals, *sweep_links, *sweep_blocks;
+    const weft_parallel_loop *enter, *restrict_weights, *prolong_weights, *transfer_blocks,
+        *multiply_dense;
+} weft_amg_loops;
+
+extern const weft_amg_loops weft_amg_f32_loops, weft_amg_f64_loops;
+
+WEFT_ANYWHERE float weft_amg_link_of(uint32_t bits) {
+    float link;
+    __builtin_memcpy(&link, &bits, sizeof link);
+    return link;
+}
+
+/* The top of the nearest float that has `spare` low bits free. */
+WEFT_ANYWHERE uint32_t weft_amg_round_link(double link, int spare) {
+    float narrow = (float)link;
+    uint32_t bits;
+    __builtin_memcpy(&bits, &narrow, sizeof bits);
+    return (bits + (1U << (spare - 1))) >> spare << spare;
+}
+
+#endif
