@@ -111,7 +111,7 @@ def test_a_thread_makes_objects_while_another_uses_the_first_context():
     on_two_ranks(program)
 
 
-def test_ranks_that_pick_different_existing_contexts_all_fail():
+def test_picking_different_existing_contexts_fails_on_all():
     """That a thread has used the context before, and has ended, changes nothing."""
     program = """
         def read(threads): weft.read("grid7:3", comm=comm, device=A.context.device, threads=threads)
