@@ -30,7 +30,9 @@ _INDICES = _api.WEFT_I32, _api.WEFT_I64
 _KEPT_SPMM_PLANS = 4
 
 
-def _options(format: str, mode: str, reproducible: bool, block_size: int | None) -> _api.weft_matrix_options:
+def _options(
+    format: str, mode: str, reproducible: bool, block_size: int | None
+) -> _api.weft_matrix_options:
     return _api.weft_matrix_options(
         format=number_of("format", format, names_of(_api.weft_format_name)),
         mode=number_of("mode", mode, names_of(_api.weft_mode_name)),
