@@ -27,12 +27,15 @@ static void *take(weft_format_array item) {
 
 weft_status weft_block_build(const weft_format_ops *ops, const weft_block_input *input,
                              const void *options, weft_block *block) {
+    weft_block_input counted = *input;
+    *block = (weft_block){0};
+    WEFT_TRY(weft_count_input_entries(&counted));
     *block = (weft_block){.ops = ops,
                           .storage_type = input->storage_type,
                           .vector_type = input->vector_type,
                           .rows = input->pattern->rows,
                           .cols = input->pattern->cols,
-                          .entries = weft_pattern_entries(input->pattern),
+                          .entries = counted.entries,
                           .state = weft_zeroed_array(1, ops->state_bytes)};
     bool declined = false;
     weft_workspace work = {.stream = input->stream};

@@ -293,14 +293,16 @@ bool weft_format_keeps_order(weft_format wanted) {
 
 weft_status weft_plan_block(const weft_block_input *input, weft_format wanted, bool in_order,
                             weft_block *block) {
-    problem p = {.input = input,
+    weft_block_input counted = *input;
+    *block = (weft_block){0};
+    WEFT_TRY(weft_count_input_entries(&counted));
+    problem p = {.input = &counted,
                  .device = input->stream->device,
                  .pattern = input->pattern,
-                 .entries = weft_pattern_entries(input->pattern),
+                 .entries = counted.entries,
                  .element_bytes = (int64_t)weft_type_bytes(input->vector_type),
                  .is_forced = wanted != WEFT_FORMAT_AUTO,
                  .in_order = in_order};
-    *block = (weft_block){0};
     for (const candidate *c = formats; c < formats + FORMATS; c++) {
         if (is_eligible(c, wanted, in_order))
             WEFT_TRY(c->rule(&p, c->ops, block));

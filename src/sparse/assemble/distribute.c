@@ -55,9 +55,12 @@ static void rename_sources(const weft_csr_rows *rows, weft_block *block) {
 
 static weft_status build_block(const distribution *d, weft_subpattern *sub, weft_block *block) {
     const weft_matrix_options *options = &d->matrix->options;
-    weft_block_input input = {&d->matrix->ctx->stream,  &sub->pattern,
-                              d->storage_type,          d->vector_type,
-                              (int)options->block_size, d->matrix->info.first_col};
+    weft_block_input input = {&d->matrix->ctx->stream,
+                              &sub->pattern,
+                              d->storage_type,
+                              d->vector_type,
+                              .block_size = (int)options->block_size,
+                              .first_column = d->matrix->info.first_col};
     WEFT_TRY(weft_plan_block(&input, options->format, options->reproducible, block));
     rename_sources(d->rows, block);
     block->row_map = sub->row_map;

@@ -44,7 +44,19 @@ typedef struct weft_block_input {
     weft_type storage_type, vector_type;
     int block_size;       /* that the caller has named, or less than 1 */
     int64_t first_column; /* the rank's, which tells where it cuts a block of that size */
+    int64_t entries;      /* of the pattern, or 0 until they are counted */
 } weft_block_input;
+
+/* The count lies in the device's memory, so the first call waits for the stream. */
+static inline weft_status weft_count_input_entries(weft_block_input *input) {
+    if (input->entries > 0)
+        return WEFT_OK;
+    uint32_t entries;
+    WEFT_TRY(weft_device_copy(input->stream, &entries,
+                              input->pattern->row_start + input->pattern->rows, sizeof entries));
+    input->entries = entries;
+    return WEFT_OK;
+}
 
 /* The operands of y = alpha A x + beta y. The epilogue has the scalars, and points at y's data. */
 typedef struct weft_spmv {
