@@ -33,6 +33,8 @@ WEFT_STEP void share_out(const weft_sell_builder *b, weft_team team, weft_slice_
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.*): the analyser loses track of which scratch is written. */
+
 /* These return the values that they have stored. */
 WEFT_STEP uint32_t write_full_steps(const weft_sell_builder *b, weft_team team, int64_t first_row,
                                     weft_slice header, const uint32_t *lengths) {
@@ -88,6 +90,8 @@ WEFT_STEP uint32_t write_ragged_steps(const weft_sell_builder *b, weft_team team
         write_pages(team, &table, (uint16_t *)columns, stored);
     return stored;
 }
+
+/* NOLINTEND(clang-analyzer-core.*) */
 
 WEFT_LOOP(write_slice, weft_sell_builder) {
     const weft_sell *sell = &a->sell;

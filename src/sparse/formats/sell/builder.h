@@ -51,9 +51,11 @@ typedef struct weft_page_table {
  * passes -1. The place means nothing then, nor once the table has overflowed. */
 WEFT_STEP int weft_place_page(weft_team team, weft_page_table *table, int32_t page) {
     int place = table->last_found;
+    /* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): `count` pages are set. */
     if (page >= 0 && (place >= table->count || table->pages[place] != page))
         for (place = 0; place < table->count && table->pages[place] != page;)
             place++;
+    /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
     bool is_new = page >= 0 && place == table->count;
     for (uint32_t waiting; (waiting = weft_team_ballot(team, is_new)) != 0; table->count++) {
         int32_t added = weft_team_read(team, page, weft_lowest_bit(waiting));
