@@ -2,7 +2,7 @@
 #include "support/allocation_faults.h"
 #include "support/samples.h"
 
-#include "sparse/formats/colsorted/build.h"
+#include "sparse/formats/colsorted/stages.h"
 #include "sparse/matrix.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Construction of column-sorted row blocks: a sort by block and column, placement in reserved
  * steps, and a copy of the steps that were used. */
 #define WEFT_LOOP_SET colsorted_build
-#include "sparse/formats/colsorted/build.h"
+#include "sparse/formats/colsorted/stages.h"
 
 #include "sparse/formats/searches.h"
 

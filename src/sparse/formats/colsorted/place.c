@@ -5,7 +5,7 @@
  * is too far away, and places those before the first that does. So the number of lanes does not
  * change the result. */
 #define WEFT_LOOP_SET colsorted_place
-#include "sparse/formats/colsorted/build.h"
+#include "sparse/formats/colsorted/stages.h"
 #include "sparse/formats/searches.h"
 
 enum {

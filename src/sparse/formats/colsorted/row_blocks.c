@@ -1,7 +1,7 @@
 /* The partition of the rows into blocks of equal work, and the numbering of their sums. The device
  * lists places at which a block may end, and the host chooses among those. */
 #define WEFT_LOOP_SET colsorted_row_blocks
-#include "sparse/formats/colsorted/build.h"
+#include "sparse/formats/colsorted/stages.h"
 #include "sparse/formats/searches.h"
 
 enum {

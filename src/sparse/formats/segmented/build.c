@@ -1,7 +1,7 @@
 /* Construction of segmented-sum storage from CSR. The entries are cut into equal tiles, whatever
  * the rows. A count and a scan say where each tile's entries go in each column block. */
 #define WEFT_LOOP_SET segmented_build
-#include "sparse/formats/segmented/build.h"
+#include "sparse/formats/segmented/stages.h"
 
 enum {
     GPU_TILE_ENTRIES = 512,

@@ -1,7 +1,7 @@
 /* The runs of segmented-sum storage, and the spills that lead their carries to the rows. The device
  * finds the row in which each run ends, and the host links those. */
 #define WEFT_LOOP_SET segmented_runs
-#include "sparse/formats/segmented/build.h"
+#include "sparse/formats/segmented/stages.h"
 
 enum {
     CHUNK_WORDS = WEFT_CHUNK_ENTRIES / 32,

@@ -1,6 +1,6 @@
 /* Decoding of segmented-sum storage into CSR entries, by one team for each run. */
 #define WEFT_LOOP_SET segmented_to_csr
-#include "sparse/formats/segmented/build.h"
+#include "sparse/formats/segmented/stages.h"
 
 typedef struct decoding {
     weft_segmented segmented;

@@ -1,6 +1,6 @@
 /* What the stages of building column-sorted row blocks pass to each other. */
-#ifndef WEFT_SPARSE_FORMATS_COLSORTED_BUILD_H
-#define WEFT_SPARSE_FORMATS_COLSORTED_BUILD_H
+#ifndef WEFT_SPARSE_FORMATS_COLSORTED_STAGES_H
+#define WEFT_SPARSE_FORMATS_COLSORTED_STAGES_H
 
 #include "sparse/formats/colsorted/colsorted.h"
 

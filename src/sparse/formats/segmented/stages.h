@@ -1,6 +1,6 @@
 /* What the stages of building and decoding segmented-sum storage share. */
-#ifndef WEFT_SPARSE_FORMATS_SEGMENTED_BUILD_H
-#define WEFT_SPARSE_FORMATS_SEGMENTED_BUILD_H
+#ifndef WEFT_SPARSE_FORMATS_SEGMENTED_STAGES_H
+#define WEFT_SPARSE_FORMATS_SEGMENTED_STAGES_H
 
 #include "sparse/formats/searches.h"
 #include "sparse/formats/segmented/segmented.h"
