@@ -2,6 +2,7 @@ weft_add_suite(real_solves SOURCE real_solves.c DEVICES cpu cuda RANKS 0 2 3 7 L
 weft_add_suite(reproducible SOURCE reproducible.c DEVICES cpu cuda RANKS 0 2 7)
 weft_add_suite(solve_accuracy SOURCE accuracy.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(solve_endings SOURCE endings.c DEVICES cpu cuda RANKS 0 4)
+weft_add_suite(solve_statistics SOURCE statistics.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(solvers SOURCE solvers.c DEVICES cpu cuda RANKS 0 2 3)
 weft_add_suite(triangular SOURCE triangular.c DEVICES cpu RANKS 0)
 

@@ -1,3 +1,4 @@
+weft_add_suite(assembly SOURCE assembly.c DEVICES cpu cuda fake RANKS 0 3)
 weft_add_suite(bsr SOURCE bsr.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(colsorted SOURCE colsorted.c DEVICES cuda RANKS 0 3)
 weft_add_suite(colsorted_layouts SOURCE colsorted.c DEVICES cpu RANKS 0)

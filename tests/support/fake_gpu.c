@@ -236,6 +236,50 @@ static void release_staging(void *memory) {
     give_back(&pinned_memory, memory);
 }
 
+static weft_status allocate_pooled(const weft_stream *stream, size_t bytes, void **memory) {
+    (void)stream;
+    return allocate(bytes, memory);
+}
+
+static void release_pooled(const weft_stream *stream, void *memory) {
+    (void)stream;
+    release(memory);
+}
+
+/* The steps of a set-up run at once, as the CPU's, with the device's memory in reach. */
+static const weft_device_ops *enter(const weft_stream *stream) {
+    EXPECT_OK(finish(stream));
+    set_reach(true);
+    return host.device->ops;
+}
+
+static weft_status leave(weft_status status) {
+    set_reach(false);
+    return status;
+}
+
+static weft_status fill(const weft_stream *stream, void *to, int byte, size_t bytes) {
+    return leave(enter(stream)->fill(&host, to, byte, bytes));
+}
+
+static weft_status gather(const weft_stream *stream, void *to, const void *from,
+                          const uint32_t *picks, int64_t count, size_t element_bytes) {
+    return leave(enter(stream)->gather(&host, to, from, picks, count, element_bytes));
+}
+
+static weft_status for_each(const weft_stream *stream, const weft_parallel_loop *loop,
+                            weft_range range, const void *arguments, weft_tally *total) {
+    return leave(enter(stream)->for_each(&host, loop, range, arguments, total));
+}
+
+static weft_status scan(const weft_stream *stream, uint32_t *counts, int64_t count) {
+    return leave(enter(stream)->scan(&host, counts, count));
+}
+
+static weft_status sort(const weft_stream *stream, weft_sorting *sorting) {
+    return leave(enter(stream)->sort(&host, sorting));
+}
+
 typedef struct shared {
     char path[48];
     off_t at;
@@ -352,6 +396,8 @@ static const weft_device_ops fake_ops = {
     .activate = activate,
     .allocate = allocate,
     .release = release,
+    .allocate_pooled = allocate_pooled,
+    .release_pooled = release_pooled,
     .allocate_staging = allocate_staging,
     .release_staging = release_staging,
     .locate = locate,
@@ -359,8 +405,13 @@ static const weft_device_ops fake_ops = {
     .open_share = open_share,
     .close_share = close_share,
     .copy = copy,
+    .fill = fill,
+    .gather = gather,
     .move = move,
     .combine = combine,
+    .for_each = for_each,
+    .scan = scan,
+    .sort = sort,
     .create_stream = create_stream,
     .destroy_stream = destroy_stream,
     .finish = finish,
