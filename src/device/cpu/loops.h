@@ -13,6 +13,7 @@
     WEFT_LOOP_BODY(name, type);                                                                    \
     static void name##_cpu(const void *arguments, weft_range range, int64_t first, int64_t end,    \
                            weft_tally *part) {                                                     \
+        (void)range;                                                                               \
         const type copy = *(const type *)arguments;                                                \
         max_align_t scratch[WEFT_MAX_SCRATCH_BYTES / sizeof(max_align_t)];                         \
         weft_tally tally = *part;                                                                  \

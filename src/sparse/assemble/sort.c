@@ -43,17 +43,14 @@ WEFT_LOOP(list_csr_rows, sorting) {
     }
 }
 
-/* Row i starts at the first entry that is in no earlier row. */
+/* A row starts after the last entry of an earlier row. The items are spans of rows, and the search
+ * for a row by its entry serves the other way round too. */
 WEFT_LOOP(find_row_starts, sorting) {
-    int64_t first = 0, end = a->given.count;
-    while (first < end) {
-        int64_t middle = (first + end) / 2;
-        if (a->rows[middle] < i)
-            first = middle + 1;
-        else
-            end = middle;
+    int64_t last = 0, count = a->given.count, end = weft_span_end(i, a->given.rows + 1);
+    for (int64_t row = i * WEFT_SPAN_ENTRIES + team.lane; row < end; row += team.lanes) {
+        last = weft_row_holding(a->rows, count, last, row - 1);
+        a->row_start[row] = count > 0 && a->rows[last] < row ? (uint32_t)last + 1 : 0;
     }
-    a->row_start[i] = (uint32_t)first;
 }
 
 WEFT_LOOP(gather_columns, sorting) {
@@ -136,7 +133,7 @@ static weft_status group_by_row(weft_workspace *work, sorting *s, bool *has_move
     if (*has_moved)
         WEFT_TRY(WEFT_SORT(work, s->rows, s->order, given->count, weft_bits_below(given->rows)));
     WEFT_TRY(WEFT_TAKE(work, s->row_start, given->rows + 1));
-    return weft_for_each(work->stream, &find_row_starts, weft_items(given->rows + 1), s);
+    return weft_for_each(work->stream, &find_row_starts, weft_spans(given->rows + 1), s);
 }
 
 static weft_status list_columns(weft_workspace *work, sorting *s, weft_tally *neighbours) {
