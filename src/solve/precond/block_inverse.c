@@ -55,8 +55,10 @@ WEFT_STEP void load_row(const blocks *b, tableau t, int i) {
     weft_type type = b->inverse.type;
     int shift = b->parts - 1;
     int64_t row = (t.first + i) >> shift, first_column = csr->first_row + (t.first >> shift);
-    for (int k = 0; k < 2 * t.size; k++)
-        row_of(t, i)[k] = k == t.size + i;
+    for (int k = 0; k < t.size; k++) {
+        row_of(t, i)[k] = 0;
+        row_of(t, i)[t.size + k] = k == i;
+    }
     if (!csr->row_start) {
         put_complex(t, i, i - i % 2, b->rows.diagonal[row], b->rows.imaginary[row]);
         return;
