@@ -2,12 +2,12 @@
 #include "solve/near_null.h"
 
 #include "core/memory.h"
-#include "solve/precond/block_inverse.h"
 
 #include <math.h>
 
 enum {
-    MAX_DIMENSIONS = 3
+    MAX_DIMENSIONS = 3,
+    MAX_UNKNOWNS = 32 /* as for block_size */
 };
 
 /* What a rank was given. One without rows takes it from the others. */
@@ -37,10 +37,10 @@ static weft_status check_coordinates(const weft_solver_options *o, int64_t rows)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "block_size is %d, but the coordinates give each node %" PRId64 " rows",
                          o->block_size, rows / o->nodes);
-    if (rows / o->nodes > WEFT_MAX_BLOCK_SIZE)
+    if (rows / o->nodes > MAX_UNKNOWNS)
         return WEFT_FAIL(WEFT_ERR_LIMIT,
                          "the coordinates give each node %" PRId64 " rows, and the most is %d",
-                         rows / o->nodes, WEFT_MAX_BLOCK_SIZE);
+                         rows / o->nodes, MAX_UNKNOWNS);
     return WEFT_OK;
 }
 

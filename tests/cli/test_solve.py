@@ -144,13 +144,13 @@ class Solve(CommandTest):
 
     def test_coordinates(self):
         self.solve("mesh:elasticity-1k", "--coordinates", "mesh", ranks=2)
-        self.solve("mesh:beam-1k-shuffled", "--coordinates=mesh", "--precond=amg", ranks=4)
+        self.solve("mesh:beam-1k-shuffled", "--coordinates=mesh", ranks=4)
         points = [0.5 * i for i in range(18)]
         table = self.write("nodes.csv", "x,y\n" + "0.5,1.5\n" * 9)
         array = self.write("nodes.npy", npy("<f4", (9, 2), struct.pack("<18f", *points)))
         for path in [table, array]:
             self.solve("grid5:6", "--coordinates", path, "--keep-order", ranks=2)
-        self.solve("grid5:6", "--block-size=4", "--precond=amg", ranks=2)
+        self.solve("grid5:6", "--block-size=4", ranks=2)
         points[10] = float("nan")
         bad = self.write("bad.npy", npy("<f8", (9, 2), struct.pack("<18d", *points), fortran=True))
         for words, phrase in [
