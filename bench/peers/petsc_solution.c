@@ -17,20 +17,25 @@
 
 typedef struct recipe {
     const char *name, *options;
-    bool is_for_systems;
+    enum {
+        ANY,
+        SCALARS,
+        SYSTEMS
+    } suits;
 } recipe;
 
+/* With rigid motions, GAMG's SOR can end in NaN. */
 static const recipe recipes[] = {
-    {"petsc-jacobi", "-pc_type jacobi", false},
-    {"petsc-gamg", GAMG, false},
-    {"petsc-gamg", GAMG ONE_SWEEP, false},
-    {"petsc-gamg", GAMG SOR, false},
-    {"petsc-gamg", GAMG SOR "-pc_gamg_threshold 0.01", false},
-    {"petsc-hypre", BOOMERAMG, false},
-    {"petsc-hypre", BOOMERAMG HYPRE("strong_threshold 0.5"), false},
-    {"petsc-hypre", BOOMERAMG HYPRE("agg_nl 1"), false},
-    {"petsc-hypre", BOOMERAMG HYPRE("agg_nl 1") HYPRE("strong_threshold 0.5"), false},
-    {"petsc-hypre", BOOMERAMG NODAL, true},
+    {"petsc-jacobi", "-pc_type jacobi", ANY},
+    {"petsc-gamg", GAMG, ANY},
+    {"petsc-gamg", GAMG ONE_SWEEP, ANY},
+    {"petsc-gamg", GAMG SOR, SCALARS},
+    {"petsc-gamg", GAMG "-pc_gamg_threshold 0.01", ANY},
+    {"petsc-hypre", BOOMERAMG, ANY},
+    {"petsc-hypre", BOOMERAMG HYPRE("strong_threshold 0.5"), ANY},
+    {"petsc-hypre", BOOMERAMG HYPRE("agg_nl 1"), ANY},
+    {"petsc-hypre", BOOMERAMG HYPRE("agg_nl 1") HYPRE("strong_threshold 0.5"), ANY},
+    {"petsc-hypre", BOOMERAMG NODAL, SYSTEMS},
 };
 
 static bool give_rigid_motions(const solution_problem *p, Mat matrix) {
@@ -61,7 +66,7 @@ static bool solve(const solution_problem *p, const petsc_matrix *system, KSP *ks
 
 bool time_solution(const solution_problem *problem, int number, solution_sample *sample) {
     if ((size_t)number >= sizeof recipes / sizeof *recipes || !start_petsc(&problem->system) ||
-        (recipes[number].is_for_systems && problem->unknowns < 2))
+        recipes[number].suits == (problem->unknowns > 1 ? SCALARS : SYSTEMS))
         return false;
     petsc_matrix system = {0};
     KSP ksp = NULL;

@@ -102,7 +102,7 @@ static weft_status find_bounds(const double *points, int64_t nodes, int64_t firs
     for (int d = 0; d < MAX_DIMENSIONS; d++)
         bounds[0][d] = bounds[1][d] = -INFINITY;
     for (int64_t node = 0; node < nodes; node++)
-        for (int d = 0; d < dimensions; d++) {
+        for (int d = 0; d < dimensions && d < MAX_DIMENSIONS; d++) {
             double x = points[node * dimensions + d];
             if (!isfinite(x))
                 return WEFT_FAIL(WEFT_ERR_ARGUMENT,
@@ -127,7 +127,7 @@ static weft_status find_frame(const weft_linop *a, const double *points, layout 
                                     a->first / a->parts / l.unknowns, (int)l.dimensions, bounds)));
     WEFT_TRY(weft_reduce_reals(a->ctx, (double *)bounds, 2 * MAX_DIMENSIONS, WEFT_MAX));
     *f = (frame){{0}, 0};
-    for (int d = 0; d < l.dimensions; d++) {
+    for (int d = 0; d < l.dimensions && d < MAX_DIMENSIONS; d++) {
         f->centre[d] = bounds[0][d] / 2 - bounds[1][d] / 2;
         f->radius = fmax(f->radius, bounds[0][d] / 2 + bounds[1][d] / 2);
     }
