@@ -64,7 +64,7 @@ weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange
   program.c schedule.c streams.c)
 
 weft_add_sources(sparse block.c lifetime.c planner.c report.c spmv.c staging.c update.c)
-weft_add_sources(sparse/assemble column_set.c complex.c create.c distribute.c entries.c
+weft_add_sources(sparse/assemble column_set.c create.c distribute.c entries.c
   entries_sort.c input.c transpose.c)
 weft_add_sources(sparse/csr rows.c shapes.c statistics.c to_csr.c)
 weft_add_sources(sparse/formats fill.c)
@@ -199,6 +199,12 @@ foreach(set IN LISTS instruction_sets)
     target_compile_definitions(weft_${variant} PRIVATE
       WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=${variant})
     target_compile_options(weft_${variant} PRIVATE ${${set}_options})
+
+    weft_add_objects(weft_complex_${variant}
+      sparse/formats/segmented/segmented_cpu.c sparse/formats/sell/sell_cpu.c)
+    target_compile_definitions(weft_complex_${variant} PRIVATE
+      WEFT_COMPLEX WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=complex_${variant})
+    target_compile_options(weft_complex_${variant} PRIVATE ${${set}_options})
   endforeach()
 endforeach()
 

@@ -129,6 +129,10 @@ static bool run_cusparse(void *state) {
     return !cusparseSpMV(SPMV_ARGUMENTS(p), p->workspace);
 }
 
+static bool make_row_per_thread(product *p) {
+    return (p->type == CUDA_R_32F || p->type == CUDA_R_64F) && upload_csr(p);
+}
+
 static bool run_row_per_thread(void *state) {
     const product *p = state;
     return launch_row_per_thread(&p->problem, p->starts, p->columns, p->values);
@@ -156,15 +160,21 @@ static void destroy(void *state) {
 }
 
 static product *new_product(const spmv_problem *problem, cusparseSpMVAlg_t algorithm) {
-    static const float floats[] = {1, 0};
-    static const double doubles[] = {1, 0};
+    static const float floats[] __attribute__((aligned(8))) = {1, 0, 0, 0};
+    static const double doubles[] __attribute__((aligned(16))) = {1, 0, 0, 0};
+    static const struct {
+        cudaDataType type;
+        size_t bytes;
+        const void *one, *zero;
+    } types[] = {[WEFT_F32] = {CUDA_R_32F, 4, floats, floats + 2},
+                 [WEFT_F64] = {CUDA_R_64F, 8, doubles, doubles + 2},
+                 [WEFT_C64] = {CUDA_C_32F, 8, floats, floats + 2},
+                 [WEFT_C128] = {CUDA_C_64F, 16, doubles, doubles + 2}};
+    weft_type t = problem->csr.value_type;
     product *p = malloc(sizeof *p);
-    if (p && problem->csr.value_type == WEFT_F32)
-        *p = (product){*problem,      algorithm,     CUDA_R_32F,
-                       sizeof(float), .one = floats, .zero = floats + 1};
-    else if (p)
-        *p = (product){*problem,       algorithm,      CUDA_R_64F,
-                       sizeof(double), .one = doubles, .zero = doubles + 1};
+    if (p)
+        *p = (product){*problem,       algorithm,           types[t].type,
+                       types[t].bytes, .one = types[t].one, .zero = types[t].zero};
     return p;
 }
 
@@ -178,7 +188,7 @@ int make_spmv_contenders(const spmv_problem *problem, contender *contenders) {
         {"cusparse-alg1", CUSPARSE_SPMV_CSR_ALG1, make_csr, run_cusparse},
         {"cusparse-alg2", CUSPARSE_SPMV_CSR_ALG2, make_csr, run_cusparse},
         {"cusparse-sell", CUSPARSE_SPMV_SELL_ALG1, make_sell, run_cusparse},
-        {"row-per-thread", CUSPARSE_SPMV_ALG_DEFAULT, upload_csr, run_row_per_thread},
+        {"row-per-thread", CUSPARSE_SPMV_ALG_DEFAULT, make_row_per_thread, run_row_per_thread},
     };
     int count = 0;
     for (int i = 0; i < MAX_CONTENDERS_OF_A_PEER; i++) {

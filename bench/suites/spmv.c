@@ -7,13 +7,13 @@
 
 typedef struct peer {
     module module;
-    bool on_gpu, on_ranks;
+    bool on_gpu, on_ranks, takes_complex;
     bool is_spmm; /* a module remembers one entry, so each entry is a peer */
 } peer;
 
 static peer peers[] = {
-    {{.name = "cusparse"}, .on_gpu = true},
-    {{.name = "cusparse"}, .on_gpu = true, .is_spmm = true},
+    {{.name = "cusparse"}, .on_gpu = true, .takes_complex = true},
+    {{.name = "cusparse"}, .on_gpu = true, .takes_complex = true, .is_spmm = true},
     {{.name = "mkl"}, .on_gpu = false},
     {{.name = "petsc"}, .on_ranks = true},
 };
@@ -27,15 +27,14 @@ static int add_peers(const bench *b, const product *p, const vectors *v, contend
                             b->stream,
                             j->info.threads,
                             v ? (int)v->host_x.cols : 1};
-    bool suits =
-        p->csr.start_type == WEFT_I32 && p->csr.index_type == WEFT_I32 && product_parts(p) == 1;
-    if (!job_require(j, suits,
-                     "going on without peers, which take only reals and 32-bit indices here"))
+    bool suits = p->csr.start_type == WEFT_I32 && p->csr.index_type == WEFT_I32;
+    if (!job_require(j, suits, "going on without peers, which take only 32-bit indices here"))
         return 0;
     int count = 0;
     for (peer *at = peers; at < peers + sizeof peers / sizeof *peers; at++) {
         if (at->on_gpu != (j->info.device == WEFT_DEVICE_CUDA) ||
-            (at->on_ranks ? !j->uses_mpi : j->ranks > 1) || at->is_spmm != (v != NULL))
+            (at->on_ranks ? !j->uses_mpi : j->ranks > 1) || at->is_spmm != (v != NULL) ||
+            (product_parts(p) == 2 && !at->takes_complex))
             continue;
         spmv_peer_fn *make;
         find_entry(j, &at->module, v ? "make_spmm_contenders" : "make_spmv_contenders", &make);

@@ -37,8 +37,11 @@ spmv_case parse_case(const char *name) {
         *last = 0;
     c.vectors = cut_vectors(bare);
     char *precision = strrchr(bare, '/');
-    if (precision && (strcmp(precision, "/f32") == 0 || strcmp(precision, "/f64") == 0)) {
-        c.type = precision[2] == '3' ? WEFT_F32 : WEFT_F64;
+    c.is_complex = precision && (strcmp(precision, "/c64") == 0 || strcmp(precision, "/c128") == 0);
+    if (c.is_complex ||
+        (precision && (strcmp(precision, "/f32") == 0 || strcmp(precision, "/f64") == 0))) {
+        c.type =
+            strcmp(precision, "/f32") == 0 || strcmp(precision, "/c64") == 0 ? WEFT_F32 : WEFT_F64;
         *precision = 0;
     }
     snprintf(c.source, sizeof c.source, "%s/matrices/%s.mtx.gz", data_folder(), bare);
@@ -87,6 +90,7 @@ void list_spmv_cases(job *j, case_list *list) {
                                          "grid27:160/f64/constant",
                                          "cloud:4000000:24/f64",
                                          "mesh:poisson-4m/f64",
+                                         "mesh:poisson-4m/c128",
                                          "mesh:poisson-4m-shuffled/f64",
                                          "mesh:elasticity-3m/f64",
                                          "mesh:elasticity-3m/f64/unsymmetric",
@@ -122,11 +126,25 @@ static int64_t real_count(const product *p) {
     return product_parts(p) * index_at(p->csr.row_start, p->csr.start_type, p->csr.rows);
 }
 
-static void set_value(const product *p, int64_t at, double value) {
+static void set_real(const product *p, const void *array, int64_t at, double value) {
     if (product_is_single(p))
-        ((float *)p->csr.values)[at] = (float)value;
+        ((float *)array)[at] = (float)value;
     else
-        ((double *)p->csr.values)[at] = value;
+        ((double *)array)[at] = value;
+}
+
+static void set_value(const product *p, int64_t at, double value) {
+    set_real(p, p->csr.values, at, value);
+}
+
+/* Gives real elements an imaginary part. It depends on the real part alone, so a symmetric matrix
+ * stays symmetric, and is not Hermitian. */
+static void add_imaginary_parts(const product *p, const void *array, int64_t reals) {
+    for (int64_t at = 0; at < reals; at += 2) {
+        double re = product_real(p, array, at);
+        if (product_real(p, array, at + 1) == 0)
+            set_real(p, array, at + 1, 0.75 * re / (1 + re * re));
+    }
 }
 
 /* The same pattern, with values that no mirror image repeats. */
@@ -145,7 +163,7 @@ static void make_constant(job *j, const product *p) {
         longest = length > longest ? length : longest;
     }
     double diagonal = job_most(j, (double)longest) - 1;
-    for (int64_t at = 0; at < real_count(p); at++)
+    for (int64_t at = 0; at < real_count(p); at += product_parts(p))
         set_value(p, at, product_real(p, csr->values, at) > 0 ? diagonal : -1);
 }
 
@@ -153,13 +171,21 @@ bool prepare_product(const bench *b, const spmv_case *c, product *p) {
     job *j = b->job;
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
     options.format = b->format;
+    p->is_complex = c->is_complex;
     if (!product_load(j, p, c->source, c->type))
         return false;
     if (c->is_unsymmetric)
         break_symmetry(p);
     if (c->is_constant)
         make_constant(j, p);
-    return product_plan(j, p, options) && product_make_vectors(j, p) && product_fill_x(j, p, NULL);
+    if (c->is_complex)
+        add_imaginary_parts(p, p->csr.values, real_count(p));
+    bool ok =
+        product_plan(j, p, options) && product_make_vectors(j, p) && product_fill_x(j, p, NULL);
+    if (!ok || !c->is_complex)
+        return ok;
+    add_imaginary_parts(p, p->host_x, 2 * p->info.local_cols);
+    return product_copy(j, p, p->x, p->host_x, p->info.local_cols);
 }
 
 bool check_product(job *j, const product *p, const contender *who) {

@@ -1,5 +1,5 @@
 /* The cases of suite spmv: GENERATOR or file:PATH, then
- * [/PRECISION][/xVECTORS][/unsymmetric|/constant][@RANKS]. */
+ * [/f32|/f64|/c64|/c128][/xVECTORS][/unsymmetric|/constant][@RANKS]. */
 #ifndef WEFT_BENCH_SUITES_SPMV_CASES_H
 #define WEFT_BENCH_SUITES_SPMV_CASES_H
 
@@ -8,8 +8,8 @@
 
 typedef struct spmv_case {
     char source[4096];
-    weft_type type;
-    bool is_unsymmetric, is_constant;
+    weft_type type; /* real */
+    bool is_complex, is_unsymmetric, is_constant;
     int vectors; /* interleaved; 0 for the product with one */
     int ranks;   /* 0 leaves them open */
 } spmv_case;

@@ -1776,6 +1776,21 @@ module weft_api
     end function
   end interface
 
+  interface weft_matrix_multiply_complex
+    function c_weft_matrix_multiply_complex(matrix, alpha_re, alpha_im, x, beta_re, beta_im, y) &
+        result(answer) bind(C, name="weft_matrix_multiply_complex")
+      import
+      type(weft_matrix), value :: matrix
+      real(c_double), value :: alpha_re
+      real(c_double), value :: alpha_im
+      type(c_ptr), value :: x
+      real(c_double), value :: beta_re
+      real(c_double), value :: beta_im
+      type(c_ptr), value :: y
+      integer(c_int) :: answer
+    end function
+  end interface
+
   interface
     function c_weft_graph_add_multiply(graph, name, matrix, alpha, x, beta, y, node) &
         result(answer) bind(C, name="weft_graph_add_multiply")
@@ -2021,6 +2036,23 @@ module weft_api
       type(c_ptr), value :: x
       integer(c_int64_t), value :: ldx
       real(c_double), value :: beta
+      type(c_ptr), value :: y
+      integer(c_int64_t), value :: ldy
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_spmm_run_complex
+    function c_weft_spmm_run_complex(plan, alpha_re, alpha_im, x, ldx, beta_re, beta_im, y, ldy) &
+        result(answer) bind(C, name="weft_spmm_run_complex")
+      import
+      type(weft_spmm), value :: plan
+      real(c_double), value :: alpha_re
+      real(c_double), value :: alpha_im
+      type(c_ptr), value :: x
+      integer(c_int64_t), value :: ldx
+      real(c_double), value :: beta_re
+      real(c_double), value :: beta_im
       type(c_ptr), value :: y
       integer(c_int64_t), value :: ldy
       integer(c_int) :: answer

@@ -26,11 +26,12 @@ module weft_arrays
   end interface
 
   interface weft_matrix_multiply
-    module procedure matrix_multiply_1, matrix_multiply_2, matrix_multiply_3, matrix_multiply_4
+    module procedure matrix_multiply_1, matrix_multiply_2, matrix_multiply_3, matrix_multiply_4, &
+        matrix_multiply_5, matrix_multiply_6
   end interface
 
   interface weft_spmm_run
-    module procedure spmm_run_1, spmm_run_2, spmm_run_3, spmm_run_4
+    module procedure spmm_run_1, spmm_run_2, spmm_run_3, spmm_run_4, spmm_run_5, spmm_run_6
   end interface
 
   interface weft_row_partition_forward
@@ -293,8 +294,8 @@ contains
     real(c_double), intent(in), target :: x(..)
     real(c_double), intent(inout), target :: y(..)
     real(c_double), allocatable, target :: x_copy(:), y_copy(:)
-    status = multiply_views(matrix, real(alpha, c_double), packed_F64(x, x_copy), real(beta, &
-        c_double), packed_F64(y, y_copy))
+    status = multiply_views(matrix, cmplx(alpha, kind=c_double), packed_F64(x, x_copy), &
+        cmplx(beta, kind=c_double), packed_F64(y, y_copy))
     if (allocated(y_copy)) call put_back_F64(y_copy, y)
   end function
 
@@ -304,8 +305,8 @@ contains
     real(c_float), intent(in), target :: x(..)
     real(c_float), intent(inout), target :: y(..)
     real(c_float), allocatable, target :: x_copy(:), y_copy(:)
-    status = multiply_views(matrix, real(alpha, c_double), packed_F32(x, x_copy), real(beta, &
-        c_double), packed_F32(y, y_copy))
+    status = multiply_views(matrix, cmplx(alpha, kind=c_double), packed_F32(x, x_copy), &
+        cmplx(beta, kind=c_double), packed_F32(y, y_copy))
     if (allocated(y_copy)) call put_back_F32(y_copy, y)
   end function
 
@@ -315,8 +316,8 @@ contains
     complex(c_double_complex), intent(in), target :: x(..)
     complex(c_double_complex), intent(inout), target :: y(..)
     complex(c_double_complex), allocatable, target :: x_copy(:), y_copy(:)
-    status = multiply_views(matrix, real(alpha, c_double), packed_C128(x, x_copy), real(beta, &
-        c_double), packed_C128(y, y_copy))
+    status = multiply_views(matrix, cmplx(alpha, kind=c_double), packed_C128(x, x_copy), &
+        cmplx(beta, kind=c_double), packed_C128(y, y_copy))
     if (allocated(y_copy)) call put_back_C128(y_copy, y)
   end function
 
@@ -326,8 +327,30 @@ contains
     complex(c_float_complex), intent(in), target :: x(..)
     complex(c_float_complex), intent(inout), target :: y(..)
     complex(c_float_complex), allocatable, target :: x_copy(:), y_copy(:)
-    status = multiply_views(matrix, real(alpha, c_double), packed_C64(x, x_copy), real(beta, &
-        c_double), packed_C64(y, y_copy))
+    status = multiply_views(matrix, cmplx(alpha, kind=c_double), packed_C64(x, x_copy), &
+        cmplx(beta, kind=c_double), packed_C64(y, y_copy))
+    if (allocated(y_copy)) call put_back_C64(y_copy, y)
+  end function
+
+  integer(c_int) function matrix_multiply_5(matrix, alpha, x, beta, y) result(status)
+    type(weft_matrix), intent(in) :: matrix
+    complex(c_double), intent(in) :: alpha, beta
+    complex(c_double_complex), intent(in), target :: x(..)
+    complex(c_double_complex), intent(inout), target :: y(..)
+    complex(c_double_complex), allocatable, target :: x_copy(:), y_copy(:)
+    status = multiply_views(matrix, cmplx(alpha, kind=c_double), packed_C128(x, x_copy), &
+        cmplx(beta, kind=c_double), packed_C128(y, y_copy))
+    if (allocated(y_copy)) call put_back_C128(y_copy, y)
+  end function
+
+  integer(c_int) function matrix_multiply_6(matrix, alpha, x, beta, y) result(status)
+    type(weft_matrix), intent(in) :: matrix
+    complex(c_float), intent(in) :: alpha, beta
+    complex(c_float_complex), intent(in), target :: x(..)
+    complex(c_float_complex), intent(inout), target :: y(..)
+    complex(c_float_complex), allocatable, target :: x_copy(:), y_copy(:)
+    status = multiply_views(matrix, cmplx(alpha, kind=c_double), packed_C64(x, x_copy), &
+        cmplx(beta, kind=c_double), packed_C64(y, y_copy))
     if (allocated(y_copy)) call put_back_C64(y_copy, y)
   end function
 
@@ -336,32 +359,48 @@ contains
     real(c_double), intent(in) :: alpha, beta
     real(c_double), intent(in), target :: x(..)
     real(c_double), intent(inout), target :: y(..)
-    status = spmm_on_views(plan, real(alpha, c_double), whole_F64(x), real(beta, c_double), &
-        whole_F64(y))
+    status = spmm_on_views(plan, cmplx(alpha, kind=c_double), whole_F64(x), cmplx(beta, &
+        kind=c_double), whole_F64(y))
   end function
   integer(c_int) function spmm_run_2(plan, alpha, x, beta, y) result(status)
     type(weft_spmm), intent(in) :: plan
     real(c_float), intent(in) :: alpha, beta
     real(c_float), intent(in), target :: x(..)
     real(c_float), intent(inout), target :: y(..)
-    status = spmm_on_views(plan, real(alpha, c_double), whole_F32(x), real(beta, c_double), &
-        whole_F32(y))
+    status = spmm_on_views(plan, cmplx(alpha, kind=c_double), whole_F32(x), cmplx(beta, &
+        kind=c_double), whole_F32(y))
   end function
   integer(c_int) function spmm_run_3(plan, alpha, x, beta, y) result(status)
     type(weft_spmm), intent(in) :: plan
     real(c_double), intent(in) :: alpha, beta
     complex(c_double_complex), intent(in), target :: x(..)
     complex(c_double_complex), intent(inout), target :: y(..)
-    status = spmm_on_views(plan, real(alpha, c_double), whole_C128(x), real(beta, c_double), &
-        whole_C128(y))
+    status = spmm_on_views(plan, cmplx(alpha, kind=c_double), whole_C128(x), cmplx(beta, &
+        kind=c_double), whole_C128(y))
   end function
   integer(c_int) function spmm_run_4(plan, alpha, x, beta, y) result(status)
     type(weft_spmm), intent(in) :: plan
     real(c_float), intent(in) :: alpha, beta
     complex(c_float_complex), intent(in), target :: x(..)
     complex(c_float_complex), intent(inout), target :: y(..)
-    status = spmm_on_views(plan, real(alpha, c_double), whole_C64(x), real(beta, c_double), &
-        whole_C64(y))
+    status = spmm_on_views(plan, cmplx(alpha, kind=c_double), whole_C64(x), cmplx(beta, &
+        kind=c_double), whole_C64(y))
+  end function
+  integer(c_int) function spmm_run_5(plan, alpha, x, beta, y) result(status)
+    type(weft_spmm), intent(in) :: plan
+    complex(c_double), intent(in) :: alpha, beta
+    complex(c_double_complex), intent(in), target :: x(..)
+    complex(c_double_complex), intent(inout), target :: y(..)
+    status = spmm_on_views(plan, cmplx(alpha, kind=c_double), whole_C128(x), cmplx(beta, &
+        kind=c_double), whole_C128(y))
+  end function
+  integer(c_int) function spmm_run_6(plan, alpha, x, beta, y) result(status)
+    type(weft_spmm), intent(in) :: plan
+    complex(c_float), intent(in) :: alpha, beta
+    complex(c_float_complex), intent(in), target :: x(..)
+    complex(c_float_complex), intent(inout), target :: y(..)
+    status = spmm_on_views(plan, cmplx(alpha, kind=c_double), whole_C64(x), cmplx(beta, &
+        kind=c_double), whole_C64(y))
   end function
   integer(c_int) function row_partition_forward_1(partition, given, moved) result(status)
     type(weft_row_partition), intent(in) :: partition

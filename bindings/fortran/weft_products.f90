@@ -101,11 +101,12 @@ contains
 
   integer(c_int) function multiply_views(matrix, alpha, x, beta, y) result(status)
     type(weft_matrix), intent(in) :: matrix
-    real(c_double), intent(in) :: alpha, beta
+    complex(c_double), intent(in) :: alpha, beta
     type(weft_view), intent(in) :: x, y
     type(c_ptr) :: at(2)
     at = operands(matrix, x, y)
-    status = weft_matrix_multiply(matrix, alpha, at(1), beta, at(2))
+    status = weft_matrix_multiply_complex(matrix, real(alpha), aimag(alpha), at(1), real(beta), &
+        aimag(beta), at(2))
   end function
 
   ! The first extent is the leading dimension, so it may have room to spare.
@@ -127,14 +128,15 @@ contains
 
   integer(c_int) function spmm_on_views(plan, alpha, x, beta, y) result(status)
     type(weft_spmm), intent(in) :: plan
-    real(c_double), intent(in) :: alpha, beta
+    complex(c_double), intent(in) :: alpha, beta
     type(weft_view), intent(in) :: x, y
     type(weft_spmm_info) :: info
     type(c_ptr) :: at(2)
     if (weft_spmm_get_info(plan, info) /= WEFT_OK) info = weft_spmm_info()
     at(1) = several(x, "x", info, info%local_cols)
     at(2) = several(y, "y", info, info%local_rows)
-    status = weft_spmm_run(plan, alpha, at(1), x%extent(1), beta, at(2), y%extent(1))
+    status = weft_spmm_run_complex(plan, real(alpha), aimag(alpha), at(1), x%extent(1), &
+        real(beta), aimag(beta), at(2), y%extent(1))
   end function
 
   integer(c_int) function add_product_of_addresses(graph, name, matrix, alpha, x, beta, y, node)

@@ -70,8 +70,8 @@ integer(c_int) function {name}(matrix, alpha, x, beta, y) result(status)
   {array}, intent(in), target :: x(..)
   {array}, intent(inout), target :: y(..)
   {array}, allocatable, target :: x_copy(:), y_copy(:)
-  status = multiply_views(matrix, real(alpha, c_double), packed_{type}(x, x_copy), \
-real(beta, c_double), packed_{type}(y, y_copy))
+  status = multiply_views(matrix, cmplx(alpha, kind=c_double), packed_{type}(x, x_copy), \
+cmplx(beta, kind=c_double), packed_{type}(y, y_copy))
   if (allocated(y_copy)) call put_back_{type}(y_copy, y)
 end function
 """
@@ -82,8 +82,8 @@ integer(c_int) function {name}(plan, alpha, x, beta, y) result(status)
   real({scalar}), intent(in) :: alpha, beta
   {array}, intent(in), target :: x(..)
   {array}, intent(inout), target :: y(..)
-  status = spmm_on_views(plan, real(alpha, c_double), whole_{type}(x), real(beta, c_double), \
-whole_{type}(y))
+  status = spmm_on_views(plan, cmplx(alpha, kind=c_double), whole_{type}(x), \
+cmplx(beta, kind=c_double), whole_{type}(y))
 end function"""
 
 MOVE = """\
@@ -177,20 +177,26 @@ def swap(owner: str, handle: str) -> str:
     return SWAP.replace("OWNER", owner).replace("HANDLE", handle)
 
 
+def with_complex_scalars(text: str) -> str:
+    return text.replace("real({scalar})", "complex({scalar})")
+
+
 def move(source: str, target: str) -> str:
     is_forward = ".true." if source == "given" else ".false."
     return MOVE.replace("SOURCE", source).replace("TARGET", target).replace("FORWARD", is_forward)
 
 
 ANY_RANK, RANKS = [0], list(range(1, 7))
-VALUES, REALS = list(SCALARS), ["F64", "F32"]
+VALUES, REALS, COMPLEXES = list(SCALARS), ["F64", "F32"], ["C128", "C64"]
 
 # The generic name, its text, and the types and ranks that it takes.
 CALLS = [
     ("matrix_from_csr", FROM_CSR, VALUES, ANY_RANK),
     ("matrix_set_values", SET_VALUES, VALUES, ANY_RANK),
     ("matrix_multiply", MULTIPLY, VALUES, ANY_RANK),
+    ("matrix_multiply", with_complex_scalars(MULTIPLY), COMPLEXES, ANY_RANK),
     ("spmm_run", SPMM, VALUES, ANY_RANK),
+    ("spmm_run", with_complex_scalars(SPMM), COMPLEXES, ANY_RANK),
     ("row_partition_forward", move("given", "moved"), VALUES, ANY_RANK),
     ("row_partition_backward", move("moved", "given"), VALUES, ANY_RANK),
     ("solve", SOLVE, VALUES, ANY_RANK),

@@ -145,9 +145,15 @@ WEFT_API weft_status weft_matrix_set_values(weft_matrix *matrix, const void *val
 WEFT_API weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *x,
                                           double beta, void *y);
 
-/* The same in a graph, with alpha, x, beta and y in the device's memory. Null means 1 for alpha,
- * and 0 for beta. It adds up to three nodes, each with its own cost; *node is the last, and an edge
- * to it precedes them all. */
+/* The same with the real and imaginary parts of a complex alpha and beta. A real matrix refuses an
+ * imaginary part other than 0. */
+WEFT_API weft_status weft_matrix_multiply_complex(weft_matrix *matrix, double alpha_re,
+                                                  double alpha_im, const void *x, double beta_re,
+                                                  double beta_im, void *y);
+
+/* weft_matrix_multiply in a graph, with alpha, x, beta and y in the device's memory. Null means 1
+ * for alpha, and 0 for beta. It adds up to three nodes, each with its own cost; *node is the last,
+ * and an edge to it precedes them all. */
 WEFT_API weft_status weft_graph_add_multiply(weft_graph *graph, const char *name,
                                              weft_matrix *matrix, const double *alpha,
                                              const void *x, const double *beta, void *y, int *node);

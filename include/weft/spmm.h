@@ -39,6 +39,11 @@ WEFT_API weft_status weft_spmm_create(weft_matrix *matrix, int vectors, weft_ord
 WEFT_API weft_status weft_spmm_run(weft_spmm *plan, double alpha, const void *x, int64_t ldx,
                                    double beta, void *y, int64_t ldy);
 
+/* The same with the scalars of weft_matrix_multiply_complex. */
+WEFT_API weft_status weft_spmm_run_complex(weft_spmm *plan, double alpha_re, double alpha_im,
+                                           const void *x, int64_t ldx, double beta_re,
+                                           double beta_im, void *y, int64_t ldy);
+
 WEFT_API weft_status weft_spmm_get_info(const weft_spmm *plan, weft_spmm_info *info);
 
 /* Waits for the context's stream, then frees. Accepts null; clears the handle. */

@@ -4,12 +4,12 @@
 
 #include "core/numbers.h"
 
-/* `count` vectors of `length` reals, `ld` reals apart, in the device's memory. It owns nothing. */
+/* `count` vectors of `length` elements, `ld` apart, in the device's memory. It owns nothing. */
 typedef struct weft_vec {
     void *data;
     int64_t length, ld;
     int count;
-    weft_type type; /* WEFT_F64 or WEFT_F32 */
+    weft_type type; /* real, except in the product of a complex block */
 } weft_vec;
 
 static inline weft_vec weft_one_vec(const void *data, int64_t length, weft_type type) {

@@ -66,7 +66,7 @@ typedef struct weft_device_ops {
 
     weft_status (*copy)(const weft_stream *stream, void *to, const void *from, size_t bytes);
     weft_status (*fill)(const weft_stream *stream, void *to, int byte, size_t bytes);
-    /* to[i] = from[picks[i]], for elements of 4 or 8 bytes. */
+    /* to[i] = from[picks[i]], for elements of 4, 8 or 16 bytes. */
     weft_status (*gather)(const weft_stream *stream, void *to, const void *from,
                           const uint32_t *picks, int64_t count, size_t element_bytes);
     weft_status (*move)(const weft_stream *stream, weft_moves moves,

@@ -45,10 +45,12 @@ weft_status weft_block_build(const weft_format_ops *ops, const weft_block_input 
 }
 
 weft_status weft_block_install(const weft_stream *stream, weft_block *block) {
+    /* A SIMD load of complex numbers reaches twice as far past the end. */
+    int64_t more_slack = weft_is_complex(block->storage_type) ? WEFT_SLACK_BYTES : 0;
     weft_format_arrays list = list_arrays(block);
     for (const weft_format_array *item = list.items; item < list.items + list.count; item++)
         if (item->is_scratch)
-            WEFT_TRY(weft_device_array(stream, item->member, item->bytes, 1));
+            WEFT_TRY(weft_device_array(stream, item->member, item->bytes + more_slack, 1));
     return block->ops->prepare ? block->ops->prepare(stream->device, block) : WEFT_OK;
 }
 
@@ -64,8 +66,8 @@ weft_status weft_block_fill(const weft_stream *stream, const weft_block *block, 
                             weft_value_map map) {
     if (!weft_block_exists(block))
         return WEFT_OK;
-    weft_fill fill = {block->values, block->sources,     block->stored, 1, given,
-                      map,           block->storage_type};
+    weft_fill fill = {block->values, block->sources,      block->stored, 1, given,
+                      map,           block->storage_type, false};
     return block->ops->fill ? block->ops->fill(stream, block, fill)
                             : weft_fill_values(stream, &fill);
 }

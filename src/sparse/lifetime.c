@@ -33,7 +33,6 @@ static void destroy_transposes(weft_matrix *matrix) {
             weft_matrix_clear(t->matrix);
             weft_matrix_return_spare(t->matrix);
         }
-        matrix->ctx->device.ops->release(t->sources);
         matrix->ctx->device.ops->release(t->values);
     }
 }

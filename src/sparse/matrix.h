@@ -9,8 +9,7 @@
 
 typedef struct weft_transpose {
     weft_matrix *matrix;
-    uint32_t *sources; /* these two bring it new values */
-    void *values;
+    void *values; /* through which it gets new ones */
 } weft_transpose;
 
 struct weft_matrix {
@@ -72,7 +71,7 @@ weft_status weft_matrix_plan_triplets(weft_context *ctx, const weft_triplets *tr
                                       const weft_matrix_options *options, weft_matrix *matrix);
 
 /* Collective. Chooses the mode, and builds the blocks and the exchange of x.
- * Rank r owns x from col_starts[r] on. Both describe the real form. */
+ * Rank r owns x from col_starts[r] on. */
 weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_csr_rows *rows,
                                    const int64_t *col_starts);
 
@@ -88,6 +87,10 @@ weft_status weft_matrix_replay(weft_matrix *matrix, const void *x, const weft_ep
  * solver orders all else that the epilogue touches. */
 weft_status weft_matrix_record(weft_graph *graph, weft_matrix *matrix, const void *x,
                                const weft_epilogue *epilogue);
+
+/* Refuses the imaginary parts of a product's scalars, if the matrix is real. */
+weft_status weft_check_scalars(const weft_matrix *matrix, double alpha_imaginary,
+                               double beta_imaginary);
 
 /* The length of an epilogue's dot_parts. */
 static inline int64_t weft_matrix_dot_parts(const weft_matrix *matrix) {

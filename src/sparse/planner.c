@@ -257,17 +257,18 @@ typedef struct candidate {
     format_rule *rule;
     weft_format reported; /* the public name, by which a caller can also ask for it */
     bool keeps_order;     /* it can sum each row as one chain, by ascending columns */
+    bool takes_complex;   /* it has kernels for complex values */
 } candidate;
 
 /* The formats in the order of preference. The last of each public name takes any pattern when that
  * name is forced, and the last of all takes any pattern always. */
 static const candidate formats[] = {
-    {&weft_dia_format, try_dia, WEFT_FORMAT_SLICED, true},
-    {&weft_bsr_format, try_bsr, WEFT_FORMAT_SLICED, false},
-    {&weft_colsorted_format, try_colsorted, WEFT_FORMAT_PANELS, false},
-    {&weft_segmented_format, try_column_blocks, WEFT_FORMAT_PANELS, false},
-    {&weft_segmented_format, try_segmented, WEFT_FORMAT_BALANCED, false},
-    {&weft_sell_format, try_sell, WEFT_FORMAT_SLICED, true},
+    {&weft_dia_format, try_dia, WEFT_FORMAT_SLICED, true, false},
+    {&weft_bsr_format, try_bsr, WEFT_FORMAT_SLICED, false, false},
+    {&weft_colsorted_format, try_colsorted, WEFT_FORMAT_PANELS, false, false},
+    {&weft_segmented_format, try_column_blocks, WEFT_FORMAT_PANELS, false, true},
+    {&weft_segmented_format, try_segmented, WEFT_FORMAT_BALANCED, false, true},
+    {&weft_sell_format, try_sell, WEFT_FORMAT_SLICED, true, true},
 };
 
 enum {
@@ -301,7 +302,8 @@ weft_status weft_plan_block(const weft_block_input *input, weft_format wanted, b
                  .in_order = in_order};
     *block = (weft_block){0};
     for (const candidate *c = formats; c < formats + FORMATS; c++) {
-        if (is_eligible(c, wanted, in_order))
+        if (is_eligible(c, wanted, in_order) &&
+            (c->takes_complex || !weft_is_complex(input->storage_type)))
             WEFT_TRY(c->rule(&p, c->ops, block));
         if (weft_block_exists(block)) {
             block->reported = c->reported;

@@ -30,8 +30,7 @@ static void write_description(weft_matrix *matrix) {
     describe_block(matrix, &matrix->off_diagonal, split ? "remote columns: " : "");
     weft_append(matrix->description, sizeof matrix->description, "%s kernels",
                 weft_is_gpu(device) ? "cuda" : weft_isa_name(device->isa));
-    weft_append(matrix->description, sizeof matrix->description, "%s%s",
-                weft_is_complex(matrix->type) ? ", on the real form" : "",
+    weft_append(matrix->description, sizeof matrix->description, "%s",
                 matrix->options.reproducible ? ", reproducible" : "");
     if (matrix->exchange)
         weft_append(matrix->description, sizeof matrix->description, "; exchange of x: %s",

@@ -34,7 +34,7 @@ static weft_status multiply(void *argument, const weft_stream *stream, void *con
     if (epilogue.dot_parts && m->block == &p->matrix->off_diagonal)
         epilogue.dot_parts += p->matrix->diagonal.tasks;
     weft_type type = m->block->vector_type;
-    int64_t rows = p->matrix->info.local_rows * weft_type_parts(p->matrix->type);
+    int64_t rows = p->matrix->info.local_rows;
     return weft_block_multiply(stream, m->block, weft_one_vec(arrays[X], m->block->cols, type),
                                weft_one_vec(epilogue.y, rows, type), &epilogue);
 }
@@ -146,12 +146,22 @@ weft_status weft_graph_add_multiply(weft_graph *graph, const char *name, weft_ma
     return weft_graph_conclude(graph, add_product(graph, p), first, node);
 }
 
+weft_status weft_check_scalars(const weft_matrix *matrix, double alpha_imaginary,
+                               double beta_imaginary) {
+    if (weft_is_complex(matrix->type) || (alpha_imaginary == 0 && beta_imaginary == 0))
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s has an imaginary part, but the matrix is real",
+                     alpha_imaginary == 0 ? "beta" : "alpha");
+}
+
 static weft_status prepare_vectors(weft_matrix *matrix, const void **x, weft_epilogue *epilogue) {
     const weft_matrix_info *info = &matrix->info;
     const void *y = epilogue->y;
+    WEFT_TRY(weft_check_scalars(matrix, epilogue->alpha_imaginary, epilogue->beta_imaginary));
     WEFT_TRY(check_vectors(matrix, *x, y));
     WEFT_TRY(weft_matrix_stage(matrix, "x", x, info->local_cols, true, &matrix->staged_x));
-    WEFT_TRY(weft_matrix_stage(matrix, "y", &y, info->local_rows, epilogue->beta != 0,
+    WEFT_TRY(weft_matrix_stage(matrix, "y", &y, info->local_rows,
+                               epilogue->beta != 0 || epilogue->beta_imaginary != 0,
                                &matrix->staged_y));
     epilogue->y = (void *)y;
     return WEFT_OK;
@@ -159,10 +169,19 @@ static weft_status prepare_vectors(weft_matrix *matrix, const void **x, weft_epi
 
 weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *x, double beta,
                                  void *y) {
+    return weft_matrix_multiply_complex(matrix, alpha, 0, x, beta, 0, y);
+}
+
+weft_status weft_matrix_multiply_complex(weft_matrix *matrix, double alpha_re, double alpha_im,
+                                         const void *x, double beta_re, double beta_im, void *y) {
     WEFT_REQUIRE(matrix);
     const weft_stream *stream = &matrix->ctx->stream;
     const void *device_x = x;
-    weft_epilogue epilogue = {.y = y, .alpha = alpha, .beta = beta};
+    weft_epilogue epilogue = {.y = y,
+                              .alpha = alpha_re,
+                              .beta = beta_re,
+                              .alpha_imaginary = alpha_im,
+                              .beta_imaginary = beta_im};
     weft_status prepared = prepare_vectors(matrix, &device_x, &epilogue);
     if (prepared != WEFT_OK)
         return weft_graph_replay(matrix->product, WEFT_REPLAY_ALL, prepared);

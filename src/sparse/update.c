@@ -2,9 +2,6 @@
  * and the transposes. */
 #include "sparse/matrix.h"
 
-#include "core/memory.h"
-#include "sparse/assemble/complex.h"
-
 static weft_status fill_blocks(void *argument, const weft_stream *stream, void *const *arrays) {
     const weft_matrix *matrix = *(weft_matrix **)argument;
     WEFT_TRY(weft_block_fill(stream, &matrix->diagonal, arrays[0], matrix->map));
@@ -43,32 +40,13 @@ static weft_status prepare_values(weft_matrix *matrix, const void **values) {
 
 static weft_status store_values(weft_matrix *matrix, const void *values);
 
-/* Most matrices keep their values, so this is made when the first new ones come. */
-static weft_status prepare_update(const weft_matrix *matrix, bool conjugates, weft_transpose *t) {
-    int64_t entries = matrix->info.local_entries, parts = weft_type_parts(matrix->type);
-    if (!t->values)
-        WEFT_TRY(matrix->ctx->device.ops->allocate(weft_matrix_bytes(matrix, entries), &t->values));
-    if (t->sources)
-        return WEFT_OK;
-    WEFT_TRY(WEFT_NEW(t->sources, parts * entries));
-    for (int64_t at = 0; at < parts * entries; at++)
-        t->sources[at] = (uint32_t)(parts == 1 ? at
-                                               : at / 2 * WEFT_CORNERS +
-                                                     at % 2 * weft_imaginary_corner(conjugates));
-    return weft_device_adopt(&matrix->ctx->stream, &t->sources,
-                             (size_t)(parts * entries) * sizeof *t->sources);
-}
-
 static weft_status sort_values(weft_matrix *matrix, bool conjugates, const void *values) {
     weft_transpose *t = &matrix->transposes[conjugates];
-    WEFT_TRY(prepare_update(matrix, conjugates, t));
-    weft_fill fill = {t->values,
-                      t->sources,
-                      matrix->info.local_entries * weft_type_parts(matrix->type),
-                      1,
-                      values,
-                      matrix->map,
-                      weft_real_type(matrix->type)};
+    int64_t entries = matrix->info.local_entries;
+    /* Most matrices keep their values, so this is made when the first new ones come. */
+    if (!t->values)
+        WEFT_TRY(matrix->ctx->device.ops->allocate(weft_matrix_bytes(matrix, entries), &t->values));
+    weft_fill fill = {t->values, NULL, entries, 1, values, matrix->map, matrix->type, conjugates};
     return weft_fill_values(&matrix->ctx->stream, &fill);
 }
 

@@ -114,6 +114,9 @@ contains
     call weft_check(weft_matrix_multiply(a, 1.0_dp, [(3.0_dp, 1.0_dp)], 0.0_dp, z))
     call weft_check(weft_matrix_multiply(a, 1.0_dp, [3.0_dp, 1.0_dp], 0.0_dp, pair))
     call expect(same([real(z), aimag(z), pair], [real(dp) :: -2, 6, -2, 6]), "complex products")
+    call weft_check(weft_matrix_multiply(a, (0.0_dp, 1.0_dp), [(3.0_dp, 1.0_dp)], &
+        (1.0_dp, 2.0_dp), z))
+    call expect(same([real(z), aimag(z)], [real(dp) :: -20, 0]), "complex scalars")
     call expect_error(weft_matrix_multiply(a, 1.0_dp, [3.0_dp], 0.0_dp, pair), "and needs 2")
     call weft_matrix_destroy(a)
   end subroutine

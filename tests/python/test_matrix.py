@@ -53,6 +53,16 @@ def test_products_match_scipy(arrays, device, rng, dtype):
             assert_array_equal(arrays.get(y), reference @ x, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["complex128", "complex64"])
+@pytest.mark.parametrize("columns", [(), (3,)])
+def test_complex_alpha_and_beta(arrays, device, rng, dtype, columns):
+    s = sparse(rng, 37, 23, dtype)
+    x, y = integers(rng, (23, *columns), dtype), integers(rng, (37, *columns), dtype)
+    expected, out = (2 - 1j) * (s @ x) + 3j * y, arrays.put(y)
+    weft.Matrix(s, device=device).multiply(arrays.put(x), out, alpha=2 - 1j, beta=np.complex64(3j))
+    assert_array_equal(arrays.get(out), expected)
+
+
 def test_out_is_written_in_place(arrays, device, rng):
     s, x, y = sparse(rng, 9, 7), integers(rng, (7, 2)), integers(rng, (2, 9))
     a, out = weft.Matrix(s, device=device), arrays.put(y)

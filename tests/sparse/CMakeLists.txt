@@ -1,6 +1,7 @@
 weft_add_suite(bsr SOURCE bsr.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(colsorted SOURCE colsorted.c DEVICES cuda RANKS 0 3)
 weft_add_suite(colsorted_layouts SOURCE colsorted.c DEVICES cpu RANKS 0)
+weft_add_suite(complex_products SOURCE complex_products.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(dia SOURCE dia.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(distributed SOURCE distributed.c DEVICES cpu cuda RANKS 0 1 2 3 4 7)
 weft_add_suite(epilogue SOURCE epilogue.c DEVICES cpu cuda RANKS 0 3)

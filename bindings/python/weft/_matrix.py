@@ -28,6 +28,7 @@ from ._errors import ArgumentError, DTypeError
 _VALUES = _api.WEFT_F64, _api.WEFT_F32, _api.WEFT_C128, _api.WEFT_C64
 _INDICES = _api.WEFT_I32, _api.WEFT_I64
 _KEPT_SPMM_PLANS = 4
+_COMPLEX_TYPES = _api.WEFT_C128, _api.WEFT_C64
 
 
 def _options(format: str, mode: str, reproducible: bool) -> _api.weft_matrix_options:
@@ -51,8 +52,8 @@ def _columns_of(x: Any) -> int | None:
         return None
 
 
-def _scalars(alpha: float, beta: float, out: Array) -> tuple[float, float]:
-    alpha, beta = reals(alpha, beta)
+def _scalars(alpha: complex, beta: complex, out: Array, is_complex: bool) -> tuple[complex, complex]:
+    alpha, beta = (complex(alpha), complex(beta)) if is_complex else reals(alpha, beta)
     if out is None and beta:
         raise ArgumentError("beta is not 0, but there is no `out` to multiply by it")
     return alpha, beta
@@ -261,17 +262,17 @@ class Matrix:
         return self.context.ranks > 1 or family.is_dense(leader) or not family.is_dense(leader.T)
 
     def _multiply_columns(
-        self, columns: int, x: Array, out: Array, alpha: float, beta: float
+        self, columns: int, x: Array, out: Array, alpha: complex, beta: complex
     ) -> Array:
-        where, run, auto = self.context, _api.weft_spmm_run, _api.WEFT_AUTO
+        where, run, auto = self.context, _api.weft_spmm_run_complex, _api.WEFT_AUTO
 
         def abstain() -> None:
             if columns and where.ranks > 1:
-                run(self._spmm_plan(columns, True), 1, None, auto, 0, None, auto)
+                run(self._spmm_plan(columns, True), 1, 0, None, auto, 0, 0, None, auto)
 
         where._require_same(columns, b"the columns of x")
         with or_else(abstain):
-            alpha, beta = _scalars(alpha, beta, out)
+            alpha, beta = _scalars(alpha, beta, out, self._type in _COMPLEX_TYPES)
             family, gpu = self._locate(x, out, (columns,))
             by_rows = self._goes_by_rows(family, x if out is None else out)
             source = dense(family, x if by_rows else x.T)
@@ -284,32 +285,33 @@ class Matrix:
             plan = self._spmm_plan(columns, by_rows)
             if gpu != HOST:
                 where._follow(family, source, target)
-            addresses = family.address(source), family.address(target)
-            check(run(plan, alpha, addresses[0], auto, beta, addresses[1], auto))
+            x_at, y_at = family.address(source), family.address(target)
+            check(run(plan, alpha.real, alpha.imag, x_at, auto, beta.real, beta.imag, y_at, auto))
         if out is None:
             return target if by_rows else target.T
         if by_rows and target is not out:
             out[...] = target
         return out
 
-    def multiply(self, x: Array, out: Array = None, *, alpha: float = 1, beta: float = 0) -> Array:
+    def multiply(self, x: Array, out: Array = None, *, alpha: complex = 1, beta: complex = 0) -> Array:
         """Returns out = alpha A x + beta out, for a vector or for all columns of a matrix."""
-        function, pointer = _api.weft_matrix_multiply, self._handle.pointer
+        function, pointer = _api.weft_matrix_multiply_complex, self._handle.pointer
         with self.context._lock:
             columns = None if getattr(x, "ndim", 2) == 1 else _columns_of(x)
             if columns is not None:
                 return self._multiply_columns(columns, x, out, alpha, beta)
             try:  # as or_else does, which is too slow here
-                alpha, beta = _scalars(alpha, beta, out)
+                alpha, beta = _scalars(alpha, beta, out, self._type in _COMPLEX_TYPES)
                 known = self._checked.get((signature(x), signature(out)))
                 family, gpu, x = (*known, x) if known else self._operands(x, out)
                 y = family.empty(x, self._y_shape, self._type) if out is None else out
             except Exception:
-                function(pointer, 1, None, 0, None)
+                function(pointer, 1, 0, None, 0, 0, None)
                 raise
             if gpu != HOST:
                 self.context._follow(family, x, x if out is None else out)
-            check(function(pointer, alpha, family.address(x), beta, family.address(y)))
+            x_at, y_at = family.address(x), family.address(y)
+            check(function(pointer, alpha.real, alpha.imag, x_at, beta.real, beta.imag, y_at))
             return y
 
     __matmul__ = dot = multiply

@@ -52,6 +52,11 @@ static void gather_task(const void *argument, int64_t task) {
     const transfer job = *(const transfer *)argument;
     int64_t first = task * GATHER_TASK_ELEMENTS;
     int64_t end = weft_min(job.count, first + GATHER_TASK_ELEMENTS);
+    if (job.element_bytes == 16) {
+        for (int64_t i = first; i < end; i++)
+            memcpy((char *)job.to + 16 * i, (const char *)job.from + 16 * (size_t)job.picks[i], 16);
+        return;
+    }
     for (int64_t i = first; i < end; i++)
         weft_set_bits(job.to, job.element_bytes, i,
                       weft_bits_at(job.from, job.element_bytes, job.picks[i]));

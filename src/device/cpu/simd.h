@@ -2,7 +2,7 @@
  *
  * The build defines WEFT_REAL_BITS and WEFT_VARIANT_NAME, such as f64_avx2, and one of
  * WEFT_SIMD_AVX512 and WEFT_SIMD_AVX2 or neither. A mask has bit i set for lane i.
- * simd_portable.h says what each operation does. */
+ * simd_portable.h says what each operation does. With WEFT_COMPLEX, a lane is a complex number. */
 #ifndef WEFT_DEVICE_SIMD_H
 #define WEFT_DEVICE_SIMD_H
 
@@ -13,6 +13,15 @@
 typedef double real;
 #else
 typedef float real;
+#endif
+
+/* What a lane holds. */
+#ifndef WEFT_COMPLEX
+typedef real lane_value;
+#elif WEFT_REAL_BITS == 64
+typedef double _Complex lane_value;
+#else
+typedef float _Complex lane_value;
 #endif
 
 enum {
@@ -31,10 +40,14 @@ enum {
 #include "device/cpu/simd_portable.h"
 #endif
 
+#ifdef WEFT_COMPLEX
+#include "device/cpu/simd_complex.h"
+#else
 /* x[at[0]] to x[at[7]]. Single loads beat the gather instruction on AMD's cores. */
 #define VEC_GATHER(x, at)                                                                          \
     vec_of((x)[(at)[0]], (x)[(at)[1]], (x)[(at)[2]], (x)[(at)[3]], (x)[(at)[4]], (x)[(at)[5]],     \
            (x)[(at)[6]], (x)[(at)[7]])
+#endif
 
 /* The hardware's own prefetcher falls far behind in a loop that also makes scattered reads. */
 static inline void prefetch_ahead(const void *position) {

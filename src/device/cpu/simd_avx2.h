@@ -11,6 +11,7 @@ typedef __m256i half_words;
 #define INTRINSIC(name) _mm256_##name##_pd
 #define AS_REALS _mm256_castsi256_pd
 #define WIDEN _mm256_cvtepi32_epi64
+#define PAIR_ORDER(even, odd) (5 * ((even) | (odd) << 1))
 #define LANE_IF(bit) -(bit), -(bit)
 #define LANE_FROM(lane) 2 * (lane), 2 * (lane) + 1
 #define PERMUTE(v, order) _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(v), order))
@@ -20,6 +21,7 @@ typedef __m128i half_words;
 #define INTRINSIC(name) _mm_##name##_ps
 #define AS_REALS _mm_castsi128_ps
 #define WIDEN(words) (words)
+#define PAIR_ORDER(even, odd) _MM_SHUFFLE(2 + (odd), 2 + (even), odd, even)
 #define LANE_IF(bit) (-(bit))
 #define LANE_FROM(lane) (lane)
 #define PERMUTE _mm_permutevar_ps
@@ -115,6 +117,20 @@ static inline vec vec_load_dealt(unsigned mask, const real *from) {
 
 static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {
     return (vec){INTRINSIC(set)(d, c, b, a), INTRINSIC(set)(h, g, f, e)};
+}
+
+static inline vec vec_of_pairs(const real *a, const real *b, const real *c, const real *d) {
+    return (vec){load_two_pairs(a, b), load_two_pairs(c, d)};
+}
+
+static inline half half_fma_pairs(half a, half b, half c) {
+    half re = INTRINSIC(permute)(a, PAIR_ORDER(0, 0)), im = INTRINSIC(permute)(a, PAIR_ORDER(1, 1));
+    half turned = INTRINSIC(permute)(b, PAIR_ORDER(1, 0));
+    return INTRINSIC(fmaddsub)(re, b, INTRINSIC(fmaddsub)(im, turned, c));
+}
+
+static inline vec vec_fma_pairs(vec a, vec b, vec c) {
+    return (vec){half_fma_pairs(a.low, b.low, c.low), half_fma_pairs(a.high, b.high, c.high)};
 }
 
 #endif

@@ -7,9 +7,13 @@
 #if WEFT_REAL_BITS == 64
 typedef __m512d vec;
 #define INTRINSIC(name) _mm512_##name##_pd
+#define JOIN(low, high) _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1)
+#define PAIR_ORDER(even, odd) (0x55 * ((even) | (odd) << 1))
 #else
 typedef __m256 vec;
 #define INTRINSIC(name) _mm256_##name##_ps
+#define JOIN(low, high) _mm256_insertf128_ps(_mm256_castps128_ps256(low), high, 1)
+#define PAIR_ORDER(even, odd) _MM_SHUFFLE(2 + (odd), 2 + (even), odd, even)
 #endif
 
 static inline vec vec_zero(void) {
@@ -70,6 +74,16 @@ static inline vec vec_load_dealt(unsigned mask, const real *from) {
 
 static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g, real h) {
     return INTRINSIC(set)(h, g, f, e, d, c, b, a);
+}
+
+static inline vec vec_of_pairs(const real *a, const real *b, const real *c, const real *d) {
+    return JOIN(load_two_pairs(a, b), load_two_pairs(c, d));
+}
+
+static inline vec vec_fma_pairs(vec a, vec b, vec c) {
+    vec re = INTRINSIC(permute)(a, PAIR_ORDER(0, 0)), im = INTRINSIC(permute)(a, PAIR_ORDER(1, 1));
+    vec turned = INTRINSIC(permute)(b, PAIR_ORDER(1, 0));
+    return INTRINSIC(fmaddsub)(re, b, INTRINSIC(fmaddsub)(im, turned, c));
 }
 
 #endif

@@ -81,6 +81,21 @@ static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g,
     return (vec){{a, b, c, d, e, f, g, h}};
 }
 
+static inline vec vec_of_pairs(const real *a, const real *b, const real *c, const real *d) {
+    return vec_of(a[0], a[1], b[0], b[1], c[0], c[1], d[0], d[1]);
+}
+
+/* a b + c, where each pair of lanes is a complex number. */
+static inline vec vec_fma_pairs(vec a, vec b, vec c) {
+    vec re, im, turned;
+    EACH_LANE(i) {
+        re.lane[i] = a.lane[i & ~1];
+        im.lane[i] = i & 1 ? a.lane[i] : -a.lane[i + 1];
+        turned.lane[i] = b.lane[i ^ 1];
+    }
+    return vec_fma(re, b, vec_fma(im, turned, c));
+}
+
 static inline void ivec_store(uint32_t *to, ivec v) {
     memcpy(to, v.lane, sizeof v.lane);
 }
@@ -101,6 +116,13 @@ static inline ivec ivec_load_narrow(const uint16_t *from) {
 static inline unsigned ivec_above(ivec v, int bound) {
     unsigned mask = 0;
     EACH_LANE(i) mask |= (unsigned)(v.lane[i] > bound) << i;
+    return mask;
+}
+
+/* The mask of the lanes that are odd. */
+static inline unsigned ivec_odd(ivec v) {
+    unsigned mask = 0;
+    EACH_LANE(i) mask |= ((unsigned)v.lane[i] & 1) << i;
     return mask;
 }
 

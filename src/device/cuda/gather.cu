@@ -7,6 +7,9 @@ namespace {
 
 constexpr int THREADS = 256;
 
+// A complex number, which is aligned only as its parts are.
+template <class Word> struct TwoWords { Word word[2]; };
+
 template <class Bits>
 __global__ void gather(Bits *to, const Bits *from, const uint32_t *picks, int64_t count) {
     int64_t at = thread_in_grid();
@@ -27,6 +30,10 @@ weft_status launch_gather(const weft_stream *stream, void *to, const void *from,
 
 weft_status weft_cuda_gather(const weft_stream *stream, void *to, const void *from,
                              const uint32_t *picks, int64_t count, size_t element_bytes) {
+    if (element_bytes == 16)
+        return launch_gather<TwoWords<uint64_t>>(stream, to, from, picks, count);
+    if (element_bytes == 8 && reinterpret_cast<uintptr_t>(from) % 8 != 0)
+        return launch_gather<TwoWords<uint32_t>>(stream, to, from, picks, count);
     return element_bytes == 4 ? launch_gather<uint32_t>(stream, to, from, picks, count)
                               : launch_gather<uint64_t>(stream, to, from, picks, count);
 }

@@ -4,7 +4,6 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/sized.h"
-#include "sparse/assemble/complex.h"
 #include "sparse/assemble/input.h"
 #include "sparse/planner.h"
 
@@ -122,9 +121,8 @@ static weft_status split_columns(creation *c) {
                                      weft_share_start(info->cols, ctx->ranks, ctx->rank);
     WEFT_TRY(split_by_caller(ctx, info->local_cols, info->cols, "local_cols", &c->col_starts));
     info->first_col = c->col_starts[ctx->rank];
-    int parts = weft_type_parts(c->matrix->type);
-    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(parts * info->local_rows, "rows")));
-    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(parts * info->local_cols, "elements of x")));
+    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(info->local_rows, "rows")));
+    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(info->local_cols, "elements of x")));
     return weft_require_memory(ctx, (double)info->local_rows * sizeof(uint32_t), "the matrix");
 }
 
@@ -187,19 +185,6 @@ static weft_status assemble_rows(creation *c) {
     return weft_agree(c->ctx, c->moves_entries || !input->sorted ? sort_entries(c) : WEFT_OK);
 }
 
-static weft_status distribute_real_form(creation *c) {
-    const weft_context *ctx = c->ctx;
-    weft_csr_rows rows;
-    for (int rank = 0; rank <= ctx->ranks; rank++)
-        c->col_starts[rank] *= 2;
-    weft_status status =
-        weft_agree(ctx, weft_real_form_make(&c->rows, c->input.cols, ctx->device.threads, &rows));
-    if (status == WEFT_OK)
-        status = weft_matrix_distribute(c->matrix, &rows, c->col_starts);
-    weft_real_form_free(&rows);
-    return status;
-}
-
 static weft_status keep_row_starts(const creation *c) {
     const weft_stream *stream = &c->ctx->stream;
     WEFT_TRY(WEFT_DEVICE_NEW(stream, c->matrix->row_start, c->rows.count + 1));
@@ -211,7 +196,6 @@ static weft_status create(creation *c) {
     weft_matrix *matrix = c->matrix;
     matrix->type = c->input.value_type;
     matrix->options = c->options;
-    matrix->map.is_complex = weft_is_complex(matrix->type);
     matrix->given_count = c->input.count;
     WEFT_TRY(check_ranks_agree(c));
     WEFT_TRY(split_rows(c));
@@ -219,8 +203,7 @@ static weft_status create(creation *c) {
     WEFT_TRY(assemble_rows(c));
     matrix->info.local_entries = c->rows.row_start[c->rows.count];
     WEFT_TRY(weft_agree(c->ctx, keep_row_starts(c)));
-    WEFT_TRY(matrix->map.is_complex ? distribute_real_form(c)
-                                    : weft_matrix_distribute(matrix, &c->rows, c->col_starts));
+    WEFT_TRY(weft_matrix_distribute(matrix, &c->rows, c->col_starts));
     weft_entries_free(&c->entries);
     WEFT_TRY(weft_matrix_record_product(matrix));
     WEFT_TRY(weft_matrix_record_update(matrix));

@@ -18,7 +18,7 @@ typedef struct distribution {
     weft_matrix *matrix;
     const weft_csr_rows *rows;
     const int64_t *col_starts;
-    weft_type storage_type, vector_type; /* real */
+    weft_type storage_type, vector_type;
     weft_column_range own;
     bool splits, gathers_all, exchanges;
 
@@ -165,7 +165,7 @@ static weft_status distribute(distribution *d) {
 weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_csr_rows *rows,
                                    const int64_t *col_starts) {
     int rank = matrix->ctx->rank;
-    weft_type type = weft_real_type(matrix->type);
+    weft_type type = matrix->type;
     distribution d = {matrix,
                       rows,
                       col_starts,

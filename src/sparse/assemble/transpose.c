@@ -1,13 +1,12 @@
 /* The explicit transpose. It is a matrix of its own, planned from the original's sorted entries,
  * so its SpMV is as fast as any and adds in a fixed order. */
 #include "core/memory.h"
-#include "sparse/assemble/complex.h"
 #include "sparse/csr/to_csr.h"
 #include "sparse/matrix.h"
 
 typedef struct listing {
     const weft_matrix *matrix;
-    uint32_t imaginary_corner;
+    bool conjugates;
     weft_type index_type;
     void *rows, *columns, *values; /* of the transpose */
 } listing;
@@ -16,12 +15,14 @@ static void list_entry(void *argument, weft_stored_entry stored) {
     const listing *l = argument;
     weft_type real_type = weft_real_type(l->matrix->type);
     int parts = weft_type_parts(l->matrix->type);
-    int64_t entry = parts == 2 ? stored.source / WEFT_CORNERS : stored.source;
-    uint32_t corner = parts == 2 ? stored.source % WEFT_CORNERS : WEFT_CORNER_REAL;
-    if (corner == l->imaginary_corner)
-        weft_set_real(l->values, real_type, 2 * entry + 1, stored.value);
-    if (corner != WEFT_CORNER_REAL)
+    int64_t entry = stored.source;
+    if (stored.column % parts)
         return;
+    if (stored.row % parts) {
+        weft_set_real(l->values, real_type, 2 * entry + 1,
+                      l->conjugates ? -stored.value : stored.value);
+        return;
+    }
     weft_set_real(l->values, real_type, parts * entry, stored.value);
     weft_set_index(l->rows, l->index_type, entry, stored.column / parts);
     weft_set_index(l->columns, l->index_type, entry,
@@ -52,7 +53,7 @@ static weft_status plan_listed(const listing *l, weft_matrix *made) {
 static weft_status plan(weft_matrix *matrix, bool conjugates) {
     const weft_matrix_info *info = &matrix->info;
     weft_matrix *made;
-    listing l = {matrix, weft_imaginary_corner(conjugates),
+    listing l = {matrix, conjugates,
                  .index_type = weft_index_type_for(weft_max(info->rows, info->cols))};
     weft_status status = weft_matrix_take_spare(&made);
     status = weft_agree(matrix->ctx, status ? status : list_entries(&l));

@@ -3,7 +3,6 @@
 #define WEFT_SPARSE_CSR_SINK_H
 
 #include "core/numbers.h"
-#include "sparse/assemble/complex.h"
 
 /* It translates a block's own numbering into the matrix's. */
 typedef struct weft_csr_sink {
@@ -11,7 +10,6 @@ typedef struct weft_csr_sink {
     uint32_t *rows;
     void *columns, *values;
     weft_type index_type;
-    bool is_complex;
 
     const int64_t *column_map; /* or null, where the columns count from first_column */
     int64_t first_column;
@@ -26,19 +24,16 @@ typedef struct weft_csr_sink {
 /* Reports that value number `stored` of a block lies in this row and column of it. */
 WEFT_ANYWHERE void weft_emit_entry(const weft_csr_sink *sink, int64_t stored, int64_t row,
                                    int64_t column) {
-    int shift = sink->is_complex;
-    int64_t number = sink->sources[stored] >> 2 * shift;
-    uint32_t corner = shift ? sink->sources[stored] % WEFT_CORNERS : 0;
-    double value = weft_real_at(sink->stored, sink->type, stored);
-    if (corner == WEFT_CORNER_IMAGINARY)
-        weft_set_real(sink->values, sink->type, 2 * number + 1, value);
-    if (corner != WEFT_CORNER_REAL)
-        return;
+    int64_t number = sink->sources[stored];
+    int parts = weft_type_parts(sink->type);
+    weft_type type = weft_real_type(sink->type);
+    for (int part = 0; part < parts; part++)
+        weft_set_real(sink->values, type, parts * number + part,
+                      weft_real_at(sink->stored, type, parts * stored + part));
     column = sink->column_map ? sink->column_map[column] : sink->first_column + column;
-    weft_set_real(sink->values, sink->type, number << shift, value);
-    weft_set_index(sink->columns, sink->index_type, number, column >> shift);
+    weft_set_index(sink->columns, sink->index_type, number, column);
     if (sink->rows)
-        sink->rows[number] = (sink->row_map ? sink->row_map[row] : (uint32_t)row) >> shift;
+        sink->rows[number] = sink->row_map ? sink->row_map[row] : (uint32_t)row;
 }
 
 #endif

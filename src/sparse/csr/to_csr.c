@@ -15,10 +15,10 @@ weft_status weft_matrix_to_csr(const weft_matrix *matrix, weft_workspace *work,
                              .type = matrix->type};
     WEFT_TRY(weft_take(work, &csr->columns, csr->entries, weft_type_bytes(csr->index_type)));
     WEFT_TRY(weft_take(work, &csr->values, csr->entries, weft_type_bytes(csr->type)));
-    weft_csr_sink diagonal = {NULL, csr->columns, csr->values, csr->index_type,
-                              .is_complex = weft_is_complex(matrix->type)},
-                  off_diagonal = diagonal;
-    diagonal.first_column = info->first_col * weft_type_parts(matrix->type);
+    weft_csr_sink off_diagonal = {
+        .columns = csr->columns, .values = csr->values, .index_type = csr->index_type};
+    weft_csr_sink diagonal = off_diagonal;
+    diagonal.first_column = info->first_col;
     if (matrix->ghost_columns)
         WEFT_TRY(WEFT_TAKE_COPY(work, off_diagonal.column_map, matrix->ghost_columns,
                                 matrix->ghosts.length));
@@ -38,13 +38,12 @@ static void visit_row(const weft_device_csr *csr, int64_t row, weft_entry_fn *re
                     (weft_stored_entry){row, column, weft_real_at(csr->values, type, at), at});
             continue;
         }
-        for (uint32_t corner = 0; corner < WEFT_CORNERS; corner++) {
-            double value =
-                weft_real_at(csr->values, type, 2 * (int64_t)at + weft_is_imaginary_corner(corner));
-            receive(argument, (weft_stored_entry){2 * row + corner / 2, 2 * column + corner % 2,
-                                                  corner == WEFT_CORNER_NEGATED ? -value : value,
-                                                  WEFT_CORNERS * at + corner});
-        }
+        double re = weft_real_at(csr->values, type, 2 * (int64_t)at);
+        double im = weft_real_at(csr->values, type, 2 * (int64_t)at + 1);
+        receive(argument, (weft_stored_entry){2 * row, 2 * column, re, at});
+        receive(argument, (weft_stored_entry){2 * row, 2 * column + 1, -im, at});
+        receive(argument, (weft_stored_entry){2 * row + 1, 2 * column, im, at});
+        receive(argument, (weft_stored_entry){2 * row + 1, 2 * column + 1, re, at});
     }
 }
 

@@ -18,12 +18,13 @@ typedef struct weft_device_csr {
 WEFT_INTERNAL weft_status weft_matrix_to_csr(const weft_matrix *matrix, weft_workspace *work,
                                              weft_device_csr *csr);
 
-/* An entry of the real form, if the matrix is complex. */
+/* A complex entry a + bi is handed over as four of these: the block [a -b; b a] of a real matrix
+ * with twice the rows and columns. */
 typedef struct weft_stored_entry {
     int64_t row;    /* on this rank */
     int64_t column; /* in the whole matrix */
     double value;
-    uint32_t source; /* its number among the rank's sorted entries, or as in complex.h */
+    uint32_t source; /* its number among the rank's sorted entries */
 } weft_stored_entry;
 
 /* Called on several threads, but for one row never on two at once. */

@@ -1,5 +1,6 @@
 /* The SpMV epilogue of all formats: y[row] = alpha sum + beta y[row], and optionally a fused dot
- * product. All pointers are to the device's memory. */
+ * product, which for complex vectors is the real part of the Hermitian one. All pointers are to the
+ * device's memory. */
 #ifndef WEFT_SPARSE_FORMATS_EPILOGUE_H
 #define WEFT_SPARSE_FORMATS_EPILOGUE_H
 
@@ -16,6 +17,7 @@ typedef struct weft_epilogue {
     /* Where given, each thread block or task writes a part of the sum of dot_with[row] y[row]. */
     double *dot_parts;
     const void *dot_with;
+    double alpha_imaginary, beta_imaginary; /* which only a complex block reads */
 
     /* weft_block_multiply fills in the rest. */
     const uint32_t *row_map; /* its rows' places in y, or null if they are the same */

@@ -5,6 +5,8 @@
 #include "device/cpu/simd.h"
 #include "sparse/formats/epilogue.h"
 
+#include <math.h>
+
 static inline bool epilogue_skips(const weft_epilogue *epilogue) {
     return epilogue->skip && *epilogue->skip;
 }
@@ -38,6 +40,57 @@ static inline double dot_rows(int count, const real *a, const real *b) {
            ((lanes[2] + lanes[6]) + (lanes[3] + lanes[7]));
 }
 
+#ifdef WEFT_COMPLEX
+
+typedef struct pair {
+    real re, im;
+} pair;
+
+#define FUSED(a, b, c) _Generic(a, float : fmaf, default : fma)(a, b, c)
+
+/* A real factor scales each part alone, so that an infinity in one does not make the other a NaN.
+ * The rest is fused outright, since GCC's vectoriser would fuse it in only some of the rows. */
+static inline pair scaled(pair by, const real *z) {
+    if (by.im == 0)
+        return by.re == 0 ? (pair){0, 0} : (pair){by.re * z[0], by.re * z[1]};
+    return (pair){FUSED(-by.im, z[1], by.re * z[0]), FUSED(by.im, z[0], by.re * z[1])};
+}
+
+static inline double end_rows(const weft_epilogue *epilogue, int64_t first, int count,
+                              const lane_value *restrict numbers) {
+    pair alpha = {(real)(epilogue->device_alpha ? *epilogue->device_alpha : epilogue->alpha),
+                  (real)epilogue->alpha_imaginary};
+    pair beta = {(real)(epilogue->device_beta ? *epilogue->device_beta : epilogue->beta),
+                 (real)epilogue->beta_imaginary};
+    if (epilogue->accumulates)
+        beta = (pair){1, 0};
+    real *y = epilogue->y;
+    const real *sums = (const real *)numbers;
+    const real *dot_with = epilogue->dot_parts ? epilogue->dot_with : NULL;
+    if (!epilogue->row_map && !epilogue->accumulates && alpha.re != 0 && alpha.im == 0 &&
+        beta.im == 0) {
+        scale_rows(2 * count, alpha.re, sums, beta.re, y + 2 * first);
+        return dot_with ? dot_rows(2 * count, dot_with + 2 * first, y + 2 * first) : 0;
+    }
+    double dot = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t at = 2 * (epilogue->row_map ? epilogue->row_map[first + i] : first + i);
+        pair term = scaled(alpha, sums + 2 * i), result = term;
+        if (beta.re != 0 || beta.im != 0) {
+            pair kept = scaled(beta, y + at);
+            result = (pair){term.re + kept.re, term.im + kept.im};
+        }
+        y[at] = result.re;
+        y[at + 1] = result.im;
+        pair counted = epilogue->accumulates ? term : result;
+        if (dot_with)
+            dot += (double)dot_with[at] * counted.re + (double)dot_with[at + 1] * counted.im;
+    }
+    return dot;
+}
+
+#else
+
 /* Ends `count` rows from `first` on, given their sums. Returns their share of the dot product. */
 static inline double end_rows(const weft_epilogue *epilogue, int64_t first, int count,
                               const real *restrict sums) {
@@ -62,5 +115,7 @@ static inline double end_rows(const weft_epilogue *epilogue, int64_t first, int 
     }
     return dot;
 }
+
+#endif
 
 #endif

@@ -15,7 +15,7 @@ static void fill_task(const void *argument, int64_t task) {
             end = weft_min(fill.count, first + task_length(&fill));
     for (int64_t start = 0; start < fill.diagonals * fill.count; start += fill.count)
         for (int64_t at = start + first; at < start + end; at++)
-            weft_set_real(fill.stored, fill.type, at, weft_source_value(&fill, fill.sources[at]));
+            weft_store_value(&fill, at);
 }
 
 weft_status weft_fill_values(const weft_stream *stream, const weft_fill *fill) {

@@ -37,7 +37,13 @@ typedef struct weft_block {
     bool accumulates;     /* y += alpha A x, since another block has applied beta */
 } weft_block;
 
-/* What a block is built from, and for. Both types are real. */
+/* The block's kernel, from a table of WEFT_KERNELS for real values and one for complex ones. */
+#define WEFT_BLOCK_KERNEL(tables, stream, block)                                                   \
+    (tables)[weft_is_complex((block)->storage_type)][weft_backend((stream)->device)]               \
+            [weft_real_type((block)->storage_type)]
+
+/* What a block is built from, and for. The types are complex only if the planner's table says that
+ * the format has such kernels. */
 typedef struct weft_block_input {
     const weft_stream *stream;
     const weft_pattern *pattern;

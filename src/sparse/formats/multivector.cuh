@@ -1,11 +1,11 @@
 // What the GPU's SpMM kernels share: the two ways in which threads divide a row of X and Y.
 #pragma once
 
-#include "device/cuda/launch.cuh"
+#include "sparse/formats/epilogue.cuh"
 #include "sparse/formats/multivector.h"
 
 // A thread's share of one row.
-template <class T, int COUNT> struct alignas(2 * sizeof(T)) Elements { T at[COUNT]; };
+template <class T, int COUNT> struct alignas(sizeof(T) < 8 ? 8 : 16) Elements { T at[COUNT]; };
 
 template <class T, int COUNT>
 __device__ inline void add_entry(T value, const Elements<T, COUNT> &x, Elements<T, COUNT> &sums) {
@@ -21,17 +21,17 @@ __device__ inline T *row_of(const weft_multivector &vectors, uint32_t row, int f
 }
 
 // One thread has all vectors of a row, at any strides.
-template <class T> struct WholeRows {
+template <class T, class Stored = T> struct WholeRows {
     static constexpr int THREADS_PER_ROW = 1, COUNT = WEFT_SPMM_VECTORS;
-    using Real = T;
+    using Value = T;
     using Share = Elements<T, COUNT>;
 
     __device__ static Share load(const weft_multivector &from, uint32_t row, int count) {
-        const T *first = row_of<T>(from, row, 0);
+        const Stored *first = row_of<Stored>(from, row, 0);
         Share share;
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            share.at[i] = i < count ? first[i * from.vector_stride] : 0;
+            share.at[i] = i < count ? T(first[i * from.vector_stride]) : 0;
         return share;
     }
 
@@ -48,7 +48,7 @@ template <class T> struct WholeRows {
 // whole rows. Threads past the last pair read the first again, and store nothing.
 template <class T> struct Pairs {
     static constexpr int COUNT = 2, THREADS_PER_ROW = WEFT_SPMM_VECTORS / COUNT;
-    using Real = T;
+    using Value = T;
     using Share = Elements<T, COUNT>;
 
     __device__ static int first_vector() {
@@ -83,10 +83,9 @@ template <class T> bool suits_pairs(const weft_spmm_pass &pass) {
 }
 
 // It rounds as end_row() does. Adding 0 gives a zero one sign, whatever the padding.
-template <class Split>
+template <class Split, class T, int COUNT>
 __device__ inline void end_share(const weft_spmm_pass &pass, uint32_t row,
-                                 typename Split::Share sums) {
-    using T = typename Split::Real;
+                                 Elements<T, COUNT> sums) {
     T alpha = static_cast<T>(pass.alpha), beta = static_cast<T>(pass.beta);
     if (pass.row_map)
         row = pass.row_map[row];
@@ -96,4 +95,16 @@ __device__ inline void end_share(const weft_spmm_pass &pass, uint32_t row,
     if (beta != 0)
         add_entry(beta, Split::load(pass.y, row, pass.count), sums);
     Split::store(pass.y, row, pass.count, sums);
+}
+
+template <class Split, class Real, int COUNT>
+__device__ inline void end_share(const weft_spmm_pass &pass, uint32_t row,
+                                 Elements<Complex<Real>, COUNT> sums) {
+    static_assert(Split::THREADS_PER_ROW == 1, "complex vectors are not interleaved");
+    Complex<Real> alpha(pass.alpha, pass.alpha_imaginary), beta(pass.beta, pass.beta_imaginary);
+    auto *y = row_of<LooseComplex<Real>>(pass.y, pass.row_map ? pass.row_map[row] : row, 0);
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+        if (i < pass.count)
+            update(y + i * pass.y.vector_stride, scaled(alpha, sums.at[i] + Real(0)), beta);
 }

@@ -13,17 +13,23 @@ _Static_assert((int)WEFT_SPMM_VECTORS == (int)LANES, "a row of X fills one SIMD 
 #define EACH_ROW(i) _Pragma("GCC unroll 8") for (int(i) = 0; (i) < LANES; (i)++)
 
 /* For vectors that lie one after another, which the SpMV's own code multiplies. */
-static inline const real *x_of_vector(const weft_spmm_pass *pass, int vector) {
-    return (const real *)pass->x.data + vector * pass->x.vector_stride;
+static inline const lane_value *x_of_vector(const weft_spmm_pass *pass, int vector) {
+    return (const lane_value *)pass->x.data + vector * pass->x.vector_stride;
 }
 
 static inline weft_epilogue epilogue_of_vector(const weft_spmm_pass *pass, int vector) {
-    return (weft_epilogue){(real *)pass->y.data + vector * pass->y.vector_stride, pass->alpha,
-                           pass->beta, .row_map = pass->row_map};
+    return (weft_epilogue){(lane_value *)pass->y.data + vector * pass->y.vector_stride,
+                           pass->alpha,
+                           pass->beta,
+                           .alpha_imaginary = pass->alpha_imaginary,
+                           .beta_imaginary = pass->beta_imaginary,
+                           .row_map = pass->row_map};
 }
 
-/* The rest is for an interleaved X, with a vector in each lane. `is_full` is a constant that says
- * whether all lanes have one. */
+#ifndef WEFT_COMPLEX
+
+/* The rest is for a real, interleaved X, with a vector in each lane. `is_full` is a constant that
+ * says whether all lanes have one. */
 static inline __attribute__((always_inline)) vec add_entry(const weft_spmm_pass *pass, bool is_full,
                                                            real value, int64_t column, vec sums) {
     const real *x = (const real *)pass->x.data + column * pass->x.row_stride;
@@ -58,5 +64,7 @@ static inline void end_interleaved_row(const weft_spmm_pass *pass, int64_t row, 
         *y = beta == 0 ? lanes[vector] : lanes[vector] + kept;
     }
 }
+
+#endif
 
 #endif

@@ -37,13 +37,12 @@ static bool goes_by_vector(const weft_matrix *matrix) {
     return lacks_kernel(&matrix->diagonal) || lacks_kernel(&matrix->off_diagonal);
 }
 
-/* An SpMV kernel needs each vector without gaps. So does the real form, since the two rows of a
- * complex element are neighbours in memory. */
+/* An SpMV kernel needs each vector without gaps. So do the SpMM kernels for complex values. */
 static weft_status plan_transposes(weft_spmm *plan) {
     const weft_matrix *matrix = plan->matrix;
-    int parts = weft_type_parts(matrix->type);
-    plan->transposes = plan->info.order == WEFT_ORDER_C && (parts > 1 || goes_by_vector(matrix));
-    int64_t x_rows = plan->info.local_cols * parts, y_rows = plan->info.local_rows * parts;
+    plan->transposes = plan->info.order == WEFT_ORDER_C &&
+                       (weft_is_complex(matrix->type) || goes_by_vector(matrix));
+    int64_t x_rows = plan->info.local_cols, y_rows = plan->info.local_rows;
     int64_t rows = (plan->transposes ? x_rows + y_rows : 0) + 2 * matrix->ghosts.length;
     double host_bytes = weft_is_gpu(&matrix->ctx->device) ? 0 : (double)weft_spmm_bytes(plan, rows);
     WEFT_TRY(weft_require_memory(matrix->ctx, host_bytes, "planning for several vectors"));

@@ -73,7 +73,7 @@ static weft_status plan_gathered(weft_spmm *plan, int64_t own_rows) {
 
 weft_status weft_spmm_plan_halo(weft_spmm *plan) {
     const weft_matrix_info *info = &plan->matrix->info;
-    int64_t own_rows = info->local_cols * weft_type_parts(info->value_type);
+    int64_t own_rows = info->local_cols;
     if (info->mode == WEFT_MODE_ALLGATHER || info->mode == WEFT_MODE_ALLGATHER_OVERLAP)
         return plan_gathered(plan, own_rows);
     routing r = {0};

@@ -1,5 +1,5 @@
 /* The plan of a distributed SpMM. It shares the matrix's blocks, and has its own halo exchange, in
- * which the vectors travel interleaved. Rows count reals here, as in the real form. */
+ * which the vectors travel interleaved. */
 #ifndef WEFT_SPARSE_SPMM_PLAN_H
 #define WEFT_SPARSE_SPMM_PLAN_H
 
@@ -30,13 +30,12 @@ struct weft_spmm {
     weft_spmm_pass running; /* with all of the vectors */
 };
 
-static inline size_t weft_spmm_bytes(const weft_spmm *plan, int64_t real_rows) {
-    return (size_t)real_rows * (size_t)plan->info.vectors *
-           weft_type_bytes(weft_real_type(plan->info.value_type));
+static inline size_t weft_spmm_bytes(const weft_spmm *plan, int64_t rows) {
+    return (size_t)rows * (size_t)plan->info.vectors * weft_type_bytes(plan->info.value_type);
 }
 
-static inline weft_status weft_spmm_allocate(weft_spmm *plan, int64_t real_rows, void **memory) {
-    size_t bytes = weft_spmm_bytes(plan, real_rows);
+static inline weft_status weft_spmm_allocate(weft_spmm *plan, int64_t rows, void **memory) {
+    size_t bytes = weft_spmm_bytes(plan, rows);
     plan->info.held_bytes += (int64_t)bytes;
     return plan->matrix->ctx->device.ops->allocate(bytes, memory);
 }

@@ -13,7 +13,10 @@ static weft_multivector from_vector(weft_multivector all, int first, weft_type t
 static weft_status multiply_each(const weft_stream *stream, const weft_block *block,
                                  const weft_spmm_pass *all, int64_t y_rows) {
     weft_type type = block->vector_type;
-    weft_epilogue epilogue = {.alpha = all->alpha, .beta = all->beta};
+    weft_epilogue epilogue = {.alpha = all->alpha,
+                              .beta = all->beta,
+                              .alpha_imaginary = all->alpha_imaginary,
+                              .beta_imaginary = all->beta_imaginary};
     for (int vector = 0; vector < all->count; vector++) {
         weft_vec x = weft_one_vec(from_vector(all->x, vector, type).data, block->cols, type);
         weft_vec y = weft_one_vec(from_vector(all->y, vector, type).data, y_rows, type);
@@ -29,15 +32,16 @@ static weft_status multiply_block(const weft_stream *stream, const weft_spmm *pl
     if (block->rows == 0)
         return WEFT_OK;
     if (!block->ops->multiply_several)
-        return multiply_each(stream, block, &all,
-                             plan->info.local_rows * weft_type_parts(plan->info.value_type));
+        return multiply_each(stream, block, &all, plan->info.local_rows);
     for (int first = 0; first < all.count; first += WEFT_SPMM_VECTORS) {
         weft_spmm_pass pass = {from_vector(all.x, first, block->vector_type),
                                from_vector(all.y, first, block->vector_type),
                                (int)weft_min(WEFT_SPMM_VECTORS, all.count - first),
                                all.alpha,
                                block->accumulates ? 1 : all.beta,
-                               block->row_map};
+                               block->row_map,
+                               all.alpha_imaginary,
+                               block->accumulates ? 0 : all.beta_imaginary};
         WEFT_TRY(block->ops->multiply_several(stream, block, &pass));
     }
     return WEFT_OK;
@@ -62,7 +66,6 @@ static weft_status multiply_off_diagonal(void *argument, const weft_stream *stre
                              .from = ghosts,
                              .rows = matrix->ghosts.length,
                              .vectors = plan->info.vectors,
-                             .parts = 1,
                              .type = matrix->ghosts.type};
     WEFT_TRY(weft_repack_run(stream, &transpose));
     return multiply_block(stream, plan, &matrix->off_diagonal, transpose.to);
@@ -114,8 +117,7 @@ weft_status weft_spmm_replay(weft_spmm *plan, weft_status status) {
                         .picks = plan->picks,
                         .rows = plan->sent_rows,
                         .vectors = plan->info.vectors,
-                        .parts = 1,
-                        .type = weft_real_type(plan->info.value_type)};
+                        .type = plan->info.value_type};
     if (status == WEFT_OK && pack.rows > 0)
         status = weft_repack_run(&plan->matrix->ctx->stream, &pack);
     return weft_graph_replay(plan->graph, WEFT_REPLAY_ALL, status);

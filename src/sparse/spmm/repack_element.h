@@ -2,7 +2,7 @@
 #ifndef WEFT_SPARSE_SPMM_REPACK_ELEMENT_H
 #define WEFT_SPARSE_SPMM_REPACK_ELEMENT_H
 
-#include "core/anywhere.h"
+#include "core/numbers.h"
 #include "device/device.h"
 #include "sparse/formats/multivector.h"
 
@@ -12,19 +12,21 @@ typedef struct weft_repack {
     const uint32_t *picks;
     int64_t rows;
     int vectors;
-    int parts;      /* the neighbouring reals that make an element */
-    weft_type type; /* real */
+    weft_type type;
 } weft_repack;
 
 WEFT_ANYWHERE void weft_repack_element(const weft_repack *r, int64_t row, int64_t vector) {
     int64_t to = row * r->to.row_stride + vector * r->to.vector_stride;
     int64_t from =
         (r->picks ? r->picks[row] : row) * r->from.row_stride + vector * r->from.vector_stride;
-    for (int part = 0; part < r->parts; part++) {
-        if (r->type == WEFT_F32)
-            ((float *)r->to.data)[to + part] = ((const float *)r->from.data)[from + part];
+    int parts = weft_type_parts(r->type);
+    for (int part = 0; part < parts; part++) {
+        if (weft_real_type(r->type) == WEFT_F32)
+            ((float *)r->to.data)[parts * to + part] =
+                ((const float *)r->from.data)[parts * from + part];
         else
-            ((double *)r->to.data)[to + part] = ((const double *)r->from.data)[from + part];
+            ((double *)r->to.data)[parts * to + part] =
+                ((const double *)r->from.data)[parts * from + part];
     }
 }
 

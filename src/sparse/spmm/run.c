@@ -104,17 +104,14 @@ static weft_status unstage(const weft_context *ctx, const operand *a) {
 
 /* Between the operand as it lies on the device and its column-major copy, in that direction. */
 static weft_repack transposition(const weft_spmm *plan, const operand *a) {
-    int parts = weft_type_parts(plan->info.value_type);
     void *data = a->is_staged ? a->copies->staged : a->given;
-    int64_t ld = (a->is_staged ? a->line_length : a->ld) * parts;
-    return (weft_repack){.to = {a->copies->by_vector, parts, a->rows * parts},
-                         .from = plan->info.order == WEFT_ORDER_C
-                                     ? (weft_multivector){data, ld, parts}
-                                     : (weft_multivector){data, parts, ld},
+    int64_t ld = a->is_staged ? a->line_length : a->ld;
+    return (weft_repack){.to = {a->copies->by_vector, 1, a->rows},
+                         .from = plan->info.order == WEFT_ORDER_C ? (weft_multivector){data, ld, 1}
+                                                                  : (weft_multivector){data, 1, ld},
                          .rows = a->rows,
                          .vectors = plan->info.vectors,
-                         .parts = parts,
-                         .type = weft_real_type(plan->info.value_type)};
+                         .type = plan->info.value_type};
 }
 
 static weft_status bring(const weft_spmm *plan, operand *a, weft_multivector *for_kernels) {
@@ -122,12 +119,12 @@ static weft_status bring(const weft_spmm *plan, operand *a, weft_multivector *fo
     WEFT_TRY(stage(ctx, a));
     weft_repack copy = transposition(plan, a);
     *for_kernels = plan->transposes ? copy.to : copy.from;
-    /* The kernels' rows are reals, and complex vectors only reach them column-major. */
-    for_kernels->row_stride /= copy.parts;
     return plan->transposes && a->is_read ? weft_repack_run(&ctx->stream, &copy) : WEFT_OK;
 }
 
 static weft_status prepare(weft_spmm *plan, operand *x, operand *y) {
+    WEFT_TRY(weft_check_scalars(plan->matrix, plan->running.alpha_imaginary,
+                                plan->running.beta_imaginary));
     WEFT_TRY(measure(plan, x));
     WEFT_TRY(measure(plan, y));
     if (overlap(x, y))
@@ -152,10 +149,21 @@ static weft_status deliver(const weft_spmm *plan, const operand *x, const operan
 
 weft_status weft_spmm_run(weft_spmm *plan, double alpha, const void *x, int64_t ldx, double beta,
                           void *y, int64_t ldy) {
+    return weft_spmm_run_complex(plan, alpha, 0, x, ldx, beta, 0, y, ldy);
+}
+
+weft_status weft_spmm_run_complex(weft_spmm *plan, double alpha_re, double alpha_im, const void *x,
+                                  int64_t ldx, double beta_re, double beta_im, void *y,
+                                  int64_t ldy) {
     WEFT_REQUIRE(plan);
     operand in = {"x", (char *)x, plan->info.local_cols, ldx, true, .copies = &plan->x};
-    operand out = {"y", y, plan->info.local_rows, ldy, beta != 0, .copies = &plan->y};
-    plan->running = (weft_spmm_pass){.count = plan->info.vectors, .alpha = alpha, .beta = beta};
+    operand out = {
+        "y", y, plan->info.local_rows, ldy, beta_re != 0 || beta_im != 0, .copies = &plan->y};
+    plan->running = (weft_spmm_pass){.count = plan->info.vectors,
+                                     .alpha = alpha_re,
+                                     .beta = beta_re,
+                                     .alpha_imaginary = alpha_im,
+                                     .beta_imaginary = beta_im};
     WEFT_TRY(weft_spmm_replay(plan, prepare(plan, &in, &out)));
     return deliver(plan, &in, &out);
 }

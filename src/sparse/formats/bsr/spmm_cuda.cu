@@ -34,7 +34,7 @@ __device__ typename Split::Share sum_row(const weft_bsr &b, const T *values,
 
 template <int SIZE, class Split>
 __global__ void __launch_bounds__(THREADS, Split::THREADS_PER_ROW > 1 && SIZE == 3 ? 6 : 4)
-    multiply_bsr(const __grid_constant__ weft_bsr b, const typename Split::Real *values,
+    multiply_bsr(const __grid_constant__ weft_bsr b, const typename Split::Value *values,
                  const uint32_t *sources, const __grid_constant__ weft_spmm_pass pass) {
     pdl_launch_dependents();
     uint32_t row = static_cast<uint32_t>(thread_in_grid() / Split::THREADS_PER_ROW);
@@ -59,7 +59,7 @@ weft_status launch_split(const weft_stream *stream, const weft_block *block,
                                                    multiply_bsr<5, Split>, multiply_bsr<6, Split>};
     return launch(stream, {weft_ceil_div(b.rows * Split::THREADS_PER_ROW, THREADS), THREADS},
                   kernels[b.shape.size - WEFT_BSR_SMALLEST], b,
-                  static_cast<const typename Split::Real *>(block->values), block->sources, *pass);
+                  static_cast<const typename Split::Value *>(block->values), block->sources, *pass);
 }
 
 template <class T>

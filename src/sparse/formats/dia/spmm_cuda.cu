@@ -123,7 +123,8 @@ template <class Split> __device__ uint32_t first_row_of_thread(Tiling tiling, ui
 template <class Split, bool HAS_BLOCKS>
 __global__ void __launch_bounds__(Tuning<Split>::THREADS, BLOCKS)
     multiply_dia(const __grid_constant__ Steps steps, Tiling tiling,
-                 const typename Split::Real *values, const uint32_t *sources, weft_spmm_pass pass) {
+                 const typename Split::Value *values, const uint32_t *sources,
+                 weft_spmm_pass pass) {
     pdl_launch_dependents();
     uint32_t number = first_row_of_thread<Split>(tiling, steps.rows);
     pdl_wait();
@@ -146,7 +147,7 @@ weft_status multiply(const weft_stream *stream, const weft_dia &d, const void *v
     int64_t slabs = weft_ceil_div(d.rows, static_cast<int64_t>(tiling.plane) * tiling.depth);
     return launch(stream, {slabs * tiling.across * tiling.down, Tuning<Split>::THREADS},
                   d.diagonals.block > 1 ? multiply_dia<Split, true> : multiply_dia<Split, false>,
-                  steps_of(d), tiling, static_cast<const typename Split::Real *>(values), sources,
+                  steps_of(d), tiling, static_cast<const typename Split::Value *>(values), sources,
                   pass);
 }
 

@@ -5,6 +5,7 @@
 #include "device/kernels.h"
 
 WEFT_DECLARE_CPU_KERNELS(weft_segmented_kernel, weft_segmented);
+WEFT_DECLARE_CPU_KERNELS(weft_segmented_kernel, weft_segmented_complex);
 
 static void list_arrays(const weft_block *block, weft_format_arrays *list) {
     weft_segmented *b = block->state;
@@ -33,7 +34,8 @@ static weft_status prepare(const weft_device *device, const weft_block *block) {
 
 static weft_status multiply(const weft_stream *stream, const weft_block *block,
                             const weft_spmv *spmv) {
-    static weft_segmented_kernel *const kernels[WEFT_BACKENDS][2] = {WEFT_KERNELS(weft_segmented)};
+    static weft_segmented_kernel *const kernels[][WEFT_BACKENDS][2] = {
+        {WEFT_KERNELS(weft_segmented)}, {WEFT_KERNELS(weft_segmented_complex)}};
     const weft_segmented *b = block->state;
     const void *x = spmv->x.data;
     if (b->column_order) {
@@ -41,8 +43,7 @@ static weft_status multiply(const weft_stream *stream, const weft_block *block,
                                              b->ordered_columns, weft_type_bytes(spmv->x.type)));
         x = b->ordered_x;
     }
-    return kernels[weft_backend(stream->device)][block->storage_type](stream, b, block->values, x,
-                                                                      &spmv->epilogue);
+    return WEFT_BLOCK_KERNEL(kernels, stream, block)(stream, b, block->values, x, &spmv->epilogue);
 }
 
 static void describe(const weft_block *block, char *text, size_t capacity) {

@@ -82,7 +82,7 @@ typedef struct weft_segmented {
 /* Where a GPU keeps element `number` of an array: within a chunk, the lanes' 16-byte pieces
  * alternate, so that a warp's loads are coalesced.  */
 static inline int64_t weft_interleaved(int64_t number, size_t element_bytes) {
-    int shift = element_bytes == 8 ? 1 : element_bytes == 4 ? 2 : 3;
+    int shift = element_bytes == 16 ? 0 : element_bytes == 8 ? 1 : element_bytes == 4 ? 2 : 3;
     int64_t in_chunk = number & (WEFT_CHUNK_ENTRIES - 1);
     int64_t lane = in_chunk / WEFT_LANE_ENTRIES, nth = in_chunk % WEFT_LANE_ENTRIES;
     int64_t piece = (nth >> shift) * (WEFT_CHUNK_ENTRIES / WEFT_LANE_ENTRIES) + lane;
@@ -111,6 +111,8 @@ typedef weft_status weft_segmented_kernel(const weft_stream *stream,
 
 WEFT_INTERNAL weft_segmented_kernel weft_segmented_f64_cuda;
 WEFT_INTERNAL weft_segmented_kernel weft_segmented_f32_cuda;
+WEFT_INTERNAL weft_segmented_kernel weft_segmented_complex_f64_cuda;
+WEFT_INTERNAL weft_segmented_kernel weft_segmented_complex_f32_cuda;
 
 /* Lets the kernels use all of a multiprocessor's shared memory. */
 WEFT_INTERNAL weft_status weft_segmented_prepare_cuda(const weft_device *device);

@@ -1,4 +1,4 @@
-/* Segmented-sum SpMV on the CPU. It is compiled for each precision and instruction set. */
+/* Segmented-sum SpMV on the CPU. It is compiled for each value type and instruction set. */
 #include "sparse/formats/segmented/segmented.h"
 
 #include "core/numbers.h"
@@ -7,7 +7,7 @@
 
 typedef struct product {
     const weft_segmented *segmented;
-    const real *values, *x;
+    const lane_value *values, *x;
     const weft_epilogue *epilogue;
 } product;
 
@@ -18,9 +18,9 @@ enum {
 /* Each lane takes 32 consecutive entries of a chunk, and its running sum starts afresh after each
  * end mark. Returns what the lanes have left open. No branch depends on the marks, since short
  * rows of random length would have it mispredicted all the time. */
-static inline __attribute__((always_inline)) vec scan_chunk(const real *values, const void *columns,
-                                                            bool narrow, const real *x,
-                                                            const uint32_t *marks, real *running) {
+static inline __attribute__((always_inline)) vec
+scan_chunk(const lane_value *values, const void *columns, bool narrow, const lane_value *x,
+           const uint32_t *marks, lane_value *running) {
     ivec ends = ivec_load(marks);
     vec sum = vec_zero();
 #pragma GCC unroll 4
@@ -39,9 +39,10 @@ static inline __attribute__((always_inline)) vec scan_chunk(const real *values, 
 }
 
 /* Copies out the running sums at the marks. Each lane's first also gets what those before left. */
-static inline real *collect_sums(const uint32_t *marks, const real *running, const real *open,
-                                 real *carry, real *sums) {
-    real *next = sums, spare = 0;
+static inline lane_value *collect_sums(const uint32_t *marks, const lane_value *running,
+                                       const lane_value *open, lane_value *carry,
+                                       lane_value *sums) {
+    lane_value *next = sums, spare = 0;
     for (int pair = 0; pair < LANES; pair += 2) {
         for (uint64_t ends = marks[pair] | (uint64_t)marks[pair + 1] << STEPS; ends;
              ends &= ends - 1) {
@@ -50,8 +51,8 @@ static inline real *collect_sums(const uint32_t *marks, const real *running, con
         }
     }
     for (int lane = 0; lane < LANES; lane++) {
-        real *first = marks[lane] ? sums : &spare;
-        real passed_on[2] = {*carry + open[lane], open[lane]};
+        lane_value *first = marks[lane] ? sums : &spare;
+        lane_value passed_on[2] = {*carry + open[lane], open[lane]};
         *first += *carry;
         *carry = passed_on[marks[lane] != 0];
         sums += __builtin_popcount(marks[lane]);
@@ -63,20 +64,20 @@ static inline __attribute__((always_inline)) void sum_run(const product *p, int6
                                                           bool narrow) {
     const weft_segmented *b = p->segmented;
     const weft_segmented_run *at = &b->runs[run];
-    real *sums = (real *)b->sums + at->first_segment, carry = 0;
+    lane_value *sums = (lane_value *)b->sums + at->first_segment, carry = 0;
     for (int64_t chunk = at[0].first_chunk; chunk < at[1].first_chunk; chunk++) {
         int64_t first = chunk * WEFT_CHUNK_ENTRIES;
         const void *columns =
             narrow ? (const void *)(b->narrow_columns + first)
                    : b->wide_columns + (first - b->narrow_chunks * WEFT_CHUNK_ENTRIES);
         uint32_t marks[LANES];
-        _Alignas(64) real running[WEFT_CHUNK_ENTRIES], open[LANES];
+        _Alignas(64) lane_value running[WEFT_CHUNK_ENTRIES], open[LANES];
         memcpy(marks, b->ends + first / 8, sizeof marks);
         vec_store(open, scan_chunk(p->values + first, columns, narrow, p->x + at->first_column,
                                    marks, running));
         sums = collect_sums(marks, running, open, &carry, sums);
     }
-    ((real *)b->carries)[run] = carry;
+    ((lane_value *)b->carries)[run] = carry;
 }
 
 static void narrow_task(const void *argument, int64_t task) {
@@ -88,11 +89,11 @@ static void wide_task(const void *argument, int64_t task) {
     sum_run(p, p->segmented->narrow_runs + task, false);
 }
 
-static inline void add_segments(const weft_segmented *b, int64_t group, real *rows) {
+static inline void add_segments(const weft_segmented *b, int64_t group, lane_value *rows) {
     vec totals[WEFT_GROUP_ROWS / LANES] = {vec_zero(), vec_zero(), vec_zero(), vec_zero()};
     for (int column_block = 0; column_block < b->column_blocks; column_block++) {
         weft_row_group at = b->groups[group * b->column_blocks + column_block];
-        const real *sums = (const real *)b->sums + at.first;
+        const lane_value *sums = (const lane_value *)b->sums + at.first;
 #pragma GCC unroll 4
         for (int i = 0; i < WEFT_GROUP_ROWS / LANES; i++) {
             unsigned present = at.rows >> (i * LANES) & 0xff;
@@ -104,14 +105,14 @@ static inline void add_segments(const weft_segmented *b, int64_t group, real *ro
         vec_store(rows + i * LANES, totals[i]);
 }
 
-static inline void add_carries(const weft_segmented *b, int64_t group, real *rows) {
+static inline void add_carries(const weft_segmented *b, int64_t group, lane_value *rows) {
     for (weft_row_group spilled = b->spill_groups[group]; spilled.rows;
          spilled.rows &= spilled.rows - 1) {
         uint32_t at = spilled.first++;
         do {
             weft_spill spill = b->spills[at];
             for (uint32_t run = spill.first_run; run < spill.first_run + spill.runs; run++)
-                rows[__builtin_ctz(spilled.rows)] += ((const real *)b->carries)[run];
+                rows[__builtin_ctz(spilled.rows)] += ((const lane_value *)b->carries)[run];
             at = spill.next;
         } while (at);
     }
@@ -123,7 +124,7 @@ static void ending_task(const void *argument, int64_t task) {
     int64_t end = weft_min(b->rows, (task + 1) * WEFT_CPU_ENDING_ROWS);
     double dot = 0;
     for (int64_t first = task * WEFT_CPU_ENDING_ROWS; first < end; first += WEFT_GROUP_ROWS) {
-        real rows[WEFT_GROUP_ROWS];
+        lane_value rows[WEFT_GROUP_ROWS];
         add_segments(b, first / WEFT_GROUP_ROWS, rows);
         add_carries(b, first / WEFT_GROUP_ROWS, rows);
         dot += end_rows(p->epilogue, first, (int)weft_min(WEFT_GROUP_ROWS, end - first), rows);

@@ -73,10 +73,10 @@ __device__ void end_segments(const T (&terms)[WEFT_LANE_ENTRIES], unsigned ends,
 }
 
 // `columns` starts at chunk `first_coded`, and `x` at the column block's first column.
-template <class T, class Column>
+template <class T, class Column, class X>
 __device__ void sum_run(const weft_segmented &b, int64_t run, weft_segmented_run at,
                         uint32_t end_chunk, const T *values, const Column *columns,
-                        size_t first_coded, const T *x) {
+                        size_t first_coded, const X *x) {
     // The smallest chunks leave too few bytes in flight; with the others a prefetch only costs.
     constexpr bool PREFETCHES = sizeof(T) + sizeof(Column) < 8;
     int lane = threadIdx.x % WARP;
@@ -110,10 +110,15 @@ template <class T> __device__ void stage_x(T *to, const T *from, int count) {
     __syncthreads();
 }
 
+template <class Real>
+__device__ void stage_x(Complex<Real> *to, const LooseComplex<Real> *from, int count) {
+    stage_x(reinterpret_cast<Real *>(to), reinterpret_cast<const Real *>(from), 2 * count);
+}
+
 // This kernel does not trigger the next one early (PDL), since that slows it down.
 template <class T>
 __global__ void __launch_bounds__(NARROW_THREADS)
-    sum_narrow_runs(weft_segmented b, const T *values, const T *x, weft_epilogue epilogue) {
+    sum_narrow_runs(weft_segmented b, const T *values, const Loose<T> *x, weft_epilogue epilogue) {
     extern __shared__ int4 shared_pieces[];
     T *shared_x = reinterpret_cast<T *>(shared_pieces);
     int64_t run = thread_in_grid() / WARP;
@@ -130,9 +135,10 @@ __global__ void __launch_bounds__(NARROW_THREADS)
     sum_run(b, run, at, end_chunk, values, b.narrow_columns, 0, shared_x);
 }
 
-template <class T>
-__global__ void __launch_bounds__(WIDE_THREADS, 8)
-    sum_wide_runs(weft_segmented b, const T *values, const T *x, weft_epilogue epilogue) {
+// X is T, or a complex T that is less aligned.
+template <class T, class X>
+__global__ void __launch_bounds__(WIDE_THREADS, sizeof(T) > 8 ? 5 : 8)
+    sum_wide_runs(weft_segmented b, const T *values, const X *x, weft_epilogue epilogue) {
     pdl_launch_dependents();
     int64_t run = b.narrow_runs + thread_in_grid() / WARP;
     weft_segmented_run at = b.runs[min(run, b.run_count)];
@@ -204,7 +210,7 @@ template <class T> __device__ T add_carries(const weft_segmented &b, weft_spill 
 }
 
 template <class T>
-__global__ void __launch_bounds__(WEFT_GPU_ENDING_ROWS, 8)
+__global__ void __launch_bounds__(WEFT_GPU_ENDING_ROWS, sizeof(T) > 8 ? 4 : 8)
     end_rows(weft_segmented b, weft_epilogue epilogue) {
     int64_t row = thread_in_grid(), group = min(row / WARP, b.group_count - 1);
     int lane = threadIdx.x % WARP;
@@ -220,13 +226,16 @@ __global__ void __launch_bounds__(WEFT_GPU_ENDING_ROWS, 8)
 
 template <class T>
 weft_status multiply(const weft_stream *stream, const weft_segmented &b, const void *untyped_values,
-                     const void *untyped_x, const weft_epilogue &epilogue) {
-    const T *values = static_cast<const T *>(untyped_values),
-            *x = static_cast<const T *>(untyped_x);
+                     const void *x, const weft_epilogue &epilogue) {
+    const T *values = static_cast<const T *>(untyped_values);
+    const Loose<T> *loose_x = static_cast<const Loose<T> *>(x);
     Grid narrow = {b.narrow_runs / WEFT_BLOCK_RUNS, NARROW_THREADS, b.narrow_width * sizeof(T)};
     Grid wide = {weft_ceil_div(b.run_count - b.narrow_runs, WIDE_THREADS / WARP), WIDE_THREADS};
-    WEFT_TRY(launch(stream, narrow, sum_narrow_runs<T>, b, values, x, epilogue));
-    WEFT_TRY(launch(stream, wide, sum_wide_runs<T>, b, values, x, epilogue));
+    WEFT_TRY(launch(stream, narrow, sum_narrow_runs<T>, b, values, loose_x, epilogue));
+    WEFT_TRY(is_aligned_for<T>(x)
+                 ? launch(stream, wide, sum_wide_runs<T, T>, b, values, static_cast<const T *>(x),
+                          epilogue)
+                 : launch(stream, wide, sum_wide_runs<T, Loose<T>>, b, values, loose_x, epilogue));
     return launch(stream, {b.tasks, WEFT_GPU_ENDING_ROWS}, end_rows<T>, b, epilogue);
 }
 
@@ -244,7 +253,21 @@ weft_status weft_segmented_f32_cuda(const weft_stream *stream, const weft_segmen
     return multiply<float>(stream, *segmented, values, x, *epilogue);
 }
 
+weft_status weft_segmented_complex_f64_cuda(const weft_stream *stream,
+                                            const weft_segmented *segmented, const void *values,
+                                            const void *x, const weft_epilogue *epilogue) {
+    return multiply<Complex<double>>(stream, *segmented, values, x, *epilogue);
+}
+
+weft_status weft_segmented_complex_f32_cuda(const weft_stream *stream,
+                                            const weft_segmented *segmented, const void *values,
+                                            const void *x, const weft_epilogue *epilogue) {
+    return multiply<Complex<float>>(stream, *segmented, values, x, *epilogue);
+}
+
 weft_status weft_segmented_prepare_cuda(const weft_device *device) {
     WEFT_TRY(allow_shared_bytes(sum_narrow_runs<double>, device->shared_or_l2_bytes));
+    WEFT_TRY(allow_shared_bytes(sum_narrow_runs<Complex<double>>, device->shared_or_l2_bytes));
+    WEFT_TRY(allow_shared_bytes(sum_narrow_runs<Complex<float>>, device->shared_or_l2_bytes));
     return allow_shared_bytes(sum_narrow_runs<float>, device->shared_or_l2_bytes);
 }

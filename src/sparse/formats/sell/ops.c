@@ -6,6 +6,8 @@
 
 WEFT_DECLARE_CPU_KERNELS(weft_sell_kernel, weft_sell);
 WEFT_DECLARE_CPU_KERNELS(weft_sell_spmm_kernel, weft_sell_spmm);
+WEFT_DECLARE_CPU_KERNELS(weft_sell_kernel, weft_sell_complex);
+WEFT_DECLARE_CPU_KERNELS(weft_sell_spmm_kernel, weft_sell_by_vector_complex);
 
 static void list_arrays(const weft_block *block, weft_format_arrays *list) {
     weft_sell *s = block->state;
@@ -17,16 +19,20 @@ static void list_arrays(const weft_block *block, weft_format_arrays *list) {
 
 static weft_status multiply(const weft_stream *stream, const weft_block *block,
                             const weft_spmv *spmv) {
-    static weft_sell_kernel *const kernels[WEFT_BACKENDS][2] = {WEFT_KERNELS(weft_sell)};
-    return kernels[weft_backend(stream->device)][block->storage_type](
-        stream, block->state, block->values, spmv->x.data, &spmv->epilogue);
+    static weft_sell_kernel *const kernels[][WEFT_BACKENDS][2] = {
+        {WEFT_KERNELS(weft_sell)}, {WEFT_KERNELS(weft_sell_complex)}};
+    return WEFT_BLOCK_KERNEL(kernels, stream, block)(stream, block->state, block->values,
+                                                     spmv->x.data, &spmv->epilogue);
 }
 
 static weft_status multiply_several(const weft_stream *stream, const weft_block *block,
                                     const weft_spmm_pass *pass) {
-    static weft_sell_spmm_kernel *const kernels[WEFT_BACKENDS][2] = {WEFT_KERNELS(weft_sell_spmm)};
-    return kernels[weft_backend(stream->device)][block->storage_type](stream, block->state,
-                                                                      block->values, pass);
+    static weft_sell_spmm_kernel *const kernels[][WEFT_BACKENDS][2] = {
+        {WEFT_KERNELS(weft_sell_spmm)},
+        {WEFT_CPU_KERNELS(weft_sell_by_vector_complex),
+         {WEFT_CUDA_KERNEL(weft_sell_spmm_complex_f64_cuda),
+          WEFT_CUDA_KERNEL(weft_sell_spmm_complex_f32_cuda)}}};
+    return WEFT_BLOCK_KERNEL(kernels, stream, block)(stream, block->state, block->values, pass);
 }
 
 static void describe(const weft_block *block, char *text, size_t capacity) {

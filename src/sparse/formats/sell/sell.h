@@ -74,11 +74,15 @@ typedef weft_status weft_sell_kernel(const weft_stream *stream, const weft_sell 
 
 WEFT_INTERNAL weft_sell_kernel weft_sell_f64_cuda;
 WEFT_INTERNAL weft_sell_kernel weft_sell_f32_cuda;
+WEFT_INTERNAL weft_sell_kernel weft_sell_complex_f64_cuda;
+WEFT_INTERNAL weft_sell_kernel weft_sell_complex_f32_cuda;
 
 typedef weft_status weft_sell_spmm_kernel(const weft_stream *stream, const weft_sell *sell,
                                           const void *values, const weft_spmm_pass *pass);
 
 WEFT_INTERNAL weft_sell_spmm_kernel weft_sell_spmm_f64_cuda;
 WEFT_INTERNAL weft_sell_spmm_kernel weft_sell_spmm_f32_cuda;
+WEFT_INTERNAL weft_sell_spmm_kernel weft_sell_spmm_complex_f64_cuda;
+WEFT_INTERNAL weft_sell_spmm_kernel weft_sell_spmm_complex_f32_cuda;
 
 #endif

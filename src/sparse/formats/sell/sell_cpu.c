@@ -1,4 +1,4 @@
-/* SELL SpMV on the CPU. It is compiled for each precision and instruction set. */
+/* SELL SpMV on the CPU. It is compiled for each value type and instruction set. */
 #include "sparse/formats/sell/sell.h"
 
 #include "core/numbers.h"
@@ -14,12 +14,12 @@ enum {
 
 typedef struct product {
     const weft_sell *sell;
-    const real *values, *x;
+    const lane_value *values, *x;
     const weft_epilogue *epilogue;
 } product;
 
 /* Neighbouring rows of one shape read neighbouring elements of x, so nothing is gathered. */
-static inline vec sum_uniform(const real *values, const int32_t *shape, const real *x,
+static inline vec sum_uniform(const lane_value *values, const int32_t *shape, const lane_value *x,
                               int64_t row) {
     vec sum = vec_zero();
     for (int32_t step = 1; step <= shape[0]; step++, values += LANES) {
@@ -29,8 +29,9 @@ static inline vec sum_uniform(const real *values, const int32_t *shape, const re
     return sum;
 }
 
-static inline __attribute__((always_inline)) vec
-add_step(const real **values, uint32_t step, const real *x, bool along_diagonals, vec sum) {
+static inline __attribute__((always_inline)) vec add_step(const lane_value **values, uint32_t step,
+                                                          const lane_value *x, bool along_diagonals,
+                                                          vec sum) {
     unsigned lanes = step & ((1 << LANES) - 1);
     vec elements =
         along_diagonals ? vec_load_where(lanes, x + (step >> LANES)) : vec_spread(x[step >> LANES]);
@@ -40,9 +41,10 @@ add_step(const real **values, uint32_t step, const real *x, bool along_diagonals
 }
 
 /* Two sums, since a step takes less time than an addition does. */
-static inline __attribute__((always_inline)) vec sum_merged(const real *values,
+static inline __attribute__((always_inline)) vec sum_merged(const lane_value *values,
                                                             const uint32_t *words, int steps,
-                                                            const real *x, bool along_diagonals) {
+                                                            const lane_value *x,
+                                                            bool along_diagonals) {
     x += (int32_t)*words++;
     vec even = vec_zero(), odd = vec_zero();
     for (; steps >= 2; steps -= 2, words += 2) {
@@ -54,8 +56,8 @@ static inline __attribute__((always_inline)) vec sum_merged(const real *values,
     return vec_add(steps ? add_step(&values, words[0], x, along_diagonals, even) : even, odd);
 }
 
-static inline vec sum_merged_in_order(const real *values, const uint32_t *words, int steps,
-                                      const real *x, bool along_diagonals) {
+static inline vec sum_merged_in_order(const lane_value *values, const uint32_t *words, int steps,
+                                      const lane_value *x, bool along_diagonals) {
     vec sum = vec_zero();
     for (int step = 1; step <= steps; step++) {
         prefetch_ahead(values);
@@ -66,7 +68,7 @@ static inline vec sum_merged_in_order(const real *values, const uint32_t *words,
 
 /* Where a ragged slice stands. */
 typedef struct ragged {
-    const real *values;
+    const lane_value *values;
     const char *codes;
     ivec lengths, pages;
     bool paged, in_order;
@@ -82,7 +84,7 @@ static inline void decode_columns(const ragged *r, int count, uint32_t *columns)
 
 /* While every lane takes part, the entries lie as the lanes want them. */
 static inline __attribute__((always_inline)) vec sum_full_steps(ragged *r, int steps,
-                                                                const real *x) {
+                                                                const lane_value *x) {
     uint32_t decoded[WINDOW_STEPS * LANES];
     const uint32_t *columns = r->paged ? decoded : (const uint32_t *)r->codes;
     vec sum = vec_zero();
@@ -99,7 +101,7 @@ static inline __attribute__((always_inline)) vec sum_full_steps(ragged *r, int s
 
 /* Multiplies the next `count` entries in stored order, where no lane idles. For sums in order it
  * only gathers their elements of x. */
-static inline void multiply_entries(ragged *r, int count, const real *x, real *terms) {
+static inline void multiply_entries(ragged *r, int count, const lane_value *x, lane_value *terms) {
     uint32_t columns[(WINDOW_STEPS + 1) * LANES];
     int64_t code_bytes = r->paged ? 2 : 4;
     decode_columns(r, count, columns);
@@ -114,9 +116,9 @@ static inline void multiply_entries(ragged *r, int count, const real *x, real *t
     r->codes += count * code_bytes;
 }
 
-static inline __attribute__((always_inline)) vec sum_ragged(const real *values,
+static inline __attribute__((always_inline)) vec sum_ragged(const lane_value *values,
                                                             const uint32_t *words, int steps,
-                                                            const real *x, bool paged,
+                                                            const lane_value *x, bool paged,
                                                             bool in_order) {
     const uint16_t *halves = (const uint16_t *)words;
     ragged r = {values,
@@ -130,11 +132,11 @@ static inline __attribute__((always_inline)) vec sum_ragged(const real *values,
         full = (int)weft_min(full, paged ? halves[lane] : words[lane]);
     vec sum = sum_full_steps(&r, full, x);
     for (int first = full; first < steps; first += WINDOW_STEPS) {
-        real terms[(WINDOW_STEPS + 1) * LANES];
+        lane_value terms[(WINDOW_STEPS + 1) * LANES];
         int count = 0, end = (int)weft_min(steps, first + WINDOW_STEPS);
         for (int lane = 0; lane < LANES; lane++)
             count += (int)weft_max(0, weft_min(paged ? halves[lane] : words[lane], end) - first);
-        const real *factors = r.values, *next = terms;
+        const lane_value *factors = r.values, *next = terms;
         multiply_entries(&r, count, x, terms);
         for (int step = first; step < end; step++) {
             unsigned active = ivec_above(r.lengths, step);
@@ -150,7 +152,7 @@ static inline __attribute__((always_inline)) vec sum_ragged(const real *values,
 static inline __attribute__((always_inline)) vec sum_slice(const product *p, int64_t slice) {
     const weft_sell *sell = p->sell;
     weft_slice header = sell->slices[slice];
-    const real *values = p->values + header.first_value;
+    const lane_value *values = p->values + header.first_value;
     if (header.coding == WEFT_CODING_UNIFORM)
         return sum_uniform(values, sell->shapes + header.codes, p->x, slice * LANES);
     const uint32_t *words = sell->codes + header.codes;
@@ -170,7 +172,7 @@ static inline __attribute__((always_inline)) vec sum_slice(const product *p, int
 static vec sum_slice_in_order(const product *p, int64_t slice) {
     const weft_sell *sell = p->sell;
     weft_slice header = sell->slices[slice];
-    const real *values = p->values + header.first_value;
+    const lane_value *values = p->values + header.first_value;
     vec sum;
     if (header.coding == WEFT_CODING_UNIFORM)
         sum = sum_uniform(values, sell->shapes + header.codes, p->x, slice * LANES);
@@ -187,7 +189,7 @@ static vec sum_slice_in_order(const product *p, int64_t slice) {
 static double multiply_slices(const product *p, int64_t first, int64_t end) {
     double dot = 0;
     for (; first < end; first += BLOCK_SLICES) {
-        real sums[BLOCK_SLICES * LANES];
+        lane_value sums[BLOCK_SLICES * LANES];
         int rows = (int)(weft_min(weft_min(first + BLOCK_SLICES, end) * LANES, p->sell->rows) -
                          first * LANES);
         for (int row = 0; row < rows; row += LANES)
@@ -216,7 +218,7 @@ weft_status WEFT_VARIANT(weft_sell)(const weft_stream *stream, const weft_sell *
 
 typedef struct products {
     const weft_sell *sell;
-    const real *values;
+    const lane_value *values;
     const weft_spmm_pass *pass;
 } products;
 

@@ -2,6 +2,8 @@
 #include "sparse/formats/epilogue.cuh"
 #include "sparse/formats/sell/lanes.cuh"
 
+#include <type_traits>
+
 namespace {
 
 constexpr int THREADS = WEFT_SELL_BLOCK_WARPS * WARP;
@@ -19,9 +21,17 @@ struct Shallow {
     static constexpr int PREFETCHED_LINES = 0;
 };
 
+// Complex sums need the registers of Deep. A complex double takes twice as many, and half of the
+// steps keep as many bytes in flight.
+template <class T, class Tuning> struct ForComplex {
+    static constexpr int FULL_BATCH = sizeof(T) > 8 ? 4 : Deep::FULL_BATCH;
+    static constexpr int RAGGED_BATCH = sizeof(T) > 8 ? 4 : Deep::RAGGED_BATCH;
+    static constexpr int BLOCKS = Deep::BLOCKS, PREFETCHED_LINES = Tuning::PREFETCHED_LINES;
+};
+
 // All loads of a batch are issued before the first is used. FULL steps have a place for every lane.
-template <int BATCH, bool FULL, class T, class Columns>
-__device__ T sum_lane(const T *values, Columns columns, int length, int steps, const T *x) {
+template <int BATCH, bool FULL, class T, class Columns, class X>
+__device__ T sum_lane(const T *values, Columns columns, int length, int steps, const X *x) {
     unsigned lane = threadIdx.x % WARP, lanes_below = (1u << lane) - 1, step_start = 0;
     T sum = 0;
     for (int first = 0; first < steps; first += BATCH) {
@@ -39,7 +49,7 @@ __device__ T sum_lane(const T *values, Columns columns, int length, int steps, c
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             int column = columns.column(code[i]);
-            element[i] = first + i < length ? x[column] : 0;
+            element[i] = first + i < length ? T(x[column]) : 0;
         }
 #pragma unroll
         for (int i = 0; i < BATCH; i++)
@@ -48,8 +58,8 @@ __device__ T sum_lane(const T *values, Columns columns, int length, int steps, c
     return sum;
 }
 
-template <class Tuning, class T>
-__device__ T sum_slice(const weft_sell &sell, Lane lane, int row, const T *values, const T *x) {
+template <class Tuning, class T, class X>
+__device__ T sum_slice(const weft_sell &sell, Lane lane, int row, const T *values, const X *x) {
     int steps = lane.slice.steps;
     const uint32_t *columns = sell.codes + lane.slice.codes + WARP;
     ShapeColumns shape = {sell.shapes + lane.shape_or_page + 1, row};
@@ -68,9 +78,10 @@ __device__ T sum_slice(const weft_sell &sell, Lane lane, int row, const T *value
     }
 }
 
-template <class T, class Tuning>
+// X is T, or a complex T that is less aligned.
+template <class T, class X, class Tuning>
 __global__ void __launch_bounds__(THREADS, Tuning::BLOCKS)
-    multiply_sell(weft_sell sell, const T *values, const T *x, weft_epilogue epilogue) {
+    multiply_sell(weft_sell sell, const T *values, const X *x, weft_epilogue epilogue) {
     pdl_launch_dependents();
     int64_t thread = thread_in_grid();
     int row = static_cast<int>(thread >> (__ffs(sell.lanes_per_row) - 1));
@@ -88,15 +99,26 @@ __global__ void __launch_bounds__(THREADS, Tuning::BLOCKS)
     end_block(epilogue, ends_row ? end_row(epilogue, row, sum + T(0)) : 0);
 }
 
-template <class T>
-weft_status multiply(const weft_stream *stream, const weft_sell *sell, const void *values,
-                     const void *x, const weft_epilogue *epilogue) {
+template <class T, class Tuning>
+using Tuned = std::conditional_t<Number<T>::IS_COMPLEX, ForComplex<T, Tuning>, Tuning>;
+
+template <class T, class X>
+weft_status multiply_as(const weft_stream *stream, const weft_sell *sell, const void *values,
+                        const void *x, const weft_epilogue *epilogue) {
     int64_t ragged = sell->coded_entries[WEFT_CODING_PAGED] + sell->coded_entries[WEFT_CODING_WIDE];
     bool shallow = 2 * ragged > sell->value_count &&
                    sell->tasks > Deep::BLOCKS * stream->device->multiprocessors;
     return launch(stream, {sell->tasks, THREADS},
-                  shallow ? multiply_sell<T, Shallow> : multiply_sell<T, Deep>, *sell,
-                  static_cast<const T *>(values), static_cast<const T *>(x), *epilogue);
+                  shallow ? multiply_sell<T, X, Tuned<T, Shallow>>
+                          : multiply_sell<T, X, Tuned<T, Deep>>,
+                  *sell, static_cast<const T *>(values), static_cast<const X *>(x), *epilogue);
+}
+
+template <class T>
+weft_status multiply(const weft_stream *stream, const weft_sell *sell, const void *values,
+                     const void *x, const weft_epilogue *epilogue) {
+    return is_aligned_for<T>(x) ? multiply_as<T, T>(stream, sell, values, x, epilogue)
+                                : multiply_as<T, Loose<T>>(stream, sell, values, x, epilogue);
 }
 
 } // namespace
@@ -109,4 +131,16 @@ weft_status weft_sell_f64_cuda(const weft_stream *stream, const weft_sell *sell,
 weft_status weft_sell_f32_cuda(const weft_stream *stream, const weft_sell *sell, const void *values,
                                const void *x, const weft_epilogue *epilogue) {
     return multiply<float>(stream, sell, values, x, epilogue);
+}
+
+weft_status weft_sell_complex_f64_cuda(const weft_stream *stream, const weft_sell *sell,
+                                       const void *values, const void *x,
+                                       const weft_epilogue *epilogue) {
+    return multiply<Complex<double>>(stream, sell, values, x, epilogue);
+}
+
+weft_status weft_sell_complex_f32_cuda(const weft_stream *stream, const weft_sell *sell,
+                                       const void *values, const void *x,
+                                       const weft_epilogue *epilogue) {
+    return multiply<Complex<float>>(stream, sell, values, x, epilogue);
 }

@@ -6,8 +6,8 @@
 namespace {
 
 constexpr int THREADS = WEFT_SELL_BLOCK_WARPS * WARP;
-constexpr int BLOCKS = 6;            // on a multiprocessor
-constexpr int PREFETCHED_LINES = 64; // of a slice's values
+template <class T> constexpr int BLOCKS = sizeof(T) > 8 ? 4 : 6; // on a multiprocessor
+constexpr int PREFETCHED_LINES = 64;                             // of a slice's values
 constexpr int NO_COLUMN = -1;
 
 // A thread sums its share of as many of the slice's lanes as there are threads to a row.
@@ -89,8 +89,8 @@ __device__ void prefetch_slice(const weft_sell &sell, Lane lane, const T *values
 
 // Only WholeRows takes a matrix with several lanes to a row.
 template <class Split>
-__global__ void __launch_bounds__(THREADS, BLOCKS)
-    multiply_sell(weft_sell sell, const typename Split::Real *values, weft_spmm_pass pass) {
+__global__ void __launch_bounds__(THREADS, BLOCKS<typename Split::Value>)
+    multiply_sell(weft_sell sell, const typename Split::Value *values, weft_spmm_pass pass) {
     pdl_launch_dependents();
     int64_t thread = thread_in_grid(), slice = thread / WARP;
     int shift = __ffs(sell.lanes_per_row) - 1;
@@ -113,12 +113,19 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
     }
 }
 
+template <class T> auto choose_kernel(const weft_sell &sell, const weft_spmm_pass &pass) {
+    if constexpr (Number<T>::IS_COMPLEX)
+        return is_aligned_for<T>(pass.x.data) ? multiply_sell<WholeRows<T>>
+                                              : multiply_sell<WholeRows<T, Loose<T>>>;
+    else
+        return sell.lanes_per_row == 1 && suits_pairs<T>(pass) ? multiply_sell<Pairs<T>>
+                                                               : multiply_sell<WholeRows<T>>;
+}
+
 template <class T>
 weft_status multiply(const weft_stream *stream, const weft_sell *sell, const void *values,
                      const weft_spmm_pass *pass) {
-    bool in_pairs = sell->lanes_per_row == 1 && suits_pairs<T>(*pass);
-    return launch(stream, {sell->tasks, THREADS},
-                  in_pairs ? multiply_sell<Pairs<T>> : multiply_sell<WholeRows<T>>, *sell,
+    return launch(stream, {sell->tasks, THREADS}, choose_kernel<T>(*sell, *pass), *sell,
                   static_cast<const T *>(values), *pass);
 }
 
@@ -132,4 +139,14 @@ weft_status weft_sell_spmm_f64_cuda(const weft_stream *stream, const weft_sell *
 weft_status weft_sell_spmm_f32_cuda(const weft_stream *stream, const weft_sell *sell,
                                     const void *values, const weft_spmm_pass *pass) {
     return multiply<float>(stream, sell, values, pass);
+}
+
+weft_status weft_sell_spmm_complex_f64_cuda(const weft_stream *stream, const weft_sell *sell,
+                                            const void *values, const weft_spmm_pass *pass) {
+    return multiply<Complex<double>>(stream, sell, values, pass);
+}
+
+weft_status weft_sell_spmm_complex_f32_cuda(const weft_stream *stream, const weft_sell *sell,
+                                            const void *values, const weft_spmm_pass *pass) {
+    return multiply<Complex<float>>(stream, sell, values, pass);
 }
