@@ -86,7 +86,7 @@ static int run(job *j, int argc, char **argv) {
         "Checks and times Weft beside its peers; without cases, on those of docs/performance.md.\n"
         "  spmv      a generator of 'weft spmv --help' or file:PATH, then optionally /f32 or "
         "/f64,\n"
-        "            /unsymmetric or /constant to change the values, and @RANKS\n"
+        "            or /c64 or /c128, /unsymmetric or /constant to change the values, and @RANKS\n"
         "  plan      likewise, on one rank: from a CSR on the device to the first product\n"
         "  planner   likewise, on one rank: the planner's choice beside each format\n"
         "  solve     likewise: an iteration of Jacobi CG; with to-solution: before it a whole "

@@ -42,28 +42,28 @@ static inline double dot_rows(int count, const real *a, const real *b) {
 
 #ifdef WEFT_COMPLEX
 
-typedef struct pair {
+typedef struct two_parts {
     real re, im;
-} pair;
+} two_parts;
 
 #define FUSED(a, b, c) _Generic(a, float : fmaf, default : fma)(a, b, c)
 
 /* A real factor scales each part alone, so that an infinity in one does not make the other a NaN.
  * The rest is fused outright, since GCC's vectoriser would fuse it in only some of the rows. */
-static inline pair scaled(pair by, const real *z) {
+static inline two_parts scaled(two_parts by, const real *z) {
     if (by.im == 0)
-        return by.re == 0 ? (pair){0, 0} : (pair){by.re * z[0], by.re * z[1]};
-    return (pair){FUSED(-by.im, z[1], by.re * z[0]), FUSED(by.im, z[0], by.re * z[1])};
+        return by.re == 0 ? (two_parts){0, 0} : (two_parts){by.re * z[0], by.re * z[1]};
+    return (two_parts){FUSED(-by.im, z[1], by.re * z[0]), FUSED(by.im, z[0], by.re * z[1])};
 }
 
 static inline double end_rows(const weft_epilogue *epilogue, int64_t first, int count,
                               const lane_value *restrict numbers) {
-    pair alpha = {(real)(epilogue->device_alpha ? *epilogue->device_alpha : epilogue->alpha),
-                  (real)epilogue->alpha_imaginary};
-    pair beta = {(real)(epilogue->device_beta ? *epilogue->device_beta : epilogue->beta),
-                 (real)epilogue->beta_imaginary};
+    two_parts alpha = {(real)(epilogue->device_alpha ? *epilogue->device_alpha : epilogue->alpha),
+                       (real)epilogue->alpha_imaginary};
+    two_parts beta = {(real)(epilogue->device_beta ? *epilogue->device_beta : epilogue->beta),
+                      (real)epilogue->beta_imaginary};
     if (epilogue->accumulates)
-        beta = (pair){1, 0};
+        beta = (two_parts){1, 0};
     real *y = epilogue->y;
     const real *sums = (const real *)numbers;
     const real *dot_with = epilogue->dot_parts ? epilogue->dot_with : NULL;
@@ -75,14 +75,14 @@ static inline double end_rows(const weft_epilogue *epilogue, int64_t first, int 
     double dot = 0;
     for (int64_t i = 0; i < count; i++) {
         int64_t at = 2 * (epilogue->row_map ? epilogue->row_map[first + i] : first + i);
-        pair term = scaled(alpha, sums + 2 * i), result = term;
+        two_parts term = scaled(alpha, sums + 2 * i), result = term;
         if (beta.re != 0 || beta.im != 0) {
-            pair kept = scaled(beta, y + at);
-            result = (pair){term.re + kept.re, term.im + kept.im};
+            two_parts kept = scaled(beta, y + at);
+            result = (two_parts){term.re + kept.re, term.im + kept.im};
         }
         y[at] = result.re;
         y[at + 1] = result.im;
-        pair counted = epilogue->accumulates ? term : result;
+        two_parts counted = epilogue->accumulates ? term : result;
         if (dot_with)
             dot += (double)dot_with[at] * counted.re + (double)dot_with[at + 1] * counted.im;
     }
