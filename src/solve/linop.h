@@ -1,5 +1,5 @@
-/* A linear operator: anything that records y = A x. It counts in reals: a complex operator is its
- * real form, with twice the rows. */
+/* A linear operator: anything that records y = A x. It counts in reals: a complex operator has
+ * twice the rows. */
 #ifndef WEFT_SOLVE_LINOP_H
 #define WEFT_SOLVE_LINOP_H
 
