@@ -68,7 +68,10 @@ weft_status weft_exchange_create_routed(weft_context *ctx, weft_type type, const
     return weft_exchange_complete(add_routes(*plan, type, sends, picks, receives, target), plan);
 }
 
+/* A view has no complex type. */
 static weft_view vector(void *array, weft_type type, int64_t count) {
+    count *= weft_type_parts(type);
+    type = weft_real_type(type);
     return (weft_view){sizeof(weft_view), array,        .extent = {count},
                        .stride = {1},     .type = type, .memory = WEFT_MEMORY_DEVICE,
                        .dims = 1};
