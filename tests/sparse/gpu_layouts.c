@@ -102,7 +102,7 @@ static void walk_run(const walk *w, int64_t run, const int64_t *of_segment, int6
         column += at->first_column;
         int64_t row = segment < at[1].first_segment ? of_segment[segment] : carry_row;
         if (row >= 0)
-            meet(w, place_of(e, (int64_t)weft_type_bytes(w->s->type)), row,
+            meet(w, place_of(e, (int64_t)weft_type_bytes(w->block->storage_type)), row,
                  b->column_order ? b->column_order[column] : column);
         segment += b->ends[e / 8] >> e % 8 & 1;
     }
@@ -129,31 +129,32 @@ static void read_back(const weft_device *gpu, const walk *w) {
     const sample *s = w->s;
     weft_block block = *w->block;
     weft_csr_sink sink = {scratch(s->count, sizeof *sink.rows), scratch(s->count, sizeof(int64_t)),
-                          scratch(s->count, weft_type_bytes(s->type)), .index_type = WEFT_I64,
-                          .first_column = 1};
-    block.values = scratch(block.stored, weft_type_bytes(s->type));
+                          scratch(s->count, weft_type_bytes(block.storage_type)),
+                          .index_type = WEFT_I64, .first_column = 1};
+    block.values = scratch(block.stored, weft_type_bytes(block.storage_type));
+    int parts = weft_type_parts(block.storage_type); /* the values go in the last of them */
     for (int64_t i = 0; i < block.stored; i++)
         if (block.sources[i] != WEFT_NO_ENTRY)
-            weft_set_real(block.values, s->type, i, s->entries[block.sources[i]].value);
+            weft_set_real(block.values, s->type, parts * (i + 1) - 1,
+                          s->entries[block.sources[i]].value);
     EXPECT_OK(weft_block_to_csr(&(weft_stream){.device = gpu}, &block, sink));
     for (int64_t i = 0; i < s->count; i++)
         w->met[i] += sink.rows[i] == s->entries[i].row &&
                      weft_index_at(sink.columns, WEFT_I64, i) == s->entries[i].column + 1 &&
-                     weft_real_at(sink.values, s->type, i) == s->entries[i].value;
+                     weft_real_at(sink.values, s->type, parts * (i + 1) - 1) == s->entries[i].value;
 }
 
-static const weft_format_ops *check_layout(const weft_device *gpu, const sample *s,
+static const weft_format_ops *check_layout(const weft_device *gpu, const sample *s, weft_type type,
                                            weft_format format) {
     weft_csr csr = csr_of(s, 0, s->rows, WEFT_I32, 0);
     weft_pattern pattern = {s->rows, s->cols, csr.row_start, csr.columns, NULL};
-    weft_block_input input = {.stream = &(weft_stream){.device = gpu}, &pattern, s->type, s->type};
+    weft_block_input input = {.stream = &(weft_stream){.device = gpu}, &pattern, type, type};
     weft_block block;
     EXPECT_OK(weft_plan_block(&input, format, false, &block));
     const weft_format_ops *ops = block.ops;
     if (ops == &weft_segmented_format) {
         const weft_segmented *segmented = block.state;
-        EXPECT(segmented->narrow_width * (int64_t)weft_type_bytes(s->type) <=
-               gpu->shared_or_l2_bytes);
+        EXPECT(segmented->narrow_width * (int64_t)weft_type_bytes(type) <= gpu->shared_or_l2_bytes);
     }
     walk w = {s, &block, scratch(s->count, sizeof(int64_t))};
     /* These have their own tests in dia.c, bsr.c and colsorted.c. */
@@ -183,7 +184,7 @@ static void every_entry_is_stored_once_in_its_place(weft_context *ctx) {
             make_sample(seed % SAMPLE_KINDS, rows, cols, roll(&d, 2) ? WEFT_F32 : WEFT_F64, &d);
         for (weft_format format = WEFT_FORMAT_SLICED; format <= WEFT_FORMAT_PANELS; format++) {
             describe_case("seed %" PRIu64 ", %s", seed, weft_format_name(format));
-            check_layout(&gpu, &s, format);
+            check_layout(&gpu, &s, seed % 7 < 2 ? weft_complex_type(s.type) : s.type, format);
         }
         release_scratch(ctx);
     }
@@ -196,8 +197,9 @@ static void a_sweep_can_be_read_back(weft_context *ctx) {
     dice d = {3};
     sample scattered = make_sample(SCATTERED, 5000, 900000, WEFT_F64, &d),
            skewed = make_sample(SKEWED, 30000, 200000, WEFT_F32, &d);
-    EXPECT(check_layout(&gpu, &scattered, WEFT_FORMAT_AUTO) == &weft_colsorted_format);
-    EXPECT(check_layout(&gpu, &skewed, WEFT_FORMAT_PANELS) == &weft_colsorted_format);
+    EXPECT(check_layout(&gpu, &scattered, scattered.type, WEFT_FORMAT_AUTO) ==
+           &weft_colsorted_format);
+    EXPECT(check_layout(&gpu, &skewed, skewed.type, WEFT_FORMAT_PANELS) == &weft_colsorted_format);
 }
 
 SUITE(gpu_layouts) = {

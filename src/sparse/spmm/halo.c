@@ -26,7 +26,7 @@ static weft_status allocate_buffers(weft_spmm *plan) {
     const weft_matrix *matrix = plan->matrix;
     WEFT_TRY(weft_spmm_allocate(plan, plan->sent_rows, &plan->sent));
     WEFT_TRY(weft_spmm_allocate(plan, matrix->ghosts.length, &plan->ghosts));
-    if (matrix->off_diagonal.ops->multiply_several)
+    if (weft_takes_interleaved(&matrix->off_diagonal))
         return WEFT_OK;
     return weft_spmm_allocate(plan, matrix->ghosts.length, &plan->ghosts_by_vector);
 }

@@ -24,11 +24,16 @@ struct weft_spmm {
     int64_t sent_rows;
     uint32_t *picks; /* the rows of X that are sent, or null for all of them */
     void *sent, *ghosts;
-    void *ghosts_by_vector; /* where the off-diagonal block has no SpMM kernel */
+    void *ghosts_by_vector; /* where the off-diagonal block does not take them interleaved */
 
     weft_graph *graph;
     weft_spmm_pass running; /* with all of the vectors */
 };
+
+/* The other blocks need each vector without gaps. */
+static inline bool weft_takes_interleaved(const weft_block *block) {
+    return block->ops->multiply_several && !weft_is_complex(block->vector_type);
+}
 
 static inline size_t weft_spmm_bytes(const weft_spmm *plan, int64_t rows) {
     return (size_t)rows * (size_t)plan->info.vectors * weft_type_bytes(plan->info.value_type);

@@ -60,7 +60,7 @@ static weft_status multiply_off_diagonal(void *argument, const weft_stream *stre
     const weft_spmm *plan = *(weft_spmm **)argument;
     const weft_matrix *matrix = plan->matrix;
     weft_multivector ghosts = {plan->ghosts, plan->info.vectors, 1};
-    if (matrix->off_diagonal.ops->multiply_several)
+    if (weft_takes_interleaved(&matrix->off_diagonal))
         return multiply_block(stream, plan, &matrix->off_diagonal, ghosts);
     weft_repack transpose = {.to = {plan->ghosts_by_vector, 1, matrix->ghosts.length},
                              .from = ghosts,
