@@ -31,7 +31,9 @@ _KEPT_SPMM_PLANS = 4
 _COMPLEX_TYPES = _api.WEFT_C128, _api.WEFT_C64
 
 
-def _options(format: str, mode: str, reproducible: bool, block_size: int | None) -> _api.weft_matrix_options:
+def _options(
+    format: str, mode: str, reproducible: bool, block_size: int | None
+) -> _api.weft_matrix_options:
     return _api.weft_matrix_options(
         format=number_of("format", format, names_of(_api.weft_format_name)),
         mode=number_of("mode", mode, names_of(_api.weft_mode_name)),
@@ -53,7 +55,9 @@ def _columns_of(x: Any) -> int | None:
         return None
 
 
-def _scalars(alpha: complex, beta: complex, out: Array, is_complex: bool) -> tuple[complex, complex]:
+def _scalars(
+    alpha: complex, beta: complex, out: Array, is_complex: bool
+) -> tuple[complex, complex]:
     alpha, beta = (complex(alpha), complex(beta)) if is_complex else reals(alpha, beta)
     if out is None and beta:
         raise ArgumentError("beta is not 0, but there is no `out` to multiply by it")
@@ -295,7 +299,9 @@ class Matrix:
             out[...] = target
         return out
 
-    def multiply(self, x: Array, out: Array = None, *, alpha: complex = 1, beta: complex = 0) -> Array:
+    def multiply(
+        self, x: Array, out: Array = None, *, alpha: complex = 1, beta: complex = 0
+    ) -> Array:
         """Returns out = alpha A x + beta out, for a vector or for all columns of a matrix."""
         function, pointer = _api.weft_matrix_multiply_complex, self._handle.pointer
         with self.context._lock:

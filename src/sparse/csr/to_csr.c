@@ -35,15 +35,15 @@ static void visit_row(const weft_device_csr *csr, int64_t row, weft_entry_fn *re
         int64_t column = weft_index_at(csr->columns, csr->index_type, at);
         if (!weft_is_complex(csr->type)) {
             receive(argument,
-                    (weft_stored_entry){row, column, weft_real_at(csr->values, type, at), at});
+                    (weft_stored_entry){row, column, weft_real_at(csr->values, type, at)});
             continue;
         }
         double re = weft_real_at(csr->values, type, 2 * (int64_t)at);
         double im = weft_real_at(csr->values, type, 2 * (int64_t)at + 1);
-        receive(argument, (weft_stored_entry){2 * row, 2 * column, re, at});
-        receive(argument, (weft_stored_entry){2 * row, 2 * column + 1, -im, at});
-        receive(argument, (weft_stored_entry){2 * row + 1, 2 * column, im, at});
-        receive(argument, (weft_stored_entry){2 * row + 1, 2 * column + 1, re, at});
+        receive(argument, (weft_stored_entry){2 * row, 2 * column, re});
+        receive(argument, (weft_stored_entry){2 * row, 2 * column + 1, -im});
+        receive(argument, (weft_stored_entry){2 * row + 1, 2 * column, im});
+        receive(argument, (weft_stored_entry){2 * row + 1, 2 * column + 1, re});
     }
 }
 

@@ -24,7 +24,6 @@ typedef struct weft_stored_entry {
     int64_t row;    /* on this rank */
     int64_t column; /* in the whole matrix */
     double value;
-    uint32_t source; /* its number among the rank's sorted entries */
 } weft_stored_entry;
 
 /* Called on several threads, but for one row never on two at once. */
