@@ -19,9 +19,13 @@ typedef struct operands {
     int shift; /* the reals by which the device's arrays miss their alignment */
 } operands;
 
+static exact exact_of(double re, double im) {
+    return re + (exact)I * im;
+}
+
 static exact element_at(const void *array, weft_type real_type, int64_t at) {
-    return CMPLXL(weft_real_at(array, real_type, 2 * at),
-                  weft_real_at(array, real_type, 2 * at + 1));
+    return exact_of(weft_real_at(array, real_type, 2 * at),
+                    weft_real_at(array, real_type, 2 * at + 1));
 }
 
 static long double size_of(exact z) {
@@ -43,7 +47,7 @@ static void expect_rows(const linear_system *s, const operands *o, int vector,
             sizes[row] = INFINITY;
             continue;
         }
-        exact term = CMPLXL(e.value, s->imaginary[i]) * CMPLXL(x[0], x[1]) * o->alpha;
+        exact term = exact_of(e.value, s->imaginary[i]) * exact_of(x[0], x[1]) * o->alpha;
         sums[row] += term;
         sizes[row] += size_of(term);
     }
