@@ -96,7 +96,7 @@ class RowPartition:
         where, pointer = self.context, self._handle.pointer
         create, destroy = _api.weft_matrix_from_partition, _api.weft_matrix_destroy
         with or_else(lambda: create(pointer, None, None, None)):
-            options, rows = _options(format, mode, False), _sorted_rows(matrix)
+            options, rows = _options(format, mode, False, None), _sorted_rows(matrix)
             csr, family, arrays = _describe(where, rows)
             given = _Given(int(rows.indptr[-1]), _pattern_of(rows), rows is matrix)
         planned = Matrix.__new__(Matrix)
