@@ -67,8 +67,8 @@ static inline double end_rows(const weft_epilogue *epilogue, int64_t first, int 
     real *y = epilogue->y;
     const real *sums = (const real *)numbers;
     const real *dot_with = epilogue->dot_parts ? epilogue->dot_with : NULL;
-    if (!epilogue->row_map && !epilogue->accumulates && alpha.re != 0 && alpha.im == 0 &&
-        beta.im == 0) {
+    if (count > 0 && !epilogue->row_map && !epilogue->accumulates && alpha.re != 0 &&
+        alpha.im == 0 && beta.im == 0) {
         scale_rows(2 * count, alpha.re, sums, beta.re, y + 2 * first);
         return dot_with ? dot_rows(2 * count, dot_with + 2 * first, y + 2 * first) : 0;
     }
