@@ -64,7 +64,7 @@ weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange
   program.c schedule.c streams.c)
 
 weft_add_sources(sparse block.c lifetime.c planner.c report.c spmv.c staging.c update.c)
-weft_add_sources(sparse/assemble complex.c create.c distribute.c entries.c entries_sort.c)
+weft_add_sources(sparse/assemble create.c distribute.c entries.c entries_sort.c)
 weft_add_loop_sources(sparse/assemble column_set.c input.c sort.c transpose.c)
 weft_add_sources(sparse/csr to_csr.c)
 weft_add_loop_sources(sparse/csr popularity.c rows.c shapes.c spgemm.c statistics.c)
@@ -91,7 +91,8 @@ weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycl
 weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c
   trial.c)
 weft_add_sources(solve/krylov table.c)
-weft_add_sources(solve/precond amg.c callback.c factorize.c ilu.c table.c triangular.c triangular_solve.c)
+weft_add_sources(solve/precond amg.c callback.c factorize.c ilu.c table.c triangular.c
+  triangular_solve.c)
 weft_add_loop_sources(solve/precond block_inverse.c precond.c)
 
 # Files that hold fused kernels beside their host code; see solve/kernels/kernel_set.h.
@@ -211,6 +212,12 @@ foreach(set IN LISTS instruction_sets)
     target_compile_definitions(weft_${variant} PRIVATE
       WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=${variant})
     target_compile_options(weft_${variant} PRIVATE ${${set}_options})
+
+    weft_add_objects(weft_complex_${variant}
+      sparse/formats/segmented/segmented_cpu.c sparse/formats/sell/sell_cpu.c)
+    target_compile_definitions(weft_complex_${variant} PRIVATE
+      WEFT_COMPLEX WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=complex_${variant})
+    target_compile_options(weft_complex_${variant} PRIVATE ${${set}_options})
   endforeach()
 endforeach()
 

@@ -39,8 +39,7 @@ template <class Bits> __global__ void move_values(weft_fill fill) {
 }
 
 bool only_moves(const weft_fill &fill) {
-    return fill.sources && !weft_is_complex(fill.type) && !fill.map.is_complex &&
-           !fill.map.merge_start;
+    return fill.sources && !weft_is_complex(fill.type) && !fill.map.merge_start;
 }
 
 weft_status launch_move(const weft_stream *stream, const weft_fill &fill) {
@@ -51,13 +50,12 @@ weft_status launch_move(const weft_stream *stream, const weft_fill &fill) {
                   fill.type == WEFT_F32 ? move_values<uint32_t> : move_values<uint64_t>, fill);
 }
 
-template <class T> __global__ void fill_values(weft_fill fill) {
+__global__ void fill_values(weft_fill fill) {
     int64_t nth = static_cast<int64_t>(blockIdx.x / fill.diagonals) * THREADS + threadIdx.x;
     int64_t at = blockIdx.x % fill.diagonals * fill.count + nth;
     pdl_wait();
     if (nth < fill.count)
-        static_cast<T *>(fill.stored)[at] =
-            static_cast<T>(weft_source_value(&fill, fill.sources[at]));
+        weft_store_value(&fill, at);
 }
 
 } // namespace
@@ -66,5 +64,5 @@ weft_status weft_fill_values_cuda(const weft_stream *stream, const weft_fill *fi
     if (only_moves(*fill))
         return launch_move(stream, *fill);
     return launch(stream, {weft_ceil_div(fill->count, THREADS) * fill->diagonals, THREADS},
-                  fill->type == WEFT_F32 ? fill_values<float> : fill_values<double>, *fill);
+                  fill_values, *fill);
 }
