@@ -90,6 +90,7 @@ set(fused_sources
 target_sources(weft_objects PRIVATE ${fused_sources})
 
 weft_add_sources(order hilbert.c)
+weft_add_loop_sources(order cuthill_mckee.c locality.c)
 weft_add_sources(sparse/partition adjacency.c boxes.c choose.c create.c expansion.c lookup.c
   matrix.c moves.c renumbering.c statistics.c)
 
