@@ -53,6 +53,7 @@ static bool set_up(job *j, const solve_request *asked, product *p, weft_solver *
                    solve_outcome *done) {
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
     options.reproducible = asked->is_reproducible;
+    options.keep_order = asked->keeps_order;
     bool has_blocks = asked->solver.precond == WEFT_PRECOND_BLOCK_JACOBI;
     order_request ordering = {asked->keeps_order, asked->is_reproducible,
                               has_blocks ? asked->solver.block_size : 0};

@@ -107,6 +107,7 @@ static bool measure(job *j, const request *asked, product *p, vectors *v, weft_m
     options.mode = mode;
     options.format = (weft_format)asked->format;
     options.reproducible = asked->is_reproducible;
+    options.keep_order = asked->keeps_order;
     if (!product_plan(j, p, options) || (!p->x && !make_x(j, asked, p, v)))
         return false;
     if (vectors_are_several(v))

@@ -75,12 +75,16 @@ weft_add_sources(sparse/formats/colsorted build.c ops.c row_blocks.c to_csr.c)
 weft_add_sources(sparse/formats/dia build.c dictionary_search.c ops.c to_csr.c)
 weft_add_sources(sparse/formats/segmented build.c ops.c to_csr.c)
 weft_add_sources(sparse/formats/sell build.c merged.c ops.c to_csr.c)
+weft_add_sources(sparse/reorder choose.c reorder.c)
+weft_add_loop_sources(sparse/reorder gather.c permute.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
 weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c plan.c recorder.c report.c
   scaling.c solve.c statistics.c)
+weft_add_sources(solve ordering.c)
 weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c)
 weft_add_sources(solve/krylov table.c)
+weft_add_sources(solve/precond given_order.c)
 weft_add_sources(solve/precond block_inverse.c callback.c factorize.c ilu.c precond.c table.c
   triangular.c triangular_solve.c)
 

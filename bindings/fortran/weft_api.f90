@@ -472,13 +472,14 @@ module weft_api
   end type
 
   type, bind(C) :: weft_matrix_options
-    integer(c_size_t) :: size = 40
+    integer(c_size_t) :: size = 48
     integer(c_int) :: mode = 0
     integer(c_int) :: format = 0
     integer(c_int64_t) :: local_rows = -1
     integer(c_int64_t) :: local_cols = -1
     integer(c_int) :: transport = 0
     integer(c_int) :: reproducible = 0
+    integer(c_int) :: keep_order = 0
   end type
 
   type, bind(C) :: weft_matrix_info
@@ -1788,6 +1789,29 @@ module weft_api
       type(c_ptr), value :: beta
       type(c_ptr), value :: y
       integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_matrix_get_order
+    function c_weft_matrix_get_order(matrix, numbers) result(answer) bind(C, &
+        name="weft_matrix_get_order")
+      import
+      type(weft_matrix), value :: matrix
+      integer(c_int64_t), intent(inout) :: numbers(*)
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_matrix_multiply_ordered
+    function c_weft_matrix_multiply_ordered(matrix, alpha, x, beta, y) result(answer) bind(C, &
+        name="weft_matrix_multiply_ordered")
+      import
+      type(weft_matrix), value :: matrix
+      real(c_double), value :: alpha
+      type(c_ptr), value :: x
+      real(c_double), value :: beta
+      type(c_ptr), value :: y
       integer(c_int) :: answer
     end function
   end interface

@@ -11,10 +11,10 @@ module weft_arrays
   use weft_stencils
   implicit none
   private
-  public :: weft_matrix_from_csr, weft_matrix_set_values, weft_matrix_multiply, weft_spmm_run, &
-        weft_row_partition_forward, weft_row_partition_backward, weft_solve, weft_gemm_run, &
-        weft_stencil_apply, weft_grid_set_table, weft_exchange_swap, weft_graph_swap, &
-        weft_graph_get_array
+  public :: weft_matrix_from_csr, weft_matrix_set_values, weft_matrix_multiply, &
+        weft_matrix_multiply_ordered, weft_spmm_run, weft_row_partition_forward, &
+        weft_row_partition_backward, weft_solve, weft_gemm_run, weft_stencil_apply, &
+        weft_grid_set_table, weft_exchange_swap, weft_graph_swap, weft_graph_get_array
 
   interface weft_matrix_from_csr
     module procedure matrix_from_csr_1, matrix_from_csr_2, matrix_from_csr_3, matrix_from_csr_4
@@ -27,6 +27,11 @@ module weft_arrays
 
   interface weft_matrix_multiply
     module procedure matrix_multiply_1, matrix_multiply_2, matrix_multiply_3, matrix_multiply_4
+  end interface
+
+  interface weft_matrix_multiply_ordered
+    module procedure matrix_multiply_ordered_1, matrix_multiply_ordered_2, &
+        matrix_multiply_ordered_3, matrix_multiply_ordered_4
   end interface
 
   interface weft_spmm_run
@@ -327,6 +332,50 @@ contains
     complex(c_float_complex), intent(inout), target :: y(..)
     complex(c_float_complex), allocatable, target :: x_copy(:), y_copy(:)
     status = multiply_views(matrix, real(alpha, c_double), packed_C64(x, x_copy), real(beta, &
+        c_double), packed_C64(y, y_copy))
+    if (allocated(y_copy)) call put_back_C64(y_copy, y)
+  end function
+
+  integer(c_int) function matrix_multiply_ordered_1(matrix, alpha, x, beta, y) result(status)
+    type(weft_matrix), intent(in) :: matrix
+    real(c_double), intent(in) :: alpha, beta
+    real(c_double), intent(in), target :: x(..)
+    real(c_double), intent(inout), target :: y(..)
+    real(c_double), allocatable, target :: x_copy(:), y_copy(:)
+    status = multiply_in_order(matrix, real(alpha, c_double), packed_F64(x, x_copy), real(beta, &
+        c_double), packed_F64(y, y_copy))
+    if (allocated(y_copy)) call put_back_F64(y_copy, y)
+  end function
+
+  integer(c_int) function matrix_multiply_ordered_2(matrix, alpha, x, beta, y) result(status)
+    type(weft_matrix), intent(in) :: matrix
+    real(c_float), intent(in) :: alpha, beta
+    real(c_float), intent(in), target :: x(..)
+    real(c_float), intent(inout), target :: y(..)
+    real(c_float), allocatable, target :: x_copy(:), y_copy(:)
+    status = multiply_in_order(matrix, real(alpha, c_double), packed_F32(x, x_copy), real(beta, &
+        c_double), packed_F32(y, y_copy))
+    if (allocated(y_copy)) call put_back_F32(y_copy, y)
+  end function
+
+  integer(c_int) function matrix_multiply_ordered_3(matrix, alpha, x, beta, y) result(status)
+    type(weft_matrix), intent(in) :: matrix
+    real(c_double), intent(in) :: alpha, beta
+    complex(c_double_complex), intent(in), target :: x(..)
+    complex(c_double_complex), intent(inout), target :: y(..)
+    complex(c_double_complex), allocatable, target :: x_copy(:), y_copy(:)
+    status = multiply_in_order(matrix, real(alpha, c_double), packed_C128(x, x_copy), real(beta, &
+        c_double), packed_C128(y, y_copy))
+    if (allocated(y_copy)) call put_back_C128(y_copy, y)
+  end function
+
+  integer(c_int) function matrix_multiply_ordered_4(matrix, alpha, x, beta, y) result(status)
+    type(weft_matrix), intent(in) :: matrix
+    real(c_float), intent(in) :: alpha, beta
+    complex(c_float_complex), intent(in), target :: x(..)
+    complex(c_float_complex), intent(inout), target :: y(..)
+    complex(c_float_complex), allocatable, target :: x_copy(:), y_copy(:)
+    status = multiply_in_order(matrix, real(alpha, c_double), packed_C64(x, x_copy), real(beta, &
         c_double), packed_C64(y, y_copy))
     if (allocated(y_copy)) call put_back_C64(y_copy, y)
   end function

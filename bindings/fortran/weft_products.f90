@@ -7,6 +7,7 @@ module weft_products
   private
   public :: matrix_of_views, set_values_of_view, multiply_views, solve_views, gemm_on_views
   public :: weft_solve, weft_graph_add_multiply, weft_graph_add_gemm, spmm_on_views, move_views
+  public :: multiply_in_order
 
   interface weft_solve
     module procedure solve_addresses
@@ -106,6 +107,15 @@ contains
     type(c_ptr) :: at(2)
     at = operands(matrix, x, y)
     status = weft_matrix_multiply(matrix, alpha, at(1), beta, at(2))
+  end function
+
+  integer(c_int) function multiply_in_order(matrix, alpha, x, beta, y) result(status)
+    type(weft_matrix), intent(in) :: matrix
+    real(c_double), intent(in) :: alpha, beta
+    type(weft_view), intent(in) :: x, y
+    type(c_ptr) :: at(2)
+    at = operands(matrix, x, y)
+    status = weft_matrix_multiply_ordered(matrix, alpha, at(1), beta, at(2))
   end function
 
   ! The first extent is the leading dimension, so it may have room to spare.

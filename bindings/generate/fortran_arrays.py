@@ -76,6 +76,8 @@ real(beta, c_double), packed_{type}(y, y_copy))
 end function
 """
 
+MULTIPLY_ORDERED = MULTIPLY.replace("multiply_views", "multiply_in_order")
+
 SPMM = """\
 integer(c_int) function {name}(plan, alpha, x, beta, y) result(status)
   type(weft_spmm), intent(in) :: plan
@@ -190,6 +192,7 @@ CALLS = [
     ("matrix_from_csr", FROM_CSR, VALUES, ANY_RANK),
     ("matrix_set_values", SET_VALUES, VALUES, ANY_RANK),
     ("matrix_multiply", MULTIPLY, VALUES, ANY_RANK),
+    ("matrix_multiply_ordered", MULTIPLY_ORDERED, VALUES, ANY_RANK),
     ("spmm_run", SPMM, VALUES, ANY_RANK),
     ("row_partition_forward", move("given", "moved"), VALUES, ANY_RANK),
     ("row_partition_backward", move("moved", "given"), VALUES, ANY_RANK),

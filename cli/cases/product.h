@@ -43,7 +43,7 @@ typedef struct product {
      .choice = &(request).precision, .choices = precision_names},                                  \
     {"--complex", "take a real matrix as complex, for complex vectors",                            \
      .flag = &(request).is_complex},                                                               \
-    {"--keep-order", "never partition the rows anew between the ranks",                            \
+    {"--keep-order", "never reorder the rows, between or inside ranks",                            \
      .flag = &(request).keeps_order},                                                              \
     {"--reproducible", "the same bits on any number of ranks and threads",                         \
      .flag = &(request).is_reproducible}

@@ -78,12 +78,15 @@ typedef struct weft_matrix_options {
     /* Not 0, on all ranks: products and solves have the same bits on any ranks and threads.
      * It takes the sliced format, and a mode without overlap. */
     int reproducible;
+    /* Not 0, on any rank: the plan does not reorder the rows inside each rank, nor a solver move
+     * them between ranks. Either way the caller's arrays keep their order. */
+    int keep_order;
 } weft_matrix_options;
 
 #define WEFT_MATRIX_OPTIONS_INIT                                                                   \
     {                                                                                              \
         sizeof(weft_matrix_options), WEFT_MODE_AUTO, WEFT_FORMAT_AUTO, WEFT_AUTO, WEFT_AUTO,       \
-            WEFT_TRANSPORT_AUTO, 0                                                                 \
+            WEFT_TRANSPORT_AUTO, 0, 0                                                              \
     }
 
 typedef struct weft_matrix_info {
@@ -146,11 +149,20 @@ WEFT_API weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, con
                                           double beta, void *y);
 
 /* The same in a graph, with alpha, x, beta and y in the device's memory. Null means 1 for alpha,
- * and 0 for beta. It adds up to three nodes, each with its own cost; *node is the last, and an edge
+ * and 0 for beta. It adds up to six nodes, each with its own cost; *node is the last, and an edge
  * to it precedes them all. */
 WEFT_API weft_status weft_graph_add_multiply(weft_graph *graph, const char *name,
                                              weft_matrix *matrix, const double *alpha,
                                              const void *x, const double *beta, void *y, int *node);
+
+/* Fills a host array with the plan's order of this rank's local_rows rows: element i of a vector in
+ * that order is the caller's element numbers[i], counted from 0 on this rank. That holds for x and
+ * y alike. It is 0, 1, 2 and so on unless the matrix is reordered; see docs/reordering.md. */
+WEFT_API weft_status weft_matrix_get_order(const weft_matrix *matrix, int64_t *numbers);
+
+/* Collective. weft_matrix_multiply for x and y in the plan's order, which saves their copies. */
+WEFT_API weft_status weft_matrix_multiply_ordered(weft_matrix *matrix, double alpha, const void *x,
+                                                  double beta, void *y);
 
 /* Collective. The transpose, or with `conjugate` the conjugate one. Its x is split like the
  * matrix's y, and its y like the matrix's x. The first call plans it, in about as much memory

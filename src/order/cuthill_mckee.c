@@ -214,7 +214,9 @@ enum {
     LEVELS_PER_WAIT = 16,
     LEVELS_PER_ROUND = 512,
     LONE_SEEDS = 4,
+    SEEDED_ROUNDS = 12,
     SEED_GROWTH = 64,
+    CANDIDATES_PER_SEED = 8, /* at least, since a seed has no parent to lie next to */
     GPU_TEAMS = 16384,
     CPU_TEAMS = 64
 };
@@ -257,7 +259,8 @@ static weft_status plant(traversal *t, int64_t wanted, bool takes_any) {
         return WEFT_OK;
     WEFT_TRY(weft_for_each(t->stream, &mark_candidates, weft_items(t->s.nodes), &planting));
     WEFT_TRY(weft_scan(t->stream, t->s.offsets, t->s.nodes, &candidates));
-    planting.seeds = (uint32_t)weft_min(wanted, candidates);
+    planting.seeds = (uint32_t)weft_min(
+        wanted, takes_any ? candidates : weft_ceil_div(candidates, CANDIDATES_PER_SEED));
     t->known.frontier.end += planting.seeds;
     planting.frontier = t->known.frontier;
     return weft_for_each(t->stream, &plant_seeds, weft_items(t->s.nodes), &planting);
@@ -288,7 +291,8 @@ static weft_status traverse(traversal *t) {
             return WEFT_OK;
     }
     t->s.widest_level = t->s.nodes;
-    for (int64_t seeds = SEED_GROWTH; seeds < t->s.nodes; seeds *= SEED_GROWTH) {
+    for (int64_t round = 0, seeds = 1; round < SEEDED_ROUNDS; round++) {
+        seeds = weft_min(seeds * SEED_GROWTH, t->s.nodes);
         WEFT_TRY(plant(t, seeds, false));
         if (!has_frontier(t))
             break;

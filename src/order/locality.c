@@ -47,7 +47,8 @@ WEFT_REDUCTION(sample_window, sampling) {
                 continue;
             column = a->order.places ? a->order.places[column] : column;
             tally->sum[0]++;
-            tally->sum[1] += (column > place ? column - place : place - column) * FAR_SHARE > p->rows;
+            tally->sum[1] +=
+                (column > place ? column - place : place - column) * FAR_SHARE > p->rows;
             tally->sum[2] += is_new_in(columns, (uint32_t)column);
             tally->sum[3] += is_new_in(lines, (uint32_t)column / WEFT_LINE_ELEMENTS);
         }
@@ -88,7 +89,8 @@ weft_status weft_sample_locality(const weft_stream *stream, const weft_square_pa
 static int64_t count_filled(const uint32_t *neighbours, int64_t rows, weft_row_groups groups) {
     int64_t filled = 0;
     for (int i = 0; i < SAMPLED_ROWS; i++) {
-        uint32_t place = ((uint32_t)sampled_row(i, rows) + groups.size - groups.first) % groups.size;
+        uint32_t place =
+            ((uint32_t)sampled_row(i, rows) + groups.size - groups.first) % groups.size;
         filled += weft_count_bits(neighbours[i] >> (CENTRE - place) & ((1U << groups.size) - 1));
     }
     return filled;

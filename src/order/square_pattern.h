@@ -15,9 +15,9 @@ typedef struct weft_square_pattern {
 } weft_square_pattern;
 
 /* The row that an entry points to, or -1 if it lies outside. */
-WEFT_ANYWHERE int64_t weft_square_column(const weft_square_pattern *pattern, uint32_t entry) {
+WEFT_ANYWHERE int64_t weft_square_column(const weft_square_pattern *pattern, uint32_t at) {
     int64_t column =
-        weft_index_at(pattern->columns, pattern->index_type, entry) - pattern->first_column;
+        weft_index_at(pattern->columns, pattern->index_type, at) - pattern->first_column;
     return column >= 0 && column < pattern->rows ? column : -1;
 }
 

@@ -52,7 +52,8 @@ static weft_status take_matrix(weft_solver *s, weft_matrix *matrix) {
                          "a solve needs x split like the rows, but this rank has %" PRId64
                          " rows and %" PRId64 " elements of x",
                          info->local_rows, info->local_cols);
-    s->a = weft_linop_of_matrix(weft_matrix_retain(matrix));
+    s->ordering = weft_ordering_of(matrix);
+    s->a = weft_linop_of_matrix(matrix);
     s->op = (weft_linear_operator){.rows = info->local_rows,
                                    .type = matrix->type,
                                    .reproducible = matrix->options.reproducible};
@@ -99,6 +100,22 @@ static weft_status check_ranks_agree(const weft_solver *s) {
     for (size_t i = 0; i < sizeof items / sizeof *items; i++)
         WEFT_TRY(weft_require_same(s->ctx, items[i].value, items[i].name));
     return WEFT_OK;
+}
+
+/* Collective. A preconditioner that works in the caller's order keeps the rows on their ranks. */
+static weft_status choose_order(weft_solver *s) {
+    if (s->a.matrix && !weft_precond_ops_of(s->options.precond)->keeps_given_order) {
+        WEFT_TRY(weft_ordering_redistribute(&s->ordering));
+        s->a = weft_linop_of_matrix(s->ordering.used);
+    }
+    s->a.ordering = &s->ordering;
+    if (weft_ordering_is_given(&s->ordering))
+        return WEFT_OK;
+    size_t bytes = weft_vector_bytes(s);
+    weft_status status = weft_device_array(&s->ctx->stream, &s->ordered_b, (int64_t)bytes, 1);
+    if (status == WEFT_OK)
+        status = weft_device_array(&s->ctx->stream, &s->ordered_x, (int64_t)bytes, 1);
+    return weft_agree(s->ctx, status);
 }
 
 /* Collective. */
@@ -148,6 +165,7 @@ static weft_status check_precond(const weft_solver *s) {
 
 static weft_status complete(weft_solver *s) {
     WEFT_TRY(check_ranks_agree(s));
+    WEFT_TRY(choose_order(s));
     WEFT_TRY(locate_rows(s));
     WEFT_TRY(agree_on_means(s));
     WEFT_TRY(check_precond(s));
@@ -196,6 +214,7 @@ weft_status weft_solver_update(weft_solver *solver) {
     WEFT_TRY(weft_solver_require_idle(solver));
     WEFT_TRY(weft_meet(solver->ctx, WEFT_CALL_SOLVER_UPDATE, solver->id));
     WEFT_TRY(weft_agree(solver->ctx, weft_activate(solver->ctx)));
+    WEFT_TRY(weft_ordering_follow_values(&solver->ordering));
     return weft_solver_prepare(solver, false);
 }
 
@@ -209,8 +228,9 @@ void weft_solver_destroy(weft_solver **solver) {
     void *vectors[] = {s->staged_b, s->staged_x, s->start_x, s->best_x, s->correction};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         ops->release(vectors[i]);
-    if (s->a.matrix)
-        weft_matrix_release(s->a.matrix);
+    ops->release_pooled(&s->ctx->stream, s->ordered_b);
+    ops->release_pooled(&s->ctx->stream, s->ordered_x);
+    weft_ordering_free(&s->ordering);
     weft_context_release(s->ctx);
     free(s);
     *solver = NULL;

@@ -3,6 +3,7 @@
 #ifndef WEFT_SOLVE_LINOP_H
 #define WEFT_SOLVE_LINOP_H
 
+#include "solve/ordering.h"
 #include "solve/recorder.h"
 #include "sparse/csr/to_csr.h"
 #include "sparse/matrix.h"
@@ -16,9 +17,10 @@ typedef struct weft_linop {
     int64_t first, total; /* this rank's first row, and the rows of all */
 
     /* What else is known of it. */
-    weft_matrix *matrix;  /* or null. Its SpMV can fuse a scaling and a dot product. */
-    const void *diagonal; /* of one that is no matrix: the caller's array, or null */
-    bool has_diagonal;    /* on all ranks, as every matrix has */
+    weft_matrix *matrix;           /* or null. Its SpMV can fuse a scaling and a dot product. */
+    const void *diagonal;          /* of one that is no matrix: the caller's array, or null */
+    bool has_diagonal;             /* on all ranks, as every matrix has */
+    const weft_ordering *ordering; /* in a solver: how the caller's rows become these */
 } weft_linop;
 
 /* These leave `first`, `total` and `has_diagonal` to be agreed on. They borrow their argument. */

@@ -13,7 +13,7 @@ typedef struct weft_ordering {
     weft_matrix *given;
     weft_matrix *used; /* the same, or the partitioned one */
     weft_row_partition *partition;
-    int64_t updates; /* of the given matrix, when the other last got its values */
+    int64_t updates;   /* of the given matrix, when the other last got its values */
     char outcome[320]; /* of a partition, if one was considered */
 } weft_ordering;
 

@@ -39,6 +39,9 @@ static weft_status set_up(weft_solver *s) {
     WEFT_TRY(set_up_method(s));
     m->in.scratch[0] = s->plan.krylov.work[0];
     m->in.scratch[1] = s->plan.krylov.work[1];
+    m->in.is_in_given_order = weft_needs_given_order(m);
+    if (m->in.is_in_given_order)
+        WEFT_TRY(weft_arena_vectors(&s->plan.arena, s->a.shape, 1, &m->in.spare));
     if (m->ops->bytes > 0)
         WEFT_TRY(WEFT_ALLOCATED(m->self = weft_zeroed_array(1, m->ops->bytes)));
     return m->ops->setup ? m->ops->setup(m->self, &m->in) : WEFT_OK;

@@ -25,23 +25,26 @@ static void describe(weft_solver *s) {
     if (m->ops->describe)
         m->ops->describe(m->self, &m->in, s->description, sizeof s->description);
     SAY(s, "%s", s->is_exact ? ", reproducible" : "");
+    SAY(s, "%s", s->a.matrix && s->a.matrix->order ? ", in Cuthill-McKee order" : "");
+    SAY(s, "%s%s", s->ordering.outcome[0] ? "; " : "", s->ordering.outcome);
 }
 
 weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {
     WEFT_REQUIRE(solver);
     const weft_solver_plan *plan = &solver->plan;
     int extra = !!solver->staged_b + !!solver->staged_x + !!solver->start_x + !!solver->best_x +
-                !!solver->correction;
+                !!solver->correction + !!solver->ordered_b + !!solver->ordered_x;
+    int64_t moved = solver->ordering.partition ? solver->a.matrix->info.held_bytes : 0;
     describe(solver);
     weft_solver_info ours = {sizeof ours,
                              plan->choice.method,
                              plan->choice.precond,
                              solver->values.is_symmetric,
                              plan->arena.vectors,
-                             plan->arena.bytes + extra * (int64_t)weft_vector_bytes(solver),
+                             plan->arena.bytes + moved + extra * (int64_t)weft_vector_bytes(solver),
                              solver->description,
                              solver->why,
-                             solver->a.shape.length,
+                             solver->op.rows * solver->a.parts,
                              solver->a.shape.type};
     return weft_sized_write(info, &ours, "weft_solver_info");
 }

@@ -37,7 +37,7 @@ static weft_status read_options(weft_solve_job *job, const weft_solve_options *g
 static weft_status stage(weft_solver *s, const char *name, const void **array, bool is_read,
                          void **staged) {
     const weft_context *ctx = s->ctx;
-    if (s->a.shape.length == 0)
+    if (s->op.rows == 0)
         return WEFT_OK;
     if (!*array || (uintptr_t)*array % weft_type_bytes(s->a.shape.type))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s is null, or not aligned for its type", name);
@@ -46,9 +46,9 @@ static weft_status stage(weft_solver *s, const char *name, const void **array, b
     if (location >= WEFT_IN_MANAGED)
         return WEFT_OK;
     if (!*staged)
-        WEFT_TRY(ctx->device.ops->allocate(weft_vector_bytes(s), staged));
+        WEFT_TRY(ctx->device.ops->allocate(weft_given_bytes(s), staged));
     if (is_read)
-        WEFT_TRY(weft_device_copy(&ctx->stream, *staged, *array, weft_vector_bytes(s)));
+        WEFT_TRY(weft_device_copy(&ctx->stream, *staged, *array, weft_given_bytes(s)));
     *array = *staged;
     return WEFT_OK;
 }
@@ -56,7 +56,7 @@ static weft_status stage(weft_solver *s, const char *name, const void **array, b
 static weft_status begin(weft_solve_job *job, const void *b, const void *x,
                          const weft_solve_options *options, weft_solve_result *result) {
     weft_solver *s = job->solver;
-    int64_t bytes = (int64_t)weft_vector_bytes(s);
+    int64_t bytes = (int64_t)weft_given_bytes(s);
     weft_solve_result unfinished = {sizeof unfinished, WEFT_REASON_STOPPED, .residual = NAN,
                                     .row = -1, .scaled_residual = NAN};
     if (result)
@@ -188,6 +188,28 @@ static weft_status solve(weft_solve_job *job) {
     return WEFT_OK;
 }
 
+/* Collective. The launcher points at the caller's vectors before and after. */
+static weft_status solve_in_order(weft_solve_job *job) {
+    weft_solver *s = job->solver;
+    weft_krylov_state *host = s->launcher.host;
+    void *x = host->x;
+    if (weft_ordering_is_given(&s->ordering))
+        return solve(job);
+    WEFT_TRY(weft_ordering_follow_values(&s->ordering));
+    WEFT_TRY(weft_ordering_bring(&s->ordering, host->b, s->ordered_b));
+    if (job->options.has_guess)
+        WEFT_TRY(weft_ordering_bring(&s->ordering, x, s->ordered_x));
+    host->b = s->ordered_b;
+    host->x = s->ordered_x;
+    WEFT_TRY(solve(job));
+    WEFT_TRY(weft_ordering_take_back(&s->ordering, s->ordered_x, x));
+    WEFT_TRY(weft_agree(s->ctx, s->ctx->device.ops->finish(&s->ctx->stream)));
+    host->x = x;
+    if (job->ending.row == WEFT_NO_ROW)
+        return WEFT_OK;
+    return weft_ordering_find_given_row(&s->ordering, &job->ending.row);
+}
+
 static weft_status hand_back(const weft_solve_job *job, void *x, weft_solve_result *result) {
     const weft_solver *s = job->solver;
     weft_solve_result ours = {sizeof ours,
@@ -199,7 +221,7 @@ static weft_status hand_back(const weft_solve_job *job, void *x, weft_solve_resu
                               job->ending.row == WEFT_NO_ROW ? -1 : job->ending.row,
                               weft_relative_residual(job).scaled};
     if (s->launcher.host->x != x)
-        WEFT_TRY(weft_device_copy(&s->ctx->stream, x, s->launcher.host->x, weft_vector_bytes(s)));
+        WEFT_TRY(weft_device_copy(&s->ctx->stream, x, s->launcher.host->x, weft_given_bytes(s)));
     return result ? weft_sized_write(result, &ours, "weft_solve_result") : WEFT_OK;
 }
 
@@ -210,7 +232,7 @@ weft_status weft_solve(weft_solver *solver, const void *b, void *x,
     weft_solve_job job = {solver, WEFT_SOLVE_OPTIONS_INIT, .milestones = &milestones};
     WEFT_TRY(agree_to_start(&job, begin(&job, b, x, options, result)));
     solver->is_running = true;
-    weft_status status = solve(&job);
+    weft_status status = solve_in_order(&job);
     solver->is_running = false;
     WEFT_TRY(status);
     WEFT_TRY(weft_agree(solver->ctx, hand_back(&job, x, result)));

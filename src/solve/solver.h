@@ -49,7 +49,8 @@ typedef struct weft_solver_plan {
 struct weft_solver {
     weft_context *ctx;
     int64_t id; /* the same on all ranks */
-    weft_linop a;
+    weft_ordering ordering;
+    weft_linop a;            /* in the solver's order */
     weft_linear_operator op; /* the caller's, if there is no matrix */
     weft_solver_options options;
     bool is_exact, any_has_gpu;
@@ -62,11 +63,12 @@ struct weft_solver {
 
     weft_launcher launcher;
     void *staged_b, *staged_x;
+    void *ordered_b, *ordered_x;         /* where the solver's order is not the caller's */
     void *start_x, *best_x, *correction; /* made when they are first needed */
     bool rows_differ;                    /* in scale, on some rank */
     bool needs_probing;                  /* only products can tell the scales of its rows */
     bool is_running;
-    char description[256], why[512];
+    char description[640], why[512];
 };
 
 static inline bool weft_calls_back(const weft_solver *s) {
@@ -75,6 +77,11 @@ static inline bool weft_calls_back(const weft_solver *s) {
 
 static inline size_t weft_vector_bytes(const weft_solver *s) {
     return weft_vec_bytes(s->a.shape);
+}
+
+/* Of the caller's b or x. */
+static inline size_t weft_given_bytes(const weft_solver *s) {
+    return (size_t)s->op.rows * weft_type_bytes(s->op.type);
 }
 
 static inline weft_vec weft_solver_vec(const weft_solver *s, void *data) {

@@ -53,6 +53,9 @@ void weft_matrix_clear(weft_matrix *matrix) {
                       matrix->map.merge_start, matrix->row_start};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         device->ops->release(arrays[i]);
+    void *of_order[] = {matrix->order, matrix->places, matrix->ordered_x, matrix->ordered_y};
+    for (size_t i = 0; i < sizeof of_order / sizeof *of_order; i++)
+        device->ops->release_pooled(&matrix->ctx->stream, of_order[i]);
     free(matrix->ghost_columns);
     weft_context_release(matrix->ctx);
 }

@@ -34,6 +34,14 @@ struct weft_matrix {
     weft_epilogue epilogue;    /* of the product that is running */
     void *staged_x, *staged_y; /* made when a GPU first gets these in host memory */
 
+    /* A reordered matrix is P A P' in all of the above. It has these arrays on the device, on every
+     * rank, and any other matrix has none. */
+    uint32_t *order, *places; /* the caller's local row for each of the plan's, and the inverse */
+    void *ordered_x, *ordered_y;     /* for a product in the caller's order */
+    uint64_t kept_blocks;            /* bit s: runs of s rows from row 0 on have stayed together */
+    const weft_matrix *ordered_like; /* or null: its entries come in this one's order */
+    bool is_partitioned;             /* its rows are where a partition put them */
+
     /* The route of the given values into the blocks. */
     int64_t given_count;
     weft_exchange *delivery; /* where entries were given on other ranks than their owners */
@@ -80,12 +88,17 @@ weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_csr_rows *row
 weft_status weft_matrix_record_product(weft_matrix *matrix);
 weft_status weft_matrix_record_update(weft_matrix *matrix);
 
-/* Collective. The product with a full epilogue, on arrays in the device's memory. */
+/* Collective. The product with a full epilogue, on arrays in the device's memory and in the plan's
+ * order. */
 weft_status weft_matrix_replay(weft_matrix *matrix, const void *x, const weft_epilogue *epilogue,
                                weft_replay what);
 
-/* Records such a product in a solver's graph. It names x, y and the flag `skip`, through which the
- * solver orders all else that the epilogue touches. */
+/* Collective. The same in the caller's order, without a dot product. */
+weft_status weft_matrix_replay_as_given(weft_matrix *matrix, const void *x,
+                                        const weft_epilogue *epilogue, weft_replay what);
+
+/* Records a product in the plan's order in a solver's graph. It names x, y and the flag `skip`,
+ * through which the solver orders all else that the epilogue touches. */
 weft_status weft_matrix_record(weft_graph *graph, weft_matrix *matrix, const void *x,
                                const weft_epilogue *epilogue);
 

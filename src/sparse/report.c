@@ -26,6 +26,9 @@ static void describe_block(weft_matrix *matrix, const weft_block *block, const c
 static void write_description(weft_matrix *matrix) {
     const weft_device *device = &matrix->ctx->device;
     bool split = weft_block_exists(&matrix->diagonal) && weft_block_exists(&matrix->off_diagonal);
+    if (matrix->order)
+        weft_append(matrix->description, sizeof matrix->description,
+                    "reordered by Cuthill-McKee; ");
     describe_block(matrix, &matrix->diagonal, split ? "local columns: " : "");
     describe_block(matrix, &matrix->off_diagonal, split ? "remote columns: " : "");
     weft_append(matrix->description, sizeof matrix->description, "%s kernels",
@@ -56,6 +59,9 @@ weft_status weft_matrix_describe(weft_matrix *matrix) {
         diagonal.held + off_diagonal.held + exchange.buffer_bytes + exchange.table_bytes +
         matrix->update_bytes + (int64_t)weft_ghost_bytes(matrix) +
         (matrix->ghost_columns ? matrix->ghosts.length * (int64_t)sizeof(int64_t) : 0);
+    if (matrix->order)
+        info->held_bytes +=
+            2 * info->local_rows * (int64_t)(sizeof *matrix->order + weft_type_bytes(matrix->type));
     bool mostly_diagonal = weft_block_exists(&matrix->diagonal) &&
                            matrix->diagonal.entries >= matrix->off_diagonal.entries;
     info->format = mostly_diagonal ? matrix->diagonal.reported : matrix->off_diagonal.reported;
@@ -70,6 +76,21 @@ weft_status weft_matrix_describe(weft_matrix *matrix) {
 weft_status weft_matrix_get_info(const weft_matrix *matrix, weft_matrix_info *info) {
     WEFT_REQUIRE(matrix);
     return weft_sized_write(info, &matrix->info, "weft_matrix_info");
+}
+
+weft_status weft_matrix_get_order(const weft_matrix *matrix, int64_t *numbers) {
+    WEFT_REQUIRE(matrix);
+    int64_t count = matrix->info.local_rows;
+    uint32_t *order = NULL;
+    if (count > 0)
+        WEFT_REQUIRE(numbers);
+    weft_status status = weft_activate(matrix->ctx);
+    if (status == WEFT_OK && matrix->order)
+        status = WEFT_DOWNLOAD(&matrix->ctx->stream, order, matrix->order, count);
+    for (int64_t i = 0; status == WEFT_OK && i < count; i++)
+        numbers[i] = order ? order[i] : i;
+    free(order);
+    return status;
 }
 
 enum {
@@ -87,7 +108,7 @@ typedef struct stopwatch {
 
 static weft_status replay(const void *what) {
     const stopwatch *watch = what;
-    return weft_matrix_replay(watch->matrix, watch->x, &watch->epilogue, watch->kind);
+    return weft_matrix_replay_as_given(watch->matrix, watch->x, &watch->epilogue, watch->kind);
 }
 
 /* The kinds take turns, so that a machine whose speed drifts does not skew their differences.

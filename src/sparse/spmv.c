@@ -1,6 +1,8 @@
 /* The distributed SpMV as graph nodes: halo exchange, diagonal block, off-diagonal block. */
 #include "sparse/matrix.h"
 
+#include "sparse/reorder/gather.h"
+
 enum {
     X,
     Y,
@@ -80,6 +82,46 @@ static weft_status record_product(weft_graph *graph, product p) {
     return weft_graph_claim(graph, &matrix->ghosts);
 }
 
+static weft_permuted_copy permuted_copy(const weft_matrix *matrix, const uint32_t *picks,
+                                        const void *from, void *to) {
+    return (weft_permuted_copy){to, from, picks, matrix->info.local_rows, matrix->type, NULL};
+}
+
+static weft_status run_copy(void *argument, const weft_stream *stream, void *const *arrays) {
+    weft_permuted_copy copy = *(const weft_permuted_copy *)argument;
+    copy.from = arrays[0];
+    copy.to = arrays[1];
+    return weft_copy_permuted(stream, copy);
+}
+
+/* Its claims put it in line with the blocks and the exchange, even where no hazards are inferred.
+ */
+static weft_status record_copy(weft_graph *graph, const product *p, const char *title,
+                               weft_permuted_copy copy) {
+    WEFT_TRY(weft_graph_open_kernel(graph, p->name, title, run_copy, &copy, sizeof copy));
+    for (int writes = 0; writes < 2; writes++) {
+        WEFT_TRY(weft_graph_use(graph, writes ? copy.to : copy.from, p->bytes[Y], writes));
+        weft_graph_align(graph, weft_real_type(copy.type));
+    }
+    WEFT_TRY(weft_graph_claim(graph, &p->matrix->ghosts));
+    return weft_graph_claim(graph, p->matrix);
+}
+
+static weft_status record_as_given(weft_graph *graph, product p) {
+    const weft_matrix *m = p.matrix;
+    const void *x = p.operands[X];
+    void *y = (void *)p.operands[Y];
+    if (!m->order)
+        return record_product(graph, p);
+    WEFT_TRY(record_copy(graph, &p, "ordering x", permuted_copy(m, m->order, x, m->ordered_x)));
+    if (p.operands[BETA])
+        WEFT_TRY(record_copy(graph, &p, "ordering y", permuted_copy(m, m->order, y, m->ordered_y)));
+    p.operands[X] = m->ordered_x;
+    p.operands[Y] = m->ordered_y;
+    WEFT_TRY(record_product(graph, p));
+    return record_copy(graph, &p, "returning y", permuted_copy(m, m->places, m->ordered_y, y));
+}
+
 weft_status weft_matrix_record_product(weft_matrix *matrix) {
     product p = {matrix,
                  "product",
@@ -103,6 +145,29 @@ weft_status weft_matrix_replay(weft_matrix *matrix, const void *x, const weft_ep
     matrix->epilogue = *epilogue;
     weft_graph_bind(matrix->product, &matrix->stand_in, x);
     return weft_graph_replay(matrix->product, what, WEFT_OK);
+}
+
+static weft_status order_vectors(const weft_matrix *m, const void *x,
+                                 const weft_epilogue *epilogue) {
+    const weft_stream *stream = &m->ctx->stream;
+    WEFT_TRY(weft_copy_permuted(stream, permuted_copy(m, m->order, x, m->ordered_x)));
+    if (epilogue->beta == 0)
+        return WEFT_OK;
+    return weft_copy_permuted(stream, permuted_copy(m, m->order, epilogue->y, m->ordered_y));
+}
+
+weft_status weft_matrix_replay_as_given(weft_matrix *matrix, const void *x,
+                                        const weft_epilogue *epilogue, weft_replay what) {
+    if (!matrix->order || what == WEFT_REPLAY_EXCHANGES)
+        return weft_matrix_replay(matrix, x, epilogue, what);
+    weft_status ordered = order_vectors(matrix, x, epilogue);
+    if (ordered != WEFT_OK)
+        return weft_graph_replay(matrix->product, what, ordered);
+    weft_epilogue in_order = *epilogue;
+    in_order.y = matrix->ordered_y;
+    WEFT_TRY(weft_matrix_replay(matrix, matrix->ordered_x, &in_order, what));
+    return weft_copy_permuted(&matrix->ctx->stream,
+                              permuted_copy(matrix, matrix->places, in_order.y, epilogue->y));
 }
 
 static weft_status check_vectors(const weft_matrix *matrix, const void *x, const void *y) {
@@ -130,7 +195,7 @@ static weft_status add_product(weft_graph *graph, product p) {
                              "in a graph, alpha, x, beta and y must be in the GPU's memory, and "
                              "not on the host or on another GPU");
     WEFT_TRY(weft_graph_hold(graph, weft_matrix_retain(p.matrix), weft_matrix_release));
-    return record_product(graph, p);
+    return record_as_given(graph, p);
 }
 
 weft_status weft_graph_add_multiply(weft_graph *graph, const char *name, weft_matrix *matrix,
@@ -157,18 +222,30 @@ static weft_status prepare_vectors(weft_matrix *matrix, const void **x, weft_epi
     return WEFT_OK;
 }
 
-weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *x, double beta,
-                                 void *y) {
+static weft_status run_product(weft_matrix *matrix, const void *x, weft_epilogue epilogue,
+                               bool is_ordered) {
     WEFT_REQUIRE(matrix);
     const weft_stream *stream = &matrix->ctx->stream;
     const void *device_x = x;
-    weft_epilogue epilogue = {.y = y, .alpha = alpha, .beta = beta};
+    void *y = epilogue.y;
     weft_status prepared = prepare_vectors(matrix, &device_x, &epilogue);
     if (prepared != WEFT_OK)
         return weft_graph_replay(matrix->product, WEFT_REPLAY_ALL, prepared);
-    WEFT_TRY(weft_matrix_replay(matrix, device_x, &epilogue, WEFT_REPLAY_ALL));
+    WEFT_TRY(is_ordered
+                 ? weft_matrix_replay(matrix, device_x, &epilogue, WEFT_REPLAY_ALL)
+                 : weft_matrix_replay_as_given(matrix, device_x, &epilogue, WEFT_REPLAY_ALL));
     if (epilogue.y != y)
         return weft_device_copy(stream, y, epilogue.y,
                                 weft_matrix_bytes(matrix, matrix->info.local_rows));
     return device_x != x ? stream->device->ops->finish(stream) : WEFT_OK;
+}
+
+weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *x, double beta,
+                                 void *y) {
+    return run_product(matrix, x, (weft_epilogue){.y = y, .alpha = alpha, .beta = beta}, false);
+}
+
+weft_status weft_matrix_multiply_ordered(weft_matrix *matrix, double alpha, const void *x,
+                                         double beta, void *y) {
+    return run_product(matrix, x, (weft_epilogue){.y = y, .alpha = alpha, .beta = beta}, true);
 }

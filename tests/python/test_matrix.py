@@ -156,3 +156,13 @@ def test_wrong_arguments_name_their_cause(arrays, device, rng):
             call()
         assert isinstance(caught.value, weft.Error)
     assert arrays.get(a @ x).shape == (4,)
+
+
+def test_vectors_in_the_plans_order():
+    a = weft.read("mesh:poisson-250k-shuffled", np.complex128, device="cpu")
+    given = weft.read("mesh:poisson-250k-shuffled", np.complex128, device="cpu", keep_order=True)
+    x = np.random.default_rng(1).random((a.shape[1], 2)) @ [1, 1j]
+    assert (given.order == np.arange(len(x))).all()
+    assert (np.sort(a.order) == given.order).all()
+    assert_allclose(a @ x, given @ x, atol=1e-10)
+    assert_allclose(a.multiply_ordered(x[a.order]), (a @ x)[a.order], atol=1e-10)

@@ -12,6 +12,7 @@ weft_add_suite(partitioning SOURCE partitioning.c DEVICES cpu cuda RANKS 0 2 3 7
 weft_add_suite(planner SOURCE planner.c DEVICES cpu RANKS 0)
 weft_add_suite(real_matrices SOURCE real_matrices.c DEVICES cpu cuda RANKS 0 2 3 4 7 LABELS real_data)
 weft_add_suite(recorded_products SOURCE recorded_products.c DEVICES cpu cuda RANKS 0 3 LABELS tsan)
+weft_add_suite(reordering SOURCE reordering.c DEVICES cpu cuda RANKS 0 2 3)
 weft_add_suite(spmm SOURCE spmm.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(transposes SOURCE transposes.c DEVICES cpu cuda RANKS 0 3)
 if(WEFT_WITH_CUDA)

@@ -508,8 +508,9 @@ class weft_matrix_options(Struct):
         ("local_cols", c.c_int64),
         ("transport", c.c_int),
         ("reproducible", c.c_int),
+        ("keep_order", c.c_int),
     ]
-    defaults = {'size': 40, 'local_rows': -1, 'local_cols': -1}
+    defaults = {'size': 48, 'local_rows': -1, 'local_cols': -1}
 
 
 class weft_matrix_info(Struct):
@@ -876,6 +877,8 @@ weft_matrix_destroy = declare("weft_matrix_destroy", None, c.c_void_p)
 weft_matrix_set_values = declare("weft_matrix_set_values", c.c_int, c.c_void_p, c.c_void_p)
 weft_matrix_multiply = declare("weft_matrix_multiply", c.c_int, c.c_void_p, c.c_double, c.c_void_p, c.c_double, c.c_void_p)
 weft_graph_add_multiply = declare("weft_graph_add_multiply", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_matrix_get_order = declare("weft_matrix_get_order", c.c_int, c.c_void_p, c.c_void_p)
+weft_matrix_multiply_ordered = declare("weft_matrix_multiply_ordered", c.c_int, c.c_void_p, c.c_double, c.c_void_p, c.c_double, c.c_void_p)
 weft_matrix_transpose = declare("weft_matrix_transpose", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_matrix_get_info = declare("weft_matrix_get_info", c.c_int, c.c_void_p, c.c_void_p)
 weft_matrix_time = declare("weft_matrix_time", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_int, c.c_void_p)

@@ -30,11 +30,12 @@ _INDICES = _api.WEFT_I32, _api.WEFT_I64
 _KEPT_SPMM_PLANS = 4
 
 
-def _options(format: str, mode: str, reproducible: bool) -> _api.weft_matrix_options:
+def _options(format: str, mode: str, reproducible: bool, keep_order: bool = False) -> _api.weft_matrix_options:
     return _api.weft_matrix_options(
         format=number_of("format", format, names_of(_api.weft_format_name)),
         mode=number_of("mode", mode, names_of(_api.weft_mode_name)),
         reproducible=bool(reproducible),
+        keep_order=bool(keep_order),
     )
 
 
@@ -144,10 +145,11 @@ class Matrix:
         format: str = "auto",
         mode: str = "auto",
         reproducible: bool = False,
+        keep_order: bool = False,
     ) -> None:
         where = context_of_object(device, comm, threads)
         with or_else(lambda: _api.weft_matrix_from_csr(where._handle, None, None, None)):
-            options = _options(format, mode, reproducible)
+            options = _options(format, mode, reproducible, keep_order)
             rows = _sorted_rows(matrix)
             csr, family, arrays = _describe(where, rows)
             given = _Given(int(rows.indptr[-1]), _pattern_of(rows), rows is matrix)
@@ -314,6 +316,29 @@ class Matrix:
 
     __matmul__ = dot = multiply
 
+    @property
+    def order(self) -> numpy.ndarray[Any, Any]:
+        """This rank's rows in the plan's order: x[A.order] is x in that order."""
+        rows = numpy.empty(self._y_shape, numpy.int64)
+        with self.context._lock:
+            check(_api.weft_matrix_get_order(self._handle.pointer, rows.ctypes.data))
+        return rows
+
+    def multiply_ordered(
+        self, x: Array, out: Array = None, *, alpha: float = 1, beta: float = 0
+    ) -> Array:
+        """As `multiply`, for one vector. x and the result are in the plan's order."""
+        function, pointer = _api.weft_matrix_multiply_ordered, self._handle.pointer
+        with self.context._lock:
+            with or_else(lambda: function(pointer, 1, None, 0, None)):
+                alpha, beta = _scalars(alpha, beta, out)
+                family, gpu, x = self._operands(x, out)
+                y = family.empty(x, self._y_shape, self._type) if out is None else out
+            if gpu != HOST:
+                self.context._follow(family, x, y)
+            check(function(pointer, alpha, family.address(x), beta, family.address(y)))
+            return y
+
     def __rmatmul__(self, x: Array) -> Array:
         return self.T.multiply(x.T).T if getattr(x, "ndim", 1) > 1 else self.T.multiply(x)
 
@@ -341,6 +366,7 @@ def read(
     format: str = "auto",
     mode: str = "auto",
     reproducible: bool = False,
+    keep_order: bool = False,
 ) -> Matrix:
     """Reads a Matrix Market file, or generates a matrix such as "grid7:100".
 
@@ -350,7 +376,7 @@ def read(
     load = _api.weft_csr_load_as_stored if dtype is None else _api.weft_csr_load
     with or_else(lambda: load(where._handle, None, _api.WEFT_F64, None)):
         kind = _api.WEFT_F64 if dtype is None else type_named(dtype, *_VALUES)
-        options, path = _options(format, mode, reproducible), os.fsencode(source)
+        options, path = _options(format, mode, reproducible, keep_order), os.fsencode(source)
     matrix = Matrix.__new__(Matrix)
     try:
         where._call(load, where._handle, path, kind, csr)

@@ -15,6 +15,7 @@ typedef struct blocks {
     int size;
     int64_t ld;
     void *values;
+    uint32_t *order; /* the matrix's, on the host, if the blocks are in the caller's order */
 } blocks;
 
 /* On this rank, so it may be negative. */
@@ -22,10 +23,26 @@ static int64_t first_row_of_block(const blocks *b, int64_t row) {
     return row - (b->a->first + row) % b->size;
 }
 
+static int64_t given_row(const blocks *b, int64_t row) {
+    int parts = b->a->parts;
+    return b->order ? (int64_t)b->order[row / parts] * parts + row % parts : row;
+}
+
+static int64_t planned_row(const blocks *b, int64_t given) {
+    for (int64_t row = 0; b->order && given != WEFT_NO_ROW && row < b->a->shape.length; row++)
+        if (given_row(b, row) == given)
+            return row;
+    return given;
+}
+
 static void take_entry(void *argument, weft_stored_entry entry) {
     const blocks *b = argument;
     int64_t column = entry.column - b->a->first;
-    if (column < 0 || column >= b->a->shape.length || llabs(column - entry.row) >= b->size)
+    if (column < 0 || column >= b->a->shape.length)
+        return;
+    column = given_row(b, column);
+    entry.row = given_row(b, entry.row);
+    if (llabs(column - entry.row) >= b->size)
         return;
     int64_t k = column - first_row_of_block(b, entry.row);
     if (k >= 0 && k < b->size)
@@ -109,15 +126,22 @@ static int64_t invert_all(const blocks *b) {
 }
 
 weft_status weft_invert_blocks(const weft_precond_input *in, weft_vec inverse, int64_t *zero_row) {
-    blocks b = {in->a, inverse.count, inverse.ld, NULL};
+    blocks b = {in->a, inverse.count, inverse.ld, NULL, NULL};
     size_t bytes = (size_t)(b.size * b.ld) * weft_type_bytes(inverse.type);
     WEFT_TRY(WEFT_ALLOCATED(b.values = weft_zeroed_array(1, bytes)));
-    weft_status status = weft_linop_for_each_entry(in->a, take_entry, &b);
+    const weft_matrix *matrix = in->a->matrix;
+    weft_status status =
+        in->is_in_given_order
+            ? WEFT_DOWNLOAD(&matrix->ctx->stream, b.order, matrix->order, matrix->info.local_rows)
+            : WEFT_OK;
+    if (status == WEFT_OK)
+        status = weft_linop_for_each_entry(in->a, take_entry, &b);
     if (status == WEFT_OK) {
         int64_t singular = invert_all(&b);
-        *zero_row = in->mends_zeros ? WEFT_NO_ROW : singular;
+        *zero_row = in->mends_zeros ? WEFT_NO_ROW : planned_row(&b, singular);
         status = weft_arena_hold(in->arena, &inverse.data, b.values, bytes);
     }
     free(b.values);
+    free(b.order);
     return status;
 }

@@ -11,5 +11,6 @@ static void record(const void *self, const weft_precond_input *in, const weft_re
 const weft_precond_ops weft_callback_precond_ops = {
     .name = "callback",
     .title = "the caller's preconditioner",
+    .keeps_given_order = true,
     .record = record,
 };

@@ -104,6 +104,7 @@ const weft_precond_ops weft_block_jacobi_ops = {
     .needs_matrix = true,
     .depends_on_ranks = true,
     .has_blocks = true,
+    .keeps_given_order = true,
     .bytes = sizeof(jacobi),
     .count_vectors = count_vectors,
     .setup = setup,

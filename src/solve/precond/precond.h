@@ -14,6 +14,10 @@ typedef struct weft_precond_input {
     int block_size;                  /* in the caller's rows, where it has blocks */
     bool is_definite;                /* the method needs it symmetric and positive definite */
     bool mends_zeros; /* it was chosen automatically, so it replaces a zero pivot if it can */
+    /* It is applied in the caller's order, between two copies. Its result passes through `spare`.
+     */
+    bool is_in_given_order;
+    weft_vec spare;
     weft_launcher *launcher;
     weft_arena *arena;   /* owns its device arrays */
     weft_vec scratch[2]; /* free during `update` */
@@ -25,7 +29,8 @@ typedef struct weft_precond_ops {
     bool needs_diagonal, needs_matrix;
     bool depends_on_ranks; /* so it is not reproducible */
     bool has_blocks;
-    bool has_many_kernels; /* too many to unroll iterations in a graph */
+    bool keeps_given_order; /* the caller's rows define it, so they stay on their ranks */
+    bool has_many_kernels;  /* too many to unroll iterations in a graph */
 
     /* All the functions are optional. `self` is `bytes` zeroed bytes. */
     size_t bytes;
@@ -61,12 +66,20 @@ static inline void *weft_diagonal_of(const weft_preconditioner *m) {
     return m->ops->diagonal ? m->ops->diagonal(m->self) : NULL;
 }
 
+/* Whether a reordered matrix makes it need the two copies. */
+bool weft_needs_given_order(const weft_preconditioner *m);
+void weft_record_in_given_order(const weft_recorder *r, const weft_preconditioner *m, weft_vec x,
+                                weft_vec y);
+
 /* Returns y, or for the identity x. */
 static inline weft_vec weft_record_precond(const weft_recorder *r, const weft_preconditioner *m,
                                            weft_vec x, weft_vec y) {
     if (weft_is_identity(m))
         return x;
-    m->ops->record(m->self, &m->in, r, x, y);
+    if (m->in.is_in_given_order)
+        weft_record_in_given_order(r, m, x, y);
+    else
+        m->ops->record(m->self, &m->in, r, x, y);
     return y;
 }
 

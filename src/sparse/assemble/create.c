@@ -8,6 +8,7 @@
 #include "sparse/assemble/input.h"
 #include "sparse/assemble/sort.h"
 #include "sparse/planner.h"
+#include "sparse/reorder/reorder.h"
 
 typedef struct creation {
     weft_context *ctx;
@@ -248,6 +249,7 @@ static weft_status create(creation *c) {
     WEFT_TRY(split_rows(c));
     WEFT_TRY(split_columns(c));
     WEFT_TRY(assemble_rows(c));
+    WEFT_TRY(weft_matrix_reorder(matrix, c->col_starts, &c->work, &c->rows));
     matrix->info.local_entries = c->rows.entries;
     WEFT_TRY(matrix->map.is_complex ? distribute_real_form(c)
                                     : weft_matrix_distribute(matrix, &c->rows, c->col_starts));

@@ -46,6 +46,7 @@ static weft_status plan_listed(const listing *l, weft_matrix *made) {
     weft_matrix_options options = matrix->options;
     options.local_rows = info->local_cols;
     options.local_cols = info->local_rows;
+    made->ordered_like = matrix->order ? matrix : NULL;
     return weft_matrix_plan_triplets(matrix->ctx, &triplets, &options, made);
 }
 

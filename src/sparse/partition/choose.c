@@ -10,8 +10,6 @@
 #include <stdio.h>
 
 enum {
-    MIN_SENT = 4096, /* fewer elements cost little more than the latency of their messages */
-    SMALL_SHARE = 4, /* an order that sends under one part in so many of x is good enough */
     MIN_GAIN = 2
 };
 
@@ -105,7 +103,7 @@ static weft_status choose_for_square(choice *c) {
     weft_row_partition_info *info = &c->partition->info;
     WEFT_TRY(weft_count_sent(c->ctx, c->pattern.starts, c->pattern.columns, &info->given_sent));
     int64_t sent = info->sent = info->given_sent;
-    if (!c->options.always && (sent < MIN_SENT || SMALL_SHARE * sent < c->pattern.total))
+    if (!c->options.always && weft_sends_little(sent, c->pattern.total))
         return DECIDE(c, "a product sends only %" PRId64 " elements, %.2f of x", sent,
                       share_of_x(c, sent));
     WEFT_TRY(weft_agree(c->ctx, WEFT_NEW(c->owners, c->pattern.rows)));

@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "core/sized.h"
+#include "sparse/matrix.h"
 
 static weft_status read_arguments(const weft_row_partition *p, const weft_csr *csr,
                                   const weft_matrix_options *given, weft_matrix_options *options,
@@ -69,6 +70,8 @@ weft_status weft_matrix_from_partition(weft_row_partition *partition, const weft
     if (status == WEFT_OK)
         status = partition->info.is_renumbered ? plan_renumbered(partition, &input, ours, matrix)
                                                : weft_matrix_from_csr(ctx, csr, &ours, matrix);
+    if (status == WEFT_OK)
+        (*matrix)->is_partitioned = true;
     weft_input_free(&input);
     return status;
 }

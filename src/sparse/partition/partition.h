@@ -33,6 +33,12 @@ static inline weft_row_pattern weft_row_partition_pattern(const weft_row_partiti
                               {input->columns, input->count, input->index_type, input->base}};
 }
 
+/* Under 4096 elements cost little more than the latency of their messages, and an order that sends
+ * under a quarter of x is good enough. */
+static inline bool weft_sends_little(int64_t sent, int64_t rows) {
+    return sent < 4096 || 4 * sent < rows;
+}
+
 /* Collective. Renumbers the rows or leaves them, and says why. */
 weft_status weft_row_partition_choose(weft_row_partition *partition, const weft_input *input,
                                       weft_row_partition_options options);

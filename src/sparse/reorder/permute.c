@@ -20,8 +20,8 @@ typedef struct permuting {
 } permuting;
 
 WEFT_STEP uint32_t new_column(const weft_renumbered_rows *r, uint32_t entry) {
-    int64_t own = weft_index_at(r->pattern.columns, r->pattern.index_type, entry) -
-                  r->pattern.first_column;
+    int64_t own =
+        weft_index_at(r->pattern.columns, r->pattern.index_type, entry) - r->pattern.first_column;
     if (own >= 0 && own < r->pattern.rows)
         return r->first_row + r->order.places[own];
     uint32_t column = (uint32_t)(own + r->first_row), low = 0, high = r->ghost_count - 1;

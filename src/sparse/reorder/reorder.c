@@ -37,7 +37,8 @@ static weft_status may_reorder(weft_matrix *matrix, bool *may) {
 static weft_status agree_on_order(const reordering *r, bool *reorders) {
     int64_t any[1 + LARGEST_KEPT_BLOCK] = {r->given.order.rows != NULL};
     for (uint32_t size = 1; any[0] && size <= LARGEST_KEPT_BLOCK; size++)
-        any[size] = r->groups.size % size != 0 || (r->given.first_row + r->groups.first) % size != 0;
+        any[size] =
+            r->groups.size % size != 0 || (r->given.first_row + r->groups.first) % size != 0;
     WEFT_TRY(weft_reduce(r->matrix->ctx, any, 1 + LARGEST_KEPT_BLOCK, WEFT_MAX));
     for (int size = 1; size <= LARGEST_KEPT_BLOCK; size++)
         r->matrix->kept_blocks |= (uint64_t)!any[size] << size;
@@ -125,16 +126,30 @@ static weft_status reorder(reordering *r, const int64_t *col_starts) {
     WEFT_TRY(agree_on_order(r, &reorders));
     if (!reorders)
         return WEFT_OK;
-    WEFT_TRY(
-        weft_agree(ctx, order->rows ? WEFT_OK : weft_list_identity(r->work, r->rows->count, order)));
+    WEFT_TRY(weft_agree(ctx, order->rows ? WEFT_OK
+                                         : weft_list_identity(r->work, r->rows->count, order)));
     if (ctx->ranks > 1)
         WEFT_TRY(renumber_ghosts(r, col_starts));
     return weft_agree(ctx, permute(r));
 }
 
+static weft_status copy_order(weft_matrix *matrix, const weft_matrix *other) {
+    const weft_stream *stream = &matrix->ctx->stream;
+    int64_t rows = matrix->info.local_rows;
+    size_t bytes = (size_t)rows * sizeof *matrix->order;
+    matrix->kept_blocks = other->kept_blocks;
+    WEFT_TRY(WEFT_DEVICE_NEW(stream, matrix->order, rows));
+    WEFT_TRY(WEFT_DEVICE_NEW(stream, matrix->places, rows));
+    WEFT_TRY(weft_device_copy(stream, matrix->order, other->order, bytes));
+    WEFT_TRY(weft_device_copy(stream, matrix->places, other->places, bytes));
+    return allocate_vectors(matrix);
+}
+
 weft_status weft_matrix_reorder(weft_matrix *matrix, const int64_t *col_starts,
                                 weft_workspace *work, weft_csr_rows *rows) {
     bool may;
+    if (matrix->ordered_like)
+        return weft_agree(matrix->ctx, copy_order(matrix, matrix->ordered_like));
     WEFT_TRY(may_reorder(matrix, &may));
     if (!may)
         return WEFT_OK;
@@ -147,17 +162,4 @@ weft_status weft_matrix_reorder(weft_matrix *matrix, const int64_t *col_starts,
     free(r.ghosts.columns);
     free(r.on_host);
     return status;
-}
-
-weft_status weft_matrix_copy_order(weft_matrix *matrix, const weft_matrix *other) {
-    const weft_stream *stream = &matrix->ctx->stream;
-    int64_t rows = matrix->info.local_rows;
-    size_t bytes = (size_t)rows * sizeof *matrix->order;
-    matrix->kept_blocks = other->kept_blocks;
-    matrix->options.keep_order = other->options.keep_order;
-    WEFT_TRY(WEFT_DEVICE_NEW(stream, matrix->order, rows));
-    WEFT_TRY(WEFT_DEVICE_NEW(stream, matrix->places, rows));
-    WEFT_TRY(weft_device_copy(stream, matrix->order, other->order, bytes));
-    WEFT_TRY(weft_device_copy(stream, matrix->places, other->places, bytes));
-    return allocate_vectors(matrix);
 }

@@ -4,12 +4,9 @@
 
 #include "sparse/matrix.h"
 
-/* Collective. Where that pays on some rank, it replaces the rows by permuted ones, whose columns are
- * the workspace's, and gives the matrix their order, row starts and value map. */
+/* Collective. Where that pays on some rank, it replaces the rows by permuted ones, whose columns
+ * are the workspace's, and gives the matrix their order, row starts and value map. */
 weft_status weft_matrix_reorder(weft_matrix *matrix, const int64_t *col_starts,
                                 weft_workspace *work, weft_csr_rows *rows);
-
-/* For a matrix that was planned from entries in the other's order, as its transpose is. */
-weft_status weft_matrix_copy_order(weft_matrix *matrix, const weft_matrix *other);
 
 #endif

@@ -44,21 +44,24 @@ static weft_status plan_transposes(weft_spmm *plan) {
     int parts = weft_type_parts(matrix->type);
     plan->transposes = plan->info.order == WEFT_ORDER_C && (parts > 1 || goes_by_vector(matrix));
     int64_t x_rows = plan->info.local_cols * parts, y_rows = plan->info.local_rows * parts;
-    int64_t rows = (plan->transposes ? x_rows + y_rows : 0) + 2 * matrix->ghosts.length;
+    int64_t rows =
+        (weft_spmm_copies_operands(plan) ? x_rows + y_rows : 0) + 2 * matrix->ghosts.length;
     double host_bytes = weft_is_gpu(&matrix->ctx->device) ? 0 : (double)weft_spmm_bytes(plan, rows);
     WEFT_TRY(weft_require_memory(matrix->ctx, host_bytes, "planning for several vectors"));
     weft_status status = WEFT_OK;
-    if (plan->transposes)
-        status = weft_spmm_allocate(plan, x_rows, &plan->x.by_vector);
-    if (plan->transposes && status == WEFT_OK)
-        status = weft_spmm_allocate(plan, y_rows, &plan->y.by_vector);
+    if (weft_spmm_copies_operands(plan))
+        status = weft_spmm_allocate(plan, x_rows, &plan->x.for_kernels);
+    if (weft_spmm_copies_operands(plan) && status == WEFT_OK)
+        status = weft_spmm_allocate(plan, y_rows, &plan->y.for_kernels);
     return weft_agree(matrix->ctx, status);
 }
 
 static void describe(weft_spmm *plan) {
     weft_append(plan->description, sizeof plan->description, "%s%s, %s",
                 plan->info.order == WEFT_ORDER_C ? "row-major" : "column-major",
-                plan->transposes ? " through column-major copies" : "",
+                plan->transposes      ? " through column-major copies"
+                : plan->matrix->order ? " through reordered copies"
+                                      : "",
                 goes_by_vector(plan->matrix) ? "a pass over the matrix for each vector"
                                              : "a pass over the matrix for every 8 vectors");
     if (!plan->exchange)
@@ -106,8 +109,8 @@ void weft_spmm_destroy(weft_spmm **plan) {
     weft_context_wait(ctx); /* if the device has failed, there is nothing to wait for */
     weft_graph_destroy(&p->graph);
     weft_exchange_destroy(&p->exchange);
-    void *arrays[] = {p->x.by_vector, p->x.staged, p->y.by_vector, p->y.staged,
-                      p->picks,       p->sent,     p->ghosts,      p->ghosts_by_vector};
+    void *arrays[] = {p->x.for_kernels, p->x.staged, p->y.for_kernels, p->y.staged,
+                      p->picks,         p->sent,     p->ghosts,        p->ghosts_by_vector};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         ctx->device.ops->release(arrays[i]);
     free(p->x.packed);

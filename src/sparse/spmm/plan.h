@@ -8,7 +8,7 @@
 
 /* The copies that X or Y may go through. */
 typedef struct weft_spmm_copies {
-    void *by_vector;       /* column-major, where the plan transposes */
+    void *for_kernels;     /* where the plan transposes or reorders */
     void *staged, *packed; /* on the GPU and the host; made when a GPU first gets a host array */
 } weft_spmm_copies;
 
@@ -29,6 +29,10 @@ struct weft_spmm {
     weft_graph *graph;
     weft_spmm_pass running; /* with all of the vectors */
 };
+
+static inline bool weft_spmm_copies_operands(const weft_spmm *plan) {
+    return plan->transposes || plan->matrix->order;
+}
 
 static inline size_t weft_spmm_bytes(const weft_spmm *plan, int64_t real_rows) {
     return (size_t)real_rows * (size_t)plan->info.vectors *

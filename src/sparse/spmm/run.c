@@ -107,7 +107,7 @@ static weft_repack transposition(const weft_spmm *plan, const operand *a) {
     int parts = weft_type_parts(plan->info.value_type);
     void *data = a->is_staged ? a->copies->staged : a->given;
     int64_t ld = (a->is_staged ? a->line_length : a->ld) * parts;
-    return (weft_repack){.to = {a->copies->by_vector, parts, a->rows * parts},
+    return (weft_repack){.to = {a->copies->for_kernels, parts, a->rows * parts},
                          .from = plan->info.order == WEFT_ORDER_C
                                      ? (weft_multivector){data, ld, parts}
                                      : (weft_multivector){data, parts, ld},
@@ -117,14 +117,24 @@ static weft_repack transposition(const weft_spmm *plan, const operand *a) {
                          .type = weft_real_type(plan->info.value_type)};
 }
 
+/* The copy is in the plan's order, and row-major if the kernels take the operand so. */
+static weft_repack way_to_kernels(const weft_spmm *plan, const operand *a) {
+    weft_repack copy = transposition(plan, a);
+    copy.picks = plan->matrix->order;
+    if (!plan->transposes && plan->info.order == WEFT_ORDER_C)
+        copy.to = (weft_multivector){copy.to.data, plan->info.vectors, 1};
+    return copy;
+}
+
 static weft_status bring(const weft_spmm *plan, operand *a, weft_multivector *for_kernels) {
     const weft_context *ctx = plan->matrix->ctx;
     WEFT_TRY(stage(ctx, a));
-    weft_repack copy = transposition(plan, a);
-    *for_kernels = plan->transposes ? copy.to : copy.from;
+    weft_repack copy = way_to_kernels(plan, a);
+    *for_kernels = weft_spmm_copies_operands(plan) ? copy.to : copy.from;
     /* The kernels' rows are reals, and complex vectors only reach them column-major. */
     for_kernels->row_stride /= copy.parts;
-    return plan->transposes && a->is_read ? weft_repack_run(&ctx->stream, &copy) : WEFT_OK;
+    return weft_spmm_copies_operands(plan) && a->is_read ? weft_repack_run(&ctx->stream, &copy)
+                                                         : WEFT_OK;
 }
 
 static weft_status prepare(weft_spmm *plan, operand *x, operand *y) {
@@ -139,8 +149,9 @@ static weft_status prepare(weft_spmm *plan, operand *x, operand *y) {
 
 static weft_status deliver(const weft_spmm *plan, const operand *x, const operand *y) {
     const weft_context *ctx = plan->matrix->ctx;
-    if (plan->transposes) {
-        weft_repack forth = transposition(plan, y), back = forth;
+    if (weft_spmm_copies_operands(plan)) {
+        weft_repack forth = way_to_kernels(plan, y), back = forth;
+        back.picks = plan->matrix->places;
         back.to = forth.from;
         back.from = forth.to;
         WEFT_TRY(weft_repack_run(&ctx->stream, &back));
