@@ -46,7 +46,7 @@ static weft_status stage(weft_solver *s, const char *name, const void **array, b
     if (location >= WEFT_IN_MANAGED)
         return WEFT_OK;
     if (!*staged)
-        WEFT_TRY(ctx->device.ops->allocate(weft_given_bytes(s), staged));
+        WEFT_TRY(weft_device_array(&ctx->stream, staged, (int64_t)weft_given_bytes(s), 1));
     if (is_read)
         WEFT_TRY(weft_device_copy(&ctx->stream, *staged, *array, weft_given_bytes(s)));
     *array = *staged;
