@@ -64,16 +64,21 @@ weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange
   program.c schedule.c streams.c)
 
 weft_add_sources(sparse block.c lifetime.c planner.c report.c spmv.c staging.c update.c)
-weft_add_sources(sparse/assemble complex.c create.c distribute.c entries.c entries_sort.c)
+weft_add_sources(sparse/assemble create.c distribute.c entries.c entries_sort.c)
 weft_add_loop_sources(sparse/assemble column_set.c input.c sort.c transpose.c)
-weft_add_loop_sources(sparse/csr rows.c)
-weft_add_sources(sparse/csr shapes.c statistics.c to_csr.c)
+weft_add_sources(sparse/csr to_csr.c)
+weft_add_loop_sources(sparse/csr popularity.c rows.c shapes.c statistics.c)
 weft_add_sources(sparse/formats fill.c)
-weft_add_sources(sparse/formats/bsr build.c detect.c ops.c)
-weft_add_sources(sparse/formats/colsorted build.c ops.c row_blocks.c to_csr.c)
-weft_add_sources(sparse/formats/dia build.c dictionary_search.c ops.c to_csr.c)
-weft_add_sources(sparse/formats/segmented build.c ops.c to_csr.c)
-weft_add_sources(sparse/formats/sell build.c merged.c ops.c to_csr.c)
+weft_add_sources(sparse/formats/bsr ops.c)
+weft_add_loop_sources(sparse/formats/bsr build.c detect.c to_csr.c)
+weft_add_sources(sparse/formats/colsorted ops.c)
+weft_add_loop_sources(sparse/formats/colsorted build.c place.c row_blocks.c to_csr.c)
+weft_add_sources(sparse/formats/dia dictionary_search.c ops.c)
+weft_add_loop_sources(sparse/formats/dia build.c to_csr.c)
+weft_add_sources(sparse/formats/segmented ops.c)
+weft_add_loop_sources(sparse/formats/segmented build.c runs.c to_csr.c)
+weft_add_sources(sparse/formats/sell merged.c ops.c)
+weft_add_loop_sources(sparse/formats/sell build.c layout.c to_csr.c)
 weft_add_sources(sparse/reorder choose.c reorder.c)
 weft_add_loop_sources(sparse/reorder gather.c permute.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
@@ -112,8 +117,8 @@ weft_add_sources(gemm/plan choose.c cost.c create.c plan.c problem.c report.c ru
 weft_add_sources(io assemble.c dense.c grid_load.c load.c npy.c stg.c vector.c vector_read.c
   vector_write.c)
 weft_add_sources(io/export dot.c history.c printing.c trace.c)
-weft_add_sources(io/generate cloud.c delaunay.c fem.c generators.c grid.c icosahedron.c
-  scattered.c torus.c triangles.c)
+weft_add_sources(io/generate cloud.c delaunay.c fem.c generators.c grid.c icosahedron.c scattered.c
+  torus.c triangles.c)
 weft_add_sources(io/market cell.c cells.c csv_layout.c csv_lines.c csv_row.c market.c
   market_header.c market_lines.c)
 weft_add_sources(io/stream number.c output.c source.c tar.c text.c)
@@ -205,6 +210,12 @@ foreach(set IN LISTS instruction_sets)
     target_compile_definitions(weft_${variant} PRIVATE
       WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=${variant})
     target_compile_options(weft_${variant} PRIVATE ${${set}_options})
+
+    weft_add_objects(weft_complex_${variant}
+      sparse/formats/segmented/segmented_cpu.c sparse/formats/sell/sell_cpu.c)
+    target_compile_definitions(weft_complex_${variant} PRIVATE
+      WEFT_COMPLEX WEFT_REAL_BITS=${bits} WEFT_VARIANT_NAME=complex_${variant})
+    target_compile_options(weft_complex_${variant} PRIVATE ${${set}_options})
   endforeach()
 endforeach()
 

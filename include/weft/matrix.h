@@ -78,6 +78,9 @@ typedef struct weft_matrix_options {
     /* Not 0, on all ranks: products and solves have the same bits on any ranks and threads.
      * It takes the sliced format, and a mode without overlap. */
     int reproducible;
+    /* The same on all ranks: the unknowns at each node, from 1 to 6, which are numbered together.
+     * Blocks of that size are preferred, and 1 forbids blocks. WEFT_AUTO detects them. */
+    int64_t block_size;
     /* Not 0, on any rank: the plan does not reorder the rows inside each rank, nor a solver move
      * them between ranks. Either way the caller's arrays keep their order. */
     int keep_order;
@@ -86,7 +89,7 @@ typedef struct weft_matrix_options {
 #define WEFT_MATRIX_OPTIONS_INIT                                                                   \
     {                                                                                              \
         sizeof(weft_matrix_options), WEFT_MODE_AUTO, WEFT_FORMAT_AUTO, WEFT_AUTO, WEFT_AUTO,       \
-            WEFT_TRANSPORT_AUTO, 0, 0                                                              \
+            WEFT_TRANSPORT_AUTO, 0, WEFT_AUTO, 0                                                   \
     }
 
 typedef struct weft_matrix_info {
@@ -148,9 +151,15 @@ WEFT_API weft_status weft_matrix_set_values(weft_matrix *matrix, const void *val
 WEFT_API weft_status weft_matrix_multiply(weft_matrix *matrix, double alpha, const void *x,
                                           double beta, void *y);
 
-/* The same in a graph, with alpha, x, beta and y in the device's memory. Null means 1 for alpha,
- * and 0 for beta. It adds up to six nodes, each with its own cost; *node is the last, and an edge
- * to it precedes them all. */
+/* The same with the real and imaginary parts of a complex alpha and beta. A real matrix refuses an
+ * imaginary part other than 0. */
+WEFT_API weft_status weft_matrix_multiply_complex(weft_matrix *matrix, double alpha_re,
+                                                  double alpha_im, const void *x, double beta_re,
+                                                  double beta_im, void *y);
+
+/* weft_matrix_multiply in a graph, with alpha, x, beta and y in the device's memory. Null means 1
+ * for alpha, and 0 for beta. It adds up to six nodes, each with its own cost; *node is the last,
+ * and an edge to it precedes them all. */
 WEFT_API weft_status weft_graph_add_multiply(weft_graph *graph, const char *name,
                                              weft_matrix *matrix, const double *alpha,
                                              const void *x, const double *beta, void *y, int *node);

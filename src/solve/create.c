@@ -111,11 +111,8 @@ static weft_status choose_order(weft_solver *s) {
     s->a.ordering = &s->ordering;
     if (weft_ordering_is_given(&s->ordering))
         return WEFT_OK;
-    size_t bytes = weft_vector_bytes(s);
-    weft_status status = weft_device_array(&s->ctx->stream, &s->ordered_b, (int64_t)bytes, 1);
-    if (status == WEFT_OK)
-        status = weft_device_array(&s->ctx->stream, &s->ordered_x, (int64_t)bytes, 1);
-    return weft_agree(s->ctx, status);
+    WEFT_TRY(weft_solver_reserve(s, &s->ordered_b));
+    return weft_solver_reserve(s, &s->ordered_x);
 }
 
 /* Collective. */
@@ -225,11 +222,10 @@ void weft_solver_destroy(weft_solver **solver) {
     const weft_device_ops *ops = s->ctx->device.ops;
     weft_solver_unplan(s);
     weft_launcher_close(&s->launcher);
-    void *vectors[] = {s->staged_b, s->staged_x, s->start_x, s->best_x, s->correction};
+    void *vectors[] = {s->staged_b,   s->staged_x,  s->start_x,  s->best_x,
+                       s->correction, s->ordered_b, s->ordered_x};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         ops->release(vectors[i]);
-    ops->release_pooled(&s->ctx->stream, s->ordered_b);
-    ops->release_pooled(&s->ctx->stream, s->ordered_x);
     weft_ordering_free(&s->ordering);
     weft_context_release(s->ctx);
     free(s);

@@ -46,7 +46,10 @@ static weft_status partition(weft_ordering *o, weft_workspace *work) {
     WEFT_TRY(weft_agree(ctx, weft_matrix_to_csr(o->given, work, &rows)));
     weft_csr csr = {sizeof csr,  rows.rows, o->given->info.cols, rows.row_start, rows.columns,
                     rows.values, WEFT_I32,  rows.index_type,     rows.type,      0};
-    WEFT_TRY(weft_row_partition_create(ctx, &csr, NULL, &o->partition));
+    weft_row_partition_options blocks = WEFT_ROW_PARTITION_OPTIONS_INIT;
+    if (o->given->options.block_size > 1)
+        blocks.block_size = (int)o->given->options.block_size;
+    WEFT_TRY(weft_row_partition_create(ctx, &csr, &blocks, &o->partition));
     if (!o->partition->info.is_renumbered)
         return WEFT_OK;
     weft_matrix_options options = o->given->options;

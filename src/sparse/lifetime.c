@@ -33,7 +33,6 @@ static void destroy_transposes(weft_matrix *matrix) {
             weft_matrix_clear(t->matrix);
             weft_matrix_return_spare(t->matrix);
         }
-        matrix->ctx->device.ops->release(t->sources);
         matrix->ctx->device.ops->release(t->values);
     }
 }
@@ -50,12 +49,10 @@ void weft_matrix_clear(weft_matrix *matrix) {
     weft_block_destroy(&matrix->ctx->stream, &matrix->off_diagonal);
     void *arrays[] = {matrix->ghosts.data,     matrix->staged_x,  matrix->staged_y,
                       matrix->staged_values,   matrix->delivered, matrix->map.order,
-                      matrix->map.merge_start, matrix->row_start};
+                      matrix->map.merge_start, matrix->row_start, matrix->order,
+                      matrix->places,          matrix->ordered_x, matrix->ordered_y};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         device->ops->release(arrays[i]);
-    void *of_order[] = {matrix->order, matrix->places, matrix->ordered_x, matrix->ordered_y};
-    for (size_t i = 0; i < sizeof of_order / sizeof *of_order; i++)
-        device->ops->release_pooled(&matrix->ctx->stream, of_order[i]);
     free(matrix->ghost_columns);
     weft_context_release(matrix->ctx);
 }

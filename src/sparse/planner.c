@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "sparse/block.h"
+#include "sparse/csr/popularity.h"
 #include "sparse/csr/statistics.h"
 #include "sparse/formats/bsr/bsr.h"
 #include "sparse/formats/colsorted/colsorted.h"
@@ -21,6 +22,9 @@
 /* With this many, the shorter columns of narrow column blocks also make up for their second pass.
  */
 #define ENTRIES_TO_BEAT_COLSORTED 5.0
+
+_Static_assert(2 * WEFT_POPULAR_RANGES <= WEFT_MAX_COLUMN_BLOCKS,
+               "half of the column blocks may be wide");
 
 typedef struct problem {
     const weft_block_input *input;
@@ -39,8 +43,8 @@ static weft_status measure(problem *p) {
     if (p->is_measured)
         return WEFT_OK;
     p->is_measured = true;
-    return weft_measure_pattern(p->pattern, (size_t)p->element_bytes, weft_slice_lanes(p->device),
-                                p->device->threads, &p->statistics);
+    return weft_measure_pattern(p->input->stream, p->pattern, p->entries, (size_t)p->element_bytes,
+                                weft_slice_lanes(p->device), &p->statistics);
 }
 
 static double mean_filled_row(const problem *p) {
@@ -106,26 +110,18 @@ static void choose_wide_column_blocks(const problem *p, int64_t columns, int64_t
     options->wide_width = even_width(rest, weft_max(1, column_blocks));
 }
 
-static int64_t uses_of_range(const weft_popularity *popularity, int64_t first, int64_t width) {
-    int64_t uses = 0;
-    for (int64_t i = first; i < weft_min(first + width, popularity->count); i++)
-        uses += popularity->uses[popularity->order[i]];
-    return uses;
-}
-
 /* Where a few columns hold many of the entries, and well over their share, those get the narrow
  * column blocks. A GPU gains so much from shared memory that even a column block which most rows
  * miss is worth it. */
-static void choose_popular_column_blocks(const problem *p, weft_popularity *popularity,
+static void choose_popular_column_blocks(const problem *p, const weft_popularity *popularity,
                                          weft_segmented_options *options) {
     int64_t width = near_columns(p), rest = p->entries;
     double even_share = (double)width / (double)p->pattern->cols;
-    if ((double)uses_of_range(popularity, 0, width) <
-        (double)p->entries * fmax(0.25, 2 * even_share))
+    if ((double)popularity->range_uses[0] < (double)p->entries * fmax(0.25, 2 * even_share))
         return;
     options->narrow_width = width;
-    while (options->narrow_blocks < WEFT_MAX_COLUMN_BLOCKS / 2) {
-        int64_t uses = uses_of_range(popularity, options->narrow_blocks * width, width);
+    while (options->narrow_blocks < WEFT_POPULAR_RANGES) {
+        int64_t uses = popularity->range_uses[options->narrow_blocks];
         if (uses <= p->statistics.filled_rows / (weft_is_gpu(p->device) ? 3 : 1))
             break;
         rest -= uses;
@@ -133,7 +129,6 @@ static void choose_popular_column_blocks(const problem *p, weft_popularity *popu
     }
     options->column_order = popularity->order;
     options->ordered_columns = popularity->count;
-    popularity->order = NULL;
     choose_wide_column_blocks(p, popularity->count, rest, options);
 }
 
@@ -151,8 +146,9 @@ static int count_narrow_blocks(const problem *p) {
     return repays && dense && blocks <= WEFT_MAX_COLUMN_BLOCKS ? (int)blocks : 0;
 }
 
-/* The caller frees the column order. */
-static weft_status choose_column_blocks(const problem *p, weft_segmented_options *options) {
+/* The column order is the workspace's. */
+static weft_status choose_column_blocks(const problem *p, weft_workspace *work,
+                                        weft_segmented_options *options) {
     int64_t cols = p->pattern->cols;
     options->narrow_blocks = count_narrow_blocks(p);
     if (options->narrow_blocks > 0) {
@@ -164,12 +160,9 @@ static weft_status choose_column_blocks(const problem *p, weft_segmented_options
     if ((!p->is_forced && column_block_uses(p) < 0.5) || cols > p->entries)
         return WEFT_OK;
     weft_popularity popularity;
-    weft_status status = weft_rank_columns(p->pattern, p->device->threads, &popularity);
-    if (status == WEFT_OK)
-        choose_popular_column_blocks(p, &popularity, options);
-    free(popularity.order);
-    free(popularity.uses);
-    return status;
+    WEFT_TRY(weft_rank_columns(work, p->pattern, p->entries, near_columns(p), &popularity));
+    choose_popular_column_blocks(p, &popularity, options);
+    return WEFT_OK;
 }
 
 static int choose_run_chunks(const problem *p) {
@@ -205,10 +198,11 @@ static weft_status try_bsr(problem *p, const weft_format_ops *ops, weft_block *b
         return WEFT_OK;
     WEFT_TRY(measure(p));
     int64_t workers = weft_is_gpu(p->device) ? resident_warps(p->device) : p->device->threads;
-    weft_bsr_shape shape;
-    if (p->statistics.longest_row * 8 * workers > p->entries || !weft_bsr_detect(p->input, &shape))
+    if (p->statistics.longest_row * 8 * workers > p->entries)
         return WEFT_OK;
-    return weft_block_build(ops, p->input, &shape, block);
+    weft_bsr_shape shape;
+    WEFT_TRY(weft_bsr_detect(p->input, p->entries, &shape));
+    return shape.size > 0 ? weft_block_build(ops, p->input, &shape, block) : WEFT_OK;
 }
 
 static weft_status try_colsorted(problem *p, const weft_format_ops *ops, weft_block *block) {
@@ -226,12 +220,13 @@ static weft_status try_column_blocks(problem *p, const weft_format_ops *ops, wef
     if (!needs_locality(p))
         return WEFT_OK;
     weft_segmented_options options = one_column_block(p);
-    WEFT_TRY(choose_column_blocks(p, &options));
+    weft_workspace work = {.stream = p->input->stream};
+    weft_status status = choose_column_blocks(p, &work, &options);
     options.is_column_blocked = p->is_forced || options.narrow_blocks > 0 || options.column_order ||
                                 options.wide_width < p->pattern->cols;
-    weft_status status =
-        options.is_column_blocked ? weft_block_build(ops, p->input, &options, block) : WEFT_OK;
-    free(options.column_order);
+    if (status == WEFT_OK && options.is_column_blocked)
+        status = weft_block_build(ops, p->input, &options, block);
+    weft_workspace_close(&work);
     return status;
 }
 
@@ -257,17 +252,18 @@ typedef struct candidate {
     format_rule *rule;
     weft_format reported; /* the public name, by which a caller can also ask for it */
     bool keeps_order;     /* it can sum each row as one chain, by ascending columns */
+    bool takes_complex;   /* it has kernels for complex values */
 } candidate;
 
 /* The formats in the order of preference. The last of each public name takes any pattern when that
  * name is forced, and the last of all takes any pattern always. */
 static const candidate formats[] = {
-    {&weft_dia_format, try_dia, WEFT_FORMAT_SLICED, true},
-    {&weft_bsr_format, try_bsr, WEFT_FORMAT_SLICED, false},
-    {&weft_colsorted_format, try_colsorted, WEFT_FORMAT_PANELS, false},
-    {&weft_segmented_format, try_column_blocks, WEFT_FORMAT_PANELS, false},
-    {&weft_segmented_format, try_segmented, WEFT_FORMAT_BALANCED, false},
-    {&weft_sell_format, try_sell, WEFT_FORMAT_SLICED, true},
+    {&weft_dia_format, try_dia, WEFT_FORMAT_SLICED, true, false},
+    {&weft_bsr_format, try_bsr, WEFT_FORMAT_SLICED, false, false},
+    {&weft_colsorted_format, try_colsorted, WEFT_FORMAT_PANELS, false, false},
+    {&weft_segmented_format, try_column_blocks, WEFT_FORMAT_PANELS, false, true},
+    {&weft_segmented_format, try_segmented, WEFT_FORMAT_BALANCED, false, true},
+    {&weft_sell_format, try_sell, WEFT_FORMAT_SLICED, true, true},
 };
 
 enum {
@@ -301,7 +297,8 @@ weft_status weft_plan_block(const weft_block_input *input, weft_format wanted, b
                  .in_order = in_order};
     *block = (weft_block){0};
     for (const candidate *c = formats; c < formats + FORMATS; c++) {
-        if (is_eligible(c, wanted, in_order))
+        if (is_eligible(c, wanted, in_order) &&
+            (c->takes_complex || !weft_is_complex(input->storage_type)))
             WEFT_TRY(c->rule(&p, c->ops, block));
         if (weft_block_exists(block)) {
             block->reported = c->reported;

@@ -2,7 +2,7 @@
 #include "support/allocation_faults.h"
 #include "support/samples.h"
 
-#include "sparse/formats/colsorted/colsorted.h"
+#include "sparse/formats/colsorted/build.h"
 #include "sparse/matrix.h"
 
 #include <inttypes.h>
@@ -50,7 +50,7 @@ static void walk_block(const sample *s, const weft_colsorted *colsorted,
 /* Returns the blocks, which are none if the sweep was declined. */
 static int64_t check_tables(const weft_device *gpu, const sample *s) {
     weft_pattern pattern = pattern_of(s);
-    weft_block_input input = {&(weft_stream){.device = gpu}, &pattern, s->type, s->type};
+    weft_block_input input = {.stream = &(weft_stream){.device = gpu}, &pattern, s->type, s->type};
     weft_block built;
     int *met = scratch(s->count, sizeof *met);
     EXPECT_OK(weft_block_build(&weft_colsorted_format, &input, NULL, &built));
@@ -121,9 +121,12 @@ static void too_much_padding_is_declined(weft_context *ctx) {
         s.entries[i] = (entry){i / length, i / length * 256 * length + i % length, 1};
     weft_pattern pattern = pattern_of(&s);
     weft_colsorted cut = {0};
-    EXPECT_OK(weft_cut_row_blocks(&gpu, &pattern, sizeof(float), &cut));
+    weft_row_span *spans;
+    weft_workspace work = {.stream = &(weft_stream){.device = &gpu}};
+    EXPECT_OK(weft_cut_row_blocks(&work, &pattern, s.count, sizeof(float), &cut, &spans));
     EXPECT(cut.block_count == 1 && check_tables(&gpu, &s) == 0);
-    free(cut.blocks);
+    weft_workspace_close(&work);
+    free(spans);
     free(cut.row_ends);
 }
 
@@ -134,7 +137,8 @@ static void any_request_for_memory_may_fail(weft_context *ctx) {
     weft_pattern pattern = pattern_of(&s);
     int64_t refused = 0;
     for (weft_status status = WEFT_ERR_MEMORY; status != WEFT_OK;) {
-        weft_block_input input = {&(weft_stream){.device = &gpu}, &pattern, WEFT_F64, WEFT_F64};
+        weft_block_input input = {
+            .stream = &(weft_stream){.device = &gpu}, &pattern, WEFT_F64, WEFT_F64};
         weft_block built;
         start_counting(++refused, true);
         status = weft_block_build(&weft_colsorted_format, &input, NULL, &built);

@@ -508,9 +508,10 @@ class weft_matrix_options(Struct):
         ("local_cols", c.c_int64),
         ("transport", c.c_int),
         ("reproducible", c.c_int),
+        ("block_size", c.c_int64),
         ("keep_order", c.c_int),
     ]
-    defaults = {'size': 48, 'local_rows': -1, 'local_cols': -1}
+    defaults = {'size': 56, 'local_rows': -1, 'local_cols': -1, 'block_size': -1}
 
 
 class weft_matrix_info(Struct):
@@ -876,6 +877,7 @@ weft_matrix_from_triplets = declare("weft_matrix_from_triplets", c.c_int, c.c_vo
 weft_matrix_destroy = declare("weft_matrix_destroy", None, c.c_void_p)
 weft_matrix_set_values = declare("weft_matrix_set_values", c.c_int, c.c_void_p, c.c_void_p)
 weft_matrix_multiply = declare("weft_matrix_multiply", c.c_int, c.c_void_p, c.c_double, c.c_void_p, c.c_double, c.c_void_p)
+weft_matrix_multiply_complex = declare("weft_matrix_multiply_complex", c.c_int, c.c_void_p, c.c_double, c.c_double, c.c_void_p, c.c_double, c.c_double, c.c_void_p)
 weft_graph_add_multiply = declare("weft_graph_add_multiply", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_matrix_get_order = declare("weft_matrix_get_order", c.c_int, c.c_void_p, c.c_void_p)
 weft_matrix_multiply_ordered = declare("weft_matrix_multiply_ordered", c.c_int, c.c_void_p, c.c_double, c.c_void_p, c.c_double, c.c_void_p)
@@ -902,6 +904,7 @@ weft_precond_name = declare("weft_precond_name", c.c_char_p, c.c_int)
 weft_reason_name = declare("weft_reason_name", c.c_char_p, c.c_int)
 weft_spmm_create = declare("weft_spmm_create", c.c_int, c.c_void_p, c.c_int, c.c_int, c.c_void_p)
 weft_spmm_run = declare("weft_spmm_run", c.c_int, c.c_void_p, c.c_double, c.c_void_p, c.c_int64, c.c_double, c.c_void_p, c.c_int64)
+weft_spmm_run_complex = declare("weft_spmm_run_complex", c.c_int, c.c_void_p, c.c_double, c.c_double, c.c_void_p, c.c_int64, c.c_double, c.c_double, c.c_void_p, c.c_int64)
 weft_spmm_get_info = declare("weft_spmm_get_info", c.c_int, c.c_void_p, c.c_void_p)
 weft_spmm_destroy = declare("weft_spmm_destroy", None, c.c_void_p)
 weft_stencil_from_operator = declare("weft_stencil_from_operator", c.c_int, c.c_void_p, c.c_int, c.c_void_p)

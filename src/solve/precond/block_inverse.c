@@ -13,8 +13,8 @@ typedef struct blocks {
     weft_row_statistics rows;
     weft_vec inverse;
     int parts;
-    int offset;       /* of this rank's first row within its block */
-    double *tableaus; /* or null, where a team's scratch holds one */
+    int offset;             /* of this rank's first row within its block */
+    double *tableaus;       /* or null, where a team's scratch holds one */
     const uint32_t *places; /* the matrix's, if the blocks are in the caller's order */
 } blocks;
 
@@ -189,8 +189,12 @@ static weft_status invert_all(weft_workspace *work, blocks *b, weft_tally *tally
 
 weft_status weft_invert_blocks(const weft_precond_input *in, weft_vec inverse, int64_t *zero_row) {
     weft_workspace work = {.stream = &in->a->ctx->stream};
-    blocks b = {in->csr ? *in->csr : (weft_device_csr){0}, *in->rows, inverse, in->a->parts,
-                (int)(in->a->first % inverse.count), .places = in->is_in_given_order ? in->a->matrix->places : NULL};
+    blocks b = {in->csr ? *in->csr : (weft_device_csr){0},
+                *in->rows,
+                inverse,
+                in->a->parts,
+                (int)(in->a->first % inverse.count),
+                .places = in->is_in_given_order ? in->a->matrix->places : NULL};
     weft_tally tally;
     weft_status status = invert_all(&work, &b, &tally);
     weft_workspace_close(&work);

@@ -4,7 +4,6 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/sized.h"
-#include "sparse/assemble/complex.h"
 #include "sparse/assemble/input.h"
 #include "sparse/assemble/sort.h"
 #include "sparse/planner.h"
@@ -39,6 +38,15 @@ static weft_status check_reproducible(const weft_matrix_options *options) {
     return WEFT_OK;
 }
 
+static weft_status check_block_size(int64_t size) {
+    const int largest = 6;
+    if (size == WEFT_AUTO || (size >= 1 && size <= largest))
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                     "block_size is %" PRId64 ", but must be from 1 to %d, or automatic", size,
+                     largest);
+}
+
 static weft_status read_options(const weft_matrix_options *given, weft_matrix_options *options) {
     WEFT_TRY(weft_sized_read(options, given, "weft_matrix_options"));
     if (!weft_mode_name(options->mode))
@@ -53,6 +61,7 @@ static weft_status read_options(const weft_matrix_options *given, weft_matrix_op
                          "local_rows is %" PRId64 " and local_cols is %" PRId64
                          "; a count cannot be negative",
                          options->local_rows, options->local_cols);
+    WEFT_TRY(check_block_size(options->block_size));
     return options->reproducible ? check_reproducible(options) : WEFT_OK;
 }
 
@@ -72,6 +81,7 @@ static weft_status check_ranks_agree(const creation *c) {
     WEFT_TRY(weft_require_same(ctx, c->input.is_csr ? 0 : c->input.rows, "the number of rows"));
     WEFT_TRY(weft_require_same(ctx, c->input.value_type, "value_type"));
     WEFT_TRY(weft_require_same(ctx, c->options.mode, "the mode"));
+    WEFT_TRY(weft_require_same(ctx, c->options.block_size, "block_size"));
     WEFT_TRY(weft_require_same(ctx, !!c->options.reproducible, "whether to be reproducible"));
     WEFT_TRY(weft_require_same(ctx, weft_min(c->options.local_rows, 0),
                                "who splits the rows (0 stands for the caller)"));
@@ -130,9 +140,8 @@ static weft_status split_columns(creation *c) {
                                      weft_share_start(info->cols, ctx->ranks, ctx->rank);
     WEFT_TRY(split_by_caller(ctx, info->local_cols, info->cols, "local_cols", &c->col_starts));
     info->first_col = c->col_starts[ctx->rank];
-    int parts = weft_type_parts(c->matrix->type);
-    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(parts * info->local_rows, "rows")));
-    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(parts * info->local_cols, "elements of x")));
+    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(info->local_rows, "rows")));
+    WEFT_TRY(weft_agree(ctx, weft_check_local_indices(info->local_cols, "elements of x")));
     return weft_require_memory(ctx, (double)info->local_rows * sizeof(uint32_t), "the matrix");
 }
 
@@ -213,21 +222,6 @@ static weft_status assemble_rows(creation *c) {
     return weft_agree(c->ctx, sort_delivered(c));
 }
 
-static weft_status distribute_real_form(creation *c) {
-    const weft_context *ctx = c->ctx;
-    weft_csr_rows rows;
-    for (int rank = 0; rank <= ctx->ranks; rank++)
-        c->col_starts[rank] *= 2;
-    weft_status status =
-        weft_agree(ctx, weft_real_form_make(&c->rows, c->input.cols, ctx->device.threads, &rows));
-    rows.entries = WEFT_CORNERS * c->rows.entries;
-    rows.cols = 2 * c->rows.cols;
-    if (status == WEFT_OK)
-        status = weft_matrix_distribute(c->matrix, &rows, c->col_starts);
-    weft_real_form_free(&rows);
-    return status;
-}
-
 /* Collective. Most matrices keep their values, so an upload of the first ones is not held on to. */
 static weft_status store_first_values(creation *c) {
     const void *values = c->input.values;
@@ -243,7 +237,6 @@ static weft_status create(creation *c) {
     weft_matrix *matrix = c->matrix;
     matrix->type = c->input.value_type;
     matrix->options = c->options;
-    matrix->map.is_complex = weft_is_complex(matrix->type);
     matrix->given_count = c->input.count;
     WEFT_TRY(check_ranks_agree(c));
     WEFT_TRY(split_rows(c));
@@ -251,8 +244,7 @@ static weft_status create(creation *c) {
     WEFT_TRY(assemble_rows(c));
     WEFT_TRY(weft_matrix_reorder(matrix, c->col_starts, &c->work, &c->rows));
     matrix->info.local_entries = c->rows.entries;
-    WEFT_TRY(matrix->map.is_complex ? distribute_real_form(c)
-                                    : weft_matrix_distribute(matrix, &c->rows, c->col_starts));
+    WEFT_TRY(weft_matrix_distribute(matrix, &c->rows, c->col_starts));
     WEFT_TRY(weft_matrix_record_product(matrix));
     WEFT_TRY(weft_matrix_record_update(matrix));
     WEFT_TRY(store_first_values(c));

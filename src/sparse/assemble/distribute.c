@@ -18,7 +18,7 @@ typedef struct distribution {
     weft_matrix *matrix;
     const weft_csr_rows *rows;
     const int64_t *col_starts;
-    weft_type storage_type, vector_type; /* real */
+    weft_type storage_type, vector_type;
     weft_column_range own;
     weft_outside outside;
     bool splits, gathers_all, exchanges;
@@ -47,19 +47,13 @@ static weft_status choose_mode(distribution *d) {
     return WEFT_OK;
 }
 
-static void rename_sources(const weft_csr_rows *rows, weft_block *block) {
-    for (int64_t at = 0; rows->sources && at < block->stored; at++)
-        if (block->sources[at] != WEFT_NO_ENTRY)
-            block->sources[at] = rows->sources[block->sources[at]];
-}
-
 static weft_status build_block(const distribution *d, weft_workspace *work,
                                const weft_subpattern *sub, weft_block *block) {
     const weft_matrix_options *options = &d->matrix->options;
-    weft_block_input input = {&d->matrix->ctx->stream, &sub->pattern, d->storage_type,
-                              d->vector_type};
+    weft_block_input input = {&d->matrix->ctx->stream,  &sub->pattern,
+                              d->storage_type,          d->vector_type,
+                              (int)options->block_size, d->matrix->info.first_col};
     WEFT_TRY(weft_plan_block(&input, options->format, options->reproducible, block));
-    rename_sources(d->rows, block);
     block->row_map = sub->row_map;
     weft_keep(work, sub->row_map);
     return WEFT_OK;
@@ -158,7 +152,7 @@ static weft_status distribute(distribution *d) {
 weft_status weft_matrix_distribute(weft_matrix *matrix, const weft_csr_rows *rows,
                                    const int64_t *col_starts) {
     int rank = matrix->ctx->rank;
-    weft_type type = weft_real_type(matrix->type);
+    weft_type type = matrix->type;
     distribution d = {matrix,
                       rows,
                       col_starts,

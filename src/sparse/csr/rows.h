@@ -12,7 +12,6 @@ typedef struct weft_csr_rows {
     const void *columns;
     weft_type index_type;
     int base;
-    uint32_t *sources; /* of the entries, where those are not their numbers */
     int64_t entries, cols;
 } weft_csr_rows;
 

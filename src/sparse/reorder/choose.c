@@ -39,7 +39,8 @@ weft_status weft_choose_order(weft_workspace *work, const weft_square_pattern *p
     WEFT_TRY(weft_sample_locality(stream, pattern, *order, &given));
     if (!is_scattered(given))
         return WEFT_OK;
-    WEFT_TRY(weft_find_row_groups(stream, pattern, groups));
+    if (groups->size == 0)
+        WEFT_TRY(weft_find_row_groups(stream, pattern, groups));
     WEFT_TRY(weft_cuthill_mckee(work, pattern, *groups, order));
     if (!order->rows)
         return WEFT_OK;

@@ -91,9 +91,12 @@ static void replace_table(weft_workspace *work, uint32_t **table, uint32_t *by) 
     *table = by;
 }
 
+/* An exchange may send straight from x, and MPI need not take pooled memory. */
 static weft_status allocate_vectors(weft_matrix *matrix) {
     int64_t bytes = (int64_t)weft_matrix_bytes(matrix, matrix->info.local_rows);
-    WEFT_TRY(weft_device_array(&matrix->ctx->stream, &matrix->ordered_x, bytes, 1));
+    WEFT_TRY(matrix->ctx->ranks > 1
+                 ? matrix->ctx->device.ops->allocate((size_t)bytes, &matrix->ordered_x)
+                 : weft_device_array(&matrix->ctx->stream, &matrix->ordered_x, bytes, 1));
     return weft_device_array(&matrix->ctx->stream, &matrix->ordered_y, bytes, 1);
 }
 
@@ -157,6 +160,9 @@ weft_status weft_matrix_reorder(weft_matrix *matrix, const int64_t *col_starts,
     weft_square_pattern pattern = {rows->count,   rows->entries,    rows->row_start,
                                    rows->columns, rows->index_type, first + rows->base};
     reordering r = {matrix, work, rows, .given = {pattern, .first_row = (uint32_t)first}};
+    int64_t size = matrix->options.block_size;
+    if (size > 1)
+        r.groups = (weft_row_groups){(uint32_t)size, (uint32_t)((size - first % size) % size)};
     weft_status status = reorder(&r, col_starts);
     weft_lookup_free(&r.numbers);
     free(r.ghosts.columns);
