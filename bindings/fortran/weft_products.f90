@@ -110,13 +110,14 @@ contains
         aimag(beta), at(2))
   end function
 
+  ! Its callers take only real scalars.
   integer(c_int) function multiply_in_order(matrix, alpha, x, beta, y) result(status)
     type(weft_matrix), intent(in) :: matrix
-    real(c_double), intent(in) :: alpha, beta
+    complex(c_double), intent(in) :: alpha, beta
     type(weft_view), intent(in) :: x, y
     type(c_ptr) :: at(2)
     at = operands(matrix, x, y)
-    status = weft_matrix_multiply_ordered(matrix, alpha, at(1), beta, at(2))
+    status = weft_matrix_multiply_ordered(matrix, real(alpha), at(1), real(beta), at(2))
   end function
 
   ! The first extent is the leading dimension, so it may have room to spare.

@@ -7,6 +7,7 @@
 #include "solve/control/rounding.h"
 #include "solve/plan.h"
 #include "solve/report.h"
+#include "sparse/reorder/gather.h"
 
 enum {
     ITERATIONS_PER_ROW = 10,
@@ -188,6 +189,43 @@ static weft_status solve(weft_solve_job *job) {
     return WEFT_OK;
 }
 
+typedef struct watched_x {
+    const weft_solver *solver;
+    weft_solve_options given;
+    void *x;
+    int64_t iterations; /* of the iterate that x holds */
+} watched_x;
+
+/* A monitor may look at x, so that is brought up to date before each batch of calls. A failure of
+ * the device shows again at the solver's next wait. */
+static int show_x_to_monitor(int64_t iteration, double residual, void *user) {
+    watched_x *w = user;
+    const weft_solver *s = w->solver;
+    const weft_stream *stream = &s->ctx->stream;
+    weft_permuted_copy copy = {w->x,       s->ordered_x, s->a.matrix->places,
+                               s->op.rows, s->op.type,   NULL};
+    if (w->iterations != s->launcher.host->iterations &&
+        weft_copy_permuted(stream, copy) == WEFT_OK)
+        stream->device->ops->finish(stream);
+    w->iterations = s->launcher.host->iterations;
+    return w->given.monitor(iteration, residual, w->given.monitor_user);
+}
+
+/* Collective. Rows on other ranks cannot be fetched for a monitor, which one rank alone may have.
+ */
+static weft_status solve_watched(weft_solve_job *job, void *x) {
+    const weft_solver *s = job->solver;
+    watched_x watched = {s, job->options, x, -1};
+    if (job->options.monitor && !s->ordering.partition && x != s->staged_x) {
+        job->options.monitor = show_x_to_monitor;
+        job->options.monitor_user = &watched;
+    }
+    weft_status status = solve(job);
+    job->options.monitor = watched.given.monitor;
+    job->options.monitor_user = watched.given.monitor_user;
+    return status;
+}
+
 /* Collective. The launcher points at the caller's vectors before and after. */
 static weft_status solve_in_order(weft_solve_job *job) {
     weft_solver *s = job->solver;
@@ -201,7 +239,7 @@ static weft_status solve_in_order(weft_solve_job *job) {
         WEFT_TRY(weft_ordering_bring(&s->ordering, x, s->ordered_x));
     host->b = s->ordered_b;
     host->x = s->ordered_x;
-    WEFT_TRY(solve(job));
+    WEFT_TRY(solve_watched(job, x));
     WEFT_TRY(weft_ordering_take_back(&s->ordering, s->ordered_x, x));
     WEFT_TRY(weft_agree(s->ctx, s->ctx->device.ops->finish(&s->ctx->stream)));
     host->x = x;

@@ -177,3 +177,5 @@ def test_vectors_in_the_plans_order():
     assert (np.sort(a.order) == given.order).all()
     assert_allclose(a @ x, given @ x, atol=1e-10)
     assert_allclose(a.multiply_ordered(x[a.order]), (a @ x)[a.order], atol=1e-10)
+    y = a.multiply(x, x.copy(), alpha=1j, beta=2j)
+    assert_allclose(y, 1j * (given @ x) + 2j * x, atol=1e-10)

@@ -378,6 +378,37 @@ static void compare_solvers(weft_context *ctx, weft_matrix *matrices[2], sample 
         weft_solver_destroy(&solvers[i]);
 }
 
+typedef struct watcher {
+    weft_context *ctx;
+    const double *x;
+    double *seen;
+    size_t bytes;
+} watcher;
+
+static int copy_x(int64_t iteration, double residual, void *user) {
+    const watcher *w = user;
+    (void)iteration, (void)residual;
+    return w->bytes > 0 && weft_copy(w->ctx, w->seen, w->x, w->bytes) != WEFT_OK;
+}
+
+static void check_monitor(weft_context *ctx, weft_matrix *matrix, const double *b, int64_t rows) {
+    weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;
+    weft_solve_options limits = WEFT_SOLVE_OPTIONS_INIT;
+    weft_solver *solver;
+    size_t bytes = (size_t)rows * sizeof *b;
+    double *x = on_device(ctx, b, bytes);
+    watcher w = {ctx, x, scratch(rows, sizeof *b), bytes};
+    options.precond = WEFT_PRECOND_BLOCK_JACOBI;
+    limits.monitor = copy_x;
+    limits.monitor_user = &w;
+    EXPECT_OK(weft_solver_create(matrix, &options, &solver));
+    EXPECT_OK(weft_solve(solver, b, x, &limits, NULL));
+    const double *last = from_device(ctx, x, bytes);
+    for (int64_t i = 0; i < rows; i++)
+        EXPECT(fabs(w.seen[i] - last[i]) < 1e-6);
+    weft_solver_destroy(&solver);
+}
+
 static void solves_keep_the_callers_order(weft_context *ctx) {
     dice d = {5};
     shrink_caches(&ctx->device);
@@ -394,6 +425,7 @@ static void solves_keep_the_callers_order(weft_context *ctx) {
                                      WEFT_PRECOND_BLOCK_JACOBI, WEFT_PRECOND_CALLBACK,
                                      WEFT_PRECOND_ILU};
     scaling by = {ctx, csr.rows};
+    check_monitor(ctx, matrices[0], make_vector(&s, csr.rows, &d), csr.rows);
     for (int trial = 0; trial < 2 * LENGTH(preconds); trial++) {
         describe_case("trial %d", trial);
         weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;

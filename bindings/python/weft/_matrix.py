@@ -337,12 +337,12 @@ class Matrix:
         function, pointer = _api.weft_matrix_multiply_ordered, self._handle.pointer
         with self.context._lock:
             with or_else(lambda: function(pointer, 1, None, 0, None)):
-                alpha, beta = _scalars(alpha, beta, out)
+                scalars = _scalars(alpha, beta, out, False)
                 family, gpu, x = self._operands(x, out)
                 y = family.empty(x, self._y_shape, self._type) if out is None else out
             if gpu != HOST:
                 self.context._follow(family, x, y)
-            check(function(pointer, alpha, family.address(x), beta, family.address(y)))
+            check(function(pointer, scalars[0], family.address(x), scalars[1], family.address(y)))
             return y
 
     def __rmatmul__(self, x: Array) -> Array:
