@@ -39,8 +39,7 @@ template <class Bits> __global__ void move_values(weft_fill fill) {
 }
 
 bool only_moves(const weft_fill &fill) {
-    return fill.sources && !weft_is_complex(fill.type) && !fill.map.is_complex &&
-           !fill.map.merge_start;
+    return fill.sources && !weft_is_complex(fill.type) && !fill.map.merge_start;
 }
 
 weft_status launch_move(const weft_stream *stream, const weft_fill &fill) {
