@@ -73,6 +73,10 @@ WEFT_STEP span part_of(span whole, uint32_t parts, int64_t part) {
     return mine;
 }
 
+WEFT_REDUCTION(count_dense_rows, search) {
+    tally->sum[0] += a->pattern.row_start[i + 1] - a->pattern.row_start[i] > a->longest_row;
+}
+
 /* A parent that takes a child from a later one corrects that one's count. */
 WEFT_LOOP(claim_children, search) {
     span mine = part_of(a->state->frontier, a->teams, i);
@@ -217,6 +221,8 @@ enum {
     SEEDED_ROUNDS = 12,
     SEED_GROWTH = 64,
     CANDIDATES_PER_SEED = 8, /* at least, since a seed has no parent to lie next to */
+    FEW_DENSE_ROWS = 8,
+    ROWS_PER_DENSE_ROW = 1024,
     GPU_TEAMS = 16384,
     CPU_TEAMS = 64
 };
@@ -307,7 +313,7 @@ static uint32_t widest_level_of(int64_t nodes) {
     return (uint32_t)weft_min(nodes / 3 + 1, weft_max(nodes / 8, (int64_t)(16 * side * side)));
 }
 
-static weft_status begin(weft_workspace *work, traversal *t) {
+static void set_limits(traversal *t) {
     search *s = &t->s;
     int64_t rows = s->pattern.rows, mean_row = s->pattern.entries / weft_max(rows, 1);
     s->nodes = (uint32_t)(weft_max(0, rows - s->groups.first) / s->groups.size);
@@ -316,6 +322,9 @@ static weft_status begin(weft_workspace *work, traversal *t) {
     s->teams = (uint32_t)weft_min(weft_is_gpu(t->stream->device) ? GPU_TEAMS : CPU_TEAMS,
                                   s->widest_level + 1);
     t->lanes = weft_teams(rows, s->pattern.entries, 2).lanes;
+}
+
+static weft_status begin(weft_workspace *work, search *s) {
     WEFT_TRY(WEFT_TAKE(work, s->queue, s->nodes));
     WEFT_TRY(WEFT_TAKE_FILLED(work, s->claims, s->nodes, 0xff));
     WEFT_TRY(WEFT_TAKE_ZEROED(work, s->children, s->nodes));
@@ -327,7 +336,13 @@ static weft_status begin(weft_workspace *work, traversal *t) {
 static weft_status find_order(weft_workspace *work, weft_workspace *own, traversal *t,
                               weft_permutation *order) {
     int64_t rows = t->s.pattern.rows;
-    WEFT_TRY(begin(own, t));
+    weft_tally dense;
+    set_limits(t);
+    /* The hubs of a power-law graph hold it together, so the rest says nothing about its shape. */
+    WEFT_TRY(weft_tally_each(t->stream, &count_dense_rows, weft_items(rows), &t->s, &dense));
+    if (dense.sum[0] > FEW_DENSE_ROWS + rows / ROWS_PER_DENSE_ROW)
+        return WEFT_OK;
+    WEFT_TRY(begin(own, &t->s));
     WEFT_TRY(traverse(t));
     if (t->known.is_too_wide)
         return WEFT_OK;

@@ -179,6 +179,17 @@ static void some_matrices_keep_their_order(weft_context *ctx) {
     }
 }
 
+static void power_law_graphs_keep_their_order(weft_context *ctx) {
+    weft_csr csr = WEFT_CSR_INIT;
+    weft_matrix *matrix;
+    shrink_caches(&ctx->device);
+    EXPECT_OK(weft_csr_load(ctx, "rmat:14:16", WEFT_F64, &csr));
+    EXPECT_OK(weft_matrix_from_csr(ctx, &csr, NULL, &matrix));
+    EXPECT(!is_reordered(matrix));
+    weft_matrix_destroy(&matrix);
+    weft_csr_free(&csr);
+}
+
 static void check_ordered(weft_matrix *matrix, const sample *s, product_case c) {
     weft_matrix_info info = info_of(matrix);
     int64_t count = info.local_rows, *rows = scratch(count, sizeof *rows);
@@ -296,11 +307,11 @@ static void blocks_stay_blocks(weft_context *ctx) {
     ctx->device.multiprocessors = 1;
     weft_matrix *matrix =
         plan(ctx, &s, (weft_matrix_options)WEFT_MATRIX_OPTIONS_INIT, WEFT_I32, &csr);
-    ctx->device.multiprocessors = multiprocessors;
     EXPECT(ctx->ranks > 1 || strcmp(matrix->diagonal.ops->name, "BSR") == 0);
     EXPECT(matrix->kept_blocks == (1 << 1 | 1 << 3));
     check_multiply(ctx, matrix, &s, (product_case){1, 0, make_vector(&s, s.rows, &d), NULL}, false);
     weft_matrix_destroy(&matrix);
+    ctx->device.multiprocessors = multiprocessors;
 }
 
 typedef struct scaling {
@@ -440,10 +451,8 @@ static void solves_keep_the_callers_order(weft_context *ctx) {
         weft_matrix_destroy(&matrices[i]);
 }
 
-SUITE(reordering) = {TEST(order_is_that_of_a_serial_search),
-                     TEST(orders_are_local),
-                     TEST(some_matrices_keep_their_order),
-                     TEST(products_keep_the_callers_order),
-                     TEST(blocks_stay_blocks),
-                     TEST(solves_keep_the_callers_order),
-                     {0}};
+SUITE(reordering) = {
+    TEST(order_is_that_of_a_serial_search), TEST(orders_are_local),
+    TEST(some_matrices_keep_their_order),   TEST(power_law_graphs_keep_their_order),
+    TEST(products_keep_the_callers_order),  TEST(blocks_stay_blocks),
+    TEST(solves_keep_the_callers_order),    {0}};

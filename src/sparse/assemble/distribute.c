@@ -50,9 +50,12 @@ static weft_status choose_mode(distribution *d) {
 static weft_status build_block(const distribution *d, weft_workspace *work,
                                const weft_subpattern *sub, weft_block *block) {
     const weft_matrix_options *options = &d->matrix->options;
-    weft_block_input input = {&d->matrix->ctx->stream,  &sub->pattern,
-                              d->storage_type,          d->vector_type,
-                              (int)options->block_size, d->matrix->info.first_col};
+    weft_block_input input = {&d->matrix->ctx->stream,
+                              &sub->pattern,
+                              d->storage_type,
+                              d->vector_type,
+                              .block_size = (int)options->block_size,
+                              .first_column = d->matrix->info.first_col};
     WEFT_TRY(weft_plan_block(&input, options->format, options->reproducible, block));
     block->row_map = sub->row_map;
     weft_keep(work, sub->row_map);
