@@ -89,6 +89,7 @@ static bool set_up(job *j, const solve_request *asked, product *p, weft_solver *
                    solve_outcome *done) {
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
     options.reproducible = asked->is_reproducible;
+    options.keep_order = asked->keeps_order;
     nodes n = {0};
     bool ok = split_rows(j, asked, p, &n) && product_plan(j, p, options) &&
               create_solver(j, asked, p, &n, solver, done);

@@ -79,10 +79,12 @@ weft_add_sources(sparse/formats/colsorted ops.c)
 weft_add_loop_sources(sparse/formats/colsorted build.c place.c row_blocks.c to_csr.c)
 weft_add_sources(sparse/formats/segmented ops.c)
 weft_add_loop_sources(sparse/formats/segmented build.c runs.c to_csr.c)
+weft_add_sources(sparse/reorder choose.c reorder.c)
+weft_add_loop_sources(sparse/reorder gather.c permute.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
-weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c near_null.c plan.c recorder.c
-  report.c solve.c)
+weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c near_null.c ordering.c plan.c
+  recorder.c report.c solve.c)
 weft_add_loop_sources(solve scaling.c statistics.c)
 weft_add_sources(solve/amg coarsest.c cycle.c hierarchy.c)
 weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycle_f64.c finest.c
@@ -91,7 +93,7 @@ weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycl
 weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c
   trial.c)
 weft_add_sources(solve/krylov table.c)
-weft_add_sources(solve/precond amg.c callback.c factorize.c ilu.c table.c triangular.c
+weft_add_sources(solve/precond amg.c callback.c factorize.c given_order.c ilu.c table.c triangular.c
   triangular_solve.c)
 weft_add_loop_sources(solve/precond block_inverse.c precond.c)
 
@@ -103,6 +105,7 @@ set(fused_sources
 target_sources(weft_objects PRIVATE ${fused_sources})
 
 weft_add_sources(order hilbert.c)
+weft_add_loop_sources(order cuthill_mckee.c locality.c)
 weft_add_sources(sparse/partition adjacency.c boxes.c choose.c create.c expansion.c lookup.c
   matrix.c moves.c renumbering.c statistics.c)
 

@@ -8,6 +8,7 @@ module weft_products
   public :: matrix_of_views, set_values_of_view, multiply_views, solve_views, gemm_on_views
   public :: weft_solve, weft_graph_add_multiply, weft_graph_add_gemm, spmm_on_views, move_views
   public :: weft_solver_create
+  public :: multiply_in_order
 
   interface weft_solve
     module procedure solve_addresses
@@ -108,6 +109,16 @@ contains
     at = operands(matrix, x, y)
     status = weft_matrix_multiply_complex(matrix, real(alpha), aimag(alpha), at(1), real(beta), &
         aimag(beta), at(2))
+  end function
+
+  ! Its callers take only real scalars.
+  integer(c_int) function multiply_in_order(matrix, alpha, x, beta, y) result(status)
+    type(weft_matrix), intent(in) :: matrix
+    complex(c_double), intent(in) :: alpha, beta
+    type(weft_view), intent(in) :: x, y
+    type(c_ptr) :: at(2)
+    at = operands(matrix, x, y)
+    status = weft_matrix_multiply_ordered(matrix, real(alpha), at(1), real(beta), at(2))
   end function
 
   ! The first extent is the leading dimension, so it may have room to spare.

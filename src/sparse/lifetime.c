@@ -49,7 +49,8 @@ void weft_matrix_clear(weft_matrix *matrix) {
     weft_block_destroy(&matrix->ctx->stream, &matrix->off_diagonal);
     void *arrays[] = {matrix->ghosts.data,     matrix->staged_x,  matrix->staged_y,
                       matrix->staged_values,   matrix->delivered, matrix->map.order,
-                      matrix->map.merge_start, matrix->row_start};
+                      matrix->map.merge_start, matrix->row_start, matrix->order,
+                      matrix->places,          matrix->ordered_x, matrix->ordered_y};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         device->ops->release(arrays[i]);
     free(matrix->ghost_columns);

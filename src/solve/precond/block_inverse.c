@@ -13,8 +13,9 @@ typedef struct blocks {
     weft_row_statistics rows;
     weft_vec inverse;
     int parts;
-    int offset;       /* of this rank's first row within its block */
-    double *tableaus; /* or null, where a team's scratch holds one */
+    int offset;             /* of this rank's first row within its block */
+    double *tableaus;       /* or null, where a team's scratch holds one */
+    const uint32_t *places; /* the matrix's, if the blocks are in the caller's order */
 } blocks;
 
 /* A block beside the identity. Its odd stride spreads the rows over the banks of shared memory. */
@@ -50,9 +51,30 @@ WEFT_STEP int64_t first_entry_from(const weft_device_csr *csr, int64_t row, int6
     return first;
 }
 
+WEFT_STEP void load_entry(const blocks *b, tableau t, int i, int64_t k, int64_t at) {
+    weft_type type = b->inverse.type;
+    if (b->parts == 2)
+        put_complex(t, i, k, weft_real_at(b->csr.values, type, 2 * at),
+                    weft_real_at(b->csr.values, type, 2 * at + 1));
+    else
+        row_of(t, i)[k] = weft_real_at(b->csr.values, type, at);
+}
+
+/* The block's columns lie anywhere in the plan's row, so each is looked for. */
+WEFT_STEP void load_reordered_row(const blocks *b, tableau t, int i) {
+    const weft_device_csr *csr = &b->csr;
+    int64_t row = b->places[(t.first + i) / b->parts];
+    for (int k = 0; k < t.size; k += b->parts) {
+        int64_t column = csr->first_row + b->places[(t.first + k) / b->parts];
+        int64_t at = first_entry_from(csr, row, column);
+        if (at < csr->row_start[row + 1] &&
+            weft_index_at(csr->columns, csr->index_type, at) == column)
+            load_entry(b, t, i, k, at);
+    }
+}
+
 WEFT_STEP void load_row(const blocks *b, tableau t, int i) {
     const weft_device_csr *csr = &b->csr;
-    weft_type type = b->inverse.type;
     int shift = b->parts - 1;
     int64_t row = (t.first + i) >> shift, first_column = csr->first_row + (t.first >> shift);
     for (int k = 0; k < t.size; k++) {
@@ -63,16 +85,16 @@ WEFT_STEP void load_row(const blocks *b, tableau t, int i) {
         put_complex(t, i, i - i % 2, b->rows.diagonal[row], b->rows.imaginary[row]);
         return;
     }
+    if (b->places) {
+        load_reordered_row(b, t, i);
+        return;
+    }
     for (int64_t at = first_entry_from(csr, row, first_column); at < csr->row_start[row + 1];
          at++) {
         int64_t k = (weft_index_at(csr->columns, csr->index_type, at) - first_column) << shift;
         if (k >= t.size)
             break;
-        if (shift)
-            put_complex(t, i, k, weft_real_at(csr->values, type, 2 * at),
-                        weft_real_at(csr->values, type, 2 * at + 1));
-        else
-            row_of(t, i)[k] = weft_real_at(csr->values, type, at);
+        load_entry(b, t, i, k, at);
     }
 }
 
@@ -142,7 +164,10 @@ WEFT_REDUCTION(invert_block, blocks) {
             weft_set_real(inverse->data, inverse->type,
                           (first - start + k) * inverse->ld + first + row,
                           singular < 0 ? row_of(t, row)[t.size + k] : row == k);
-    weft_tally_max(tally, 0, singular < 0 ? INT64_MIN : -(first + singular));
+    if (singular < 0)
+        return;
+    int64_t fault = first + singular;
+    weft_tally_max(tally, 0, a->places ? -(int64_t)a->places[fault / a->parts] * a->parts : -fault);
 }
 
 #ifndef __CUDACC__
@@ -166,8 +191,12 @@ static weft_status invert_all(weft_workspace *work, blocks *b, weft_tally *tally
 
 weft_status weft_invert_blocks(const weft_precond_input *in, weft_vec inverse, int64_t *zero_row) {
     weft_workspace work = {.stream = &in->a->ctx->stream};
-    blocks b = {in->csr ? *in->csr : (weft_device_csr){0}, *in->rows, inverse, in->a->parts,
-                (int)(in->a->first % inverse.count),       NULL};
+    blocks b = {in->csr ? *in->csr : (weft_device_csr){0},
+                *in->rows,
+                inverse,
+                in->a->parts,
+                (int)(in->a->first % inverse.count),
+                .places = in->is_in_given_order ? in->a->matrix->places : NULL};
     weft_tally tally;
     weft_status status = invert_all(&work, &b, &tally);
     weft_workspace_close(&work);
