@@ -105,14 +105,15 @@ static weft_status check_ranks_agree(const weft_solver *s) {
 /* Collective. A preconditioner that works in the caller's order keeps the rows on their ranks. */
 static weft_status choose_order(weft_solver *s) {
     if (s->a.matrix && !weft_precond_ops_of(s->options.precond)->keeps_given_order) {
-        WEFT_TRY(weft_ordering_redistribute(&s->ordering));
+        WEFT_TRY(weft_ordering_redistribute(&s->ordering, s->near_null.block_size));
         s->a = weft_linop_of_matrix(s->ordering.used);
     }
     s->a.ordering = &s->ordering;
     if (weft_ordering_is_given(&s->ordering))
         return WEFT_OK;
     WEFT_TRY(weft_solver_reserve(s, &s->ordered_b));
-    return weft_solver_reserve(s, &s->ordered_x);
+    WEFT_TRY(weft_solver_reserve(s, &s->ordered_x));
+    return weft_reorder_near_null(&s->ordering, s->ordered_b, s->ordered_x, &s->near_null);
 }
 
 /* Collective. */
@@ -162,12 +163,13 @@ static weft_status check_precond(const weft_solver *s) {
 
 static weft_status complete(weft_solver *s) {
     WEFT_TRY(check_ranks_agree(s));
+    WEFT_TRY(locate_rows(s));
+    WEFT_TRY(weft_make_near_null(&s->a, &s->options, &s->near_null));
+    s->options.coordinates = s->options.near_null = NULL; /* the caller may free them now */
     WEFT_TRY(choose_order(s));
     WEFT_TRY(locate_rows(s));
     WEFT_TRY(agree_on_means(s));
     WEFT_TRY(check_precond(s));
-    WEFT_TRY(weft_make_near_null(&s->a, &s->options, &s->near_null));
-    s->options.coordinates = s->options.near_null = NULL; /* the caller may free them now */
     return weft_solver_prepare(s, WEFT_CHOOSE_ANEW);
 }
 

@@ -40,15 +40,17 @@ static weft_status is_worth_trying(const weft_matrix *matrix, bool *is_worth) {
     return WEFT_OK;
 }
 
-static weft_status partition(weft_ordering *o, weft_workspace *work) {
+static weft_status partition(weft_ordering *o, weft_workspace *work, int block_size) {
     weft_context *ctx = o->given->ctx;
     weft_device_csr rows;
     WEFT_TRY(weft_agree(ctx, weft_matrix_to_csr(o->given, work, &rows)));
     weft_csr csr = {sizeof csr,  rows.rows, o->given->info.cols, rows.row_start, rows.columns,
                     rows.values, WEFT_I32,  rows.index_type,     rows.type,      0};
     weft_row_partition_options blocks = WEFT_ROW_PARTITION_OPTIONS_INIT;
-    if (o->given->options.block_size > 1)
-        blocks.block_size = (int)o->given->options.block_size;
+    if (block_size <= 1)
+        block_size = (int)o->given->options.block_size;
+    if (block_size > 1)
+        blocks.block_size = block_size;
     WEFT_TRY(weft_row_partition_create(ctx, &csr, &blocks, &o->partition));
     if (!o->partition->info.is_renumbered)
         return WEFT_OK;
@@ -57,13 +59,13 @@ static weft_status partition(weft_ordering *o, weft_workspace *work) {
     return weft_matrix_from_partition(o->partition, &csr, &options, &o->used);
 }
 
-weft_status weft_ordering_redistribute(weft_ordering *o) {
+weft_status weft_ordering_redistribute(weft_ordering *o, int block_size) {
     bool is_worth;
     WEFT_TRY(is_worth_trying(o->given, &is_worth));
     if (!is_worth)
         return WEFT_OK;
     weft_workspace work = {.stream = &o->given->ctx->stream};
-    weft_status status = partition(o, &work);
+    weft_status status = partition(o, &work, block_size);
     weft_workspace_close(&work);
     bool is_moved = status == WEFT_OK && o->partition->info.is_renumbered;
     snprintf(o->outcome, sizeof o->outcome, "%s: %s",

@@ -64,14 +64,9 @@ weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {
                              plan->arena.bytes + moved + extra * (int64_t)weft_vector_bytes(solver),
                              solver->description,
                              solver->why,
-<<<<<<< HEAD
-                             solver->a.shape.length,
+                             solver->op.rows * solver->a.parts,
                              solver->a.shape.type, 0, 0};
     add_levels(solver, &ours);
-=======
-                             solver->op.rows * solver->a.parts,
-                             solver->a.shape.type};
->>>>>>> reorder
     return weft_sized_write(info, &ours, "weft_solver_info");
 }
 

@@ -22,6 +22,7 @@ __global__ void run_loop(const __grid_constant__ typename Body::Arguments argume
                       WHOLE_WARP >> (WARP - range.lanes) << (threadIdx.x % WARP - lane)};
     weft_tally tally;
     weft_tally_clear(&tally);
+    pdl_launch_dependents();
     pdl_wait();
     int64_t i = thread_in_grid() >> shift;
     if constexpr (REDUCES) {

@@ -285,7 +285,7 @@ weft_status weft_amg_aggregate(weft_amg_setup *s, weft_workspace *work, const we
                                const weft_amg_matrix *m, weft_amg_aggregates *aggregates,
                                int64_t **starts) {
     aggregation g = {s, level, .temporary.stream = s->stream,
-                     .graph = {m->a, m->is_coupled, fabs(s->hierarchy->scale), level == s->hierarchy->levels ? TUNE("th", MUTUAL_SHARE) : TUNE("thc", MUTUAL_SHARE), TUNE("need", 0.25), .first = level->halo.first}};
+                     .graph = {m->a, m->is_coupled, fabs(s->hierarchy->scale), s->hierarchy->has_blocks ? (level == s->hierarchy->levels ? TUNE("thb", 0.15) : TUNE("thbc", 0.15)) : level == s->hierarchy->levels ? TUNE("th", MUTUAL_SHARE) : TUNE("thc", 0.15), TUNE("need", 0.25), .first = level->halo.first}};
     weft_status status = aggregate(&g, work, m, starts);
     *aggregates = (weft_amg_aggregates){g.graph.joined, g.graph.strongest};
     weft_workspace_close(&g.temporary);

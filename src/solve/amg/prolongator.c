@@ -144,7 +144,7 @@ weft_status weft_amg_smooth_weights(weft_amg_setup *s, weft_workspace *work,
                    aggregates.strongest,
                    aggregates.of_node,
                    m->row_sums,
-                   fabs(s->hierarchy->scale), level == s->hierarchy->levels ? TUNE("ps", 0.25) : TUNE("psc", 0.25),
+                   fabs(s->hierarchy->scale), level == s->hierarchy->levels ? TUNE("ps", 0.25) : TUNE("psc", 0.15),
                    .damping = (float)fmin(1, TUNE("om", DAMPING) / level->op.largest_eigenvalue)};
     WEFT_TRY(WEFT_TAKE(work, a.chosen, level->nodes * WEFT_AMG_P_ENTRIES));
     WEFT_TRY(WEFT_TAKE(work, a.units, level->nodes));

@@ -105,6 +105,7 @@ weft_status weft_amg_choose_smoother(weft_amg_setup *s, weft_amg_level *level,
     op->degree = level == h->levels ? TUNE("deg",1) : level == h->levels + 1 ? TUNE("deg1",2) : TUNE("degc",2);
     if (TUNE("v",0)) fprintf(stderr, "[%ld x%.1f typ %.2f loc %.2f ger %.2f]", level->total_nodes, 1.0*level->total_entries/level->total_nodes, typical, local, bound);
     set_weights(op, settle(upper, bound));
+    if (!s->is_symmetric && TUNE("uw",0)) for (int k = 0; k < op->degree; k++) op->weights[k] = TUNE("uw",0) / (TUNE("ug",0) ? bound : upper);
     return status;
 }
 

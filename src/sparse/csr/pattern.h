@@ -25,10 +25,6 @@ typedef struct weft_pattern {
     const weft_row_origin *origins; /* null where the pattern holds all of the rank's entries */
 } weft_pattern;
 
-WEFT_ANYWHERE int64_t weft_pattern_entries(const weft_pattern *pattern) {
-    return pattern->row_start[pattern->rows];
-}
-
 WEFT_ANYWHERE uint32_t weft_row_length(const weft_pattern *pattern, int64_t row) {
     return pattern->row_start[row + 1] - pattern->row_start[row];
 }
