@@ -19,8 +19,9 @@ static chain start_chain(weft_context *ctx, sample_kind kind, weft_format format
     EXPECT(!cudaStreamCreateWithFlags(&c.stream, cudaStreamNonBlocking));
     EXPECT_OK(weft_context_set_stream(ctx, c.stream));
     weft_triplets triplets = triplets_of(&c.s, ctx->rank, ctx->ranks, WEFT_I32, 0);
-    weft_matrix_options options = {sizeof options,      mode, format, WEFT_AUTO, WEFT_AUTO,
-                                   WEFT_TRANSPORT_AUTO, 0};
+    weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
+    options.mode = mode;
+    options.format = format;
     EXPECT_OK(weft_matrix_from_triplets(ctx, &triplets, &options, &c.matrix));
     c.info = info_of(c.matrix);
     c.bytes = (size_t)c.info.local_rows * sizeof(double);
