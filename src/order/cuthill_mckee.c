@@ -354,7 +354,7 @@ static weft_status find_order(weft_workspace *work, weft_workspace *own, travers
 weft_status weft_cuthill_mckee(weft_workspace *work, const weft_square_pattern *pattern,
                                weft_row_groups groups, weft_permutation *order) {
     weft_workspace own = {.stream = work->stream};
-    traversal t = {work->stream, .s = {*pattern, groups}};
+    traversal t = {work->stream, .s = {.pattern = *pattern, .groups = groups}};
     *order = (weft_permutation){0};
     weft_status status = find_order(work, &own, &t, order);
     weft_workspace_close(&own);

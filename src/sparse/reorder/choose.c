@@ -15,7 +15,7 @@ enum {
 static bool is_large(const weft_device *device, const weft_square_pattern *pattern,
                      weft_type type) {
     int64_t bytes = (int64_t)weft_type_bytes(type);
-    return 2 * pattern->rows * bytes > device->shared_or_l2_bytes &&
+    return pattern->rows * bytes > device->shared_or_l2_bytes * 3 / 4 &&
            (!weft_is_gpu(device) || pattern->entries * bytes > device->cache_bytes);
 }
 
