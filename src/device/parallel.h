@@ -60,14 +60,6 @@ WEFT_STEP uint32_t weft_team_sum_below(weft_team team, uint32_t value) {
 }
 
 /* Every lane gets the result of these, which is formed in a fixed order. */
-#define WEFT_DEFINE_TEAM_REDUCTION(name, type, combined)                                           \
-    WEFT_STEP type name(weft_team team, type mine) {                                               \
-        for (int distance = 1; distance < team.lanes; distance *= 2) {                             \
-            type other = weft_team_read(team, mine, team.lane ^ distance);                         \
-            mine = combined;                                                                       \
-        }                                                                                          \
-        return mine;                                                                               \
-    }
 WEFT_DEFINE_TEAM_REDUCTION(weft_team_sum, uint32_t, mine + other)
 WEFT_DEFINE_TEAM_REDUCTION(weft_team_max, uint32_t, other > mine ? other : mine)
 WEFT_DEFINE_TEAM_REDUCTION(weft_team_min, uint32_t, other < mine ? other : mine)

@@ -7,6 +7,53 @@
 
 #define WEFT_STEP static __device__ __forceinline__ __attribute__((unused))
 
+// A warp runs a collective once for each different mask, and fastest with a constant one. So while
+// all its teams are together, they take their collectives together.
+template <class Collective> WEFT_STEP auto with_mask(weft_team team, Collective collective) {
+    if (team.members == WHOLE_WARP || __activemask() == WHOLE_WARP)
+        return collective(WHOLE_WARP);
+    return collective(team.members);
+}
+
+template <class T> WEFT_STEP T weft_team_read(weft_team team, T value, int from) {
+    return with_mask(team, [&](unsigned mask) { return __shfl_sync(mask, value, from, team.lanes); });
+}
+
+WEFT_STEP uint32_t weft_team_ballot(weft_team team, bool holds) {
+    if (team.lanes == 1)
+        return holds;
+    unsigned votes = with_mask(team, [&](unsigned mask) { return __ballot_sync(mask, holds); });
+    return (votes & team.members) >> (threadIdx.x % WARP - team.lane);
+}
+
+WEFT_STEP void weft_team_sync(weft_team team) {
+    if (team.lanes > 1)
+        with_mask(team, [](unsigned mask) { __syncwarp(mask); });
+}
+
+template <class T, class Combine> WEFT_STEP T reduce_team(weft_team team, T value, Combine combine) {
+    if (team.lanes == 1)
+        return value;
+    return with_mask(team, [&](unsigned mask) {
+#pragma unroll
+        for (int distance = 1; distance < WARP; distance *= 2) {
+            if (distance == team.lanes)
+                break;
+            value = combine(value, __shfl_xor_sync(mask, value, distance));
+        }
+        return value;
+    });
+}
+
+#define WEFT_DEFINE_TEAM_REDUCTION(name, type, combined)                                           \
+    WEFT_STEP type name(weft_team team, type value) {                                              \
+        return reduce_team(team, value, [](type mine, type other) { return combined; });           \
+    }
+
+WEFT_STEP weft_team weft_whole_warp(weft_team team) {
+    return {static_cast<int>(threadIdx.x % WARP), WARP, team.scratch, WHOLE_WARP};
+}
+
 __device__ inline int aligned_scratch_bytes(const weft_range &range) {
     return (range.scratch_bytes + 15) & ~15;
 }
@@ -29,7 +76,7 @@ __global__ void run_loop(const __grid_constant__ typename Body::Arguments argume
         for (; i < range.count; i += int64_t{gridDim.x} * blockDim.x >> shift) {
             Body::run(&arguments, i, team, &tally);
             if (range.scratch_bytes > 0)
-                __syncwarp(team.members);
+                weft_team_sync(team);
         }
         store_block_tally(tally, parts + blockIdx.x);
     } else if (i < range.count) {
@@ -66,18 +113,6 @@ weft_status launch_loop(const weft_stream *stream, const void *arguments, weft_r
         return launch_loop<name##_loop, reduces>(stream, arguments, range, parts, part_count);     \
     }                                                                                              \
     WEFT_LOOP_BODY(name, type)
-
-template <class T> WEFT_STEP T weft_team_read(weft_team team, T value, int from) {
-    return __shfl_sync(team.members, value, from, team.lanes);
-}
-
-WEFT_STEP uint32_t weft_team_ballot(weft_team team, bool holds) {
-    return (__ballot_sync(team.members, holds) & team.members) >> (__ffs(team.members) - 1);
-}
-
-WEFT_STEP void weft_team_sync(weft_team team) {
-    __syncwarp(team.members);
-}
 
 WEFT_STEP int weft_count_bits(uint32_t bits) {
     return __popc(bits);

@@ -8,17 +8,28 @@
 
 namespace {
 
-constexpr int MERGING_THREADS = MAX_TALLY_WARPS * WARP;
+constexpr int MERGING_THREADS = 8 * WARP;
 // More than run at once, so that uneven items even out.
 constexpr int PARTS_PER_MULTIPROCESSOR = 16;
 
-__global__ void merge_parts(weft_tally *parts, int64_t count, weft_tally *total) {
-    weft_tally tally;
-    weft_tally_clear(&tally);
+// A block for each field.
+__global__ void merge_parts(weft_tally *parts, int count, weft_tally *total) {
+    __shared__ int64_t of_warps[MERGING_THREADS / WARP];
+    int field = blockIdx.x;
+    int64_t value = empty_field(field);
     pdl_wait();
-    for (int64_t part = threadIdx.x; part < count; part += MERGING_THREADS)
-        weft_tally_merge(&tally, parts + part);
-    store_block_tally(tally, total);
+#pragma unroll 8
+    for (int part = threadIdx.x; part < count; part += MERGING_THREADS)
+        value = merge_field(field, value, field_of(parts[part], field));
+    value = merge_in_warp(field, value, WARP);
+    if (threadIdx.x % WARP == 0)
+        of_warps[threadIdx.x / WARP] = value;
+    __syncthreads();
+    if (threadIdx.x > 0)
+        return;
+    for (int warp = 1; warp < MERGING_THREADS / WARP; warp++)
+        value = merge_field(field, value, of_warps[warp]);
+    field_of(*total, field) = value;
 }
 
 // Runs `work` on temporary memory.
@@ -65,7 +76,7 @@ weft_status weft_cuda_for_each(const weft_stream *stream, const weft_parallel_lo
     return with_memory(stream, (count + 1) * sizeof *total, [&](void *memory) {
         auto *merged = static_cast<weft_tally *>(memory), *parts = merged + 1;
         WEFT_TRY(loop->cuda(stream, arguments, range, parts, &count));
-        WEFT_TRY(launch(stream, {1, MERGING_THREADS}, merge_parts, parts, count, merged));
+        WEFT_TRY(launch(stream, {TALLY_FIELDS, MERGING_THREADS}, merge_parts, parts, static_cast<int>(count), merged));
         return weft_device_copy(stream, total, merged, sizeof *total);
     });
 }

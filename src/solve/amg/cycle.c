@@ -49,6 +49,11 @@ static weft_range range_of(const weft_amg_rows *rows) {
     return (weft_range){rows->count, rows->lanes, 0};
 }
 
+static weft_range tiles_of(const weft_amg_hierarchy *h, int64_t rows) {
+    return (weft_range){weft_ceil_div(rows, WEFT_AMG_TILE_ROWS),
+                        weft_is_gpu(&h->ctx->device) ? WEFT_MAX_TEAM_LANES : 1, 0};
+}
+
 static launch launch_of_sweep(const weft_amg_hierarchy *h, const weft_amg_level *level,
                               weft_amg_sweep sweep) {
     const weft_amg_operator *op = &level->op;
@@ -60,9 +65,7 @@ static launch launch_of_sweep(const weft_amg_hierarchy *h, const weft_amg_level 
     if (!op->diagonals.links)
         return (launch){h->has_blocks ? loops_of(h)->sweep_blocks : loops_of(h)->sweep_links,
                         range_of(&op->rows), .arguments.sweep = sweep};
-    weft_range tiles = {weft_ceil_div(level->nodes, WEFT_AMG_TILE_ROWS),
-                        weft_is_gpu(&h->ctx->device) ? WEFT_MAX_TEAM_LANES : 1, 0};
-    return (launch){loops_of(h)->sweep_diagonals, tiles, .arguments.sweep = sweep};
+    return (launch){loops_of(h)->sweep_diagonals, tiles_of(h, level->nodes), .arguments.sweep = sweep};
 }
 
 weft_status weft_amg_run_sweep(const weft_stream *stream, const weft_amg_hierarchy *h,
@@ -193,9 +196,10 @@ void weft_amg_record_cycle(const weft_recorder *recorder, const weft_amg_hierarc
     if (h->count == 0) /* a fault of the values keeps the solver from iterating */
         return;
     weft_amg_transfer enter = into(h, h->levels);
-    enter.rows = (weft_amg_rows){.count = r.length, .lanes = 1};
+    enter.rows = (weft_amg_rows){.count = r.length};
+    enter.skip = &recorder->launcher->device->stop;
     enter.x = r.data;
     enter.is_x_f64 = r.type == WEFT_F64;
-    record_transfer(&c, "entering multigrid", loops_of(h)->enter, enter);
+    record(&c, "entering multigrid", (launch){loops_of(h)->enter, tiles_of(h, r.length), .arguments.transfer = enter});
     solve_level(&c, h->levels);
 }

@@ -7,13 +7,13 @@
 #ifdef __CUDACC__
 #define TILE_LANES WEFT_MAX_TEAM_LANES
 #define UNROLLED _Pragma("unroll")
+#define NOT_UNROLLED _Pragma("unroll 1")
 #define UNROLLED_TWICE _Pragma("unroll 2")
-#define BATCH 4 /* the entries that a lane has in flight */
 #else
 #define TILE_LANES 1
 #define UNROLLED
+#define NOT_UNROLLED
 #define UNROLLED_TWICE
-#define BATCH 1
 #endif
 #define LANE_ROWS (WEFT_AMG_TILE_ROWS / TILE_LANES)
 
@@ -35,11 +35,20 @@ WEFT_STEP void store(const weft_amg_output *out, int64_t at, real value) {
     weft_set_real(out->data, out->is_f64 ? WEFT_F64 : WEFT_F32, at, scaled);
 }
 
+/* A GPU's exact division takes as many instructions as the rest of a row. */
+WEFT_STEP real divide(real a, real b) {
+#ifdef __CUDACC__
+    if (sizeof a == 4)
+        return __fdividef((float)a, (float)b);
+#endif
+    return a / b;
+}
+
 WEFT_STEP real end_row(const weft_amg_sweep *s, real x, real y, real product, real diagonal) {
     if (s->kind == WEFT_AMG_RESIDUAL)
-        return diagonal * y + (real)s->gamma * product;
-    real numerator = s->kind == WEFT_AMG_INVERT ? 1 : (real)s->gamma * product;
-    return (real)s->alpha * x + (real)s->beta * y + numerator / diagonal;
+        return diagonal * y + s->gamma * product;
+    real numerator = s->kind == WEFT_AMG_INVERT ? 1 : s->gamma * product;
+    return s->alpha * x + s->beta * y + divide(numerator, diagonal);
 }
 
 /* A lane takes several rows, which gives a GPU loads in flight and a CPU a loop to vectorise. */
@@ -70,34 +79,35 @@ WEFT_LOOP(sweep_diagonals, weft_amg_sweep) {
     }
 }
 
-/* Loads a lane's next words, and the elements of x that they name. Past the end both are 0. */
-WEFT_STEP void load_batch(const weft_amg_rows *m, const real *x, int32_t base, uint32_t first,
-                          uint32_t end, int lanes, uint32_t *words, real *elements) {
+/* Loads a quad, and the elements of x that it names. */
+WEFT_STEP weft_amg_quad load_quad(const weft_amg_rows *m, uint32_t at, const real *x, int32_t base,
+                                  real *elements) {
     uint32_t mask = (1U << m->column_bits) - 1;
-    UNROLLED for (int k = 0; k < BATCH; k++) {
-        words[k] = first + k * lanes < end ? m->words[first + k * lanes] : 0;
+    weft_amg_quad quad = m->quads[at], columns;
+    UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
+        columns.words[k] = quad.words[k] & mask;
+        quad.words[k] &= ~mask;
     }
-    UNROLLED for (int k = 0; k < BATCH; k++) {
-        uint32_t at = first + k * lanes;
-        elements[k] = 0;
-        if (at < end)
-            elements[k] = x[m->columns ? m->columns[at] : base + (int32_t)(words[k] & mask)];
-        words[k] &= ~mask;
+    if (m->wide_columns)
+        columns = m->wide_columns[at];
+    UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
+        elements[k] = x[base + (int32_t)columns.words[k]];
     }
+    return quad;
 }
 
 WEFT_LOOP(sweep_links, weft_amg_sweep) {
-    if (skips(a->skip))
-        return;
-    uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1], words[BATCH];
+    uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1];
     int32_t base = a->rows.bases[i];
     real x = ((const real *)a->x)[i], y = ((const real *)a->y)[i];
-    real sum = ((const real *)a->row_sums)[i], product = 0, diagonal = 0, others[BATCH];
-    for (; at < end; at += BATCH * team.lanes) {
-        load_batch(&a->rows, (const real *)a->x, base, at, end, team.lanes, words, others);
-        UNROLLED for (int k = 0; k < BATCH; k++) {
-            product += weft_amg_link_of(words[k]) * (x - others[k]);
-            diagonal += weft_amg_link_of(words[k]);
+    real sum = ((const real *)a->row_sums)[i], product = 0, diagonal = 0, others[WEFT_AMG_QUAD];
+    if (skips(a->skip))
+        return;
+    NOT_UNROLLED for (; at < end; at += team.lanes) {
+        weft_amg_quad quad = load_quad(&a->rows, at, (const real *)a->x, base, others);
+        UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
+            product += weft_amg_link_of(quad.words[k]) * (x - others[k]);
+            diagonal += weft_amg_link_of(quad.words[k]);
         }
     }
     product = team_sum(team, product);
@@ -106,46 +116,50 @@ WEFT_LOOP(sweep_links, weft_amg_sweep) {
         store(&a->out, i, end_row(a, x, y, sum * x + product, sum + diagonal));
 }
 
+WEFT_STEP real add_weights(const weft_amg_rows *m, uint32_t at, const real *x, int32_t base) {
+    real sum = 0, elements[WEFT_AMG_QUAD];
+    weft_amg_quad quad = load_quad(m, at, x, base, elements);
+    UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
+        sum += (real)(int32_t)(quad.words[k] >> WEFT_AMG_WEIGHT_COLUMN_BITS) * elements[k];
+    }
+    return sum * ((real)1 / WEFT_AMG_WEIGHT_UNITS);
+}
+
 WEFT_LOOP(restrict_weights, weft_amg_transfer) {
+    uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1];
+    int32_t base = a->rows.bases[i];
+    real sum = 0, factor = a->factors ? ((const real *)a->factors)[i] : 1;
     if (skips(a->skip))
         return;
-    uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1], words[BATCH];
-    int32_t base = a->rows.bases[i];
-    real sum = 0, elements[BATCH], factor = a->factors ? ((const real *)a->factors)[i] : 1;
-    for (; at < end; at += BATCH * team.lanes) {
-        load_batch(&a->rows, (const real *)a->x, base, at, end, team.lanes, words, elements);
-        UNROLLED for (int k = 0; k < BATCH; k++) {
-            sum += (real)(int32_t)(words[k] >> WEFT_AMG_WEIGHT_COLUMN_BITS) * elements[k];
-        }
+    NOT_UNROLLED for (; at < end; at += team.lanes) {
+        sum += add_weights(&a->rows, at, (const real *)a->x, base);
     }
     sum = team_sum(team, sum);
     if (team.lane == 0)
-        ((real *)a->out)[i] = sum * factor * ((real)1 / WEFT_AMG_WEIGHT_UNITS);
+        ((real *)a->out)[i] = sum * factor;
 }
 
-typedef struct __attribute__((aligned(16), may_alias)) prolongator_row {
-    uint32_t words[WEFT_AMG_P_ENTRIES];
-} prolongator_row;
-
 WEFT_LOOP(prolong_weights, weft_amg_transfer) {
-    if (skips(a->skip))
-        return;
-    prolongator_row row = ((const prolongator_row *)a->rows.words)[i];
-    const real *x = (const real *)a->x + a->rows.base;
-    real sum = 0, kept = (real)a->keep * ((const real *)a->kept)[i];
-    UNROLLED for (int k = 0; k < WEFT_AMG_P_ENTRIES; k++) {
-        int32_t weight = (int32_t)(row.words[k] >> WEFT_AMG_WEIGHT_COLUMN_BITS);
-        sum += (real)weight * x[row.words[k] & ((1U << WEFT_AMG_WEIGHT_COLUMN_BITS) - 1)];
-    }
-    /* An empty row names column 0, which need not be finite or exist. */
-    ((real *)a->out)[i] = row.words[0] ? kept + sum * ((real)1 / WEFT_AMG_WEIGHT_UNITS) : kept;
+    real kept = a->keep * ((const real *)a->kept)[i];
+    real correction = add_weights(&a->rows, (uint32_t)i, (const real *)a->x, a->rows.base);
+    if (!skips(a->skip))
+        ((real *)a->out)[i] = kept + correction;
 }
 
 WEFT_LOOP(enter, weft_amg_transfer) {
+    int64_t first = i * WEFT_AMG_TILE_ROWS + team.lane;
+    double x[LANE_ROWS];
     if (skips(a->skip))
         return;
-    double x = weft_real_at(a->x, a->is_x_f64 ? WEFT_F64 : WEFT_F32, i);
-    ((real *)a->out)[i] = (real)(a->factors ? x * ((const real *)a->factors)[i] : x);
+    UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
+        int64_t at = weft_min(first + k * TILE_LANES, a->rows.count - 1);
+        x[k] = weft_real_at(a->x, a->is_x_f64 ? WEFT_F64 : WEFT_F32, at) *
+               (a->factors ? ((const real *)a->factors)[at] : 1);
+    }
+    UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
+        if (first + k * TILE_LANES < a->rows.count)
+            ((real *)a->out)[first + k * TILE_LANES] = (real)x[k];
+    }
 }
 
 WEFT_LOOP(multiply_dense, weft_amg_transfer) {
@@ -211,9 +225,9 @@ WEFT_LOOP(sweep_blocks, weft_amg_sweep) {
             continue;
         store(&a->out, at,
               a->kind == WEFT_AMG_SMOOTH
-                  ? (real)a->alpha * ((const real *)a->x)[at] +
-                        (real)a->beta * ((const real *)a->y)[at] + (real)a->gamma * scaled[r]
-                  : ((const real *)a->rhs)[at] + (real)a->gamma * product[r]);
+                  ? a->alpha * ((const real *)a->x)[at] +
+                        a->beta * ((const real *)a->y)[at] + a->gamma * scaled[r]
+                  : ((const real *)a->rhs)[at] + a->gamma * product[r]);
     }
 }
 
@@ -232,7 +246,7 @@ WEFT_LOOP(transfer_blocks, weft_amg_transfer) {
         int64_t at = i * size + r;
         if (team.lane == 0 && r < size)
             ((real *)a->out)[at] =
-                a->kept ? sums[r] + (real)a->keep * ((const real *)a->kept)[at] : sums[r];
+                a->kept ? sums[r] + a->keep * ((const real *)a->kept)[at] : sums[r];
     }
 }
 

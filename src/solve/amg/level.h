@@ -5,6 +5,8 @@
 
 #include "solve/amg/halo.h"
 #include "solve/amg/storage.h"
+#define TUNE(name, value) (value)
+#define LAP(stream, name)
 
 enum {
     WEFT_AMG_MAX_LEVELS = 32,
@@ -15,7 +17,7 @@ enum {
 typedef struct weft_amg_operator {
     weft_workspace held;
     weft_amg_rows rows;
-    weft_amg_diagonals diagonals; /* in place of the rows' words, if it has links */
+    weft_amg_diagonals diagonals; /* in place of the rows' quads, if it has links */
     void *row_sums;
     void *inverse; /* of the diagonal or its blocks, times the level's scaling */
     double *dense; /* the inverse of a coarsest level that is solved directly */
@@ -86,16 +88,16 @@ typedef struct weft_amg_setup {
 /* The teams for the rows of a level's matrices. The counts are those of all ranks, so that the
  * order of a row's sum does not depend on the ranks. */
 static inline int weft_amg_lanes(int64_t total_rows, int64_t total_entries, int per_lane) {
-    const int64_t few_threads = 1 << 17; /* which leave a GPU waiting for each load */
+    const int64_t few_threads = 1 << (int)TUNE("few",17); /* which leave a GPU waiting for each load */
     int lanes = 1;
     while (lanes < WEFT_MAX_TEAM_LANES &&
-           total_entries > total_rows * lanes * (total_rows * lanes < few_threads ? 1 : per_lane))
+           total_entries > total_rows * lanes * (total_rows * lanes < few_threads ? 2 : per_lane))
         lanes *= 2;
     return lanes;
 }
 
 static inline weft_range weft_amg_teams(const weft_amg_level *level) {
-    return (weft_range){level->nodes, weft_amg_lanes(level->total_nodes, level->total_entries, 8),
+    return (weft_range){level->nodes, weft_amg_lanes(level->total_nodes, level->total_entries, (int)TUNE("tl",8)),
                         0};
 }
 

@@ -30,7 +30,7 @@ typedef struct smoothing {
     float strong_share;
     float damping;
     /* Each row's entries, until the rows are counted. */
-    uint32_t *chosen;
+    weft_amg_quad *chosen;
     uint32_t *units; /* a byte for each */
 } smoothing;
 
@@ -57,7 +57,7 @@ WEFT_STEP void add_candidate(candidates *c, uint32_t aggregate, float weight) {
 
 /* Moves the largest to the front, in descending order. */
 WEFT_STEP void select_largest(candidates *c) {
-    UNROLLED for (int front = 0; front < WEFT_AMG_P_ENTRIES; front++) {
+    UNROLLED for (int front = 0; front < WEFT_AMG_QUAD; front++) {
         UNROLLED for (int k = CANDIDATES - 1; k > front; k--) {
             bool swaps = c->weights[k] > c->weights[k - 1];
             float weight = c->weights[k];
@@ -100,32 +100,35 @@ WEFT_LOOP(choose_weights, smoothing) {
     }
     float sum = c.aggregates[0] == NO_AGGREGATE ? 0 : weigh_aggregates(a, i, &c), kept = 0;
     select_largest(&c);
-    UNROLLED for (int k = 0; k < WEFT_AMG_P_ENTRIES; k++) {
+    UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
         kept += c.weights[k];
     }
     uint32_t left = (uint32_t)(sum * WEFT_AMG_WEIGHT_UNITS + 0.5F), units = 0, count = 0;
+    weft_amg_quad chosen;
     float to_units = kept > 0 ? (float)left / kept : 0;
-    UNROLLED for (int k = WEFT_AMG_P_ENTRIES - 1; k >= 0; k--) {
+    UNROLLED for (int k = WEFT_AMG_QUAD - 1; k >= 0; k--) {
         uint32_t own = k ? (uint32_t)(c.weights[k] * to_units + 0.5F) : left;
         own = own < left ? own : left;
         left -= own;
         units |= own << 8 * k;
         count += own > 0;
-        a->chosen[i * WEFT_AMG_P_ENTRIES + k] = c.aggregates[k];
+        chosen.words[k] = c.aggregates[k];
     }
+    a->chosen[i] = chosen;
     a->units[i] = units;
     a->p.row_start[i] = count;
 }
 
+/* A lane for each chosen weight. */
 WEFT_LOOP(list_weights, smoothing) {
-    uint32_t to = a->p.row_start[i];
-    for (int k = 0; k < WEFT_AMG_P_ENTRIES; k++) {
-        uint32_t units = a->units[i] >> 8 * k & 0xff;
-        if (units == 0)
-            continue;
-        a->p.columns[to] = (int32_t)a->chosen[i * WEFT_AMG_P_ENTRIES + k];
-        a->p.values[to++] = units * (1.0 / WEFT_AMG_WEIGHT_UNITS);
-    }
+    uint32_t all = a->units[i / WEFT_AMG_QUAD], to = a->p.row_start[i / WEFT_AMG_QUAD];
+    uint32_t units = all >> 8 * (i % WEFT_AMG_QUAD) & 0xff;
+    for (int k = 0; k < WEFT_AMG_QUAD - 1; k++)
+        to += k < i % WEFT_AMG_QUAD && (all >> 8 * k & 0xff);
+    if (units == 0)
+        return;
+    a->p.columns[to] = (int32_t)a->chosen[i / WEFT_AMG_QUAD].words[i % WEFT_AMG_QUAD];
+    a->p.values[to] = units * (1.0 / WEFT_AMG_WEIGHT_UNITS);
 }
 
 #ifndef __CUDACC__
@@ -146,13 +149,13 @@ weft_status weft_amg_smooth_weights(weft_amg_setup *s, weft_workspace *work,
                    m->row_sums,
                    fabs(s->hierarchy->scale), level == s->hierarchy->levels ? TUNE("ps", 0.25) : TUNE("psc", 0.15),
                    .damping = (float)fmin(1, TUNE("om", DAMPING) / level->op.largest_eigenvalue)};
-    WEFT_TRY(WEFT_TAKE(work, a.chosen, level->nodes * WEFT_AMG_P_ENTRIES));
+    WEFT_TRY(WEFT_TAKE(work, a.chosen, level->nodes));
     WEFT_TRY(WEFT_TAKE(work, a.units, level->nodes));
     WEFT_TRY(WEFT_TAKE(work, a.p.row_start, level->nodes + 1));
     WEFT_TRY(weft_for_each(s->stream, &choose_weights, weft_items(level->nodes), &a));
     WEFT_TRY(weft_scan(s->stream, a.p.row_start, level->nodes, &a.p.entries));
     WEFT_TRY(weft_block_csr_reserve(work, &a.p));
-    WEFT_TRY(weft_for_each(s->stream, &list_weights, weft_items(level->nodes), &a));
+    WEFT_TRY(weft_for_each(s->stream, &list_weights, weft_items(level->nodes * WEFT_AMG_QUAD), &a));
     weft_give_back(work, a.chosen);
     weft_give_back(work, a.units);
     *p = a.p;

@@ -40,6 +40,9 @@ WEFT_REDUCTION(measure_growth, iterates) {
 #define SAFETY 1.1
 /* Without a bound, a cautious smoother takes this in place of it. */
 #define CAUTIOUS_SAFETY 1.6
+/* A Chebyshev polynomial grows on complex eigenvalues, so an unsymmetric level takes plain Jacobi
+ * sweeps, with this weight over the bound. */
+#define UNSYMMETRIC_WEIGHT 1.3
 /* Estimates are rounded up to a multiple of this, so that the ranks' order of summing is lost. */
 #define RESOLUTION 0x1p-6
 
@@ -105,7 +108,8 @@ weft_status weft_amg_choose_smoother(weft_amg_setup *s, weft_amg_level *level,
     op->degree = level == h->levels ? TUNE("deg",1) : level == h->levels + 1 ? TUNE("deg1",2) : TUNE("degc",2);
     if (TUNE("v",0)) fprintf(stderr, "[%ld x%.1f typ %.2f loc %.2f ger %.2f]", level->total_nodes, 1.0*level->total_entries/level->total_nodes, typical, local, bound);
     set_weights(op, settle(upper, bound));
-    if (!s->is_symmetric && TUNE("uw",0)) for (int k = 0; k < op->degree; k++) op->weights[k] = TUNE("uw",0) / (TUNE("ug",0) ? bound : upper);
+    for (int k = 0; !s->is_symmetric && k < op->degree; k++)
+        op->weights[k] = UNSYMMETRIC_WEIGHT / (isfinite(bound) ? bound : settle(upper, bound));
     return status;
 }
 

@@ -73,6 +73,9 @@ weft_status weft_amg_store_transfers(weft_amg_setup *s, weft_amg_level *level, w
 weft_status weft_amg_load_transfers(weft_workspace *work, const weft_amg_hierarchy *h,
                                     const weft_amg_level *level, weft_block_csr *p,
                                     weft_block_csr *r);
+/* Makes the row starts of `m` in quads, and room for those. */
+weft_status weft_amg_reserve_quads(weft_workspace *held, const weft_block_csr *m, bool is_wide,
+                                   weft_amg_rows *rows);
 /* Stores a matrix of blocks in the cycle's type, times `factor`. */
 weft_status weft_amg_store_blocks(weft_workspace *held, weft_type type, const weft_block_csr *m,
                                   double factor, weft_amg_rows *rows);

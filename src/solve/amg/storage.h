@@ -15,8 +15,8 @@
 enum {
     WEFT_AMG_DIAGONALS = 32,
     WEFT_AMG_TILE_ROWS = 128, /* that a team takes of a DIA level; its vectors have whole tiles */
-    WEFT_AMG_P_ENTRIES = 4,   /* in a row of a scalar prolongator */
-    WEFT_AMG_WEIGHT_UNITS = 64, /* its weights are multiples of one over this, and so exact */
+    WEFT_AMG_QUAD = 4,
+    WEFT_AMG_WEIGHT_UNITS = 64, /* a prolongator's weights are multiples of one over this, and so exact */
     WEFT_AMG_WEIGHT_COLUMN_BITS = 25
 };
 
@@ -28,19 +28,27 @@ typedef struct weft_amg_diagonals {
     int64_t starts[WEFT_AMG_DIAGONALS];  /* where row 0 would have its link */
 } weft_amg_diagonals;
 
-/* CSR with one word an entry. Its low bits are the column, counted from the row's base. The rest
- * is the top of a float for a link, and an integer for a weight. */
+/* Four entries, which a lane loads at once. An entry's low bits are its column, counted from the
+ * row's base. The rest is the top of a float for a link, and an integer for a weight. Padding is 0.
+ */
+typedef struct __attribute__((aligned(16))) weft_amg_quad {
+    uint32_t words[WEFT_AMG_QUAD];
+} weft_amg_quad;
+
+/* CSR of quads. A row deals its entries out to its quads in turn, so that neighbouring lanes read
+ * neighbouring elements of x. */
 typedef struct weft_amg_rows {
     int64_t count, entries;
     int lanes; /* that share a row on a GPU */
     int column_bits;
-    uint32_t *row_start; /* null in a prolongator, whose rows all have WEFT_AMG_P_ENTRIES */
+    uint32_t *row_start; /* null in a prolongator, whose rows are one quad each */
     int32_t *bases;      /* null there too: all its rows count from `base` */
     int32_t base;
-    uint32_t *words;
-    int32_t *columns; /* where they are too far apart for those bits; else null */
+    weft_amg_quad *quads;
+    weft_amg_quad *wide_columns; /* in place of the low bits, where those are too few; else null */
 
-    /* A matrix of blocks has columns and these, and no words. */
+    /* A matrix of blocks has these in place of quads. */
+    int32_t *columns;
     int height, width;
     void *blocks;
 } weft_amg_rows;
@@ -64,7 +72,7 @@ typedef enum weft_amg_sweep_kind {
 typedef struct weft_amg_sweep {
     const int *skip; /* or null. Not 0: the loop does nothing. */
     weft_amg_sweep_kind kind;
-    double alpha, beta, gamma;
+    float alpha, beta, gamma;
     const void *x, *y;
     weft_amg_output out;
     const void *row_sums;
@@ -78,7 +86,7 @@ typedef struct weft_amg_transfer {
     const int *skip;
     weft_amg_rows rows;
     const void *x, *kept, *factors; /* the last two may be null */
-    double keep;
+    float keep;
     void *out;
 
     bool is_x_f64;       /* of the solver's vector, as it enters the cycle */

@@ -31,14 +31,24 @@ WEFT_STEP double factor_of(const storing *a, int64_t row, weft_team team) {
     return is_sound ? -a->scale : 0;
 }
 
+/* The diagonal keeps its place, as padding. */
 WEFT_LOOP(store_links, storing) {
     double factor = factor_of(a, i, team);
-    int32_t base = a->rows.bases[i];
-    for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1]; at += team.lanes) {
-        int32_t column = a->m.columns[at];
-        uint32_t link =
-            weft_amg_round_link(column == i ? 0 : factor * a->m.values[at], a->rows.column_bits);
-        a->rows.words[at] = link | (a->rows.columns ? 0 : (uint32_t)(column - base));
+    uint32_t first = a->m.row_start[i], length = a->m.row_start[i + 1] - first;
+    uint32_t first_quad = a->rows.row_start[i], quads = a->rows.row_start[i + 1] - first_quad;
+    for (uint32_t quad = team.lane; quad < quads; quad += team.lanes) {
+        weft_amg_quad links, columns;
+        for (uint32_t k = 0; k < WEFT_AMG_QUAD; k++) {
+            uint32_t nth = quad + k * quads;
+            int32_t column = nth < length ? a->m.columns[first + nth] : (int32_t)i;
+            double link = column == i ? 0 : factor * a->m.values[first + nth];
+            columns.words[k] = (uint32_t)(column - a->rows.bases[i]);
+            links.words[k] = weft_amg_round_link(link, a->rows.column_bits) |
+                             (a->rows.wide_columns ? 0 : columns.words[k]);
+        }
+        a->rows.quads[first_quad + quad] = links;
+        if (a->rows.wide_columns)
+            a->rows.wide_columns[first_quad + quad] = columns;
     }
 }
 
@@ -46,11 +56,13 @@ WEFT_LOOP(sample_offsets, storing) {
     int64_t row = (int64_t)(weft_hash(i) % (uint64_t)a->m.rows);
     for (uint32_t at = a->m.row_start[row] + team.lane; at < a->m.row_start[row + 1];
          at += team.lanes) {
-        uint32_t offset = (uint32_t)a->m.columns[at] - (uint32_t)row, held = 1;
-        for (uint32_t probe = 0; offset && held && held != offset && probe < 8; probe++) {
+        uint32_t offset = (uint32_t)a->m.columns[at] - (uint32_t)row;
+        bool is_listed = offset == 0;
+        for (uint32_t probe = 0; !is_listed && probe < 8; probe++) {
             uint32_t *slot = a->offsets + (weft_hash(offset) + probe) % OFFSET_SLOTS;
-            held = weft_atomic_load(slot);
+            uint32_t held = weft_atomic_load(slot);
             held = held ? held : weft_atomic_replace(slot, 0, offset);
+            is_listed = held == 0 || held == offset;
         }
     }
 }
@@ -106,7 +118,7 @@ static weft_status find_offsets(weft_workspace *temporary, storing *a) {
     for (int slot = 0; slot < OFFSET_SLOTS; slot++)
         if (slots[slot])
             found[count++] = (weft_pair){slots[slot] ^ 1U << 31, slots[slot]};
-    if (count > WEFT_AMG_DIAGONALS || count * a->m.rows > 2 * a->m.entries)
+    if (count > WEFT_AMG_DIAGONALS || 2 * count * a->m.rows > 3 * a->m.entries)
         return WEFT_OK;
     weft_sort_pairs(found, found + count, count);
     for (int d = 0; d < count; d++) {
@@ -160,11 +172,8 @@ static weft_status store_rows(const weft_amg_setup *s, weft_amg_level *level,
     int bits = weft_bits_below(m->widest_row + 1);
     bool fits = bits <= (s->is_reproducible ? LINK_COLUMN_BITS : MAX_LINK_COLUMN_BITS);
     rows->column_bits = fits ? (int)weft_max(bits, TUNE("bits", LINK_COLUMN_BITS)) : LINK_COLUMN_BITS;
-    WEFT_TRY(WEFT_TAKE_COPY(held, rows->row_start, m->a.row_start, rows->count + 1));
     WEFT_TRY(WEFT_TAKE_COPY(held, rows->bases, m->least_columns, rows->count));
-    WEFT_TRY(WEFT_TAKE(held, rows->words, rows->entries));
-    if (!fits)
-        WEFT_TRY(WEFT_TAKE_COPY(held, rows->columns, m->a.columns, rows->entries));
+    WEFT_TRY(weft_amg_reserve_quads(held, &m->a, !fits, rows));
     a->rows = *rows;
     return weft_for_each(s->stream, &store_links, weft_amg_teams(level), a);
 }

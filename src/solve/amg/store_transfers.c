@@ -15,58 +15,72 @@ typedef struct packing {
     double factor;
 } packing;
 
-WEFT_STEP uint32_t word_of(double weight, int32_t offset) {
+WEFT_STEP uint32_t word_of(double weight, uint32_t offset) {
     return (uint32_t)(weight * WEFT_AMG_WEIGHT_UNITS) << WEFT_AMG_WEIGHT_COLUMN_BITS |
-           ((uint32_t)offset & COLUMN_MASK);
+           (offset & COLUMN_MASK);
 }
 
 WEFT_STEP double weight_of(uint32_t word) {
     return (word >> WEFT_AMG_WEIGHT_COLUMN_BITS) * (1.0 / WEFT_AMG_WEIGHT_UNITS);
 }
 
-/* Padding has no weight, and repeats the first column. */
-WEFT_LOOP(pack_prolongator, packing) {
-    uint32_t first = a->m.row_start[i / WEFT_AMG_P_ENTRIES];
-    uint32_t end = a->m.row_start[i / WEFT_AMG_P_ENTRIES + 1], at = first + i % WEFT_AMG_P_ENTRIES;
-    a->rows.words[i] = first == end ? 0
-                                    : word_of(at < end ? a->m.values[at] : 0,
-                                              a->m.columns[at < end ? at : first] - a->rows.base);
+WEFT_LOOP(count_quads, packing) {
+    a->rows.row_start[i] = (a->m.row_start[i + 1] - a->m.row_start[i] + WEFT_AMG_QUAD - 1) / WEFT_AMG_QUAD;
 }
 
-WEFT_LOOP(count_prolongator, packing) {
-    uint32_t count = 0;
-    for (int k = 0; k < WEFT_AMG_P_ENTRIES; k++)
-        count += a->rows.words[i * WEFT_AMG_P_ENTRIES + k] > COLUMN_MASK;
-    a->m.row_start[i] = count;
+WEFT_STEP uint32_t first_quad_of(const weft_amg_rows *rows, int64_t row) {
+    return rows->row_start ? rows->row_start[row] : (uint32_t)row;
 }
 
-WEFT_LOOP(unpack_prolongator, packing) {
-    uint32_t word = a->rows.words[i];
-    uint32_t at = a->m.row_start[i / WEFT_AMG_P_ENTRIES] + i % WEFT_AMG_P_ENTRIES;
-    if (word <= COLUMN_MASK)
-        return;
-    a->m.columns[at] = a->rows.base + (int32_t)(word & COLUMN_MASK);
-    a->m.values[at] = weight_of(word);
+WEFT_STEP int32_t base_of(const weft_amg_rows *rows, int64_t row) {
+    return rows->bases ? rows->bases[row] : rows->base;
 }
 
 /* A restriction's columns ascend. It counts the rows that are too wide for a word. */
-WEFT_REDUCTION(pack_restriction, packing) {
+WEFT_REDUCTION(find_bases, packing) {
     uint32_t first = a->m.row_start[i], end = a->m.row_start[i + 1];
-    int32_t base = first < end ? a->m.columns[first] : 0;
-    for (uint32_t at = first + team.lane; at < end; at += team.lanes) {
-        a->rows.words[at] = word_of(a->m.values[at], a->m.columns[at] - base);
-        tally->sum[0] += (uint32_t)(a->m.columns[at] - base) > COLUMN_MASK;
-    }
-    if (team.lane == 0)
-        a->rows.bases[i] = base;
+    a->rows.bases[i] = first < end ? a->m.columns[first] : 0;
+    tally->sum[0] += first < end && (uint32_t)(a->m.columns[end - 1] - a->rows.bases[i]) > COLUMN_MASK;
 }
 
-WEFT_LOOP(unpack_restriction, packing) {
-    for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1]; at += team.lanes) {
-        uint32_t word = a->rows.words[at];
-        a->m.columns[at] =
-            a->rows.columns ? a->rows.columns[at] : a->rows.bases[i] + (int32_t)(word & COLUMN_MASK);
-        a->m.values[at] = weight_of(word);
+/* Padding repeats the row's first column, which is in the cache. */
+WEFT_LOOP(pack_weights, packing) {
+    uint32_t first = a->m.row_start[i], length = a->m.row_start[i + 1] - first;
+    uint32_t first_quad = first_quad_of(&a->rows, i), quads = first_quad_of(&a->rows, i + 1) - first_quad;
+    for (uint32_t quad = team.lane; quad < quads; quad += team.lanes) {
+        weft_amg_quad weights, columns;
+        for (uint32_t k = 0; k < WEFT_AMG_QUAD; k++) {
+            uint32_t nth = quad + k * quads, at = first + (nth < length ? nth : 0);
+            columns.words[k] = length ? (uint32_t)(a->m.columns[at] - base_of(&a->rows, i)) : 0;
+            weights.words[k] = word_of(nth < length ? a->m.values[at] : 0, columns.words[k]);
+        }
+        a->rows.quads[first_quad + quad] = weights;
+        if (a->rows.wide_columns)
+            a->rows.wide_columns[first_quad + quad] = columns;
+    }
+}
+
+WEFT_LOOP(count_weights, packing) {
+    uint32_t count = 0, end = first_quad_of(&a->rows, i + 1);
+    for (uint32_t at = first_quad_of(&a->rows, i) + team.lane; at < end; at += team.lanes) {
+        weft_amg_quad weights = a->rows.quads[at];
+        for (int k = 0; k < WEFT_AMG_QUAD; k++)
+            count += weights.words[k] > COLUMN_MASK;
+    }
+    count = weft_team_sum(team, count);
+    if (team.lane == 0)
+        a->m.row_start[i] = count;
+}
+
+WEFT_LOOP(unpack_weights, packing) {
+    uint32_t first = a->m.row_start[i], length = a->m.row_start[i + 1] - first;
+    uint32_t first_quad = first_quad_of(&a->rows, i), quads = first_quad_of(&a->rows, i + 1) - first_quad;
+    for (uint32_t nth = team.lane; nth < length; nth += team.lanes) {
+        uint32_t k = (nth >= quads) + (nth >= 2 * quads) + (nth >= 3 * quads);
+        uint32_t at = first_quad + nth - k * quads, word = a->rows.quads[at].words[k];
+        uint32_t offset = a->rows.wide_columns ? a->rows.wide_columns[at].words[k] : word & COLUMN_MASK;
+        a->m.columns[first + nth] = base_of(&a->rows, i) + (int32_t)offset;
+        a->m.values[first + nth] = weight_of(word);
     }
 }
 
@@ -101,6 +115,16 @@ weft_status weft_amg_store_blocks(weft_workspace *held, weft_type type, const we
                          &(packing){*m, *rows, type, factor});
 }
 
+weft_status weft_amg_reserve_quads(weft_workspace *held, const weft_block_csr *m, bool is_wide,
+                                   weft_amg_rows *rows) {
+    int64_t quads;
+    WEFT_TRY(WEFT_TAKE(held, rows->row_start, m->rows + 1));
+    WEFT_TRY(weft_for_each(held->stream, &count_quads, weft_items(m->rows), &(packing){*m, .rows = *rows}));
+    WEFT_TRY(weft_scan(held->stream, rows->row_start, m->rows, &quads));
+    WEFT_TRY(WEFT_TAKE(held, rows->quads, quads));
+    return is_wide ? WEFT_TAKE(held, rows->wide_columns, quads) : WEFT_OK;
+}
+
 static weft_status store_prolongator(weft_amg_level *level, const weft_block_csr *p) {
     const weft_amg_halo *halo = &level->prolongation_halo;
     weft_amg_rows *rows = &level->prolongation;
@@ -109,9 +133,8 @@ static weft_status store_prolongator(weft_amg_level *level, const weft_block_csr
                          "multigrid takes at most 33 million aggregates on a rank: use more ranks");
     *rows = rows_of(p);
     rows->base = (int32_t)-halo->lower;
-    WEFT_TRY(WEFT_TAKE(&level->held, rows->words, p->rows * WEFT_AMG_P_ENTRIES));
-    return weft_for_each(level->held.stream, &pack_prolongator,
-                         weft_items(p->rows * WEFT_AMG_P_ENTRIES), &(packing){*p, .rows = *rows});
+    WEFT_TRY(WEFT_TAKE(&level->held, rows->quads, p->rows));
+    return weft_for_each(level->held.stream, &pack_weights, weft_items(p->rows), &(packing){*p, .rows = *rows});
 }
 
 static weft_status store_restriction(weft_amg_level *level, const weft_block_csr *r) {
@@ -119,12 +142,10 @@ static weft_status store_restriction(weft_amg_level *level, const weft_block_csr
     weft_amg_rows *rows = &level->restriction;
     weft_tally tally;
     *rows = rows_of(r);
-    WEFT_TRY(WEFT_TAKE_COPY(held, rows->row_start, r->row_start, r->rows + 1));
     WEFT_TRY(WEFT_TAKE(held, rows->bases, r->rows));
-    WEFT_TRY(WEFT_TAKE(held, rows->words, r->entries));
-    WEFT_TRY(weft_tally_each(held->stream, &pack_restriction, weft_teams(r->rows, r->entries, 4),
-                             &(packing){*r, .rows = *rows}, &tally));
-    return tally.sum[0] ? WEFT_TAKE_COPY(held, rows->columns, r->columns, r->entries) : WEFT_OK;
+    WEFT_TRY(weft_tally_each(held->stream, &find_bases, weft_items(r->rows), &(packing){*r, .rows = *rows}, &tally));
+    WEFT_TRY(weft_amg_reserve_quads(held, r, tally.sum[0] > 0, rows));
+    return weft_for_each(held->stream, &pack_weights, weft_teams(r->rows, r->entries, 8), &(packing){*r, .rows = *rows});
 }
 
 weft_status weft_amg_store_transfers(weft_amg_setup *s, weft_amg_level *level, weft_block_csr *p,
@@ -159,19 +180,13 @@ static weft_status load_blocks(weft_workspace *work, weft_type type, const weft_
                          &(packing){*m, *rows, .type = type});
 }
 
-static weft_status load_weights(weft_workspace *work, const weft_amg_level *level,
-                                weft_block_csr *p, weft_block_csr *r) {
-    const weft_stream *stream = work->stream;
-    WEFT_TRY(WEFT_TAKE(work, p->row_start, p->rows + 1));
-    WEFT_TRY(weft_block_csr_reserve(work, p));
-    WEFT_TRY(weft_block_csr_reserve(work, r));
-    packing prolongator = {*p, .rows = level->prolongation};
-    WEFT_TRY(weft_for_each(stream, &count_prolongator, weft_items(p->rows), &prolongator));
-    WEFT_TRY(weft_scan(stream, p->row_start, p->rows, NULL));
-    WEFT_TRY(weft_for_each(stream, &unpack_prolongator, weft_items(p->rows * WEFT_AMG_P_ENTRIES),
-                           &prolongator));
-    return weft_for_each(stream, &unpack_restriction, weft_teams(r->rows, r->entries, 4),
-                         &(packing){*r, .rows = level->restriction});
+static weft_status load_weights(weft_workspace *work, const weft_amg_rows *rows, weft_block_csr *m) {
+    WEFT_TRY(WEFT_TAKE(work, m->row_start, m->rows + 1));
+    WEFT_TRY(weft_block_csr_reserve(work, m));
+    packing packed = {*m, .rows = *rows};
+    WEFT_TRY(weft_for_each(work->stream, &count_weights, weft_teams(m->rows, m->entries, 8), &packed));
+    WEFT_TRY(weft_scan(work->stream, m->row_start, m->rows, NULL));
+    return weft_for_each(work->stream, &unpack_weights, weft_teams(m->rows, m->entries, 2), &packed);
 }
 
 weft_status weft_amg_load_transfers(weft_workspace *work, const weft_amg_hierarchy *h,
@@ -183,7 +198,8 @@ weft_status weft_amg_load_transfers(weft_workspace *work, const weft_amg_hierarc
         WEFT_TRY(load_blocks(work, h->type, &level->prolongation, p));
         WEFT_TRY(load_blocks(work, h->type, &level->restriction, r));
     } else {
-        WEFT_TRY(load_weights(work, level, p, r));
+        WEFT_TRY(load_weights(work, &level->prolongation, p));
+        WEFT_TRY(load_weights(work, &level->restriction, r));
     }
     return weft_amg_globalize(work->stream, &level->prolongation_halo, p->columns, p->entries);
 }

@@ -159,9 +159,8 @@ WEFT_STEP void place_block(const placing *a, int64_t block, weft_team team) {
 
 /* A lone warp waits for each of its instructions, and a team of constant size needs fewer. */
 WEFT_LOOP(place_blocks, placing) {
-    const weft_team warp = {team.lane, WEFT_MAX_TEAM_LANES, team.scratch, UINT32_MAX};
     if (team.lanes == WEFT_MAX_TEAM_LANES)
-        place_block(a, a->sorted.first_block + i, warp);
+        place_block(a, a->sorted.first_block + i, weft_whole_warp(team));
     else
         place_block(a, a->sorted.first_block + i, team);
 }
