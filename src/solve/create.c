@@ -113,7 +113,7 @@ static weft_status choose_order(weft_solver *s) {
         return WEFT_OK;
     WEFT_TRY(weft_solver_reserve(s, &s->ordered_b));
     WEFT_TRY(weft_solver_reserve(s, &s->ordered_x));
-    return weft_reorder_near_null(&s->ordering, s->ordered_b, s->ordered_x, &s->near_null);
+    return weft_reorder_near_null(&s->ordering, s->ordered_x, &s->near_null);
 }
 
 /* Collective. */

@@ -21,8 +21,8 @@ typedef struct weft_near_null {
 weft_status weft_make_near_null(const weft_linop *a, const weft_solver_options *options,
                                 weft_near_null *made);
 
-/* Collective. Moves it from the caller's order into the solver's, through two vectors of those. If
- * that order parts the unknowns of a node, its block size becomes 1. */
-weft_status weft_reorder_near_null(const weft_ordering *o, void *given, void *used, weft_near_null *n);
+/* Collective. Moves it from the caller's order into the solver's, through a vector of the solver.
+ * If that order parts the unknowns of a node, its block size becomes 1. */
+weft_status weft_reorder_near_null(const weft_ordering *o, void *used, weft_near_null *n);
 
 #endif

@@ -24,6 +24,7 @@ WEFT_REDUCTION(count_parted, picking) {
 }
 
 #ifndef __CUDACC__
+#include "device/workspace.h"
 #include "solve/near_null.h"
 
 static weft_status bring(const weft_ordering *o, picking c, void *given, void *used) {
@@ -61,12 +62,9 @@ static weft_status bring_all(const weft_ordering *o, void *given, void *used,
     return weft_agree(ctx, ctx->device.ops->finish(&ctx->stream));
 }
 
-weft_status weft_reorder_near_null(const weft_ordering *o, void *given, void *used,
-                                   weft_near_null *n) {
+static weft_status reorder(const weft_ordering *o, void *given, void *used, weft_near_null *n) {
     const weft_context *ctx = o->given->ctx;
     double *moved = NULL;
-    if (weft_is_complex(o->given->type)) /* multigrid, their only user, takes no such matrix */
-        return WEFT_OK;
     if (n->block_size > 1)
         WEFT_TRY(check_nodes(o, given, used, n));
     if (n->count == 0)
@@ -77,6 +75,21 @@ weft_status weft_reorder_near_null(const weft_ordering *o, void *given, void *us
         status = bring_all(o, given, used, n, moved);
     ctx->device.ops->release(n->vectors);
     n->vectors = moved;
+    return status;
+}
+
+weft_status weft_reorder_near_null(const weft_ordering *o, void *used, weft_near_null *n) {
+    const weft_matrix *matrix = o->given;
+    weft_workspace work = {.stream = &matrix->ctx->stream};
+    void *given;
+    /* Multigrid, their only user, takes no complex matrix. */
+    if (weft_is_complex(matrix->type) || (n->count == 0 && n->block_size <= 1))
+        return WEFT_OK;
+    weft_status status = weft_agree(
+        matrix->ctx, weft_take(&work, &given, matrix->info.local_rows, weft_type_bytes(matrix->type)));
+    if (status == WEFT_OK)
+        status = reorder(o, given, used, n);
+    weft_workspace_close(&work);
     return status;
 }
 
