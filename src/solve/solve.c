@@ -151,7 +151,7 @@ static weft_status attempt(weft_solve_job *job) {
 /* Collective. It goes on from the best x so far. */
 static weft_status try_again(weft_solve_job *job, weft_next_choice next) {
     weft_solver *s = job->solver;
-    weft_append(s->why, sizeof s->why, "; %s with %s %s%s at iteration %" PRId64 "%s",
+    weft_append(s->why, sizeof s->why, "%s%s with %s %s%s at iteration %" PRId64 "%s", s->why[0] ? "; " : "",
                 weft_solver_method_name(s->plan.choice.method),
                 weft_precond_name(s->plan.choice.precond),
                 job->has_failed_trial ? "was gaining too little" : "ended as ",

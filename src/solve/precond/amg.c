@@ -102,10 +102,9 @@ static bool learn(void *self, int64_t iterations, double decades) {
 /* A cycle is indefinite only if a smoother's eigenvalue was estimated too low. */
 static bool recover(void *self, weft_reason reason) {
     amg *m = self;
-    bool was_cautious = m->is_cautious;
-    m->is_cautious |= reason == WEFT_REASON_INDEFINITE && !m->is_renewed;
-    m->is_outdated = m->is_renewed;
-    return m->is_outdated || m->is_cautious != was_cautious;
+    bool turns_cautious = reason == WEFT_REASON_INDEFINITE && !m->is_renewed && !m->is_cautious;
+    m->is_cautious |= turns_cautious;
+    return m->is_outdated = m->is_renewed || turns_cautious;
 }
 
 static weft_type type_of_entries(const weft_amg_hierarchy *h, const weft_amg_level *level) {
