@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/view.h"
+#include "sparse/csr/block_csr.h"
 #include "solve/plan.h"
 #include "solve/precond/block_inverse.h"
 #include "solve/precond/table.h"
@@ -105,7 +106,10 @@ static weft_status check_ranks_agree(const weft_solver *s) {
 /* Collective. A preconditioner that works in the caller's order keeps the rows on their ranks. */
 static weft_status choose_order(weft_solver *s) {
     if (s->a.matrix && !weft_precond_ops_of(s->options.precond)->keeps_given_order) {
-        WEFT_TRY(weft_ordering_redistribute(&s->ordering, s->near_null.block_size));
+        int unknowns = s->near_null.block_size;
+        if (unknowns == 0 && s->options.block_size <= WEFT_MAX_BLOCK_SIDE)
+            unknowns = s->options.block_size;
+        WEFT_TRY(weft_ordering_redistribute(&s->ordering, unknowns));
         s->a = weft_linop_of_matrix(s->ordering.used);
     }
     s->a.ordering = &s->ordering;
