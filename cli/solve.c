@@ -113,6 +113,20 @@ static bool name_given_row(job *j, const product *p, solve_outcome *done) {
     return true;
 }
 
+static bool gather_levels(job *j, const weft_solver *solver, solve_outcome *done) {
+    done->levels = calloc((size_t)done->info.levels + 1, sizeof *done->levels);
+    if (!job_require(j, done->levels != NULL, "out of host memory for the levels"))
+        return false;
+    for (int i = 0; done->levels && i < done->info.levels; i++) {
+        weft_level_info *level = &done->levels[i];
+        *level = (weft_level_info)WEFT_LEVEL_INFO_INIT;
+        if (!job_check(j, weft_solver_get_level(solver, i, level)))
+            return false;
+        level->held_bytes = (int64_t)job_sum(j, level->held_bytes);
+    }
+    return true;
+}
+
 static bool solve(job *j, const solve_request *asked, const product *p, weft_solver *solver,
                   watcher *w, solve_outcome *done) {
     weft_solve_options limits = asked->limits;
@@ -131,7 +145,7 @@ static bool solve(job *j, const solve_request *asked, const product *p, weft_sol
         !job_check(j, weft_solver_get_info(solver, &done->info)))
         return false;
     done->held_bytes = (int64_t)job_sum(j, done->info.held_bytes);
-    return name_given_row(j, p, done) && product_residual(j, p, &done->checked_residual);
+    return gather_levels(j, solver, done) && name_given_row(j, p, done) && product_residual(j, p, &done->checked_residual);
 }
 
 /* An x that has not converged is worth keeping, but not in place of an older result. */
@@ -212,7 +226,7 @@ static int parse(job *j, int argc, char **argv, solve_request *asked) {
          .file = &asked->output_path, .use = RESULT},
         {"--method", "auto goes by symmetry and the diagonal, and tries another if that fails",
          .choice = &asked->method, .choices = methods},
-        {"--precond", "ilu is IC(0) under cg and pipecg", .choice = &asked->precond,
+        {"--precond", "amg is algebraic multigrid; ilu is IC(0) under cg and pipecg", .choice = &asked->precond,
          .choices = preconds},
         {"--rtol",
          "bound on |b - A x| / |b|, also with scaled rows; by default 1e-8, and 1e-5 in f32",
@@ -264,6 +278,7 @@ int run_solve(job *j, int argc, char **argv) {
     if (ok && j->rank == 0)
         report_solve(j, &asked, &p, &done);
     free(w.history);
+    free(done.levels);
     weft_solver_destroy(&solver);
     product_free(j, &p);
     return !ok                                           ? EXIT_FAILURE

@@ -6,17 +6,32 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
-    USUAL_RESTART = 30 /* as in solve.h */
+    USUAL_RESTART = 30, /* as in solve.h */
+    MANY_ROWS = 1000    /* from which multigrid can pay */
 };
 
 #define IF_SINGULAR "; if A is singular, there may be no solution"
+
+/* `auto` may have tried it and given it up. */
+static bool may_gain_from_multigrid(const product *p, const solve_outcome *done) {
+    const weft_solver_info *info = &done->info;
+    bool is_real = info->value_type == WEFT_F64 || info->value_type == WEFT_F32;
+    return is_real && info->is_symmetric && p->info.rows >= MANY_ROWS &&
+           done->result.reason == WEFT_REASON_MAX_ITERATIONS && info->levels == 0 &&
+           !strstr(info->why, weft_precond_name(WEFT_PRECOND_AMG));
+}
 
 static const char *advice_when_slow(const solve_request *asked, const product *p,
                                     const solve_outcome *done) {
     const weft_solver_info *info = &done->info;
     int restart = asked->solver.restart == WEFT_AUTO ? USUAL_RESTART : asked->solver.restart;
+    if (may_gain_from_multigrid(p, done))
+        return "try --precond amg, which suits diffusion and elasticity" IF_SINGULAR;
+    if (info->method == WEFT_SOLVER_CG && info->levels > 0 && !asked->coordinates_path)
+        return "give --coordinates if this is elasticity, or try another --precond" IF_SINGULAR;
     if (info->method == WEFT_SOLVER_PIPECG)
         return "try --method cg, which suffers less from rounding";
     if (info->method == WEFT_SOLVER_CG && info->precond != WEFT_PRECOND_ILU)
@@ -54,6 +69,40 @@ static void advise(const solve_request *asked, const product *p, const solve_out
     snprintf(text, capacity, "%s%s", first, advice);
 }
 
+static const char *name_of_type(weft_type type) {
+    return type == WEFT_F64 ? "f64" : type == WEFT_F32 ? "f32" : "bf16";
+}
+
+static void add_levels_to_json(json *out, const solve_outcome *done) {
+    json_real(out, "operator_complexity", done->info.operator_complexity);
+    json_open_list(out, "levels");
+    for (int i = 0; i < done->info.levels; i++) {
+        const weft_level_info *level = &done->levels[i];
+        json_open(out, NULL);
+        json_integer(out, "rows", level->rows);
+        json_integer(out, "entries", level->entries);
+        json_integer(out, "block_size", level->block_size);
+        json_text(out, "entry_type", name_of_type(level->entry_type));
+        json_text(out, "vector_type", name_of_type(level->vector_type));
+        json_integer(out, "bytes", level->held_bytes);
+        json_integer(out, "ranks", level->ranks);
+        json_close(out);
+    }
+    json_close_list(out);
+}
+
+static void print_levels(FILE *to, const solve_outcome *done) {
+    fprintf(to, "levels    %d, with an operator complexity of %.2f\n", done->info.levels,
+            done->info.operator_complexity);
+    fprintf(to, "          %11s %12s %5s %8s %6s\n", "rows", "entries", "type", "size", "ranks");
+    for (int i = 0; i < done->info.levels; i++) {
+        const weft_level_info *level = &done->levels[i];
+        fprintf(to, "          %11" PRId64 " %12" PRId64 " %5s %8s %6d\n", level->rows,
+                level->entries, name_of_type(level->entry_type), size(level->held_bytes).text,
+                level->ranks);
+    }
+}
+
 static void print_json(const job *j, const product *p, const solve_outcome *done,
                        const char *advice) {
     const weft_solve_result *result = &done->result;
@@ -82,6 +131,8 @@ static void print_json(const job *j, const product *p, const solve_outcome *done
     json_real(&out, "seconds", done->seconds);
     json_integer(&out, "vectors", done->info.vectors);
     json_integer(&out, "solver_bytes", done->held_bytes);
+    if (done->info.levels > 0)
+        add_levels_to_json(&out, done);
     json_close(&out);
 }
 
@@ -94,6 +145,8 @@ static void print_report(const job *j, const solve_request *asked, const product
     fprintf(to, "solver    %s\n", done->info.description);
     if (done->info.why[0])
         fprintf(to, "because   %s\n", done->info.why);
+    if (done->info.levels > 0)
+        print_levels(to, done);
     fprintf(to, "set-up    %s to load, %s to plan; the solver holds %s\n",
             duration(p->load_seconds).text, duration(p->plan_seconds + done->setup_seconds).text,
             size(done->held_bytes).text);

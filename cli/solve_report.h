@@ -20,6 +20,7 @@ typedef struct solve_outcome {
     char message[1024]; /* of a solve that has not converged */
     double setup_seconds, seconds, checked_residual;
     int64_t held_bytes;
+    weft_level_info *levels; /* of multigrid, with the bytes of all ranks */
     bool wrote_x;
 } solve_outcome;
 

@@ -45,6 +45,23 @@ class Solve(CommandTest):
         self.assertEqual(self.solve("grid5:12", "--guess", x)["iterations"], 0)
         self.assertEqual(self.solve("grid5:12", "--precision", "f32")["tolerance"], 1e-5)
 
+    def test_multigrid_lists_its_levels(self):
+        report = self.solve("grid5:60", "--precond", "amg", ranks=3)
+        levels = report["levels"]
+        self.assertLessEqual(report["iterations"], 25)
+        self.assertEqual((levels[0]["rows"], levels[0]["entries"]), (3600, 17760))
+        self.assertEqual((levels[-1]["entry_type"], levels[-1]["ranks"]), ("f64", 1))
+        entries = sum(level["entries"] for level in levels)
+        self.assertAlmostEqual(report["operator_complexity"], entries / 17760, 4)
+        self.assertLess(sum(level["bytes"] for level in levels), report["solver_bytes"])
+        text = run("solve", "grid5:60", "--precond", "amg", "--device", DEVICE).stdout.decode()
+        self.assertRegex(text, r"operator complexity of 1\.\d\d\n.*ranks\n +3600 +17760 +bf16")
+
+    def test_a_slow_laplacian_is_sent_to_multigrid(self):
+        report = self.solve("grid5:60", "--max-iterations", "20", status=3)
+        self.assertIn("--precond amg", report["advice"])
+        self.assertNotIn("levels", report)
+
     def test_the_cases_of_the_test_data(self):
         folder = Path(os.environ.get("WEFT_TEST_DATA", "../shared/data")) / "solve"
         if not folder.exists() and "CI" not in os.environ:

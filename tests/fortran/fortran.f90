@@ -124,6 +124,7 @@ contains
     type(weft_solver) :: solver
     type(weft_solve_result) :: ended
     type(weft_solver_info) :: info
+    type(weft_level_info) :: level
     real(dp) :: x(2), y(2), expected(2), solved(2), zeros(6)
     integer :: count
     call make_matrix(4.0_dp, matrix, count)
@@ -132,6 +133,15 @@ contains
     if (rank == ranks - 1) expected(2) = expected(2) + x(2) + 1
     call weft_check(weft_matrix_multiply(matrix, 1.0_dp, x, 0.0_dp, y))
     call expect(same(y, expected), "the product")
+    call weft_check(weft_solver_create(matrix, weft_solver_options(precond=WEFT_PRECOND_AMG), &
+        solver))
+    call weft_check(weft_solve(solver, y, solved, weft_solve_options(rtol=1e-14_dp)))
+    call weft_check(weft_solver_get_info(solver, info))
+    call expect(same(solved, x) .and. info%operator_complexity >= 1, "multigrid")
+    call weft_check(weft_solver_get_level(solver, 0, level))
+    call expect(level%rows == 2 * ranks .and. level%ranks == ranks, "its finest level")
+    call expect(weft_solver_get_level(solver, info%levels, level) == WEFT_ERR_ARGUMENT, "no more")
+    call weft_solver_destroy(solver)
     call weft_check(weft_solver_create(matrix, weft_solver_options(precond=WEFT_PRECOND_JACOBI), &
         solver))
     call weft_check(weft_solve(solver, y, solved, weft_solve_options(rtol=1e-12_dp), ended))

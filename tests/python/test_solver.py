@@ -106,3 +106,17 @@ def test_coordinates_and_near_null_vectors(arrays, device, rng):
     ]:
         with pytest.raises(weft.ArgumentError, match=words):
             weft.Solver(a, **hint)
+
+
+def test_multigrid_describes_its_levels(device, rng):
+    one = line(40, diagonal=2.0)
+    s, b = sp.kronsum(one, one).tocsr(), rng.random(1600)
+    a = weft.Matrix(s, device=device)
+    solver = weft.Solver(a, precond="amg")
+    assert_allclose(solver.solve(b, rtol=1e-12), spla.spsolve(s, b), rtol=1e-8)
+    finest, *coarser = levels = solver.levels
+    assert (finest.rows, finest.entries, finest.vector_type) == (1600, s.nnz, "float32")
+    assert coarser and all(0 < level.rows < 800 and level.held_bytes > 0 for level in coarser)
+    assert solver.operator_complexity == pytest.approx(sum(x.entries for x in levels) / s.nnz)
+    plain = weft.Solver(a, precond="jacobi")
+    assert (plain.levels, plain.operator_complexity) == ((), 0)

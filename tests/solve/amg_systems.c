@@ -97,15 +97,35 @@ static void near_null_vectors_do_as_coordinates(weft_context *ctx) {
     solve_once(ctx, t.system, with_motions(ctx, &t), iterations + 2);
 }
 
-/* Rotations about the wrong nodes would take several times the iterations. */
-static void both_follow_a_shuffled_mesh(weft_context *ctx) {
-    for (int has_vectors = 0; has_vectors < 2; has_vectors++) {
-        truss t = make_truss(8 * 49, 27, 1);
-        shuffle_truss(&t, &(dice){3});
-        describe_case(has_vectors ? "vectors" : "coordinates");
-        solve_once(ctx, t.system, has_vectors ? with_motions(ctx, &t) : with_joints(ctx, UNDER_CG, &t),
-                   JUMP_ITERATIONS);
-    }
+typedef enum hint {
+    COORDINATES,
+    VECTORS,
+    BLOCK_SIZE,
+    HINTS
+} hint;
+
+/* Small caches make a plan reorder the rows, and on several ranks the solver moves them. */
+static void solve_shuffled(weft_context *ctx, hint given, bool plan_knows_nodes) {
+    truss t = PLATE();
+    weft_matrix_options layout = USUAL_MATRIX;
+    weft_solver_options options = UNDER_CG;
+    shuffle_truss(&t, &(dice){3});
+    layout.block_size = plan_knows_nodes ? 2 : WEFT_AUTO;
+    options.block_size = 2;
+    describe_case("hint %d, %s", given, plan_knows_nodes ? "also to the plan" : "to the solver");
+    problem p = open_problem(ctx, t.system, layout,
+                             given == COORDINATES ? with_joints(ctx, UNDER_CG, &t)
+                             : given == VECTORS   ? with_motions(ctx, &t)
+                                                  : options);
+    solve_within(&p, given == BLOCK_SIZE ? BEAM_ITERATIONS : JUMP_ITERATIONS);
+    close_problem(&p);
+    release_scratch(ctx);
+}
+
+static void hints_follow_a_shuffled_mesh(weft_context *ctx) {
+    shrink_caches(&ctx->device);
+    for (int trial = 0; trial < HINTS; trial++)
+        solve_shuffled(ctx, (hint)trial, trial == VECTORS);
 }
 
 static void dependent_vectors_do_no_harm(weft_context *ctx) {
@@ -125,6 +145,6 @@ SUITE(amg_systems) = {TEST(block_sizes_are_detected),
                       TEST(coordinates_stiffen_a_beam),
                       TEST(every_method_takes_coordinates),
                       TEST(near_null_vectors_do_as_coordinates),
-                      TEST(both_follow_a_shuffled_mesh),
+                      TEST(hints_follow_a_shuffled_mesh),
                       TEST(dependent_vectors_do_no_harm),
                       {0}};

@@ -248,6 +248,25 @@ static bool solve(attempt *a, int kind) {
                weft_solve(a->solver, a->fixture->arrays[0], a->fixture->arrays[1], &limits, NULL));
 }
 
+/* Scalar levels, and levels of blocks, whose values are then renewed. */
+static bool solve_by_multigrid(attempt *a, int kind) {
+    double *const *arrays = a->fixture->arrays;
+    weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;
+    weft_solve_options limits = WEFT_SOLVE_OPTIONS_INIT;
+    double ones[SCENARIO_ELEMENTS];
+    for (int i = 0; i < SCENARIO_ELEMENTS; i++)
+        ones[i] = 1;
+    options.precond = WEFT_PRECOND_AMG;
+    options.near_null = kind ? ones : NULL;
+    options.near_null_count = kind;
+    limits.rtol = 0.5;
+    return WITHOUT_FAULTS(TOGETHER(weft_csr_load(a->ctx, "grid5:32", WEFT_F64, &a->csr)) &&
+                          TOGETHER(weft_matrix_from_csr(a->ctx, &a->csr, NULL, &a->matrix))) &&
+           TOGETHER(weft_solver_create(a->matrix, &options, &a->solver)) &&
+           WITHOUT_FAULTS(TOGETHER(weft_matrix_set_values(a->matrix, a->csr.values))) &&
+           TOGETHER(weft_solve(a->solver, arrays[0], arrays[1], &limits, NULL));
+}
+
 static bool load_grid(attempt *a, const char *source) {
     weft_grid_options options = WEFT_GRID_OPTIONS_INIT;
     options.renumber = 1;
@@ -328,6 +347,7 @@ const scenario scenarios[] = {{"halos", exchange_halos, 2, false},
                               {"partition", partition_rows, 2, true},
                               {"recorded product", record_product, 2, true},
                               {"solve", solve, 5, true},
+                              {"multigrid", solve_by_multigrid, 2, true},
                               {"chain", apply_chain, 2, true},
                               {"own stencil", apply_own_stencil, 1, true},
 #ifdef WEFT_WITH_NETCDF

@@ -12,7 +12,7 @@ from ._gemm import gemm
 from ._grid import Grid
 from ._matrix import Matrix, read
 from ._partition import RowPartition
-from ._result import Result
+from ._result import Level, Result
 from ._solve import Solver, solve
 from ._stencil import Stencil, StencilPlan
 
@@ -26,6 +26,7 @@ __all__ = [
     "Exchange",
     "FileError",
     "Grid",
+    "Level",
     "Matrix",
     "NotConverged",
     "OutOfMemory",

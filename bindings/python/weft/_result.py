@@ -1,4 +1,4 @@
-"""The outcome of a solve."""
+"""The outcome of a solve, and the levels of multigrid."""
 
 from dataclasses import dataclass
 
@@ -13,3 +13,16 @@ class Result:
     tolerance: float  # what that had to reach, and so relative too
     row: int | None  # that caused the ending
     scaled_residual: float  # with each equation divided by its largest coefficient
+
+
+@dataclass(frozen=True)
+class Level:
+    """One level of multigrid."""
+
+    rows: int  # on all ranks
+    entries: int  # likewise
+    held_bytes: int  # on this rank's device
+    entry_type: str  # such as "bfloat16"
+    vector_type: str
+    block_size: int
+    ranks: int  # that hold some of its rows

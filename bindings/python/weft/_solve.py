@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy
 
 from . import _api, _library
-from ._arrays import HOST, Array, Family, dense, family_of, require, signature
+from ._arrays import HOST, TYPE_NAMES, Array, Family, dense, family_of, require, signature
 from ._checks import check, names_of, number_of, or_else, text
 from ._context import Handle
 from ._errors import ArgumentError, DTypeError, NotConverged
 from ._matrix import Matrix
-from ._result import Result
+from ._result import Level, Result
 
 Monitor: TypeAlias = Callable[[int, float], object]
 
@@ -79,10 +79,32 @@ class Solver:
     @property
     def description(self) -> str:
         """The method and the preconditioner in use, and why they were chosen."""
-        info = _api.weft_solver_info()
         with self.matrix.context._lock:
-            check(_api.weft_solver_get_info(self._handle.pointer, info))
+            info = self._info()
             return text(info.description + (b": " + info.why if info.why else b""))
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        """Of multigrid, from the finest on. Another preconditioner has none."""
+        with self.matrix.context._lock:
+            return tuple(self._level(number) for number in range(self._info().levels))
+
+    @property
+    def operator_complexity(self) -> float:
+        """The entries of all levels of multigrid over those of the matrix, or 0 without it."""
+        with self.matrix.context._lock:
+            return float(self._info().operator_complexity)
+
+    def _info(self) -> _api.weft_solver_info:
+        info = _api.weft_solver_info()
+        check(_api.weft_solver_get_info(self._handle.pointer, info))
+        return info
+
+    def _level(self, number: int) -> Level:
+        info = _api.weft_level_info()
+        check(_api.weft_solver_get_level(self._handle.pointer, number, info))
+        types = TYPE_NAMES[info.entry_type], TYPE_NAMES[info.vector_type]
+        return Level(info.rows, info.entries, info.held_bytes, *types, info.block_size, info.ranks)
 
     def solve(
         self,
