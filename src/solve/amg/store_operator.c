@@ -46,11 +46,13 @@ WEFT_LOOP(sample_offsets, storing) {
     int64_t row = (int64_t)(weft_hash(i) % (uint64_t)a->m.rows);
     for (uint32_t at = a->m.row_start[row] + team.lane; at < a->m.row_start[row + 1];
          at += team.lanes) {
-        uint32_t offset = (uint32_t)a->m.columns[at] - (uint32_t)row, held = 1;
-        for (uint32_t probe = 0; offset && held && held != offset && probe < 8; probe++) {
+        uint32_t offset = (uint32_t)a->m.columns[at] - (uint32_t)row;
+        bool is_listed = offset == 0;
+        for (uint32_t probe = 0; !is_listed && probe < 8; probe++) {
             uint32_t *slot = a->offsets + (weft_hash(offset) + probe) % OFFSET_SLOTS;
-            held = weft_atomic_load(slot);
+            uint32_t held = weft_atomic_load(slot);
             held = held ? held : weft_atomic_replace(slot, 0, offset);
+            is_listed = held == 0 || held == offset;
         }
     }
 }
