@@ -119,14 +119,15 @@ static bool is_still_falling(const weft_solve_job *job) {
 }
 
 /* Collective. CG lowers the error in every step, though its residual often rises for a long time at
- * first. A limit that ends it then must not undo that work, unless x has blown up. */
+ * first. A limit that ends it then must not undo that work, unless x has blown up. A later choice
+ * starts from an x that an earlier one could not better, and its rise is more likely a failure. */
 static weft_status is_in_first_rise(const weft_solve_job *job, bool *is_rising) {
     const weft_solver *s = job->solver;
     const weft_running_minima *m = job->minima;
     weft_norms noise;
     *is_rising = false;
     if (job->ending.reason != WEFT_REASON_MAX_ITERATIONS || !s->plan.method->needs_definite ||
-        !s->values.is_symmetric || m->count == 0)
+        !s->values.is_symmetric || m->count == 0 || job->start.iteration > 0)
         return WEFT_OK;
     int64_t has_halved = 2 * m->list[m->count - 1].estimate < job->start.r.plain / job->b.plain;
     WEFT_TRY(weft_reduce(s->ctx, &has_halved, 1, WEFT_MAX));
