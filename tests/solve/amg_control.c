@@ -130,6 +130,19 @@ static void any_new_values_are_followed(weft_context *ctx) {
     close_problem(&p);
 }
 
+/* Entries that were zero reach ghosts and diagonals that the first values did not need. */
+static void zeros_may_become_links(weft_context *ctx) {
+    const diffusion model = {.sides = {160, 150, 1}};
+    linear_system lines = diffusion_system(model);
+    for (entry *e = lines.real.entries; e < lines.real.entries + lines.real.count; e++)
+        e->value = llabs(e->row - e->column) > 1 ? 0 : e->value;
+    problem p = open_problem(ctx, lines, USUAL_MATRIX, UNDER_CG);
+    solve_within(&p, LAPLACIAN_ITERATIONS);
+    set_problem_values(&p, diffusion_system(model));
+    solve_within(&p, 3 * LAPLACIAN_ITERATIONS);
+    close_problem(&p);
+}
+
 static void a_limit_leaves_the_best_iterate(weft_context *ctx) {
     linear_system s = diffusion_system((diffusion){.sides = {40, 40, 1}});
     weft_solve_options limits = USUAL_LIMITS;
@@ -186,6 +199,7 @@ SUITE(amg_control) = {TEST(every_run_has_the_same_bits),
                       TEST(mild_new_values_keep_the_aggregates),
                       TEST(drastic_new_values_get_new_aggregates),
                       TEST(any_new_values_are_followed),
+                      TEST(zeros_may_become_links),
                       TEST(a_limit_leaves_the_best_iterate),
                       TEST(auto_takes_it_for_a_laplacian),
                       TEST(auto_keeps_jacobi_where_that_is_quick),

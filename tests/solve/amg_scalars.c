@@ -120,19 +120,23 @@ static void remove_means(diffusion model, int64_t rows, double *b) {
         b[row] -= parts[insulated_part_of(model, row)][0] / parts[insulated_part_of(model, row)][1];
 }
 
+/* A b without a solution still gets near the least residual, which is 1.7e-4. */
 static void singular_systems(weft_context *ctx) {
     const diffusion models[] = {{{SIDE, SIDE, 1}, .insulated = 1},
                                 {{30, 14, 14}, .insulated = 3, .noise = 1},
                                 {{600, 6, 1}, .insulated = 150}};
     weft_solve_options limits = USUAL_LIMITS;
-    limits.max_iterations = 60;
+    limits.max_iterations = 25;
     for (int i = 0; i < LENGTH(models); i++) {
         describe_case("%d parts", models[i].insulated);
         problem p = open_problem(ctx, diffusion_system(models[i]), USUAL_MATRIX, UNDER_CG);
-        solution inconsistent = check_solve(ctx, &p.system, p.solver, p.b, NULL, limits);
-        EXPECT(inconsistent.status == WEFT_ERR_NOT_CONVERGED && inconsistent.result.residual <= 1);
         remove_means(models[i], p.system.real.rows, p.b);
         solve_within(&p, LAPLACIAN_ITERATIONS);
+        for (int64_t row = 0; row < p.system.real.rows; row++)
+            p.b[row] += 1e-4;
+        solution best = check_solve(ctx, &p.system, p.solver, p.b, NULL, limits);
+        describe_case("%d parts, and a residual of %g", models[i].insulated, best.result.residual);
+        EXPECT(best.status == WEFT_ERR_NOT_CONVERGED && best.result.residual < 8e-3);
         close_problem(&p);
     }
 }
