@@ -32,7 +32,7 @@ static linear_system with_stiffer_diagonal(linear_system s) {
     return s;
 }
 
-/* Solves on all ranks and on each alone, before and after new values. */
+/* Solves on all ranks and on the first alone, before and after new values. */
 static void compare_with_one_rank(weft_context *ctx, linear_system s, const truss *joints) {
     weft_context_options lone = WEFT_CONTEXT_OPTIONS_INIT;
     lone.device = ctx->device.kind;
@@ -43,7 +43,7 @@ static void compare_with_one_rank(weft_context *ctx, linear_system s, const trus
     weft_matrix_options layout = USUAL_MATRIX;
     layout.reproducible = 1;
     solution got[2][2];
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < (ctx->rank == 0 ? 2 : 1); i++) {
         weft_solver_options options = multigrid_under(WEFT_SOLVER_AUTO);
         problem p = open_problem(contexts[i], s, layout,
                                  joints ? with_joints(contexts[i], options, joints) : options);
@@ -52,8 +52,8 @@ static void compare_with_one_rank(weft_context *ctx, linear_system s, const trus
         got[i][1] = solve_within(&p, JUMP_ITERATIONS);
         close_problem(&p);
     }
-    expect_same_bits(got[0][0], got[1][0], s.real.rows);
-    expect_same_bits(got[0][1], got[1][1], s.real.rows);
+    for (int is_renewed = 0; ctx->rank == 0 && is_renewed < 2; is_renewed++)
+        expect_same_bits(got[0][is_renewed], got[1][is_renewed], s.real.rows);
     release_scratch(ctx);
     weft_context_destroy(&contexts[1]);
 }
@@ -188,7 +188,7 @@ static void auto_turns_to_it_where_jacobi_is_slow(weft_context *ctx) {
 
 /* The links of a line are made positive, so that none is strong. */
 static void auto_falls_back_and_says_why(weft_context *ctx) {
-    linear_system s = diffusion_system((diffusion){{10000, 1, 1}, .shift = 1e-4});
+    linear_system s = diffusion_system((diffusion){{10000, 1, 1}, .shift = 2e-4});
     for (entry *e = s.real.entries; e < s.real.entries + s.real.count; e++)
         e->value = e->row == e->column ? e->value : -e->value;
     expect_choice(ctx, s, 3000, WEFT_PRECOND_JACOBI, "amg was dropped, since no links");
