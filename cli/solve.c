@@ -145,7 +145,8 @@ static bool solve(job *j, const solve_request *asked, const product *p, weft_sol
         !job_check(j, weft_solver_get_info(solver, &done->info)))
         return false;
     done->held_bytes = (int64_t)job_sum(j, done->info.held_bytes);
-    return gather_levels(j, solver, done) && name_given_row(j, p, done) && product_residual(j, p, &done->checked_residual);
+    return gather_levels(j, solver, done) && name_given_row(j, p, done) &&
+           product_residual(j, p, &done->checked_residual);
 }
 
 /* An x that has not converged is worth keeping, but not in place of an older result. */
@@ -226,8 +227,8 @@ static int parse(job *j, int argc, char **argv, solve_request *asked) {
          .file = &asked->output_path, .use = RESULT},
         {"--method", "auto goes by symmetry and the diagonal, and tries another if that fails",
          .choice = &asked->method, .choices = methods},
-        {"--precond", "amg is algebraic multigrid; ilu is IC(0) under cg and pipecg", .choice = &asked->precond,
-         .choices = preconds},
+        {"--precond", "amg is algebraic multigrid; ilu is IC(0) under cg and pipecg",
+         .choice = &asked->precond, .choices = preconds},
         {"--rtol",
          "bound on |b - A x| / |b|, also with scaled rows; by default 1e-8, and 1e-5 in f32",
          .real = &asked->limits.rtol},

@@ -2,11 +2,11 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/view.h"
-#include "sparse/csr/block_csr.h"
 #include "solve/plan.h"
 #include "solve/precond/block_inverse.h"
 #include "solve/precond/table.h"
 #include "sparse/assemble/entries.h"
+#include "sparse/csr/block_csr.h"
 
 #include <float.h>
 

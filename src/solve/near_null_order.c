@@ -41,8 +41,8 @@ static weft_status check_nodes(const weft_ordering *o, void *given, void *used, 
     int64_t rows = o->used->info.local_rows;
     weft_tally tally;
     WEFT_TRY(bring(o, c, given, used));
-    WEFT_TRY(
-        weft_agree(ctx, weft_tally_each(&ctx->stream, &count_parted, weft_items(rows), &c, &tally)));
+    WEFT_TRY(weft_agree(
+        ctx, weft_tally_each(&ctx->stream, &count_parted, weft_items(rows), &c, &tally)));
     int64_t parted = tally.sum[0] + rows % n->block_size;
     WEFT_TRY(weft_reduce(ctx, &parted, 1, WEFT_MAX));
     n->block_size = parted > 0 ? 1 : n->block_size;
@@ -85,8 +85,8 @@ weft_status weft_reorder_near_null(const weft_ordering *o, void *used, weft_near
     /* Multigrid, their only user, takes no complex matrix. */
     if (weft_is_complex(matrix->type) || (n->count == 0 && n->block_size <= 1))
         return WEFT_OK;
-    weft_status status = weft_agree(
-        matrix->ctx, weft_take(&work, &given, matrix->info.local_rows, weft_type_bytes(matrix->type)));
+    weft_status status = weft_agree(matrix->ctx, weft_take(&work, &given, matrix->info.local_rows,
+                                                           weft_type_bytes(matrix->type)));
     if (status == WEFT_OK)
         status = reorder(o, given, used, n);
     weft_workspace_close(&work);

@@ -194,15 +194,10 @@ static void auto_falls_back_and_says_why(weft_context *ctx) {
     expect_choice(ctx, s, 3000, WEFT_PRECOND_JACOBI, "amg was dropped, since no links");
 }
 
-SUITE(amg_control) = {TEST(every_run_has_the_same_bits),
-                      TEST(reproducible_bits_do_not_depend_on_the_ranks),
-                      TEST(mild_new_values_keep_the_aggregates),
-                      TEST(drastic_new_values_get_new_aggregates),
-                      TEST(any_new_values_are_followed),
-                      TEST(zeros_may_become_links),
-                      TEST(a_limit_leaves_the_best_iterate),
-                      TEST(auto_takes_it_for_a_laplacian),
-                      TEST(auto_keeps_jacobi_where_that_is_quick),
-                      TEST(auto_turns_to_it_where_jacobi_is_slow),
-                      TEST(auto_falls_back_and_says_why),
-                      {0}};
+SUITE(amg_control) = {
+    TEST(every_run_has_the_same_bits),           TEST(reproducible_bits_do_not_depend_on_the_ranks),
+    TEST(mild_new_values_keep_the_aggregates),   TEST(drastic_new_values_get_new_aggregates),
+    TEST(any_new_values_are_followed),           TEST(zeros_may_become_links),
+    TEST(a_limit_leaves_the_best_iterate),       TEST(auto_takes_it_for_a_laplacian),
+    TEST(auto_keeps_jacobi_where_that_is_quick), TEST(auto_turns_to_it_where_jacobi_is_slow),
+    TEST(auto_falls_back_and_says_why),          {0}};

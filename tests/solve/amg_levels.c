@@ -1,5 +1,5 @@
-/* The Galerkin product across the ranks, against dense sums on the host. The fake GPU runs the whole
- * set-up, and faults if the host touches one of its arrays. */
+/* The Galerkin product across the ranks, against dense sums on the host. The fake GPU runs the
+ * whole set-up, and faults if the host touches one of its arrays. */
 #include "solve/amg/hierarchy.h"
 #include "solve/amg/steps.h"
 #include "support/models.h"
@@ -94,7 +94,8 @@ static void check_two_levels(weft_context *ctx, sample a, int unknowns, weft_amg
 
 static void scalar_levels_are_galerkin_products(weft_context *ctx) {
     for (int is_symmetric = 0; is_symmetric < 2; is_symmetric++) {
-        sample a = diffusion_system((diffusion){{21, 19, 1}, .noise = 2, .peclet = !is_symmetric}).real;
+        sample a =
+            diffusion_system((diffusion){{21, 19, 1}, .noise = 2, .peclet = !is_symmetric}).real;
         weft_amg_problem problem = problem_of(ctx, NULL, a.rows);
         problem.is_symmetric = is_symmetric;
         check_two_levels(ctx, a, 1, problem);
@@ -120,7 +121,8 @@ static void levels_of_blocks_are_galerkin_products(weft_context *ctx) {
 static void deep_hierarchies_are_set_up_on_the_device(weft_context *ctx) {
     for (int trial = 0; trial < 3; trial++) {
         int64_t side = trial == 0 ? 130 : 40;
-        sample a = diffusion_system((diffusion){{side, side, 1}, .unknowns = trial == 2 ? 2 : 1}).real;
+        sample a =
+            diffusion_system((diffusion){{side, side, 1}, .unknowns = trial == 2 ? 2 : 1}).real;
         for (entry *e = a.entries; trial == 1 && e < a.entries + a.count; e++)
             e->value *= (double)((1 + e->row * e->row % 11) * (1 + e->column * e->column % 11));
         weft_device_csr csr = rows_on_device(ctx, &a, 1);

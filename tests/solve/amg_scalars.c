@@ -18,7 +18,8 @@ static void iterations_stay_flat(weft_context *ctx) {
                                   {{.sides = {12, 12, 12}}, {.sides = {33, 31, 32}}}};
     for (int i = 0; i < LENGTH(pairs); i++) {
         describe_case("%d dimensions", 2 + i);
-        int64_t few = solve_once(ctx, diffusion_system(pairs[i][0]), UNDER_CG, LAPLACIAN_ITERATIONS);
+        int64_t few =
+            solve_once(ctx, diffusion_system(pairs[i][0]), UNDER_CG, LAPLACIAN_ITERATIONS);
         solve_once(ctx, diffusion_system(pairs[i][1]), UNDER_CG,
                    weft_min(few + 7, LAPLACIAN_ITERATIONS));
     }
@@ -54,6 +55,18 @@ static void the_sign_and_the_unit_do_not_matter(weft_context *ctx) {
             e->value *= factors[i];
         describe_case("times %g", factors[i]);
         solve_once(ctx, s, multigrid_under(WEFT_SOLVER_AUTO), LAPLACIAN_ITERATIONS);
+    }
+}
+
+/* The cycle works in f32, whose range b exceeds. */
+static void the_size_of_b_does_not_matter(weft_context *ctx) {
+    for (int trial = 0; trial < 4; trial++) {
+        problem p = open_problem(ctx, diffusion_system((diffusion){.sides = {30, 30, 1}}),
+                                 USUAL_MATRIX, multigrid_under(WEFT_SOLVER_CG + trial));
+        for (int64_t row = 0; row < p.system.real.rows; row++)
+            p.b[row] *= trial % 2 ? 1e-100 : 1e100;
+        solve_within(&p, LAPLACIAN_ITERATIONS);
+        close_problem(&p);
     }
 }
 
@@ -188,6 +201,7 @@ SUITE(amg_scalars) = {TEST(iterations_stay_flat),
                       TEST(the_order_of_the_rows_does_not_matter),
                       TEST(every_method_takes_it_in_both_precisions),
                       TEST(the_sign_and_the_unit_do_not_matter),
+                      TEST(the_size_of_b_does_not_matter),
                       TEST(jumps_and_thin_layers),
                       TEST(identity_rows),
                       TEST(penalty_rows),

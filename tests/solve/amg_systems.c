@@ -15,8 +15,9 @@ static void expect_unknowns(const problem *p, int unknowns) {
 static void block_sizes_are_detected(weft_context *ctx) {
     for (int unknowns = 2; unknowns <= 6; unknowns++) {
         describe_case("%d unknowns", unknowns);
-        problem p = open_problem(ctx, diffusion_system((diffusion){{31, 29, 1}, .unknowns = unknowns}),
-                                 USUAL_MATRIX, UNDER_CG);
+        problem p =
+            open_problem(ctx, diffusion_system((diffusion){{31, 29, 1}, .unknowns = unknowns}),
+                         USUAL_MATRIX, UNDER_CG);
         solve_within(&p, JUMP_ITERATIONS);
         expect_unknowns(&p, unknowns);
         close_problem(&p);

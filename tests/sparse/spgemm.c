@@ -91,10 +91,10 @@ static void scalars_and_blocks(weft_context *ctx) {
         const int *side = sides[trial % LENGTH(sides)];
         int64_t rows = trial < 2 ? 0 : roll(&d, 200), depth = 1 + roll(&d, 200);
         describe_case("trial %d", trial);
-        check_product(ctx, (shape){rows, depth, roll(&d, 60), 1 + roll(&d, 9), side[0], side[1]},
-                      (shape){depth, 1 + roll(&d, 900), roll(&d, 90), 1 + roll(&d, 4), side[1],
-                              side[2]},
-                      (int)roll(&d, depth), &d);
+        check_product(
+            ctx, (shape){rows, depth, roll(&d, 60), 1 + roll(&d, 9), side[0], side[1]},
+            (shape){depth, 1 + roll(&d, 900), roll(&d, 90), 1 + roll(&d, 4), side[1], side[2]},
+            (int)roll(&d, depth), &d);
     }
 }
 

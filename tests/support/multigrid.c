@@ -19,7 +19,8 @@ weft_solver_options with_joints(const weft_context *ctx, weft_solver_options opt
 
 problem open_problem(weft_context *ctx, linear_system s, weft_matrix_options layout,
                      weft_solver_options options) {
-    problem p = {ctx, s, make_side(&s, s.real.rows, &(dice){7}), plan_system(ctx, &s, layout), NULL};
+    problem p = {ctx, s, make_side(&s, s.real.rows, &(dice){7}), plan_system(ctx, &s, layout),
+                 NULL};
     EXPECT_OK(weft_solver_create(p.matrix, &options, &p.solver));
     return p;
 }
