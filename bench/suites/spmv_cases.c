@@ -184,8 +184,8 @@ bool prepare_product(const bench *b, const spmv_case *c, product *p) {
     job *j = b->job;
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
     options.format = b->format;
-    bool ok = load_product(j, c, p) &&
-        product_plan(j, p, options) && product_make_vectors(j, p) && product_fill_x(j, p, NULL);
+    bool ok = load_product(j, c, p) && product_plan(j, p, options) && product_make_vectors(j, p) &&
+              product_fill_x(j, p, NULL);
     if (!ok || !c->is_complex)
         return ok;
     add_imaginary_parts(p, p->host_x, 2 * p->info.local_cols);

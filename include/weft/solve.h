@@ -140,20 +140,21 @@ typedef struct weft_solver_info {
 #define WEFT_SOLVER_INFO_INIT                                                                      \
     {                                                                                              \
         sizeof(weft_solver_info), WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, 0, 0, 0, NULL, NULL, 0,     \
-            WEFT_F64, 0, 0 \
+            WEFT_F64, 0, 0                                                                         \
     }
 
 /* One level of multigrid. Level 0 is the finest. */
 typedef struct weft_level_info {
     size_t size;
     int64_t rows, entries; /* on all ranks */
-    int64_t held_bytes;    /* on this rank's device, with its vectors and its way to the next level */
+    int64_t held_bytes; /* on this rank's device, with its vectors and its way to the next level */
     weft_type entry_type, vector_type;
     int block_size;
     int ranks; /* that hold some of its rows */
 } weft_level_info;
 
-#define WEFT_LEVEL_INFO_INIT { sizeof(weft_level_info), 0, 0, 0, WEFT_F64, WEFT_F64, 0, 0 }
+#define WEFT_LEVEL_INFO_INIT                                                                       \
+    { sizeof(weft_level_info), 0, 0, 0, WEFT_F64, WEFT_F64, 0, 0 }
 
 /* Collective. The matrix is square, with x split like its rows; the solver keeps it alive. Faults
  * of its values, such as a zero on the diagonal, show when it solves. `options` may be null. */
@@ -180,7 +181,8 @@ WEFT_API weft_status weft_solve(weft_solver *solver, const void *b, void *x,
                                 const weft_solve_options *options, weft_solve_result *result);
 
 WEFT_API weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info);
-WEFT_API weft_status weft_solver_get_level(const weft_solver *solver, int level, weft_level_info *info);
+WEFT_API weft_status weft_solver_get_level(const weft_solver *solver, int level,
+                                           weft_level_info *info);
 
 /* The names that the weft command uses, or null for a value that is not in the enum. */
 WEFT_API const char *weft_solver_method_name(weft_solver_method method);

@@ -11,7 +11,7 @@
 /* Above this, an unsymmetric matrix is far from one of diffusion and upwind convection. */
 #define MILD_DOMINANCE 2
 /* Of the entries, over the trace. */
-#define LAPLACIAN_SUM 0.02
+#define LAPLACIAN_SUM 0.03
 
 enum {
     MIN_MULTIGRID_ROWS = 10000,

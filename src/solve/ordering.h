@@ -26,7 +26,8 @@ static inline bool weft_ordering_is_given(const weft_ordering *o) {
 weft_ordering weft_ordering_of(weft_matrix *matrix);
 void weft_ordering_free(weft_ordering *o);
 
-/* Collective. Partitions the matrix if that pays, and PT-Scotch and the memory allow it. Nodes of `block_size` rows stay whole; 0 leaves that to the matrix. */
+/* Collective. Partitions the matrix if that pays, and PT-Scotch and the memory allow it. Nodes of
+ * `block_size` rows stay whole; 0 leaves that to the matrix. */
 weft_status weft_ordering_redistribute(weft_ordering *o, int block_size);
 /* Collective. Passes on new values of the given matrix. */
 weft_status weft_ordering_follow_values(weft_ordering *o);

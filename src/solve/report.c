@@ -31,7 +31,8 @@ static void describe(weft_solver *s) {
 
 static bool get_level(const weft_solver *s, int level, weft_level_info *info) {
     const weft_preconditioner *m = &s->plan.precond;
-    return s->plan.is_whole && m->ops->get_level && level >= 0 && m->ops->get_level(m->self, level, info);
+    return s->plan.is_whole && m->ops->get_level && level >= 0 &&
+           m->ops->get_level(m->self, level, info);
 }
 
 weft_status weft_solver_get_level(const weft_solver *solver, int level, weft_level_info *info) {
@@ -45,7 +46,8 @@ weft_status weft_solver_get_level(const weft_solver *solver, int level, weft_lev
 static void add_levels(const weft_solver *s, weft_solver_info *info) {
     for (weft_level_info level; get_level(s, info->levels, &level); info->levels++) {
         info->held_bytes += level.held_bytes;
-        info->operator_complexity += (double)level.entries / (double)weft_max(1, s->a.matrix->info.entries);
+        info->operator_complexity +=
+            (double)level.entries / (double)weft_max(1, s->a.matrix->info.entries);
     }
 }
 
@@ -65,7 +67,9 @@ weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {
                              solver->description,
                              solver->why,
                              solver->op.rows * solver->a.parts,
-                             solver->a.shape.type, 0, 0};
+                             solver->a.shape.type,
+                             0,
+                             0};
     add_levels(solver, &ours);
     return weft_sized_write(info, &ours, "weft_solver_info");
 }

@@ -144,19 +144,21 @@ static weft_status attempt(weft_solve_job *job) {
         WEFT_TRY(weft_confirm_convergence(job));
     weft_reason reason = job->ending.reason;
     bool keeps_last = reason == WEFT_REASON_CONVERGED || reason == WEFT_REASON_STOPPED ||
-                      reason == WEFT_REASON_NAN || job->has_failed_trial || job->solver->launcher.host->iterations == first;
+                      reason == WEFT_REASON_NAN || job->has_failed_trial ||
+                      job->solver->launcher.host->iterations == first;
     return keeps_last ? WEFT_OK : weft_return_to_best(job);
 }
 
 /* Collective. It goes on from the best x so far. */
 static weft_status try_again(weft_solve_job *job, weft_next_choice next) {
     weft_solver *s = job->solver;
-    weft_append(s->why, sizeof s->why, "%s%s with %s %s%s at iteration %" PRId64 "%s", s->why[0] ? "; " : "",
-                weft_solver_method_name(s->plan.choice.method),
+    weft_append(s->why, sizeof s->why, "%s%s with %s %s%s at iteration %" PRId64 "%s",
+                s->why[0] ? "; " : "", weft_solver_method_name(s->plan.choice.method),
                 weft_precond_name(s->plan.choice.precond),
                 job->has_failed_trial ? "was gaining too little" : "ended as ",
                 job->has_failed_trial ? "" : weft_reason_name(job->ending.reason),
-                s->launcher.host->iterations, next == WEFT_CHOOSE_SAME ? ", and was set up anew" : "");
+                s->launcher.host->iterations,
+                next == WEFT_CHOOSE_SAME ? ", and was set up anew" : "");
     job->start.is_zero &= s->launcher.host->iterations == 0;
     WEFT_TRY(weft_solver_prepare(s, next));
     if (s->needs_probing)

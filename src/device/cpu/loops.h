@@ -18,7 +18,7 @@
         max_align_t scratch[WEFT_MAX_SCRATCH_BYTES / sizeof(max_align_t)];                         \
         weft_tally tally = *part;                                                                  \
         for (int64_t i = first; i < end; i++)                                                      \
-            name##_body(&copy, i, (weft_team){0, 1, scratch, .members = 1}, &tally);                          \
+            name##_body(&copy, i, (weft_team){0, 1, scratch, .members = 1}, &tally);               \
         *part = tally;                                                                             \
     }                                                                                              \
     static const weft_parallel_loop name = {name##_cpu, WEFT_CUDA_KERNEL(WEFT_LAUNCHER(name))};    \
@@ -40,7 +40,7 @@ WEFT_STEP void weft_team_sync(weft_team team) {
 
 /* Defines a collective that combines each lane's value, `mine`, with the `other` ones. */
 #define WEFT_DEFINE_TEAM_REDUCTION(name, type, combined)                                           \
-    WEFT_STEP type name(weft_team team, type mine) { \
+    WEFT_STEP type name(weft_team team, type mine) {                                               \
         for (int distance = 1; distance < team.lanes; distance *= 2) {                             \
             type other = weft_team_read(team, mine, team.lane ^ distance);                         \
             mine = combined;                                                                       \
@@ -48,8 +48,8 @@ WEFT_STEP void weft_team_sync(weft_team team) {
         return mine;                                                                               \
     }
 
-/* The team of a range with WEFT_MAX_TEAM_LANES. A GPU's compiler then knows its size, which makes its
- * collectives single instructions. */
+/* The team of a range with WEFT_MAX_TEAM_LANES. A GPU's compiler then knows its size, which makes
+ * its collectives single instructions. */
 WEFT_STEP weft_team weft_whole_warp(weft_team team) {
     return team;
 }

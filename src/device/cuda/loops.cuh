@@ -16,7 +16,8 @@ template <class Collective> WEFT_STEP auto with_mask(weft_team team, Collective 
 }
 
 template <class T> WEFT_STEP T weft_team_read(weft_team team, T value, int from) {
-    return with_mask(team, [&](unsigned mask) { return __shfl_sync(mask, value, from, team.lanes); });
+    return with_mask(team,
+                     [&](unsigned mask) { return __shfl_sync(mask, value, from, team.lanes); });
 }
 
 WEFT_STEP uint32_t weft_team_ballot(weft_team team, bool holds) {
@@ -31,7 +32,8 @@ WEFT_STEP void weft_team_sync(weft_team team) {
         with_mask(team, [](unsigned mask) { __syncwarp(mask); });
 }
 
-template <class T, class Combine> WEFT_STEP T reduce_team(weft_team team, T value, Combine combine) {
+template <class T, class Combine>
+WEFT_STEP T reduce_team(weft_team team, T value, Combine combine) {
     if (team.lanes == 1)
         return value;
     return with_mask(team, [&](unsigned mask) {

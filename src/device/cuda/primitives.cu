@@ -76,7 +76,8 @@ weft_status weft_cuda_for_each(const weft_stream *stream, const weft_parallel_lo
     return with_memory(stream, (count + 1) * sizeof *total, [&](void *memory) {
         auto *merged = static_cast<weft_tally *>(memory), *parts = merged + 1;
         WEFT_TRY(loop->cuda(stream, arguments, range, parts, &count));
-        WEFT_TRY(launch(stream, {TALLY_FIELDS, MERGING_THREADS}, merge_parts, parts, static_cast<int>(count), merged));
+        WEFT_TRY(launch(stream, {TALLY_FIELDS, MERGING_THREADS}, merge_parts, parts,
+                        static_cast<int>(count), merged));
         return weft_device_copy(stream, total, merged, sizeof *total);
     });
 }

@@ -15,15 +15,17 @@
 /* A node's state is its priority while it is undecided, and then one of these. */
 #define OUT 0U
 #define ROOT UINT32_MAX
+/* A node follows only a link of this share of its strongest. */
+#define NEEDED_SHARE 0.25F
 
 typedef struct graph {
     weft_block_csr m;
     const uint32_t *is_coupled;
     double scale;
-    float mutual_share, needed_share; /* of a node's strongest link */
+    float mutual_share; /* of the strongest link of either node */
     int64_t first;
     float *strengths, *strongest; /* by entry and by node */
-    int32_t *mutual;               /* the columns, with the row itself in place of all others */
+    int32_t *mutual;              /* the columns, with the row itself in place of all others */
     uint32_t *states;
     uint32_t *nearby;    /* the greatest state within one link */
     uint32_t *undecided; /* or null; a round sets it if it leaves any */
@@ -50,7 +52,8 @@ WEFT_STEP float strength_of(const graph *g, int size, int64_t row, uint32_t at) 
     if (column == row)
         return 0;
     if (size == 0)
-        return g->is_coupled[row] && g->is_coupled[column] ? (float)(-g->scale * g->m.values[at]) : 0;
+        return g->is_coupled[row] && g->is_coupled[column] ? (float)(-g->scale * g->m.values[at])
+                                                           : 0;
     const double *block = g->m.values + (int64_t)at * size * size;
     double squares = 0;
     for (int r = 0; r < size; r++) {
@@ -87,7 +90,8 @@ WEFT_LOOP(weigh_blocks, graph) {
 WEFT_LOOP(keep_mutual, graph) {
     bool has_mutual = false;
     float own = a->strongest[i];
-    for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1]; at += team.lanes) {
+    for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1];
+         at += team.lanes) {
         int32_t column = a->m.columns[at];
         float strength = a->strengths[at], other = a->strongest[column];
         bool is_mutual = strength > 0 && strength >= a->mutual_share * (other > own ? other : own);
@@ -153,7 +157,7 @@ WEFT_LOOP(join_roots, graph) {
 WEFT_REDUCTION(follow_links, graph) {
     uint32_t aggregate = a->joined[i];
     if (aggregate == NO_AGGREGATE && a->strongest[i] > 0) {
-        float needed = a->needed_share * a->strongest[i];
+        float needed = NEEDED_SHARE * a->strongest[i];
         uint64_t best = 0;
         for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1];
              at += team.lanes) {
@@ -173,11 +177,6 @@ WEFT_REDUCTION(follow_links, graph) {
 
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
-
-/* Of the strongest link of either node. */
-#define MUTUAL_SHARE 0.25F
 
 enum {
     /* Asking whether nodes are left makes the host wait, so several rounds go unchecked. */
@@ -198,7 +197,8 @@ typedef struct aggregation {
 static weft_status run(aggregation *g, const weft_parallel_loop *loop, void *written) {
     weft_range range = weft_amg_teams(g->level);
     if (loop == &look_around || loop == &decide)
-        range.lanes = weft_amg_lanes(g->level->total_nodes, g->level->total_entries, (int)TUNE("mislane", 16));
+        range.lanes =
+            weft_amg_lanes(g->level->total_nodes, g->level->total_entries, WEFT_AMG_LANE_ENTRIES);
     WEFT_TRY(weft_for_each(g->setup->stream, loop, range, &g->graph));
     return weft_amg_fill(&g->setup->ranks, &g->level->halo, written, sizeof(uint32_t));
 }
@@ -258,7 +258,8 @@ static weft_status join(aggregation *g) {
     for (int round = 0; round < MAX_FOLLOWING_ROUNDS && tally.sum[0] > 0 && tally.sum[1] > 0;
          round++) {
         uint32_t *written = a->next_joined;
-        WEFT_TRY(weft_tally_each(g->setup->stream, &follow_links, weft_amg_teams(g->level), a, &tally));
+        WEFT_TRY(
+            weft_tally_each(g->setup->stream, &follow_links, weft_amg_teams(g->level), a, &tally));
         WEFT_TRY(weft_amg_merge(&g->setup->ranks, &tally));
         WEFT_TRY(WEFT_AMG_FILL(&g->setup->ranks, &g->level->halo, written));
         a->next_joined = a->joined;
@@ -274,9 +275,7 @@ static weft_status aggregate(aggregation *g, weft_workspace *work, const weft_am
     WEFT_TRY(WEFT_AMG_TAKE(work, &g->level->halo, a->joined));
     WEFT_TRY(WEFT_AMG_TAKE(work, &g->level->halo, a->next_joined));
     WEFT_TRY(find_strong_links(g, m));
-    LAP(work->stream, "strength");
     WEFT_TRY(find_roots(g));
-    LAP(work->stream, "mis");
     WEFT_TRY(number_roots(g, starts));
     return join(g);
 }
@@ -285,7 +284,9 @@ weft_status weft_amg_aggregate(weft_amg_setup *s, weft_workspace *work, const we
                                const weft_amg_matrix *m, weft_amg_aggregates *aggregates,
                                int64_t **starts) {
     aggregation g = {s, level, .temporary.stream = s->stream,
-                     .graph = {m->a, m->is_coupled, fabs(s->hierarchy->scale), s->hierarchy->has_blocks ? (level == s->hierarchy->levels ? TUNE("thb", 0.15) : TUNE("thbc", 0.15)) : level == s->hierarchy->levels ? TUNE("th", MUTUAL_SHARE) : TUNE("thc", 0.15), TUNE("need", 0.25), .first = level->halo.first}};
+                     .graph = {m->a, m->is_coupled, fabs(s->hierarchy->scale),
+                               weft_amg_strong_share(s->hierarchy, level),
+                               .first = level->halo.first}};
     weft_status status = aggregate(&g, work, m, starts);
     *aggregates = (weft_amg_aggregates){g.graph.joined, g.graph.strongest};
     weft_workspace_close(&g.temporary);

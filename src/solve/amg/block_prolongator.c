@@ -73,7 +73,8 @@ WEFT_LOOP(smooth, smoothing) {
     int size = a->p.height, n = a->p.width;
     const double *inverse = a->inverse_blocks + i * size * size;
     const double *t = a->t.values + (int64_t)a->t.row_start[i] * size * n;
-    for (uint32_t at = a->p.row_start[i] + team.lane; at < a->p.row_start[i + 1]; at += team.lanes) {
+    for (uint32_t at = a->p.row_start[i] + team.lane; at < a->p.row_start[i + 1];
+         at += team.lanes) {
         bool is_own = (uint32_t)a->p.columns[at] == a->aggregates[i];
         double *block = a->p.values + (int64_t)at * size * n, column[WEFT_MAX_BLOCK_SIDE];
         for (int c = 0; c < n; c++) {
@@ -91,8 +92,6 @@ WEFT_LOOP(smooth, smoothing) {
 
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 /* Over the largest eigenvalue. */
 #define DAMPING (4.0 / 3)
@@ -147,15 +146,16 @@ weft_status weft_amg_smooth_blocks(weft_amg_setup *s, weft_workspace *work,
                                    const weft_amg_level *level, const weft_amg_matrix *m,
                                    weft_amg_aggregates aggregates, weft_amg_matrix *coarse,
                                    weft_block_csr *p) {
-    prolongation made = {s, level, .temporary.stream = s->stream,
-                         .arguments = {
-                             .t = {.rows = level->nodes, .height = level->size, .width = level[1].size},
-                             .aggregates = aggregates.of_node,
-                             .near_null = m->near_null,
-                             .is_coupled = m->is_coupled,
-                             .inverse_blocks = m->inverse_blocks,
-                             .damping = TUNE("omb", DAMPING) / level->op.largest_eigenvalue,
-                         }};
+    prolongation made = {
+        s, level, .temporary.stream = s->stream,
+        .arguments = {
+            .t = {.rows = level->nodes, .height = level->size, .width = level[1].size},
+            .aggregates = aggregates.of_node,
+            .near_null = m->near_null,
+            .is_coupled = m->is_coupled,
+            .inverse_blocks = m->inverse_blocks,
+            .damping = DAMPING / level->op.largest_eigenvalue,
+        }};
     weft_status status = make(&made, work, m, coarse);
     *p = made.arguments.p;
     weft_amg_halo_free(s->ranks.ctx, &made.members);

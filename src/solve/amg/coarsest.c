@@ -60,8 +60,8 @@ static weft_status invert(const weft_amg_setup *s, weft_amg_level *level, const 
     int64_t n = level->nodes * level->size;
     WEFT_TRY(WEFT_DOWNLOAD(s->stream, host->a.row_start, m->a.row_start, m->a.rows + 1));
     WEFT_TRY(WEFT_DOWNLOAD(s->stream, host->a.columns, m->a.columns, m->a.entries));
-    WEFT_TRY(
-        WEFT_DOWNLOAD(s->stream, host->a.values, m->a.values, m->a.entries * weft_block_area(&m->a)));
+    WEFT_TRY(WEFT_DOWNLOAD(s->stream, host->a.values, m->a.values,
+                           m->a.entries * weft_block_area(&m->a)));
     WEFT_TRY(WEFT_DOWNLOAD(s->stream, host->noise_scales, m->noise_scales, n));
     WEFT_TRY(WEFT_NEW_ZEROED(host->dense, n * n));
     scatter_blocks(&host->a, host->dense);
@@ -82,8 +82,8 @@ weft_status weft_amg_invert_coarsest(weft_amg_setup *s, weft_amg_level *level,
                                      const weft_amg_matrix *m) {
     copies host = {.a = {m->a.rows, m->a.entries, m->a.height, .width = m->a.width}};
     weft_status status = invert(s, level, m, &host);
-    void *arrays[] = {host.a.row_start, host.a.columns, host.a.values, host.noise_scales, host.dense,
-                      host.matrix, host.vectors};
+    void *arrays[] = {host.a.row_start, host.a.columns, host.a.values, host.noise_scales,
+                      host.dense,       host.matrix,    host.vectors};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
     return status;

@@ -1,7 +1,7 @@
 /* How the ranks fail together in the set-up of multigrid, where local steps and messages alternate.
  *
- * A local failure simply returns. Every collective step opens with an agreement, and so does the end
- * of the set-up, so the rank that has failed meets the others in whichever they reach next. */
+ * A local failure simply returns. Every collective step opens with an agreement, and so does the
+ * end of the set-up, so the rank that has failed meets the others in whichever they reach next. */
 #ifndef WEFT_SOLVE_AMG_COLLECTIVE_H
 #define WEFT_SOLVE_AMG_COLLECTIVE_H
 

@@ -14,7 +14,8 @@ static const weft_amg_loops *loops_of(const weft_amg_hierarchy *h) {
 weft_status weft_amg_take_vector(weft_workspace *work, const weft_amg_hierarchy *h,
                                  const weft_amg_level *level, void **vector) {
     const weft_amg_halo *halos[] = {&level->halo, &level->restriction_halo,
-                                    level > h->levels ? &level[-1].prolongation_halo : &level->halo};
+                                    level > h->levels ? &level[-1].prolongation_halo
+                                                      : &level->halo};
     int64_t lower = weft_amg_reach(&level->op.diagonals), upper = lower;
     for (size_t i = 0; i < sizeof halos / sizeof *halos; i++) {
         lower = weft_max(lower, halos[i]->lower);
@@ -65,7 +66,8 @@ static launch launch_of_sweep(const weft_amg_hierarchy *h, const weft_amg_level 
     if (!op->diagonals.links)
         return (launch){h->has_blocks ? loops_of(h)->sweep_blocks : loops_of(h)->sweep_links,
                         range_of(&op->rows), .arguments.sweep = sweep};
-    return (launch){loops_of(h)->sweep_diagonals, tiles_of(h, level->nodes), .arguments.sweep = sweep};
+    return (launch){loops_of(h)->sweep_diagonals, tiles_of(h, level->nodes),
+                    .arguments.sweep = sweep};
 }
 
 weft_status weft_amg_run_sweep(const weft_stream *stream, const weft_amg_hierarchy *h,
@@ -148,9 +150,10 @@ static iterate correct(const cycle *c, const weft_amg_level *level, iterate x) {
     weft_amg_transfer down = into(h, level + 1);
     down.rows = level->restriction;
     down.x = spare;
-    record_sweep(c, level,
-                 (weft_amg_sweep){
-                     .kind = WEFT_AMG_RESIDUAL, .gamma = -x.factor, .x = x.vector, .out.data = spare});
+    record_sweep(
+        c, level,
+        (weft_amg_sweep){
+            .kind = WEFT_AMG_RESIDUAL, .gamma = -x.factor, .x = x.vector, .out.data = spare});
     weft_amg_record_exchange(c->recorder, &level->restriction_halo, spare);
     record_transfer(c, "restriction",
                     h->has_blocks ? loops->transfer_blocks : loops->restrict_weights, down);
@@ -171,12 +174,14 @@ static void *solve_level(const cycle *c, const weft_amg_level *level) {
     const weft_amg_hierarchy *h = c->hierarchy;
     const weft_amg_operator *op = &level->op;
     if (level->is_direct) {
-        record_transfer(c, "coarsest level", loops_of(h)->multiply_dense,
-                        (weft_amg_transfer){
-                            .rows = op->rows, .x = level->y, .out = level->x[0], .dense = op->dense});
+        record_transfer(
+            c, "coarsest level", loops_of(h)->multiply_dense,
+            (weft_amg_transfer){
+                .rows = op->rows, .x = level->y, .out = level->x[0], .dense = op->dense});
         return level->x[0];
     }
-    weft_amg_rows diagonal = {level->nodes, .lanes = 1, .height = level->size, .blocks = op->inverse};
+    weft_amg_rows diagonal = {level->nodes, .lanes = 1, .height = level->size,
+                              .blocks = op->inverse};
     if (h->has_blocks)
         record_transfer(c, "block Jacobi", loops_of(h)->transfer_blocks,
                         (weft_amg_transfer){.rows = diagonal, .x = level->rhs, .out = level->y});
@@ -200,6 +205,7 @@ void weft_amg_record_cycle(const weft_recorder *recorder, const weft_amg_hierarc
     enter.skip = &recorder->launcher->device->stop;
     enter.x = r.data;
     enter.is_x_f64 = r.type == WEFT_F64;
-    record(&c, "entering multigrid", (launch){loops_of(h)->enter, tiles_of(h, r.length), .arguments.transfer = enter});
+    record(&c, "entering multigrid",
+           (launch){loops_of(h)->enter, tiles_of(h, r.length), .arguments.transfer = enter});
     solve_level(&c, h->levels);
 }

@@ -225,8 +225,8 @@ WEFT_LOOP(sweep_blocks, weft_amg_sweep) {
             continue;
         store(&a->out, at,
               a->kind == WEFT_AMG_SMOOTH
-                  ? a->alpha * ((const real *)a->x)[at] +
-                        a->beta * ((const real *)a->y)[at] + a->gamma * scaled[r]
+                  ? a->alpha * ((const real *)a->x)[at] + a->beta * ((const real *)a->y)[at] +
+                        a->gamma * scaled[r]
                   : ((const real *)a->rhs)[at] + a->gamma * product[r]);
     }
 }
@@ -251,6 +251,7 @@ WEFT_LOOP(transfer_blocks, weft_amg_transfer) {
 }
 
 #ifndef __CUDACC__
-const weft_amg_loops LOOPS = {&sweep_diagonals,  &sweep_links,     &sweep_blocks,    &enter,
-                              &restrict_weights, &prolong_weights, &transfer_blocks, &multiply_dense};
+const weft_amg_loops LOOPS = {&sweep_diagonals, &sweep_links,      &sweep_blocks,
+                              &enter,           &restrict_weights, &prolong_weights,
+                              &transfer_blocks, &multiply_dense};
 #endif

@@ -17,7 +17,8 @@ typedef struct sampling {
  * sample is of global rows, so the ranks do not change it. */
 WEFT_REDUCTION(sample_blocks, sampling) {
     int64_t stratum = a->first_stratum + i;
-    int64_t row = stratum * a->stride + (int64_t)(weft_hash(stratum) % a->stride) - a->csr.first_row;
+    int64_t row =
+        stratum * a->stride + (int64_t)(weft_hash(stratum) % a->stride) - a->csr.first_row;
     if (row < 0 || row >= a->csr.rows)
         return;
     uint32_t first = a->csr.row_start[row], end = a->csr.row_start[row + 1], whole = 0;
@@ -46,7 +47,8 @@ typedef struct conversion {
 } conversion;
 
 WEFT_STEP bool is_kept(const conversion *c, int64_t row, uint32_t at) {
-    int64_t distance = weft_index_at(c->csr.columns, c->csr.index_type, at) - c->csr.first_row - row;
+    int64_t distance =
+        weft_index_at(c->csr.columns, c->csr.index_type, at) - c->csr.first_row - row;
     return c->csr.index_type == WEFT_I32 ? (int32_t)distance % c->unknowns == 0
                                          : distance % c->unknowns == 0;
 }
@@ -69,8 +71,8 @@ WEFT_LOOP(copy_kept, conversion) {
         next += weft_count_bits(kept);
         if (!(kept >> team.lane & 1))
             continue;
-        weft_set_index(a->wide_columns ? (void *)a->wide_columns : a->out.columns, a->csr.index_type,
-                       to, weft_index_at(a->csr.columns, a->csr.index_type, at));
+        weft_set_index(a->wide_columns ? (void *)a->wide_columns : a->out.columns,
+                       a->csr.index_type, to, weft_index_at(a->csr.columns, a->csr.index_type, at));
         a->out.values[to] = a->sign * weft_real_at(a->csr.values, a->csr.type, at);
     }
 }

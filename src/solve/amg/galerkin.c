@@ -15,7 +15,8 @@ typedef struct transposition {
 } transposition;
 
 WEFT_LOOP(list_entries, transposition) {
-    for (uint32_t at = a->p.row_start[i] + team.lane; at < a->p.row_start[i + 1]; at += team.lanes) {
+    for (uint32_t at = a->p.row_start[i] + team.lane; at < a->p.row_start[i + 1];
+         at += team.lanes) {
         uint32_t column = (uint32_t)a->p.columns[at] - a->first_column;
         a->keys[at] = column < a->r.rows ? column : (uint32_t)a->r.rows;
         a->entries[at] = at;
@@ -70,8 +71,6 @@ WEFT_LOOP(carry_noise, carrying) {
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
 #include "sparse/csr/spgemm.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 static weft_status transpose(weft_workspace *work, weft_workspace *temporary, transposition *t) {
     const weft_stream *stream = work->stream;
@@ -127,7 +126,8 @@ static weft_status find_noise_scales(weft_amg_setup *s, weft_workspace *temporar
     double *fine = (double *)own;
     if (halo->has_ghosts) {
         WEFT_TRY(weft_amg_take(temporary, halo, &fine, node_bytes));
-        WEFT_TRY(s->stream->device->ops->copy(s->stream, fine, own, (size_t)halo->own * node_bytes));
+        WEFT_TRY(
+            s->stream->device->ops->copy(s->stream, fine, own, (size_t)halo->own * node_bytes));
         WEFT_TRY(weft_amg_fill(&s->ranks, halo, fine, node_bytes));
     }
     WEFT_TRY(WEFT_TAKE(&coarse->work, coarse->noise_scales, r->rows * r->height));
@@ -145,9 +145,7 @@ static weft_status multiply_three(weft_amg_setup *s, weft_workspace *temporary,
     weft_amg_level *next = level + 1;
     weft_block_csr ap, *c = &coarse->a;
     WEFT_TRY(weft_amg_multiply(s, temporary, &m->a, &level->halo, p, &ap));
-    LAP(s->stream, "AP");
     WEFT_TRY(weft_amg_multiply(s, &coarse->work, r, &level->restriction_halo, &ap, c));
-    LAP(s->stream, "RAP");
     WEFT_TRY(find_noise_scales(s, temporary, level, m, r, coarse));
     next->total_entries = c->entries;
     WEFT_TOGETHER(&s->ranks, weft_reduce(s->ranks.ctx, &next->total_entries, 1, WEFT_SUM));

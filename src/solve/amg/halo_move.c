@@ -100,8 +100,8 @@ weft_status weft_amg_fill(weft_amg_ranks *ranks, const weft_amg_halo *halo, void
         return WEFT_OK;
     weft_status status = pick(&work, halo, array, node_bytes, &picked);
     if (status == WEFT_OK)
-        status =
-            move(ranks, (transfer){&halo->route, picked, array, halo->lower, halo->own, node_bytes});
+        status = move(ranks,
+                      (transfer){&halo->route, picked, array, halo->lower, halo->own, node_bytes});
     weft_workspace_close(&work);
     return status;
 }
@@ -212,8 +212,10 @@ static weft_status plan_exchange(weft_amg_ranks *ranks, weft_amg_halo *halo,
     WEFT_TRY(scale_peers(&halo->route.in, halo->size, &route->in));
     WEFT_TRY(WEFT_NEW(*picks, weft_peers_total(&route->out)));
     for (int64_t i = 0; i < weft_peers_total(&route->out); i++)
-        (*picks)[i] = (uint32_t)(halo->picks[i / halo->size] * (int64_t)halo->size + i % halo->size);
-    WEFT_TRY(ranks->ctx->device.ops->allocate(weft_vec_bytes(halo->received), &halo->received.data));
+        (*picks)[i] =
+            (uint32_t)(halo->picks[i / halo->size] * (int64_t)halo->size + i % halo->size);
+    WEFT_TRY(
+        ranks->ctx->device.ops->allocate(weft_vec_bytes(halo->received), &halo->received.data));
     WEFT_TOGETHER(ranks, weft_exchange_create_routed(ranks->ctx, halo->received.type, &route->out,
                                                      *picks, &route->in, halo->received.data,
                                                      transport, &halo->exchange));
@@ -246,8 +248,8 @@ static weft_status add_exchange(const weft_recorder *r, const weft_amg_halo *hal
     weft_vec own = weft_one_vec(vector, halo->own * halo->size, halo->received.type);
     WEFT_TRY(weft_graph_open_routed(r->graph, "multigrid", "exchanging ghosts", halo->exchange));
     WEFT_TRY(weft_graph_use(r->graph, vector, (int64_t)weft_vec_bytes(own), false));
-    WEFT_TRY(
-        weft_graph_use(r->graph, halo->received.data, (int64_t)weft_vec_bytes(halo->received), true));
+    WEFT_TRY(weft_graph_use(r->graph, halo->received.data, (int64_t)weft_vec_bytes(halo->received),
+                            true));
     return weft_graph_use(r->graph, r->launcher->device, sizeof *r->launcher->device, true);
 }
 

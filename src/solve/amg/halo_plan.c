@@ -83,8 +83,8 @@ static weft_status end_planning(planning *p, weft_status status) {
 }
 
 static numbering numbering_of(const weft_amg_halo *halo, weft_amg_numbers numbers, int32_t *local) {
-    return (numbering){numbers.global, numbers.type, halo->first,
-                       halo->own,      halo->lower,  halo->lower + halo->upper,
+    return (numbering){numbers.global, numbers.type,  halo->first,
+                       halo->own,      halo->lower,   halo->lower + halo->upper,
                        halo->ghosts,   .local = local};
 }
 

@@ -4,8 +4,6 @@
 #include "core/memory.h"
 #include "solve/amg/cycle.h"
 #include "solve/amg/steps.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 #include <float.h>
 
@@ -92,7 +90,7 @@ static weft_type choose_scale(const weft_amg_matrix *m, weft_amg_hierarchy *h) {
     double unit = fmax(m->least_diagonal, m->largest_link / LARGEST_LINK);
     h->scale = copysign(isfinite(unit) && unit >= DBL_MIN ? ldexp(1, -ilogb(unit)) : 1, h->scale);
     bool is_wide = fmax(m->largest_diagonal, m->largest_link) > NARROW_RANGE * m->least_diagonal;
-    return is_wide || h->levels->scaling || TUNE("wide", 0) ? WEFT_F64 : WEFT_F32;
+    return is_wide || h->levels->scaling ? WEFT_F64 : WEFT_F32;
 }
 
 /* Takes and measures the finest matrix. One whose diagonal is mostly negative changes its sign. */
@@ -102,7 +100,8 @@ static weft_status take_finest(builder *b) {
     const weft_device_csr *csr = b->problem->csr;
     for (int attempt = 0; attempt < 2; attempt++) {
         WEFT_TRY(weft_amg_take_matrix(s, csr, &b->fine));
-        WEFT_TRY(weft_amg_measure(s, h->levels, csr->type == WEFT_F32 ? 4 * FLT_EPSILON : 0, &b->fine));
+        WEFT_TRY(
+            weft_amg_measure(s, h->levels, csr->type == WEFT_F32 ? 4 * FLT_EPSILON : 0, &b->fine));
         if (2 * b->fine.negative_diagonals <= b->problem->total_rows)
             break;
         h->scale = -h->scale;
@@ -124,9 +123,7 @@ static weft_status store_level(builder *b, weft_amg_level *level) {
     clear_operator(b->setup.ranks.ctx, level);
     if (level->is_direct)
         return weft_amg_invert_coarsest(&b->setup, level, &b->fine);
-    LAP(b->setup.stream, "measure");
     WEFT_TRY(weft_amg_store_operator(&b->setup, level, &b->fine));
-    LAP(b->setup.stream, "store");
     return weft_amg_choose_smoother(&b->setup, level, &b->fine);
 }
 
@@ -152,27 +149,21 @@ static weft_status coarsen(builder *b, weft_amg_level *level) {
     int size = h->has_blocks ? b->problem->near_null_count : 1;
     weft_amg_aggregates aggregates;
     weft_block_csr p, r;
-    LAP(s->stream, "eig");
     WEFT_TRY(weft_amg_aggregate(s, &b->work, level, &b->fine, &aggregates, &next->starts));
-    LAP(s->stream, "join");
     WEFT_TRY(gather_on_fewer_ranks(s, size, next->starts));
     open_level(h->ctx, size, next);
-    next->is_direct = next->total_nodes * size <= TUNE("direct", DIRECT_ROWS);
-    h->has_stalled =
-        !next->is_direct &&
-        ((double)next->total_nodes > SLOWEST_COARSENING * (double)level->total_nodes ||
-         entries_down_to(h, level) > MAX_COMPLEXITY * entries_down_to(h, h->levels));
+    next->is_direct = next->total_nodes * size <= DIRECT_ROWS;
+    h->has_stalled = !next->is_direct &&
+                     ((double)next->total_nodes > SLOWEST_COARSENING * (double)level->total_nodes ||
+                      entries_down_to(h, level) > MAX_COMPLEXITY * entries_down_to(h, h->levels));
     if (next->total_nodes == 0 || h->has_stalled)
         return WEFT_OK;
     WEFT_TRY(h->has_blocks
                  ? weft_amg_smooth_blocks(s, &b->work, level, &b->fine, aggregates, &b->coarse, &p)
                  : weft_amg_smooth_weights(s, &b->work, level, &b->fine, aggregates, &p));
-    LAP(s->stream, "P");
     WEFT_TRY(weft_amg_transpose(s, &b->work, level, &p, &level->restriction_halo, &r));
-    LAP(s->stream, "R");
     WEFT_TRY(weft_amg_galerkin(s, level, &b->fine, &p, &r, &b->coarse));
     WEFT_TRY(weft_amg_store_transfers(s, level, &p, &r));
-    LAP(s->stream, "pack\n");
     h->count++;
     return WEFT_OK;
 }
@@ -215,7 +206,8 @@ static weft_status prepare_cycle(weft_amg_setup *s, weft_amg_level *level) {
     if (h->has_blocks)
         WEFT_TRY(weft_amg_take_vector(&level->held, h, level, &level->rhs));
     if (!level->is_direct)
-        WEFT_TRY(weft_amg_plan_exchange(&s->ranks, &level->halo, level->size, h->type, s->transport));
+        WEFT_TRY(
+            weft_amg_plan_exchange(&s->ranks, &level->halo, level->size, h->type, s->transport));
     if (level + 1 == h->levels + h->count)
         return WEFT_OK;
     WEFT_TRY(weft_amg_plan_exchange(&s->ranks, &level->restriction_halo, level->size, h->type,
@@ -226,7 +218,6 @@ static weft_status prepare_cycle(weft_amg_setup *s, weft_amg_level *level) {
 
 static weft_status build(builder *b) {
     weft_amg_hierarchy *h = b->setup.hierarchy;
-    LAP(b->setup.stream, "\nbefore");
     WEFT_TRY(open_finest(b));
     for (weft_amg_level *level = h->levels; level < h->levels + h->count; level++) {
         if (level > h->levels && !level->is_direct)
@@ -240,10 +231,8 @@ static weft_status build(builder *b) {
             WEFT_TRY(coarsen(b, level));
         descend(b);
     }
-    LAP(b->setup.stream, "coarsest");
     for (int i = 0; i < h->count; i++)
         WEFT_TRY(prepare_cycle(&b->setup, &h->levels[i]));
-    LAP(b->setup.stream, "vectors");
     return WEFT_OK;
 }
 

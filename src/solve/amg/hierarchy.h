@@ -18,7 +18,8 @@ typedef struct weft_amg_problem {
 } weft_amg_problem;
 
 /* Both are collective, and leave the hierarchy empty on failure. The first takes an empty one. The
- * second keeps the aggregates and the prolongators, unless the values no longer suit their types. */
+ * second keeps the aggregates and the prolongators, unless the values no longer suit their types.
+ */
 weft_status weft_amg_build(const weft_amg_problem *problem, weft_amg_hierarchy *h);
 weft_status weft_amg_renew(const weft_amg_problem *problem, weft_amg_hierarchy *h);
 

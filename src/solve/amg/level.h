@@ -5,12 +5,10 @@
 
 #include "solve/amg/halo.h"
 #include "solve/amg/storage.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 enum {
     WEFT_AMG_MAX_LEVELS = 32,
-    WEFT_AMG_MAX_DEGREE = 4
+    WEFT_AMG_MAX_DEGREE = 2
 };
 
 /* What new values replace. */
@@ -66,13 +64,13 @@ typedef struct weft_amg_matrix {
     double *near_null; /* of a level of blocks: a block for each node */
 
     /* weft_amg_measure sets the rest. */
-    double *diagonal;      /* by unknown; 0 where it is only rounding errors */
+    double *diagonal;     /* by unknown; 0 where it is only rounding errors */
     uint32_t *is_coupled; /* by unknown; 0 where the smoother alone settles it */
-    double *row_sums;      /* of a scalar level */
+    double *row_sums;     /* of a scalar level */
     int32_t *least_columns;
     double *inverse_blocks;
-    int64_t widest_row;               /* on this rank, from its least column to its greatest */
-    double gershgorin;                /* the bound of D^-1 A's eigenvalues */
+    int64_t widest_row; /* on this rank, from its least column to its greatest */
+    double gershgorin;  /* the bound of D^-1 A's eigenvalues */
     double least_diagonal, largest_diagonal, largest_link;
     int64_t negative_diagonals, negative_sums;
 } weft_amg_matrix;
@@ -85,10 +83,17 @@ typedef struct weft_amg_setup {
     weft_transport transport;
 } weft_amg_setup;
 
+/* The share of a node's strongest link from which a link is strong. Coarse levels and blocks have
+ * more links, of more varied sizes. */
+static inline float weft_amg_strong_share(const weft_amg_hierarchy *h,
+                                          const weft_amg_level *level) {
+    return level == h->levels && !h->has_blocks ? 0.25F : 0.15F;
+}
+
 /* The teams for the rows of a level's matrices. The counts are those of all ranks, so that the
  * order of a row's sum does not depend on the ranks. */
 static inline int weft_amg_lanes(int64_t total_rows, int64_t total_entries, int per_lane) {
-    const int64_t few_threads = 1 << (int)TUNE("few",17); /* which leave a GPU waiting for each load */
+    const int64_t few_threads = 1 << 17; /* which leave a GPU waiting for each load */
     int lanes = 1;
     while (lanes < WEFT_MAX_TEAM_LANES &&
            total_entries > total_rows * lanes * (total_rows * lanes < few_threads ? 2 : per_lane))
@@ -97,7 +102,7 @@ static inline int weft_amg_lanes(int64_t total_rows, int64_t total_entries, int 
 }
 
 static inline weft_range weft_amg_teams(const weft_amg_level *level) {
-    return (weft_range){level->nodes, weft_amg_lanes(level->total_nodes, level->total_entries, (int)TUNE("tl",8)),
+    return (weft_range){level->nodes, weft_amg_lanes(level->total_nodes, level->total_entries, 8),
                         0};
 }
 

@@ -34,7 +34,8 @@ typedef struct measuring {
 /* Returns the diagonal, or 0 if it is only rounding errors. */
 WEFT_STEP double note_unknown(const measuring *a, int64_t at, double diagonal, double others,
                               double noise, weft_tally *tally) {
-    if (a->noise_scales && (a->is_definite ? diagonal : fabs(diagonal)) <= noise * a->noise_scales[at])
+    if (a->noise_scales &&
+        (a->is_definite ? diagonal : fabs(diagonal)) <= noise * a->noise_scales[at])
         diagonal = 0;
     a->diagonal[at] = diagonal;
     a->is_coupled[at] = diagonal > 0 && others > DOMINATED * diagonal;
@@ -107,7 +108,8 @@ WEFT_REDUCTION(measure_blocks, measuring) {
 static weft_status reserve(const weft_amg_level *level, bool has_blocks, weft_amg_matrix *m) {
     size_t node_bytes = (size_t)level->size * sizeof(double);
     WEFT_TRY(weft_take(&m->work, &m->diagonal, level->nodes, node_bytes));
-    WEFT_TRY(weft_amg_take(&m->work, &level->halo, &m->is_coupled, (size_t)level->size * sizeof *m->is_coupled));
+    WEFT_TRY(weft_amg_take(&m->work, &level->halo, &m->is_coupled,
+                           (size_t)level->size * sizeof *m->is_coupled));
     if (has_blocks)
         return WEFT_TAKE(&m->work, m->inverse_blocks, level->nodes * level->size * level->size);
     WEFT_TRY(WEFT_TAKE(&m->work, m->row_sums, level->nodes));
@@ -120,7 +122,9 @@ weft_status weft_amg_measure(weft_amg_setup *s, const weft_amg_level *level, dou
     weft_tally tally;
     if (!m->diagonal)
         WEFT_TRY(reserve(level, has_blocks, m));
-    measuring arguments = {m->a,        m->noise_scales,  rounding,    s->is_symmetric,  m->is_coupled, m->diagonal, m->row_sums, m->inverse_blocks, m->least_columns};
+    measuring arguments = {
+        m->a,        m->noise_scales, rounding,          s->is_symmetric, m->is_coupled,
+        m->diagonal, m->row_sums,     m->inverse_blocks, m->least_columns};
     WEFT_TRY(weft_tally_each(s->stream, has_blocks ? &measure_blocks : &measure_scalars,
                              has_blocks ? weft_items(level->nodes) : weft_amg_teams(level),
                              &arguments, &tally));

@@ -43,7 +43,8 @@ typedef struct candidates {
 WEFT_STEP void add_candidate(candidates *c, uint32_t aggregate, float weight) {
     bool is_placed = false;
     UNROLLED for (int k = 0; k < CANDIDATES; k++) {
-        bool fits = !is_placed && (c->aggregates[k] == aggregate || c->aggregates[k] == NO_AGGREGATE);
+        bool fits =
+            !is_placed && (c->aggregates[k] == aggregate || c->aggregates[k] == NO_AGGREGATE);
         if (fits) {
             c->aggregates[k] = aggregate;
             c->weights[k] += weight;
@@ -133,8 +134,6 @@ WEFT_LOOP(list_weights, smoothing) {
 
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 /* Over the largest eigenvalue. It is above the usual 4/3, since rows are then cut short. */
 #define DAMPING 1.5
@@ -147,8 +146,9 @@ weft_status weft_amg_smooth_weights(weft_amg_setup *s, weft_workspace *work,
                    aggregates.strongest,
                    aggregates.of_node,
                    m->row_sums,
-                   fabs(s->hierarchy->scale), level == s->hierarchy->levels ? TUNE("ps", 0.25) : TUNE("psc", 0.15),
-                   .damping = (float)fmin(1, TUNE("om", DAMPING) / level->op.largest_eigenvalue)};
+                   fabs(s->hierarchy->scale),
+                   weft_amg_strong_share(s->hierarchy, level),
+                   .damping = (float)fmin(1, DAMPING / level->op.largest_eigenvalue)};
     WEFT_TRY(WEFT_TAKE(work, a.chosen, level->nodes));
     WEFT_TRY(WEFT_TAKE(work, a.units, level->nodes));
     WEFT_TRY(WEFT_TAKE(work, a.p.row_start, level->nodes + 1));

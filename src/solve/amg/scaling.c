@@ -61,20 +61,18 @@ WEFT_LOOP(scale_noise, smoothing) {
 
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 enum {
     SWEEPS = 30
 };
 
-static weft_status find(weft_amg_setup *s, weft_workspace *work, weft_amg_level *level,
-                        smoothing v, bool is_wanted) {
+static weft_status find(weft_amg_setup *s, weft_workspace *work, weft_amg_level *level, smoothing v,
+                        bool is_wanted) {
     weft_tally tally;
     WEFT_TRY(WEFT_AMG_TAKE(work, &level->halo, v.from));
     WEFT_TRY(WEFT_AMG_TAKE(work, &level->halo, v.to));
     WEFT_TRY(weft_for_each(s->stream, &guess, weft_items(level->nodes), &v));
-    for (int sweep = 0; sweep < (v.is_finest ? TUNE("sweeps",SWEEPS) : TUNE("csweeps",SWEEPS)); sweep++) {
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
         double *smoothed = v.to;
         WEFT_TRY(WEFT_AMG_FILL(&s->ranks, &level->halo, v.from));
         WEFT_TRY(weft_for_each(s->stream, &smooth, weft_amg_teams(level), &v));

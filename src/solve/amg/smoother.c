@@ -1,5 +1,5 @@
-/* A level's smoother: a Chebyshev polynomial in D^-1 A, applied as weighted Jacobi sweeps. The power
- * method estimates the largest eigenvalue, and Gershgorin's bound caps it. */
+/* A level's smoother: a Chebyshev polynomial in D^-1 A, applied as weighted Jacobi sweeps. The
+ * power method estimates the largest eigenvalue, and Gershgorin's bound caps it. */
 #define WEFT_LOOP_SET amg_smoother
 #include "device/parallel.h"
 
@@ -31,8 +31,6 @@ WEFT_REDUCTION(measure_growth, iterates) {
 #ifndef __CUDACC__
 #include "solve/amg/cycle.h"
 #include "solve/amg/steps.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 /* The spectrum is moved down by this, which speeds up the power method. */
 #define SHIFT 0.6
@@ -48,7 +46,8 @@ WEFT_REDUCTION(measure_growth, iterates) {
 
 enum {
     POWER_STEPS = 8,
-    STAR_ENTRIES = 7 /* in a row of a 5- or 7-point stencil, which attains Gershgorin's bound of 2 */
+    STAR_ENTRIES =
+        7 /* in a row of a 5- or 7-point stencil, which attains Gershgorin's bound of 2 */
 };
 
 /* The growth of the largest element shows a local mode, such as that of one bad cell, long before
@@ -63,7 +62,7 @@ static weft_status run_power_method(weft_amg_setup *s, weft_workspace *work,
     WEFT_TRY(weft_amg_take_vector(work, h, level, &v.last));
     WEFT_TRY(weft_amg_take_vector(work, h, level, &v.before));
     WEFT_TRY(weft_for_each(s->stream, &randomize, unknowns, &v));
-    for (int step = 0; step < TUNE("pw", POWER_STEPS); step++) {
+    for (int step = 0; step < POWER_STEPS; step++) {
         void *x = v.last;
         v.last = v.before;
         v.before = x;
@@ -86,7 +85,7 @@ static double settle(double estimate, double bound) {
 
 /* The weights are the inverse roots of the polynomial for the eigenvalues up to `upper`. */
 static void set_weights(weft_amg_operator *op, double upper) {
-    const double spans[WEFT_AMG_MAX_DEGREE] = {TUNE("r1",4), TUNE("r2",8), 14, 20};
+    const double spans[WEFT_AMG_MAX_DEGREE] = {4, 8};
     double lower = upper / spans[op->degree - 1];
     for (int k = 0; k < op->degree; k++)
         op->weights[k] = 2 / (upper + lower + (upper - lower) * cos(M_PI * (k + 0.5) / op->degree));
@@ -101,12 +100,11 @@ weft_status weft_amg_choose_smoother(weft_amg_setup *s, weft_amg_level *level,
     bool is_star = level->total_entries <= STAR_ENTRIES * level->total_nodes && bound < 2.001;
     weft_status status = is_star ? WEFT_OK : run_power_method(s, &work, level, m, &typical, &local);
     weft_workspace_close(&work);
-    double upper = fmax(TUNE("safe", SAFETY) * typical, local);
+    double upper = fmax(SAFETY * typical, local);
     if (h->is_cautious)
         upper = isfinite(bound) ? bound : CAUTIOUS_SAFETY * upper;
     op->largest_eigenvalue = settle(typical, bound);
-    op->degree = level == h->levels ? TUNE("deg",1) : level == h->levels + 1 ? TUNE("deg1",2) : TUNE("degc",2);
-    if (TUNE("v",0)) fprintf(stderr, "[%ld x%.1f typ %.2f loc %.2f ger %.2f]", level->total_nodes, 1.0*level->total_entries/level->total_nodes, typical, local, bound);
+    op->degree = level == h->levels ? 1 : WEFT_AMG_MAX_DEGREE;
     set_weights(op, settle(upper, bound));
     for (int k = 0; !s->is_symmetric && k < op->degree; k++)
         op->weights[k] = UNSYMMETRIC_WEIGHT / (isfinite(bound) ? bound : settle(upper, bound));

@@ -1,5 +1,5 @@
-/* The steps of multigrid's set-up, in the order in which a level takes them. All are collective, and
- * fail as collective.h describes. Matrices between two levels have global columns. */
+/* The steps of multigrid's set-up, in the order in which a level takes them. All are collective,
+ * and fail as collective.h describes. Matrices between two levels have global columns. */
 #ifndef WEFT_SOLVE_AMG_STEPS_H
 #define WEFT_SOLVE_AMG_STEPS_H
 
@@ -61,7 +61,8 @@ weft_status weft_amg_transpose(weft_amg_setup *s, weft_workspace *work, const we
                                const weft_block_csr *p, weft_amg_halo *halo, weft_block_csr *r);
 /* C = A B, where A's columns are local and B's rows are spread as the nodes of `halo`. */
 weft_status weft_amg_multiply(weft_amg_setup *s, weft_workspace *work, const weft_block_csr *a,
-                              const weft_amg_halo *halo, const weft_block_csr *b, weft_block_csr *c);
+                              const weft_amg_halo *halo, const weft_block_csr *b,
+                              weft_block_csr *c);
 /* The next level's matrix, R A P, and its noise scales. */
 weft_status weft_amg_galerkin(weft_amg_setup *s, weft_amg_level *level, const weft_amg_matrix *m,
                               const weft_block_csr *p, const weft_block_csr *r,

@@ -4,7 +4,8 @@
  * (A x)_i = s_i x_i + sum_j w_ij (x_i - x_j). Rounding a link then cannot disturb the constant
  * vector, so 16 bits or fewer are enough for it. Its diagonal is s_i + sum_j w_ij.
  *
- * Vectors, row sums and blocks have the cycle's type: f32, or f64 where the diagonal's range is wide.
+ * Vectors, row sums and blocks have the cycle's type: f32, or f64 where the diagonal's range is
+ * wide.
  */
 #ifndef WEFT_SOLVE_AMG_STORAGE_H
 #define WEFT_SOLVE_AMG_STORAGE_H
@@ -16,7 +17,9 @@ enum {
     WEFT_AMG_DIAGONALS = 32,
     WEFT_AMG_TILE_ROWS = 128, /* that a team takes of a DIA level; its vectors have whole tiles */
     WEFT_AMG_QUAD = 4,
-    WEFT_AMG_WEIGHT_UNITS = 64, /* a prolongator's weights are multiples of one over this, and so exact */
+    WEFT_AMG_LANE_ENTRIES = 16, /* of a row of quads, for each of a GPU's lanes */
+    WEFT_AMG_WEIGHT_UNITS =
+        64, /* a prolongator's weights are multiples of one over this, and so exact */
     WEFT_AMG_WEIGHT_COLUMN_BITS = 25
 };
 

@@ -1,5 +1,5 @@
-/* A level's operator in the narrow storage of the cycle: DIA where its links lie on a few diagonals,
- * and otherwise CSR. */
+/* A level's operator in the narrow storage of the cycle: DIA where its links lie on a few
+ * diagonals, and otherwise CSR. */
 #define WEFT_LOOP_SET amg_store_operator
 #include "device/parallel.h"
 
@@ -71,7 +71,8 @@ WEFT_LOOP(sample_offsets, storing) {
 WEFT_LOOP(store_diagonals, storing) {
     const weft_amg_diagonals *d = &a->diagonals;
     double factor = factor_of(a, i, team);
-    for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1]; at += team.lanes) {
+    for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1];
+         at += team.lanes) {
         int32_t column = a->m.columns[at], offset = (int32_t)(column - i);
         if (offset == 0 || (a->is_symmetric && offset < 0 && column >= 0))
             continue;
@@ -95,8 +96,6 @@ WEFT_LOOP(scale_inverse, storing) {
 #include "core/sort.h"
 #include "solve/amg/cycle.h"
 #include "solve/amg/steps.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 enum {
     SAMPLED_ROWS = 256,
@@ -171,7 +170,7 @@ static weft_status store_rows(const weft_amg_setup *s, weft_amg_level *level,
     weft_amg_rows *rows = &level->op.rows;
     int bits = weft_bits_below(m->widest_row + 1);
     bool fits = bits <= (s->is_reproducible ? LINK_COLUMN_BITS : MAX_LINK_COLUMN_BITS);
-    rows->column_bits = fits ? (int)weft_max(bits, TUNE("bits", LINK_COLUMN_BITS)) : LINK_COLUMN_BITS;
+    rows->column_bits = fits ? (int)weft_max(bits, LINK_COLUMN_BITS) : LINK_COLUMN_BITS;
     WEFT_TRY(WEFT_TAKE_COPY(held, rows->bases, m->least_columns, rows->count));
     WEFT_TRY(weft_amg_reserve_quads(held, &m->a, !fits, rows));
     a->rows = *rows;
@@ -185,7 +184,8 @@ static weft_status invert_diagonal(const weft_amg_setup *s, weft_workspace *temp
     weft_amg_sweep sweep = {.kind = WEFT_AMG_INVERT};
     void *zeros;
     WEFT_TRY(weft_amg_take_vector(temporary, h, level, &zeros));
-    WEFT_TRY(weft_take(&level->op.held, &level->op.inverse, level->nodes, weft_type_bytes(h->type)));
+    WEFT_TRY(
+        weft_take(&level->op.held, &level->op.inverse, level->nodes, weft_type_bytes(h->type)));
     sweep.x = sweep.y = zeros;
     sweep.out.data = a->inverse = level->op.inverse;
     WEFT_TRY(weft_amg_run_sweep(s->stream, h, level, sweep));
@@ -196,13 +196,14 @@ static weft_status store_scalars(const weft_amg_setup *s, weft_workspace *tempor
                                  weft_amg_level *level, const weft_amg_matrix *m) {
     const weft_amg_hierarchy *h = s->hierarchy;
     weft_amg_operator *op = &level->op;
-    op->rows = (weft_amg_rows){m->a.rows, m->a.entries,
-                               .lanes = weft_amg_lanes(level->total_nodes, level->total_entries, (int)TUNE("alane", 8))};
+    op->rows = (weft_amg_rows){
+        m->a.rows, m->a.entries,
+        .lanes = weft_amg_lanes(level->total_nodes, level->total_entries, WEFT_AMG_LANE_ENTRIES)};
     WEFT_TRY(weft_take_filled(&op->held, &op->row_sums,
                               weft_round_up(level->nodes, WEFT_AMG_TILE_ROWS),
                               weft_type_bytes(h->type), 0));
-    storing a = {m->a,    m->diagonal,  m->row_sums, level->scaling, fabs(h->scale),
-                 h->type, op->row_sums, .is_symmetric = s->is_symmetric};
+    storing a = {m->a,           m->diagonal, m->row_sums,  level->scaling,
+                 fabs(h->scale), h->type,     op->row_sums, .is_symmetric = s->is_symmetric};
     if (level == h->levels && !s->is_reproducible && level->nodes >= MIN_DIA_ROWS)
         WEFT_TRY(try_diagonals(temporary, level, &a));
     if (!op->diagonals.links)

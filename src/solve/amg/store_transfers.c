@@ -1,5 +1,5 @@
-/* A level's prolongator and restriction in the storage of the cycle, and back. Nothing is lost on the
- * way, so new values need no other copy of them. */
+/* A level's prolongator and restriction in the storage of the cycle, and back. Nothing is lost on
+ * the way, so new values need no other copy of them. */
 #define WEFT_LOOP_SET amg_store_transfers
 #include "device/parallel.h"
 
@@ -25,7 +25,8 @@ WEFT_STEP double weight_of(uint32_t word) {
 }
 
 WEFT_LOOP(count_quads, packing) {
-    a->rows.row_start[i] = (a->m.row_start[i + 1] - a->m.row_start[i] + WEFT_AMG_QUAD - 1) / WEFT_AMG_QUAD;
+    a->rows.row_start[i] =
+        (a->m.row_start[i + 1] - a->m.row_start[i] + WEFT_AMG_QUAD - 1) / WEFT_AMG_QUAD;
 }
 
 WEFT_STEP uint32_t first_quad_of(const weft_amg_rows *rows, int64_t row) {
@@ -40,13 +41,15 @@ WEFT_STEP int32_t base_of(const weft_amg_rows *rows, int64_t row) {
 WEFT_REDUCTION(find_bases, packing) {
     uint32_t first = a->m.row_start[i], end = a->m.row_start[i + 1];
     a->rows.bases[i] = first < end ? a->m.columns[first] : 0;
-    tally->sum[0] += first < end && (uint32_t)(a->m.columns[end - 1] - a->rows.bases[i]) > COLUMN_MASK;
+    tally->sum[0] +=
+        first < end && (uint32_t)(a->m.columns[end - 1] - a->rows.bases[i]) > COLUMN_MASK;
 }
 
 /* Padding repeats the row's first column, which is in the cache. */
 WEFT_LOOP(pack_weights, packing) {
     uint32_t first = a->m.row_start[i], length = a->m.row_start[i + 1] - first;
-    uint32_t first_quad = first_quad_of(&a->rows, i), quads = first_quad_of(&a->rows, i + 1) - first_quad;
+    uint32_t first_quad = first_quad_of(&a->rows, i),
+             quads = first_quad_of(&a->rows, i + 1) - first_quad;
     for (uint32_t quad = team.lane; quad < quads; quad += team.lanes) {
         weft_amg_quad weights, columns;
         for (uint32_t k = 0; k < WEFT_AMG_QUAD; k++) {
@@ -74,11 +77,13 @@ WEFT_LOOP(count_weights, packing) {
 
 WEFT_LOOP(unpack_weights, packing) {
     uint32_t first = a->m.row_start[i], length = a->m.row_start[i + 1] - first;
-    uint32_t first_quad = first_quad_of(&a->rows, i), quads = first_quad_of(&a->rows, i + 1) - first_quad;
+    uint32_t first_quad = first_quad_of(&a->rows, i),
+             quads = first_quad_of(&a->rows, i + 1) - first_quad;
     for (uint32_t nth = team.lane; nth < length; nth += team.lanes) {
         uint32_t k = (nth >= quads) + (nth >= 2 * quads) + (nth >= 3 * quads);
         uint32_t at = first_quad + nth - k * quads, word = a->rows.quads[at].words[k];
-        uint32_t offset = a->rows.wide_columns ? a->rows.wide_columns[at].words[k] : word & COLUMN_MASK;
+        uint32_t offset =
+            a->rows.wide_columns ? a->rows.wide_columns[at].words[k] : word & COLUMN_MASK;
         a->m.columns[first + nth] = base_of(&a->rows, i) + (int32_t)offset;
         a->m.values[first + nth] = weight_of(word);
     }
@@ -94,12 +99,11 @@ WEFT_LOOP(widen_blocks, packing) {
 
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 static weft_amg_rows rows_of(const weft_block_csr *m) {
-    return (weft_amg_rows){m->rows, m->entries, 1, WEFT_AMG_WEIGHT_COLUMN_BITS, .height = m->height,
-                           .width = m->width};
+    return (weft_amg_rows){
+        m->rows,          m->entries, 1, WEFT_AMG_WEIGHT_COLUMN_BITS, .height = m->height,
+        .width = m->width};
 }
 
 weft_status weft_amg_store_blocks(weft_workspace *held, weft_type type, const weft_block_csr *m,
@@ -119,7 +123,8 @@ weft_status weft_amg_reserve_quads(weft_workspace *held, const weft_block_csr *m
                                    weft_amg_rows *rows) {
     int64_t quads;
     WEFT_TRY(WEFT_TAKE(held, rows->row_start, m->rows + 1));
-    WEFT_TRY(weft_for_each(held->stream, &count_quads, weft_items(m->rows), &(packing){*m, .rows = *rows}));
+    WEFT_TRY(weft_for_each(held->stream, &count_quads, weft_items(m->rows),
+                           &(packing){*m, .rows = *rows}));
     WEFT_TRY(weft_scan(held->stream, rows->row_start, m->rows, &quads));
     WEFT_TRY(WEFT_TAKE(held, rows->quads, quads));
     return is_wide ? WEFT_TAKE(held, rows->wide_columns, quads) : WEFT_OK;
@@ -134,7 +139,8 @@ static weft_status store_prolongator(weft_amg_level *level, const weft_block_csr
     *rows = rows_of(p);
     rows->base = (int32_t)-halo->lower;
     WEFT_TRY(WEFT_TAKE(&level->held, rows->quads, p->rows));
-    return weft_for_each(level->held.stream, &pack_weights, weft_items(p->rows), &(packing){*p, .rows = *rows});
+    return weft_for_each(level->held.stream, &pack_weights, weft_items(p->rows),
+                         &(packing){*p, .rows = *rows});
 }
 
 static weft_status store_restriction(weft_amg_level *level, const weft_block_csr *r) {
@@ -143,9 +149,11 @@ static weft_status store_restriction(weft_amg_level *level, const weft_block_csr
     weft_tally tally;
     *rows = rows_of(r);
     WEFT_TRY(WEFT_TAKE(held, rows->bases, r->rows));
-    WEFT_TRY(weft_tally_each(held->stream, &find_bases, weft_items(r->rows), &(packing){*r, .rows = *rows}, &tally));
+    WEFT_TRY(weft_tally_each(held->stream, &find_bases, weft_items(r->rows),
+                             &(packing){*r, .rows = *rows}, &tally));
     WEFT_TRY(weft_amg_reserve_quads(held, r, tally.sum[0] > 0, rows));
-    return weft_for_each(held->stream, &pack_weights, weft_teams(r->rows, r->entries, 8), &(packing){*r, .rows = *rows});
+    return weft_for_each(held->stream, &pack_weights, weft_teams(r->rows, r->entries, 8),
+                         &(packing){*r, .rows = *rows});
 }
 
 weft_status weft_amg_store_transfers(weft_amg_setup *s, weft_amg_level *level, weft_block_csr *p,
@@ -163,7 +171,8 @@ weft_status weft_amg_store_transfers(weft_amg_setup *s, weft_amg_level *level, w
         WEFT_TRY(store_prolongator(level, p));
         WEFT_TRY(store_restriction(level, r));
     }
-    level->restriction.lanes = weft_amg_lanes(level[1].total_nodes, total, h->has_blocks ? 2 : (int)TUNE("rlane", 8));
+    level->restriction.lanes =
+        weft_amg_lanes(level[1].total_nodes, total, h->has_blocks ? 2 : WEFT_AMG_LANE_ENTRIES);
     return WEFT_OK;
 }
 
@@ -180,13 +189,16 @@ static weft_status load_blocks(weft_workspace *work, weft_type type, const weft_
                          &(packing){*m, *rows, .type = type});
 }
 
-static weft_status load_weights(weft_workspace *work, const weft_amg_rows *rows, weft_block_csr *m) {
+static weft_status load_weights(weft_workspace *work, const weft_amg_rows *rows,
+                                weft_block_csr *m) {
     WEFT_TRY(WEFT_TAKE(work, m->row_start, m->rows + 1));
     WEFT_TRY(weft_block_csr_reserve(work, m));
     packing packed = {*m, .rows = *rows};
-    WEFT_TRY(weft_for_each(work->stream, &count_weights, weft_teams(m->rows, m->entries, 8), &packed));
+    WEFT_TRY(
+        weft_for_each(work->stream, &count_weights, weft_teams(m->rows, m->entries, 8), &packed));
     WEFT_TRY(weft_scan(work->stream, m->row_start, m->rows, NULL));
-    return weft_for_each(work->stream, &unpack_weights, weft_teams(m->rows, m->entries, 2), &packed);
+    return weft_for_each(work->stream, &unpack_weights, weft_teams(m->rows, m->entries, 2),
+                         &packed);
 }
 
 weft_status weft_amg_load_transfers(weft_workspace *work, const weft_amg_hierarchy *h,

@@ -114,7 +114,8 @@ static weft_status iterate(weft_solve_job *job) {
     weft_solver *s = job->solver;
     int64_t since_refresh = s->launcher.host->steps % ITERATIONS_BETWEEN_REFRESHES;
     while (job->stop == WEFT_RUNNING && !job->is_stopped) {
-        int64_t count = weft_round_up(weft_min(iterations_before_check(s), weft_trial_left(job)), s->plan.unrolled);
+        int64_t count = weft_round_up(weft_min(iterations_before_check(s), weft_trial_left(job)),
+                                      s->plan.unrolled);
         weft_status status = WEFT_OK;
         if (s->plan.graphs[WEFT_REFRESHING]) {
             if (since_refresh == ITERATIONS_BETWEEN_REFRESHES)

@@ -88,8 +88,8 @@ static bool has_z_in_r(const weft_krylov *k) {
     return weft_diagonal_of(k->m) || weft_is_identity(k->m);
 }
 
-/* Such a preconditioner opens an iteration, and so is not applied to the last residual. That is worth
- * one more reduction. */
+/* Such a preconditioner opens an iteration, and so is not applied to the last residual. That is
+ * worth one more reduction. */
 static bool preconditions_first(const weft_krylov *k) {
     return k->m->ops->has_many_kernels;
 }
@@ -97,7 +97,8 @@ static bool preconditions_first(const weft_krylov *k) {
 /* z = M r, then the scalar update on r'z and r'r. */
 static void precondition(const weft_krylov *k, const weft_recorder *rec, int update) {
     weft_vec r = k->work[R], z = weft_record_precond(rec, k->m, r, k->work[Q]);
-    weft_record_sums(rec, "dot products", weft_with_update(weft_dots(&kernel_set, r, z), update), 2);
+    weft_record_sums(rec, "dot products", weft_with_update(weft_dots(&kernel_set, r, z), update),
+                     2);
 }
 
 /* r -= alpha q, and what else ends an iteration. */
@@ -109,7 +110,8 @@ static void update_residual(const weft_krylov *k, const weft_recorder *rec, weft
                                : KERNEL(update_r, r, .r = r.data, .q = q.data);
     fused.prologue = alpha;
     if (has_z_in_r(k) || preconditions_first(k)) {
-        weft_record_sums(rec, "update", weft_with_update(fused, has_z_in_r(k) ? update : RESIDUAL), 2);
+        weft_record_sums(rec, "update", weft_with_update(fused, has_z_in_r(k) ? update : RESIDUAL),
+                         2);
         return;
     }
     weft_record_fused(rec, "update", fused);

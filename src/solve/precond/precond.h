@@ -14,9 +14,10 @@ typedef struct weft_precond_input {
     /* These two are gone while it is applied or described. Only a matrix has a CSR. */
     const weft_row_statistics *rows;
     const weft_device_csr *csr;
-    int block_size;   /* in the caller's rows, where it has blocks */
-    bool is_definite; /* the method needs it symmetric and positive definite */
-    bool is_automatic; /* so it replaces a zero pivot if it can, and may fail in favour of the next */
+    int block_size;    /* in the caller's rows, where it has blocks */
+    bool is_definite;  /* the method needs it symmetric and positive definite */
+    bool is_automatic; /* so it replaces a zero pivot if it can, and may fail in favour of the next
+                        */
     /* It is applied in the caller's order, between two copies. Its result passes through `spare`.
      */
     bool is_in_given_order;
@@ -58,8 +59,8 @@ typedef struct weft_precond_ops {
     /* M's diagonal if M is diagonal, so that a method can fuse it; else null. */
     void *(*diagonal)(const void *self);
     /* These three are for one whose update may keep parts that were made for earlier values. It
-     * gives such parts a trial. It learns of each solve that has converged, and of each attempt that
-     * has failed, and then returns whether another update would do better. */
+     * gives such parts a trial. It learns of each solve that has converged, and of each attempt
+     * that has failed, and then returns whether another update would do better. */
     weft_trial (*trial)(const void *self);
     bool (*learn)(void *self, int64_t iterations, double decades);
     bool (*recover)(void *self, weft_reason reason);

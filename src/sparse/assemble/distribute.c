@@ -54,7 +54,8 @@ static weft_status build_block(const distribution *d, weft_workspace *work,
                               &sub->pattern,
                               d->storage_type,
                               d->vector_type,
-                              .entries = sub->entries, .block_size = (int)options->block_size,
+                              .entries = sub->entries,
+                              .block_size = (int)options->block_size,
                               .first_column = d->matrix->info.first_col};
     WEFT_TRY(weft_plan_block(&input, options->format, options->reproducible, block));
     block->row_map = sub->row_map;

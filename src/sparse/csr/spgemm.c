@@ -1,9 +1,9 @@
 /* SpGEMM row by row (Gustavson, 1978), with a hash table for each row. One pass counts a row's
  * columns, and a second adds up its values.
  *
- * A few lanes take the entries of A's row in turn, side by side along the row of B. Those columns are
- * distinct, so no two lanes add to one sum and the values need no atomics. A warp holds several rows
- * of C, which all take a step at a time, so that it never diverges. Rows that overflow their
+ * A few lanes take the entries of A's row in turn, side by side along the row of B. Those columns
+ * are distinct, so no two lanes add to one sum and the values need no atomics. A warp holds several
+ * rows of C, which all take a step at a time, so that it never diverges. Rows that overflow their
  * table are passed on to the next tier, whose tables are larger. */
 #define WEFT_LOOP_SET spgemm
 #include "device/parallel.h"
@@ -17,7 +17,7 @@ typedef struct tier {
     const uint32_t *rows; /* or null, for all */
     int64_t count;
     int lane_bits, slot_bits; /* the logarithms of a row's lanes and slots */
-    uint32_t longest; /* the row that a table takes */
+    uint32_t longest;         /* the row that a table takes */
     /* Tables that are too large for a team's scratch lie here, and each serves many rows. */
     char *tables;
     int64_t table_bytes, warps;
@@ -104,7 +104,8 @@ typedef struct term {
     double factor;
 } term;
 
-/* A walk along a row of A. It loads ahead, so that a GPU waits for one load a step and not three. */
+/* A walk along a row of A. It loads ahead, so that a GPU waits for one load a step and not three.
+ */
 typedef struct walk {
     uint32_t next, end;
     term now, coming;
@@ -167,7 +168,8 @@ WEFT_STEP int64_t row_of(const tier *t, int64_t nth) {
 WEFT_STEP void count_share(const product *p, int64_t worker, char *memory, weft_team warp,
                            weft_tally *tally) {
     row_team team;
-    int number = split_warp(&p->tier, warp, memory, &team), rows = warp.lanes >> weft_lowest_bit(team.lanes);
+    int number = split_warp(&p->tier, warp, memory, &team),
+        rows = warp.lanes >> weft_lowest_bit(team.lanes);
     for (int64_t first = worker * rows; first < p->tier.count; first += p->tier.warps * rows) {
         int64_t row = row_of(&p->tier, first + number);
         clear_table(&p->tier, &team);
@@ -201,8 +203,10 @@ WEFT_STEP void add_row(const product *p, block_sides s, int64_t row, const row_t
         if (has_entry)
             slot = find_slot(known->keys, p->tier.slot_bits, column, &is_new);
         uint32_t newcomers = weft_team_ballot(team->warp, is_new) & team->members;
-        uint32_t place = is_new ? length + weft_count_bits(newcomers & ((1U << team->warp.lane) - 1))
-                         : has_entry ? known->places[slot] : 0;
+        uint32_t place = is_new
+                             ? length + weft_count_bits(newcomers & ((1U << team->warp.lane) - 1))
+                         : has_entry ? known->places[slot]
+                                     : 0;
         length += weft_count_bits(newcomers);
         if (is_new) {
             known->places[slot] = place;
@@ -224,7 +228,8 @@ WEFT_STEP void add_share(const product *p, int height, int depth, int width, int
                          char *memory, weft_team warp) {
     block_sides s = {height, depth, width};
     row_team team;
-    int number = split_warp(&p->tier, warp, memory, &team), rows = warp.lanes >> weft_lowest_bit(team.lanes);
+    int number = split_warp(&p->tier, warp, memory, &team),
+        rows = warp.lanes >> weft_lowest_bit(team.lanes);
     for (int64_t first = worker * rows; first < p->tier.count; first += p->tier.warps * rows) {
         int64_t row = row_of(&p->tier, first + number);
         bool fits = row >= 0 && p->c.row_start[row + 1] - p->c.row_start[row] <= p->tier.longest;
@@ -257,8 +262,6 @@ WEFT_LOOP(add_blocks, product) {
 
 #ifndef __CUDACC__
 #include "sparse/csr/pattern.h"
-#define TUNE(name, value) (value)
-#define LAP(stream, name)
 
 enum {
     TIER_BITS = 2, /* by which the tables grow */
@@ -274,16 +277,20 @@ enum {
 /* An odd multiple of 8 bytes spreads the rows of a warp over the banks of shared memory. */
 static int64_t bytes_of_table(int slot_bits, bool with_sums) {
     int64_t slots = INT64_C(1) << slot_bits, word = sizeof(uint32_t);
-    return (with_sums ? 2 * slots * word + (slots - slots / 4) * (int64_t)sizeof(double) : slots * word) | 8;
+    return (with_sums ? 2 * slots * word + (slots - slots / 4) * (int64_t)sizeof(double)
+                      : slots * word) |
+           8;
 }
 
 /* A row has no more lanes than its table keeps slots free. */
-static tier make_tier(const weft_stream *stream, const uint32_t *rows, int64_t count, int lane_bits, int slot_bits) {
+static tier make_tier(const weft_stream *stream, const uint32_t *rows, int64_t count, int lane_bits,
+                      int slot_bits) {
     int64_t bytes = bytes_of_table(slot_bits, true);
     lane_bits = (int)weft_min(weft_min(lane_bits, slot_bits - 2), WARP_BITS);
     while (lane_bits < WARP_BITS && bytes << (WARP_BITS - lane_bits) > WARP_SCRATCH_BYTES)
         lane_bits++;
-    int64_t warps = weft_is_gpu(stream->device) ? weft_ceil_div(count, 1 << (WARP_BITS - lane_bits)) : count;
+    int64_t warps =
+        weft_is_gpu(stream->device) ? weft_ceil_div(count, 1 << (WARP_BITS - lane_bits)) : count;
     if (bytes > WEFT_MAX_SCRATCH_BYTES)
         warps = weft_min(warps, 1 + TABLES_BYTES / bytes);
     return (tier){rows, count, lane_bits, slot_bits, 3U << (slot_bits - 2), NULL, bytes, warps};
@@ -294,10 +301,9 @@ static tier first_tier(const weft_stream *stream, const weft_block_csr *a,
                        const weft_block_csr *b) {
     double terms = (double)a->entries / (double)weft_max(1, a->rows) * (double)b->entries /
                    (double)weft_max(1, b->rows);
-    int bits = weft_bits_below((int64_t)(TUNE("slots",3) * sqrt(terms)));
+    int bits = weft_bits_below((int64_t)(4 * sqrt(terms)));
     bits += !weft_is_gpu(stream->device) ? 1 : a->rows < FEW_ROWS ? TIER_BITS : 0;
     int lanes = weft_teams(b->rows, b->entries, 1).lanes;
-    if (lanes <= 4) lanes = TUNE("aplanes", lanes); else lanes = TUNE("raplanes", lanes);
     return make_tier(stream, NULL, a->rows, weft_bits_below(lanes),
                      (int)weft_min(weft_max(bits, MIN_SLOT_BITS), MAX_FIRST_SLOT_BITS));
 }
@@ -326,7 +332,9 @@ static weft_status count(weft_workspace *temporary, product *p, tier *tiers, int
             return WEFT_FAIL(WEFT_ERR_LIMIT,
                              "a product of two matrices has over %" PRId64 " entries on one rank",
                              WEFT_MAX_LOCAL_ENTRIES);
-        t[1] = tally.sum[1] == 0 ? (tier){0} : make_tier(temporary->stream, p->passed_on + 1, tally.sum[1], t->lane_bits + 1, bits);
+        t[1] = tally.sum[1] == 0 ? (tier){0}
+                                 : make_tier(temporary->stream, p->passed_on + 1, tally.sum[1],
+                                             t->lane_bits + 1, bits);
     }
     return WEFT_OK;
 }

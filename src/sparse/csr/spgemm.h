@@ -4,9 +4,9 @@
 
 #include "sparse/csr/block_csr.h"
 
-/* C = A B, in arrays of the workspace. Column j of A names row `first` + j of B. B's columns are any
- * 32 bits but all ones. A row of C lists its columns as they first occur, and adds its terms in the
- * order of A's row, so its bits depend on no other row and on no device. */
+/* C = A B, in arrays of the workspace. Column j of A names row `first` + j of B. B's columns are
+ * any 32 bits but all ones. A row of C lists its columns as they first occur, and adds its terms in
+ * the order of A's row, so its bits depend on no other row and on no device. */
 WEFT_INTERNAL weft_status weft_spgemm(weft_workspace *work, const weft_block_csr *a,
                                       const weft_block_csr *b, int64_t first, weft_block_csr *c);
 
