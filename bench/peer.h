@@ -56,6 +56,7 @@ typedef struct solution_sample {
     double seconds;
     double plan_seconds, setup_seconds; /* among them; only Weft's */
     int64_t iterations;
+    double renewal_seconds; /* for new values, afterwards; only Weft's */
 } solution_sample;
 
 /* Collective. Times one set-up and solve, in the peer's settings of that number. It leaves the name

@@ -5,6 +5,7 @@
 #include "modules.h"
 #include "spmv_cases.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,6 +102,25 @@ static bool describe(job *j, weft_matrix *matrix, weft_solver *solver, result *r
     return true;
 }
 
+/* A solve renews the preconditioner first, and with this tolerance it then ends at once. The second
+ * solve shows what that end costs. */
+static weft_status time_renewal(const problem *s, weft_context *ctx, weft_matrix *matrix,
+                                weft_solver *solver, double *seconds) {
+    weft_solve_options lax = WEFT_SOLVE_OPTIONS_INIT;
+    lax.atol = DBL_MAX;
+    lax.has_guess = 1;
+    weft_status status = weft_matrix_set_values(matrix, s->on_device.values);
+    if (status == WEFT_OK)
+        status = weft_context_wait(ctx);
+    *seconds = 0;
+    for (int sign = 1; status == WEFT_OK && sign >= -1; sign -= 2) {
+        double start = seconds_now();
+        status = weft_solve(solver, s->product.y, s->product.x, &lax, NULL);
+        *seconds += sign * (seconds_now() - start);
+    }
+    return status;
+}
+
 static bool time_weft(const bench *b, const problem *s, solution_sample *sample, result *r) {
     job *j = b->job;
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
@@ -118,7 +138,9 @@ static bool time_weft(const bench *b, const problem *s, solution_sample *sample,
     if (status == WEFT_OK)
         status = weft_solve(solver, s->product.y, s->product.x, NULL, &ended);
     *sample = (solution_sample){"weft", seconds_now() - start, planned - start, created - planned,
-                                ended.iterations};
+                                .iterations = ended.iterations};
+    if (status == WEFT_OK)
+        status = time_renewal(s, j->ctx, matrix, solver, &sample->renewal_seconds);
     bool ok = job_check(j, status) && describe(j, matrix, solver, r);
     weft_solver_destroy(&solver);
     weft_matrix_destroy(&matrix);
@@ -200,6 +222,7 @@ static void report_weft(const job *j, record *own, result *r) {
     result_add(r, name, "-plan", 1e6 * s.plan_seconds);
     result_add(r, name, "-setup", 1e6 * s.setup_seconds);
     result_add(r, name, "-solve", 1e6 * (s.seconds - s.plan_seconds - s.setup_seconds));
+    result_add(r, name, "-renewal", 1e6 * s.renewal_seconds);
     result_set_iterations(r, name, s.iterations);
     r->plan_seconds = s.plan_seconds;
 }

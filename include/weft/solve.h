@@ -132,7 +132,7 @@ typedef struct weft_solver_info {
     const char *why;    /* these were chosen; "" if both were asked for */
     int64_t local_rows; /* of b and x */
     weft_type value_type;
-    /* Of multigrid, and otherwise 0: the entries of all its levels over those of the matrix. */
+    /* Of multigrid, and otherwise 0: the entries of all its levels over those of the finest. */
     double operator_complexity;
     int levels;
 } weft_solver_info;

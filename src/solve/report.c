@@ -44,10 +44,11 @@ weft_status weft_solver_get_level(const weft_solver *solver, int level, weft_lev
 }
 
 static void add_levels(const weft_solver *s, weft_solver_info *info) {
+    int64_t finest = 0;
     for (weft_level_info level; get_level(s, info->levels, &level); info->levels++) {
+        finest = info->levels == 0 ? weft_max(1, level.entries) : finest;
         info->held_bytes += level.held_bytes;
-        info->operator_complexity +=
-            (double)level.entries / (double)weft_max(1, s->a.matrix->info.entries);
+        info->operator_complexity += (double)level.entries / (double)finest;
     }
 }
 

@@ -35,7 +35,8 @@ WEFT_STEP void note_entry(const weft_device_csr *csr, int64_t row, int64_t at, r
     weft_type type = weft_real_type(csr->type);
     int64_t column = csr->row_start ? weft_index_at(csr->columns, csr->index_type, at) : row;
     double value = weft_real_at(csr->values, type, weft_type_parts(csr->type) * at);
-    uint64_t key = weft_hash((uint64_t)weft_min(row, column)) ^ (uint64_t)weft_max(row, column);
+    uint64_t key =
+        (uint64_t)weft_min(row, column) * 0xd1342543de82ef95U + (uint64_t)weft_max(row, column);
     note_part(f, value);
     f->near |= weft_near_bit(column - row);
     f->sum += value;

@@ -94,7 +94,7 @@ class Faults(CommandTest):
         commands = [
             ["spmv", "grid5:50", "--output"],
             ["spmv", "grid5:9", "--repeat=100", "--trace"],
-            ["solve", "grid5:150", "--method=gmres", "--rtol=1e-3", "--history"],
+            ["solve", "grid5:150", "--precond=none", "--rtol=1e-8", "--history"],
             ["gemm", column, column, "--transpose-b", "--output"],
             ["schedule", self.write("chain.stg", f"500\n0 0 0\n{tasks}501 0 1 500\n"), "--dot"],
         ]

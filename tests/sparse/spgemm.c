@@ -1,5 +1,5 @@
 /* SpGEMM against exact sums of its terms, with the columns in the order that it promises. */
-#include "sparse/csr/spgemm.h"
+#include "sparse/spgemm/spgemm.h"
 #include "support/harness.h"
 
 /* Every `long_every`-th row has up to `longest` entries, and the others up to 5 or none. */
@@ -63,24 +63,36 @@ static void subtract_row(const weft_block_csr *a, const weft_block_csr *b, weft_
     EXPECT(end == c->row_start[row + 1]);
 }
 
-/* A's columns start at -first, as those of a level with ghosts do. */
+static void check_result(const weft_block_csr *a, const weft_block_csr *b, weft_block_csr c,
+                         int64_t cols) {
+    EXPECT(c.rows == a->rows && c.height == a->height && c.width == b->width);
+    EXPECT(c.row_start[0] == 0 && c.row_start[c.rows] == c.entries);
+    int64_t *places = scratch(cols, sizeof *places);
+    for (int64_t row = 0; row < c.rows; row++)
+        subtract_row(a, b, &c, row, places);
+    for (int64_t i = 0; i < c.entries * weft_block_area(&c); i++)
+        EXPECT(c.values[i] == 0);
+}
+
+/* A's columns start at -first, as those of a level with ghosts do. The second product has the row
+ * lengths of the first, unless one is too long to keep. */
 static void check_product(weft_context *ctx, shape left, shape right, int first, dice *d) {
-    weft_block_csr a = draw(left, d), b = draw(right, d), c;
+    weft_block_csr a = draw(left, d), b = draw(right, d), c[2];
+    weft_workspace work = {.stream = &ctx->stream};
+    weft_spgemm_symbolic symbolic = {.held = &work};
     for (int64_t at = 0; at < a.entries; at++)
         a.columns[at] -= first;
     weft_block_csr device_a = moved(ctx, a, on_device), device_b = moved(ctx, b, on_device);
-    weft_workspace work = {.stream = &ctx->stream};
-    EXPECT_OK(weft_spgemm(&work, &device_a, &device_b, first, &c));
-    c = moved(ctx, c, from_device);
+    EXPECT_OK(WEFT_TAKE_COPY(&work, device_b.columns, b.columns, b.entries));
+    EXPECT_OK(WEFT_TAKE_COPY(&work, device_b.values, b.values, b.entries * weft_block_area(&b)));
+    for (int round = 0; round < 2; round++) {
+        EXPECT_OK(weft_spgemm(&work, &device_a, &device_b, first, &symbolic, &c[round]));
+        c[round] = moved(ctx, c[round], from_device);
+    }
     weft_workspace_close(&work);
-    EXPECT(c.rows == a.rows && c.height == a.height && c.width == b.width);
-    EXPECT(c.row_start[0] == 0 && c.row_start[c.rows] == c.entries);
-    int64_t *places = scratch(right.cols, sizeof *places);
     b.row_start += first;
-    for (int64_t row = 0; row < c.rows; row++)
-        subtract_row(&a, &b, &c, row, places);
-    for (int64_t i = 0; i < c.entries * weft_block_area(&c); i++)
-        EXPECT(c.values[i] == 0);
+    for (int round = 0; round < 2; round++)
+        check_result(&a, &b, c[round], right.cols);
     release_scratch(ctx);
 }
 

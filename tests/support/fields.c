@@ -119,6 +119,8 @@ static const int64_t *pick_points(field *f, dice *d, bool may_repeat) {
     if (view->dims < WEFT_MOST_DIMS && roll(d, 2)) {
         among *= view->extent[view->dims++] = 2;
         fastest = view->order == WEFT_ORDER_FORTRAN ? fastest : 2;
+        /* Such a list from 1 can pass for a mistaken whole_dims, which a plan refuses. */
+        f->list.base &= view->order != WEFT_ORDER_FORTRAN || f->list.whole_dims != WEFT_DIM(0);
     }
     const int64_t *points = choose_points(d, count, among, may_repeat);
     bool in_blocks = roll(d, 2) && (view->order == WEFT_ORDER_C || !f->list.base || picked == 0);

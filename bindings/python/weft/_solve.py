@@ -91,7 +91,7 @@ class Solver:
 
     @property
     def operator_complexity(self) -> float:
-        """The entries of all levels of multigrid over those of the matrix, or 0 without it."""
+        """The entries of all levels of multigrid over those of the finest, or 0 without it."""
         with self.matrix.context._lock:
             return float(self._info().operator_complexity)
 

@@ -122,7 +122,7 @@ static weft_status make_tentative(prolongation *p, weft_amg_matrix *coarse) {
     int32_t *local;
     WEFT_TRY(spread_near_null(p));
     WEFT_TRY(weft_amg_transpose(s, &p->temporary, p->level, &a->t, &p->members, &transposed));
-    WEFT_TRY(weft_amg_multiply(s, &p->temporary, &transposed, &p->members, &a->t, &a->gram));
+    WEFT_TRY(weft_amg_multiply(s, &p->temporary, &transposed, &p->members, &a->t, NULL, &a->gram));
     WEFT_TRY(WEFT_TAKE(&p->temporary, local, a->t.entries));
     WEFT_TRY(weft_amg_localize(&s->ranks, &p->owners, p->level[1].starts,
                                (weft_amg_numbers){a->t.columns, WEFT_I32, a->t.entries}, local));
@@ -138,7 +138,7 @@ static weft_status make(prolongation *p, weft_workspace *work, const weft_amg_ma
                         weft_amg_matrix *coarse) {
     smoothing *a = &p->arguments;
     WEFT_TRY(make_tentative(p, coarse));
-    WEFT_TRY(weft_amg_multiply(p->setup, work, &m->a, &p->level->halo, &a->t, &a->p));
+    WEFT_TRY(weft_amg_multiply(p->setup, work, &m->a, &p->level->halo, &a->t, NULL, &a->p));
     return weft_for_each(work->stream, &smooth, weft_teams(a->p.rows, a->p.entries, 1), a);
 }
 

@@ -1,6 +1,7 @@
 /* The loops of the multigrid cycle, for vectors of type `real`. cycle_f32.c and cycle_f64.c compile
  * them. A row's sum has the same order wherever the row lies. */
 #include "device/parallel.h"
+#include "solve/amg/quad_sums.h"
 #include "solve/amg/storage.h"
 #include "sparse/csr/block_csr.h"
 
@@ -9,11 +10,16 @@
 #define UNROLLED _Pragma("unroll")
 #define NOT_UNROLLED _Pragma("unroll 1")
 #define UNROLLED_TWICE _Pragma("unroll 2")
+#define FOR_ROWS(k, rows) UNROLLED for (int k = 0; k < LANE_ROWS && k < (rows); k++)
+#define TILE_STEP WEFT_STEP
 #else
 #define TILE_LANES 1
 #define UNROLLED
 #define NOT_UNROLLED
 #define UNROLLED_TWICE
+#define FOR_ROWS(k, rows) for (int k = 0; k < (rows); k++)
+/* Once inlined, GCC would jam two calls together, and no longer vectorise them. */
+#define TILE_STEP static __attribute__((noinline))
 #endif
 #define LANE_ROWS (WEFT_AMG_TILE_ROWS / TILE_LANES)
 
@@ -24,6 +30,12 @@ WEFT_STEP bool skips(const int *skip) {
 WEFT_STEP real team_sum(weft_team team, real value) {
     return sizeof value == 4 ? (real)weft_team_sum_float(team, (float)value)
                              : (real)weft_team_sum_double(team, value);
+}
+
+WEFT_STEP real row_sum_at(const void *row_sums, int64_t row) {
+    if (sizeof(real) == sizeof(double))
+        return ((const real *)row_sums)[row];
+    return weft_amg_link_of((uint32_t)((const uint16_t *)row_sums)[row] << 16);
 }
 
 WEFT_STEP void store(const weft_amg_output *out, int64_t at, real value) {
@@ -51,6 +63,34 @@ WEFT_STEP real end_row(const weft_amg_sweep *s, real x, real y, real product, re
     return s->alpha * x + s->beta * y + divide(numerator, diagonal);
 }
 
+/* The rows that a lane has in its tile, from `first` on. */
+WEFT_STEP int rows_in_tile(int64_t first, int64_t count) {
+    return (int)weft_min(LANE_ROWS, (count - first + TILE_LANES - 1) / TILE_LANES);
+}
+
+/* The usual outputs have loops of their own, which a CPU can vectorise. */
+WEFT_STEP void store_tile(const weft_amg_output *out, int64_t first, int rows, const real *values) {
+    if (!out->is_f64 && !out->is_f32) {
+        UNROLLED for (int k = 0; k < LANE_ROWS && k < rows;
+                      k++)((real *)out->data)[first + k * TILE_LANES] = values[k];
+    } else if (out->is_f64 && !out->scaling) {
+        UNROLLED for (int k = 0; k < LANE_ROWS && k < rows;
+                      k++)((double *)out->data)[first + k * TILE_LANES] = out->factor * values[k];
+    } else {
+        FOR_ROWS(k, rows)
+        store(out, first + k * TILE_LANES, values[k]);
+    }
+}
+
+TILE_STEP void add_diagonal(const uint16_t *links, const real *x, const real *others,
+                            real *__restrict product, real *__restrict diagonal) {
+    UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
+        real link = weft_amg_link_of((uint32_t)links[k * TILE_LANES] << 16);
+        product[k] += link * (x[k] - others[k * TILE_LANES]);
+        diagonal[k] += link;
+    }
+}
+
 /* A lane takes several rows, which gives a GPU loads in flight and a CPU a loop to vectorise. */
 WEFT_LOOP(sweep_diagonals, weft_amg_sweep) {
     if (skips(a->skip))
@@ -61,104 +101,71 @@ WEFT_LOOP(sweep_diagonals, weft_amg_sweep) {
     UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
         x[k] = xs[k * TILE_LANES];
         y[k] = ys[k * TILE_LANES];
-        diagonal[k] = ((const real *)a->row_sums)[first + k * TILE_LANES];
+        diagonal[k] = row_sum_at(a->row_sums, first + k * TILE_LANES);
         product[k] = diagonal[k] * x[k];
     }
     UNROLLED_TWICE for (int d = 0; d < a->diagonals.count; d++) {
-        const uint16_t *links = a->diagonals.links + a->diagonals.starts[d] + first;
-        const real *others = xs + a->diagonals.offsets[d];
-        UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
-            real link = weft_amg_link_of((uint32_t)links[k * TILE_LANES] << 16);
-            product[k] += link * (x[k] - others[k * TILE_LANES]);
-            diagonal[k] += link;
-        }
+        add_diagonal(a->diagonals.links + a->diagonals.starts[d] + first, x,
+                     xs + a->diagonals.offsets[d], product, diagonal);
     }
     UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
-        if (first + k * TILE_LANES < a->rows.count)
-            store(&a->out, first + k * TILE_LANES, end_row(a, x[k], y[k], product[k], diagonal[k]));
+        x[k] = end_row(a, x[k], y[k], product[k], diagonal[k]);
     }
-}
-
-/* Loads a quad, and the elements of x that it names. */
-WEFT_STEP weft_amg_quad load_quad(const weft_amg_rows *m, uint32_t at, const real *x, int32_t base,
-                                  real *elements) {
-    uint32_t mask = (1U << m->column_bits) - 1;
-    weft_amg_quad quad = m->quads[at], columns;
-    UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
-        columns.words[k] = quad.words[k] & mask;
-        quad.words[k] &= ~mask;
-    }
-    if (m->wide_columns)
-        columns = m->wide_columns[at];
-    UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
-        elements[k] = x[base + (int32_t)columns.words[k]];
-    }
-    return quad;
+    store_tile(&a->out, first, rows_in_tile(first, a->rows.count), x);
 }
 
 WEFT_LOOP(sweep_links, weft_amg_sweep) {
     uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1];
-    int32_t base = a->rows.bases[i];
-    real x = ((const real *)a->x)[i], y = ((const real *)a->y)[i];
-    real sum = ((const real *)a->row_sums)[i], product = 0, diagonal = 0, others[WEFT_AMG_QUAD];
+    const real *near = (const real *)a->x + a->rows.bases[i];
+    real x = ((const real *)a->x)[i], y = ((const real *)a->y)[i], sum = row_sum_at(a->row_sums, i);
+    quad_sum products = {0}, links = {0};
     if (skips(a->skip))
         return;
     NOT_UNROLLED for (; at < end; at += team.lanes) {
-        weft_amg_quad quad = load_quad(&a->rows, at, (const real *)a->x, base, others);
-        UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
-            product += weft_amg_link_of(quad.words[k]) * (x - others[k]);
-            diagonal += weft_amg_link_of(quad.words[k]);
-        }
+        add_links(&a->rows, at, near, x, &products, &links);
     }
-    product = team_sum(team, product);
-    diagonal = team_sum(team, diagonal);
+    real product = sum * x + team_sum(team, total_of(&products));
+    real diagonal = sum + team_sum(team, total_of(&links));
     if (team.lane == 0)
-        store(&a->out, i, end_row(a, x, y, sum * x + product, sum + diagonal));
-}
-
-WEFT_STEP real add_weights(const weft_amg_rows *m, uint32_t at, const real *x, int32_t base) {
-    real sum = 0, elements[WEFT_AMG_QUAD];
-    weft_amg_quad quad = load_quad(m, at, x, base, elements);
-    UNROLLED for (int k = 0; k < WEFT_AMG_QUAD; k++) {
-        sum += (real)(int32_t)(quad.words[k] >> WEFT_AMG_WEIGHT_COLUMN_BITS) * elements[k];
-    }
-    return sum * ((real)1 / WEFT_AMG_WEIGHT_UNITS);
+        store(&a->out, i, end_row(a, x, y, product, diagonal));
 }
 
 WEFT_LOOP(restrict_weights, weft_amg_transfer) {
     uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1];
-    int32_t base = a->rows.bases[i];
-    real sum = 0, factor = a->factors ? ((const real *)a->factors)[i] : 1;
+    real factor = a->factors ? ((const real *)a->factors)[i] : 1;
+    quad_sum units = {0};
     if (skips(a->skip))
         return;
     NOT_UNROLLED for (; at < end; at += team.lanes) {
-        sum += add_weights(&a->rows, at, (const real *)a->x, base);
+        add_weights(&a->rows, at, a->rows.quads[at], (const real *)a->x, &units);
     }
-    sum = team_sum(team, sum);
+    real sum = team_sum(team, total_of(&units)) * ((real)1 / WEFT_AMG_WEIGHT_UNITS);
     if (team.lane == 0)
         ((real *)a->out)[i] = sum * factor;
 }
 
 WEFT_LOOP(prolong_weights, weft_amg_transfer) {
     real kept = a->keep * ((const real *)a->kept)[i];
-    real correction = add_weights(&a->rows, (uint32_t)i, (const real *)a->x, a->rows.base);
+    quad_sum units = {0};
+    add_weights(&a->rows, (uint32_t)i, weft_amg_quad_at(&a->rows, (uint32_t)i), (const real *)a->x,
+                &units);
     if (!skips(a->skip))
-        ((real *)a->out)[i] = kept + correction;
+        ((real *)a->out)[i] = kept + total_of(&units) * ((real)1 / WEFT_AMG_WEIGHT_UNITS);
 }
 
 WEFT_LOOP(enter, weft_amg_transfer) {
     int64_t first = i * WEFT_AMG_TILE_ROWS + team.lane;
-    double x[LANE_ROWS];
+    int rows = rows_in_tile(first, a->rows.count);
+    real y[LANE_ROWS];
     if (skips(a->skip))
         return;
-    UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
-        int64_t at = weft_min(first + k * TILE_LANES, a->rows.count - 1);
-        x[k] = weft_real_at(a->x, a->is_x_f64 ? WEFT_F64 : WEFT_F32, at) *
-               (a->factors ? ((const real *)a->factors)[at] : 1);
+    FOR_ROWS(k, rows) {
+        int64_t at = first + k * TILE_LANES;
+        double x = a->is_x_f64 ? ((const double *)a->x)[at] : ((const float *)a->x)[at];
+        y[k] = (real)(a->factors ? x * ((const real *)a->factors)[at] : x);
     }
-    UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
-        if (first + k * TILE_LANES < a->rows.count)
-            ((real *)a->out)[first + k * TILE_LANES] = (real)x[k];
+    FOR_ROWS(k, rows) {
+        ((real *)a->out)[first + k * TILE_LANES] = y[k];
     }
 }
 

@@ -77,6 +77,40 @@ WEFT_LOOP(copy_kept, conversion) {
     }
 }
 
+typedef struct blocking {
+    weft_device_csr csr;
+    double sign;
+    weft_block_csr out;
+} blocking;
+
+/* Copies a row into its node's blocks. It counts the entries that are out of place, unless all rows
+ * of the node list the same whole blocks. */
+WEFT_REDUCTION(copy_blocks, blocking) {
+    const weft_device_csr *csr = &a->csr;
+    uint32_t size = a->out.height, area = size * size, within = (uint32_t)i % size;
+    const uint32_t *starts = csr->row_start + (i - within);
+    uint32_t length = starts[1] - starts[0], first = starts[within], first_block = starts[0] / area;
+    if (starts[0] % area || length % size || starts[size] - starts[0] != size * length ||
+        starts[within + 1] - first != length) {
+        tally->sum[0]++;
+        return;
+    }
+    for (uint32_t block = team.lane; block < length / size; block += team.lanes) {
+        int64_t column = weft_index_at(csr->columns, csr->index_type, starts[0] + block * size);
+        double *row = a->out.values + ((int64_t)(first_block + block) * size + within) * size;
+        for (uint32_t k = 0, at = first + block * size; k < size; k++, at++) {
+            tally->sum[0] += weft_index_at(csr->columns, csr->index_type, at) != column + k;
+            row[k] = a->sign * weft_real_at(csr->values, csr->type, at);
+        }
+        if (within == 0) {
+            a->out.columns[first_block + block] = (int32_t)(column / size);
+            tally->sum[0] += column % size;
+        }
+    }
+    if (team.lane == 0 && within == 0)
+        a->out.row_start[i / size + 1] = starts[size] / area;
+}
+
 /* The two factors whose product is the matrix in blocks. The right one has each entry in a block of
  * one row, and the left one gathers the rows of a node. */
 typedef struct factoring {
@@ -105,7 +139,7 @@ WEFT_LOOP(factor_row, factoring) {
 
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
-#include "sparse/csr/spgemm.h"
+#include "sparse/spgemm/spgemm.h"
 
 enum {
     SAMPLES = 1024
@@ -161,23 +195,41 @@ static weft_status take_scalars(const weft_amg_setup *s, const weft_device_csr *
 }
 
 /* SpGEMM merges the entries into blocks, whatever their order and their holes. */
-static weft_status take_blocks(const weft_amg_setup *s, const weft_device_csr *csr,
-                               weft_amg_matrix *m) {
+static weft_status merge_blocks(const weft_amg_setup *s, const weft_device_csr *csr,
+                                weft_amg_matrix *m) {
     int size = s->hierarchy->unknowns;
     factoring f = {*csr, sign_of(s->hierarchy), .left = {csr->rows / size, csr->entries, size, 1},
                    .right = {csr->entries, csr->entries, 1, size}};
-    if (csr->entries > INT32_MAX || s->hierarchy->levels->total_nodes >= UINT32_MAX)
-        return WEFT_FAIL(WEFT_ERR_LIMIT, "with near-null vectors, multigrid takes 2.1 billion "
-                                         "entries on a rank and 4.2 billion nodes in all");
+    if (csr->entries > INT32_MAX)
+        return WEFT_FAIL(WEFT_ERR_LIMIT, "with near-null vectors and blocks that have holes, "
+                                         "multigrid takes 2.1 billion entries on a rank");
     WEFT_TRY(WEFT_TAKE_ZEROED(&m->work, f.left.row_start, f.left.rows + 1));
     WEFT_TRY(WEFT_TAKE_ZEROED(&m->work, f.right.row_start, f.right.rows + 1));
     WEFT_TRY(weft_block_csr_reserve(&m->work, &f.left));
     WEFT_TRY(weft_block_csr_reserve(&m->work, &f.right));
     WEFT_TRY(weft_for_each(s->stream, &factor_row, weft_teams(csr->rows, csr->entries, 4), &f));
-    WEFT_TRY(weft_spgemm(&m->work, &f.left, &f.right, 0, &m->a));
+    WEFT_TRY(weft_spgemm(&m->work, &f.left, &f.right, 0, NULL, &m->a));
     weft_block_csr_give_back(&m->work, &f.left);
     weft_block_csr_give_back(&m->work, &f.right);
     return WEFT_OK;
+}
+
+static weft_status take_blocks(const weft_amg_setup *s, const weft_device_csr *csr,
+                               weft_amg_matrix *m) {
+    int size = s->hierarchy->unknowns;
+    weft_tally tally;
+    if (s->hierarchy->levels->total_nodes >= UINT32_MAX)
+        return WEFT_FAIL(WEFT_ERR_LIMIT,
+                         "with near-null vectors, multigrid takes 4.2 billion nodes");
+    m->a = (weft_block_csr){csr->rows / size, csr->entries / size / size, size, .width = size};
+    WEFT_TRY(WEFT_TAKE_ZEROED(&m->work, m->a.row_start, m->a.rows + 1));
+    WEFT_TRY(weft_block_csr_reserve(&m->work, &m->a));
+    WEFT_TRY(weft_tally_each(s->stream, &copy_blocks, weft_teams(csr->rows, csr->entries, 2 * size),
+                             &(blocking){*csr, sign_of(s->hierarchy), m->a}, &tally));
+    if (tally.sum[0] == 0)
+        return WEFT_OK;
+    weft_block_csr_give_back(&m->work, &m->a);
+    return merge_blocks(s, csr, m);
 }
 
 weft_status weft_amg_take_matrix(weft_amg_setup *s, const weft_device_csr *csr,

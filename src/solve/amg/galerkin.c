@@ -70,7 +70,6 @@ WEFT_LOOP(carry_noise, carrying) {
 
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
-#include "sparse/csr/spgemm.h"
 
 static weft_status transpose(weft_workspace *work, weft_workspace *temporary, transposition *t) {
     const weft_stream *stream = work->stream;
@@ -107,12 +106,12 @@ weft_status weft_amg_transpose(weft_amg_setup *s, weft_workspace *work, const we
 
 weft_status weft_amg_multiply(weft_amg_setup *s, weft_workspace *work, const weft_block_csr *a,
                               const weft_amg_halo *halo, const weft_block_csr *b,
-                              weft_block_csr *c) {
+                              weft_spgemm_symbolic *symbolic, weft_block_csr *c) {
     weft_workspace temporary = {.stream = s->stream};
     weft_block_csr extended;
     weft_status status = weft_amg_extend(&s->ranks, &temporary, halo, b, &extended);
     if (status == WEFT_OK)
-        status = weft_spgemm(work, a, &extended, halo->lower, c);
+        status = weft_spgemm(work, a, &extended, halo->lower, symbolic, c);
     weft_workspace_close(&temporary);
     return status;
 }
@@ -144,8 +143,8 @@ static weft_status multiply_three(weft_amg_setup *s, weft_workspace *temporary,
                                   weft_amg_matrix *coarse) {
     weft_amg_level *next = level + 1;
     weft_block_csr ap, *c = &coarse->a;
-    WEFT_TRY(weft_amg_multiply(s, temporary, &m->a, &level->halo, p, &ap));
-    WEFT_TRY(weft_amg_multiply(s, &coarse->work, r, &level->restriction_halo, &ap, c));
+    WEFT_TRY(weft_amg_multiply(s, temporary, &m->a, &level->halo, p, &level->ap, &ap));
+    WEFT_TRY(weft_amg_multiply(s, &coarse->work, r, &level->restriction_halo, &ap, &level->rap, c));
     WEFT_TRY(find_noise_scales(s, temporary, level, m, r, coarse));
     next->total_entries = c->entries;
     WEFT_TOGETHER(&s->ranks, weft_reduce(s->ranks.ctx, &next->total_entries, 1, WEFT_SUM));

@@ -70,6 +70,7 @@ static void open_level(const weft_context *ctx, int size, weft_amg_level *level)
     level->total_nodes = level->starts[ctx->ranks];
     level->size = size;
     level->held.stream = level->op.held.stream = &ctx->stream;
+    level->ap.held = level->rap.held = &level->held;
 }
 
 /* Gives the aggregates of each group of neighbouring ranks to its first. */

@@ -5,6 +5,7 @@
 
 #include "solve/amg/halo.h"
 #include "solve/amg/storage.h"
+#include "sparse/spgemm/spgemm.h"
 
 enum {
     WEFT_AMG_MAX_LEVELS = 32,
@@ -38,6 +39,7 @@ typedef struct weft_amg_level {
     /* From and to the next level. The second halo is of that level's nodes. */
     weft_amg_rows restriction, prolongation;
     weft_amg_halo restriction_halo, prolongation_halo;
+    weft_spgemm_symbolic ap, rap; /* of the Galerkin product */
     /* Vectors with margins. Only a level of blocks keeps the right-hand side beside y. */
     void *y, *rhs, *x[2];
 } weft_amg_level;

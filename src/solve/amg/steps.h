@@ -62,7 +62,7 @@ weft_status weft_amg_transpose(weft_amg_setup *s, weft_workspace *work, const we
 /* C = A B, where A's columns are local and B's rows are spread as the nodes of `halo`. */
 weft_status weft_amg_multiply(weft_amg_setup *s, weft_workspace *work, const weft_block_csr *a,
                               const weft_amg_halo *halo, const weft_block_csr *b,
-                              weft_block_csr *c);
+                              weft_spgemm_symbolic *symbolic, weft_block_csr *c);
 /* The next level's matrix, R A P, and its noise scales. */
 weft_status weft_amg_galerkin(weft_amg_setup *s, weft_amg_level *level, const weft_amg_matrix *m,
                               const weft_block_csr *p, const weft_block_csr *r,
@@ -75,8 +75,8 @@ weft_status weft_amg_load_transfers(weft_workspace *work, const weft_amg_hierarc
                                     const weft_amg_level *level, weft_block_csr *p,
                                     weft_block_csr *r);
 /* Makes the row starts of `m` in quads, and room for those. */
-weft_status weft_amg_reserve_quads(weft_workspace *held, const weft_block_csr *m, bool is_wide,
-                                   weft_amg_rows *rows);
+weft_status weft_amg_reserve_quads(weft_workspace *held, const weft_block_csr *m,
+                                   bool omits_diagonal, bool is_wide, weft_amg_rows *rows);
 /* Stores a matrix of blocks in the cycle's type, times `factor`. */
 weft_status weft_amg_store_blocks(weft_workspace *held, weft_type type, const weft_block_csr *m,
                                   double factor, weft_amg_rows *rows);

@@ -4,9 +4,8 @@
  * (A x)_i = s_i x_i + sum_j w_ij (x_i - x_j). Rounding a link then cannot disturb the constant
  * vector, so 16 bits or fewer are enough for it. Its diagonal is s_i + sum_j w_ij.
  *
- * Vectors, row sums and blocks have the cycle's type: f32, or f64 where the diagonal's range is
- * wide.
- */
+ * Vectors and blocks have the cycle's type: f32, or f64 where the diagonal's range is wide. Row
+ * sums are in bf16 under f32, and in f64 otherwise. */
 #ifndef WEFT_SOLVE_AMG_STORAGE_H
 #define WEFT_SOLVE_AMG_STORAGE_H
 
@@ -38,6 +37,11 @@ typedef struct __attribute__((aligned(16))) weft_amg_quad {
     uint32_t words[WEFT_AMG_QUAD];
 } weft_amg_quad;
 
+/* The first half of a quad whose second is padding. */
+typedef struct __attribute__((aligned(8))) weft_amg_pair {
+    uint32_t words[2];
+} weft_amg_pair;
+
 /* CSR of quads. A row deals its entries out to its quads in turn, so that neighbouring lanes read
  * neighbouring elements of x. */
 typedef struct weft_amg_rows {
@@ -45,9 +49,10 @@ typedef struct weft_amg_rows {
     int lanes; /* that share a row on a GPU */
     int column_bits;
     uint32_t *row_start; /* null in a prolongator, whose rows are one quad each */
-    int32_t *bases;      /* null there too: all its rows count from `base` */
+    int32_t *bases;      /* null in any transfer: all its rows count from `base` */
     int32_t base;
     weft_amg_quad *quads;
+    weft_amg_pair *pairs;        /* in place of the quads, in a prolongator with such short rows */
     weft_amg_quad *wide_columns; /* in place of the low bits, where those are too few; else null */
 
     /* A matrix of blocks has these in place of quads. */
@@ -104,6 +109,14 @@ typedef struct weft_amg_loops {
 } weft_amg_loops;
 
 extern const weft_amg_loops weft_amg_f32_loops, weft_amg_f64_loops;
+
+WEFT_ANYWHERE weft_amg_quad weft_amg_quad_at(const weft_amg_rows *rows, uint32_t at) {
+    if (!rows->pairs)
+        return rows->quads[at];
+    weft_amg_pair pair = rows->pairs[at];
+    weft_amg_quad quad = {{pair.words[0], pair.words[1], 0, 0}};
+    return quad;
+}
 
 WEFT_ANYWHERE float weft_amg_link_of(uint32_t bits) {
     float link;

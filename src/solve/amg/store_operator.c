@@ -23,25 +23,37 @@ typedef struct storing {
     uint32_t *offsets; /* a hash set of those in a sample; then a flag for an entry off them */
 } storing;
 
+WEFT_STEP uint16_t to_bf16(double value) {
+    return (uint16_t)(weft_amg_round_link(value, 16) >> 16);
+}
+
 /* A row whose diagonal is only rounding errors gets no links, and its unknown stays 0. */
 WEFT_STEP double factor_of(const storing *a, int64_t row, weft_team team) {
     bool is_sound = a->diagonal[row] != 0;
-    if (team.lane == 0)
-        weft_set_real(a->stored_sums, a->type, row, is_sound ? a->scale * a->row_sums[row] : 1);
+    double sum = is_sound ? a->scale * a->row_sums[row] : 1;
+    if (team.lane == 0 && a->type == WEFT_F64)
+        ((double *)a->stored_sums)[row] = sum;
+    else if (team.lane == 0)
+        ((uint16_t *)a->stored_sums)[row] = to_bf16(sum);
     return is_sound ? -a->scale : 0;
 }
 
-/* The diagonal keeps its place, as padding. */
+/* Every row that has entries has a diagonal. The last entry takes its place. */
 WEFT_LOOP(store_links, storing) {
     double factor = factor_of(a, i, team);
-    uint32_t first = a->m.row_start[i], length = a->m.row_start[i + 1] - first;
+    uint32_t first = a->m.row_start[i], last = a->m.row_start[i + 1] - 1;
     uint32_t first_quad = a->rows.row_start[i], quads = a->rows.row_start[i + 1] - first_quad;
     for (uint32_t quad = team.lane; quad < quads; quad += team.lanes) {
         weft_amg_quad links, columns;
         for (uint32_t k = 0; k < WEFT_AMG_QUAD; k++) {
-            uint32_t nth = quad + k * quads;
-            int32_t column = nth < length ? a->m.columns[first + nth] : (int32_t)i;
-            double link = column == i ? 0 : factor * a->m.values[first + nth];
+            uint32_t at = first + quad + k * quads;
+            int32_t column = (int32_t)i;
+            double link = 0;
+            if (at < last) {
+                at = a->m.columns[at] == i ? last : at;
+                column = a->m.columns[at];
+                link = factor * a->m.values[at];
+            }
             columns.words[k] = (uint32_t)(column - a->rows.bases[i]);
             links.words[k] = weft_amg_round_link(link, a->rows.column_bits) |
                              (a->rows.wide_columns ? 0 : columns.words[k]);
@@ -80,8 +92,7 @@ WEFT_LOOP(store_diagonals, storing) {
         for (int count = d->count; count > 1; count -= count / 2)
             found += d->offsets[found + count / 2] <= offset ? count / 2 : 0;
         if (d->offsets[found] == offset)
-            d->links[d->starts[found] + i] =
-                (uint16_t)(weft_amg_round_link(factor * a->m.values[at], 16) >> 16);
+            d->links[d->starts[found] + i] = to_bf16(factor * a->m.values[at]);
         else if (!weft_atomic_load(a->offsets))
             weft_atomic_or(a->offsets, 1);
     }
@@ -172,7 +183,7 @@ static weft_status store_rows(const weft_amg_setup *s, weft_amg_level *level,
     bool fits = bits <= (s->is_reproducible ? LINK_COLUMN_BITS : MAX_LINK_COLUMN_BITS);
     rows->column_bits = fits ? (int)weft_max(bits, LINK_COLUMN_BITS) : LINK_COLUMN_BITS;
     WEFT_TRY(WEFT_TAKE_COPY(held, rows->bases, m->least_columns, rows->count));
-    WEFT_TRY(weft_amg_reserve_quads(held, &m->a, !fits, rows));
+    WEFT_TRY(weft_amg_reserve_quads(held, &m->a, true, !fits, rows));
     a->rows = *rows;
     return weft_for_each(s->stream, &store_links, weft_amg_teams(level), a);
 }
@@ -201,7 +212,7 @@ static weft_status store_scalars(const weft_amg_setup *s, weft_workspace *tempor
         .lanes = weft_amg_lanes(level->total_nodes, level->total_entries, WEFT_AMG_LANE_ENTRIES)};
     WEFT_TRY(weft_take_filled(&op->held, &op->row_sums,
                               weft_round_up(level->nodes, WEFT_AMG_TILE_ROWS),
-                              weft_type_bytes(h->type), 0));
+                              h->type == WEFT_F64 ? sizeof(double) : sizeof(uint16_t), 0));
     storing a = {m->a,           m->diagonal, m->row_sums,  level->scaling,
                  fabs(h->scale), h->type,     op->row_sums, .is_symmetric = s->is_symmetric};
     if (level == h->levels && !s->is_reproducible && level->nodes >= MIN_DIA_ROWS)

@@ -13,6 +13,7 @@ typedef struct packing {
     weft_amg_rows rows;
     weft_type type;
     double factor;
+    uint32_t omitted; /* of each row's entries */
 } packing;
 
 WEFT_STEP uint32_t word_of(double weight, uint32_t offset) {
@@ -25,24 +26,16 @@ WEFT_STEP double weight_of(uint32_t word) {
 }
 
 WEFT_LOOP(count_quads, packing) {
-    a->rows.row_start[i] =
-        (a->m.row_start[i + 1] - a->m.row_start[i] + WEFT_AMG_QUAD - 1) / WEFT_AMG_QUAD;
+    uint32_t length = a->m.row_start[i + 1] - a->m.row_start[i];
+    a->rows.row_start[i] = (length + WEFT_AMG_QUAD - 1 - a->omitted) / WEFT_AMG_QUAD;
 }
 
 WEFT_STEP uint32_t first_quad_of(const weft_amg_rows *rows, int64_t row) {
     return rows->row_start ? rows->row_start[row] : (uint32_t)row;
 }
 
-WEFT_STEP int32_t base_of(const weft_amg_rows *rows, int64_t row) {
-    return rows->bases ? rows->bases[row] : rows->base;
-}
-
-/* A restriction's columns ascend. It counts the rows that are too wide for a word. */
-WEFT_REDUCTION(find_bases, packing) {
-    uint32_t first = a->m.row_start[i], end = a->m.row_start[i + 1];
-    a->rows.bases[i] = first < end ? a->m.columns[first] : 0;
-    tally->sum[0] +=
-        first < end && (uint32_t)(a->m.columns[end - 1] - a->rows.bases[i]) > COLUMN_MASK;
+WEFT_REDUCTION(find_longest, packing) {
+    weft_tally_max(tally, 0, a->m.row_start[i + 1] - a->m.row_start[i]);
 }
 
 /* Padding repeats the row's first column, which is in the cache. */
@@ -54,10 +47,14 @@ WEFT_LOOP(pack_weights, packing) {
         weft_amg_quad weights, columns;
         for (uint32_t k = 0; k < WEFT_AMG_QUAD; k++) {
             uint32_t nth = quad + k * quads, at = first + (nth < length ? nth : 0);
-            columns.words[k] = length ? (uint32_t)(a->m.columns[at] - base_of(&a->rows, i)) : 0;
+            columns.words[k] = length ? (uint32_t)(a->m.columns[at] - a->rows.base) : 0;
             weights.words[k] = word_of(nth < length ? a->m.values[at] : 0, columns.words[k]);
         }
-        a->rows.quads[first_quad + quad] = weights;
+        weft_amg_pair pair = {{weights.words[0], weights.words[1]}};
+        if (a->rows.pairs)
+            a->rows.pairs[i] = pair;
+        else
+            a->rows.quads[first_quad + quad] = weights;
         if (a->rows.wide_columns)
             a->rows.wide_columns[first_quad + quad] = columns;
     }
@@ -66,7 +63,7 @@ WEFT_LOOP(pack_weights, packing) {
 WEFT_LOOP(count_weights, packing) {
     uint32_t count = 0, end = first_quad_of(&a->rows, i + 1);
     for (uint32_t at = first_quad_of(&a->rows, i) + team.lane; at < end; at += team.lanes) {
-        weft_amg_quad weights = a->rows.quads[at];
+        weft_amg_quad weights = weft_amg_quad_at(&a->rows, at);
         for (int k = 0; k < WEFT_AMG_QUAD; k++)
             count += weights.words[k] > COLUMN_MASK;
     }
@@ -81,10 +78,11 @@ WEFT_LOOP(unpack_weights, packing) {
              quads = first_quad_of(&a->rows, i + 1) - first_quad;
     for (uint32_t nth = team.lane; nth < length; nth += team.lanes) {
         uint32_t k = (nth >= quads) + (nth >= 2 * quads) + (nth >= 3 * quads);
-        uint32_t at = first_quad + nth - k * quads, word = a->rows.quads[at].words[k];
+        uint32_t at = first_quad + nth - k * quads,
+                 word = a->rows.pairs ? a->rows.pairs[at].words[k] : a->rows.quads[at].words[k];
         uint32_t offset =
             a->rows.wide_columns ? a->rows.wide_columns[at].words[k] : word & COLUMN_MASK;
-        a->m.columns[first + nth] = base_of(&a->rows, i) + (int32_t)offset;
+        a->m.columns[first + nth] = a->rows.base + (int32_t)offset;
         a->m.values[first + nth] = weight_of(word);
     }
 }
@@ -116,43 +114,49 @@ weft_status weft_amg_store_blocks(weft_workspace *held, weft_type type, const we
     }
     WEFT_TRY(weft_take(held, &rows->blocks, count, weft_type_bytes(type)));
     return weft_for_each(held->stream, &narrow_blocks, weft_items(count),
-                         &(packing){*m, *rows, type, factor});
+                         &(packing){*m, *rows, type, .factor = factor});
 }
 
-weft_status weft_amg_reserve_quads(weft_workspace *held, const weft_block_csr *m, bool is_wide,
-                                   weft_amg_rows *rows) {
+weft_status weft_amg_reserve_quads(weft_workspace *held, const weft_block_csr *m,
+                                   bool omits_diagonal, bool is_wide, weft_amg_rows *rows) {
     int64_t quads;
     WEFT_TRY(WEFT_TAKE(held, rows->row_start, m->rows + 1));
     WEFT_TRY(weft_for_each(held->stream, &count_quads, weft_items(m->rows),
-                           &(packing){*m, .rows = *rows}));
+                           &(packing){*m, *rows, .omitted = omits_diagonal}));
     WEFT_TRY(weft_scan(held->stream, rows->row_start, m->rows, &quads));
     WEFT_TRY(WEFT_TAKE(held, rows->quads, quads));
     return is_wide ? WEFT_TAKE(held, rows->wide_columns, quads) : WEFT_OK;
 }
 
+static bool is_wide(const weft_amg_halo *columns) {
+    return columns->lower + columns->own + columns->upper > COLUMN_MASK;
+}
+
+/* Under strong anisotropy a row has only two weights. */
 static weft_status store_prolongator(weft_amg_level *level, const weft_block_csr *p) {
-    const weft_amg_halo *halo = &level->prolongation_halo;
+    weft_workspace *held = &level->held;
     weft_amg_rows *rows = &level->prolongation;
-    if (halo->lower + halo->own + halo->upper > COLUMN_MASK)
-        return WEFT_FAIL(WEFT_ERR_LIMIT,
-                         "multigrid takes at most 33 million aggregates on a rank: use more ranks");
+    weft_tally tally = {.max = {WEFT_AMG_QUAD}};
     *rows = rows_of(p);
-    rows->base = (int32_t)-halo->lower;
-    WEFT_TRY(WEFT_TAKE(&level->held, rows->quads, p->rows));
-    return weft_for_each(level->held.stream, &pack_weights, weft_items(p->rows),
+    rows->base = (int32_t)-level->prolongation_halo.lower;
+    if (p->entries <= 2 * p->rows)
+        WEFT_TRY(weft_tally_each(held->stream, &find_longest, weft_items(p->rows),
+                                 &(packing){.m = *p}, &tally));
+    WEFT_TRY(tally.max[0] <= 2 ? WEFT_TAKE(held, rows->pairs, p->rows)
+                               : WEFT_TAKE(held, rows->quads, p->rows));
+    if (is_wide(&level->prolongation_halo))
+        WEFT_TRY(WEFT_TAKE(held, rows->wide_columns, p->rows));
+    return weft_for_each(held->stream, &pack_weights, weft_items(p->rows),
                          &(packing){*p, .rows = *rows});
 }
 
 static weft_status store_restriction(weft_amg_level *level, const weft_block_csr *r) {
-    weft_workspace *held = &level->held;
     weft_amg_rows *rows = &level->restriction;
-    weft_tally tally;
     *rows = rows_of(r);
-    WEFT_TRY(WEFT_TAKE(held, rows->bases, r->rows));
-    WEFT_TRY(weft_tally_each(held->stream, &find_bases, weft_items(r->rows),
-                             &(packing){*r, .rows = *rows}, &tally));
-    WEFT_TRY(weft_amg_reserve_quads(held, r, tally.sum[0] > 0, rows));
-    return weft_for_each(held->stream, &pack_weights, weft_teams(r->rows, r->entries, 8),
+    rows->base = (int32_t)-level->restriction_halo.lower;
+    WEFT_TRY(
+        weft_amg_reserve_quads(&level->held, r, false, is_wide(&level->restriction_halo), rows));
+    return weft_for_each(level->held.stream, &pack_weights, weft_teams(r->rows, r->entries, 8),
                          &(packing){*r, .rows = *rows});
 }
 

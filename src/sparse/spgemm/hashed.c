@@ -1,17 +1,15 @@
-/* SpGEMM row by row (Gustavson, 1978), with a hash table for each row. One pass counts a row's
- * columns, and a second adds up its values.
+/* SpGEMM on a GPU: row by row (Gustavson, 1978), with a hash table for each row.
  *
  * A few lanes take the entries of A's row in turn, side by side along the row of B. Those columns
  * are distinct, so no two lanes add to one sum and the values need no atomics. A warp holds several
  * rows of C, which all take a step at a time, so that it never diverges. Rows that overflow their
  * table are passed on to the next tier, whose tables are larger. */
-#define WEFT_LOOP_SET spgemm
+#define WEFT_LOOP_SET spgemm_hashed
 #include "device/parallel.h"
 
-#include "sparse/csr/spgemm.h"
+#include "sparse/spgemm/passes.h"
 
 #define FREE_SLOT UINT32_MAX
-#define OVERFLOWED UINT32_MAX
 
 typedef struct tier {
     const uint32_t *rows; /* or null, for all */
@@ -33,10 +31,6 @@ typedef struct table {
     uint32_t *keys, *places;
     double *sums; /* of a scalar product; blocks are added up in C */
 } table;
-
-typedef struct block_sides {
-    int height, depth, width;
-} block_sides;
 
 /* A row's share of a warp. */
 typedef struct row_team {
@@ -80,21 +74,7 @@ WEFT_STEP uint32_t find_slot(uint32_t *keys, int slot_bits, uint32_t key, bool *
     }
 }
 
-WEFT_STEP void add_block(block_sides s, const double *left, const double *right, bool is_new,
-                         double *sum) {
-    for (int r = 0; r < s.height; r++) {
-        double row[WEFT_MAX_BLOCK_SIDE];
-        for (int c = 0; c < s.width; c++)
-            row[c] = is_new ? 0 : sum[r * s.width + c];
-        for (int k = 0; k < s.depth; k++)
-            for (int c = 0; c < s.width; c++)
-                row[c] += left[r * s.depth + k] * right[k * s.width + c];
-        for (int c = 0; c < s.width; c++)
-            sum[r * s.width + c] = row[c];
-    }
-}
-
-WEFT_STEP bool is_scalar(block_sides s) {
+WEFT_STEP bool is_scalar(weft_block_sides s) {
     return s.height * s.depth * s.width == 1;
 }
 
@@ -147,6 +127,7 @@ WEFT_STEP bool take_step(const product *p, bool with_factor, const row_team *tea
     return weft_team_ballot(team->warp, goes_on);
 }
 
+/* It stops once the row is too long for the table. */
 WEFT_STEP uint32_t count_row(const product *p, int64_t row, const row_team *team) {
     uint32_t length = 0;
     for (walk w = start_walk(p, false, row); take_step(p, false, team, &w);) {
@@ -158,11 +139,27 @@ WEFT_STEP uint32_t count_row(const product *p, int64_t row, const row_team *team
         if (length > p->tier.longest)
             w.end = w.now.end = 0;
     }
-    return length > p->tier.longest ? OVERFLOWED : length;
+    return length;
 }
 
 WEFT_STEP int64_t row_of(const tier *t, int64_t nth) {
     return nth >= t->count ? -1 : t->rows ? t->rows[nth] : nth;
+}
+
+/* The tally counts the entries, the rows that are passed on, and the longest row. */
+WEFT_STEP void note_length(const product *p, int64_t row, uint32_t length, weft_tally *tally) {
+    if (length > p->tier.longest) {
+        tally->sum[1]++;
+        p->passed_on[1 + weft_atomic_add(p->passed_on, 1)] = (uint32_t)row;
+        return;
+    }
+    tally->sum[0] += length;
+    weft_tally_max(tally, 0, length);
+}
+
+WEFT_REDUCTION(note_known_lengths, product) {
+    int64_t row = row_of(&a->tier, i);
+    note_length(a, row, a->c.row_start[row], tally);
 }
 
 WEFT_STEP void count_share(const product *p, int64_t worker, char *memory, weft_team warp,
@@ -177,10 +174,7 @@ WEFT_STEP void count_share(const product *p, int64_t worker, char *memory, weft_
         if (team.lane > 0 || row < 0)
             continue;
         p->c.row_start[row] = length;
-        tally->sum[0] += length == OVERFLOWED ? 0 : length;
-        tally->sum[1] += length == OVERFLOWED;
-        if (length == OVERFLOWED)
-            p->passed_on[1 + weft_atomic_add(p->passed_on, 1)] = (uint32_t)row;
+        note_length(p, row, length, tally);
     }
 }
 
@@ -192,7 +186,7 @@ WEFT_REDUCTION(count_rows, product) {
         count_share(a, i, (char *)team.scratch, weft_whole_warp(team), tally);
 }
 
-WEFT_STEP void add_row(const product *p, block_sides s, int64_t row, const row_team *team) {
+WEFT_STEP void add_row(const product *p, weft_block_sides s, int64_t row, const row_team *team) {
     const table *known = &team->known;
     uint32_t length = 0, out = row < 0 ? 0 : p->c.row_start[row];
     for (walk w = start_walk(p, is_scalar(s), row); take_step(p, is_scalar(s), team, &w);) {
@@ -215,9 +209,9 @@ WEFT_STEP void add_row(const product *p, block_sides s, int64_t row, const row_t
         if (has_entry && is_scalar(s))
             known->sums[place] = is_new ? value : known->sums[place] + value;
         else if (has_entry)
-            add_block(s, p->a.values + (int64_t)(w.next - 1) * s.height * s.depth,
-                      p->b.values + (int64_t)at * s.depth * s.width, is_new,
-                      p->c.values + (int64_t)(out + place) * s.height * s.width);
+            weft_add_block_product(s, p->a.values + (int64_t)(w.next - 1) * s.height * s.depth,
+                                   p->b.values + (int64_t)at * s.depth * s.width, is_new,
+                                   p->c.values + (int64_t)(out + place) * s.height * s.width);
         weft_team_sync(team->warp);
     }
     for (uint32_t place = team->lane; is_scalar(s) && place < length; place += team->lanes)
@@ -226,7 +220,7 @@ WEFT_STEP void add_row(const product *p, block_sides s, int64_t row, const row_t
 
 WEFT_STEP void add_share(const product *p, int height, int depth, int width, int64_t worker,
                          char *memory, weft_team warp) {
-    block_sides s = {height, depth, width};
+    weft_block_sides s = {height, depth, width};
     row_team team;
     int number = split_warp(&p->tier, warp, memory, &team),
         rows = warp.lanes >> weft_lowest_bit(team.lanes);
@@ -270,6 +264,7 @@ enum {
     WARP_SCRATCH_BYTES = 8 << 10, /* with more, too few warps fit on a multiprocessor */
     MIN_SLOT_BITS = 4,
     MAX_FIRST_SLOT_BITS = 10,
+    MAX_SLOT_BITS = 31,
     FEW_ROWS = 1 << 14,    /* which leave a GPU's shared memory idle */
     TABLES_BYTES = 1 << 26 /* outside the scratch, unless one table is larger */
 };
@@ -283,28 +278,23 @@ static int64_t bytes_of_table(int slot_bits, bool with_sums) {
 }
 
 /* A row has no more lanes than its table keeps slots free. */
-static tier make_tier(const weft_stream *stream, const uint32_t *rows, int64_t count, int lane_bits,
-                      int slot_bits) {
+static tier make_tier(const uint32_t *rows, int64_t count, int lane_bits, int slot_bits) {
     int64_t bytes = bytes_of_table(slot_bits, true);
     lane_bits = (int)weft_min(weft_min(lane_bits, slot_bits - 2), WARP_BITS);
     while (lane_bits < WARP_BITS && bytes << (WARP_BITS - lane_bits) > WARP_SCRATCH_BYTES)
         lane_bits++;
-    int64_t warps =
-        weft_is_gpu(stream->device) ? weft_ceil_div(count, 1 << (WARP_BITS - lane_bits)) : count;
+    int64_t warps = weft_ceil_div(count, 1 << (WARP_BITS - lane_bits));
     if (bytes > WEFT_MAX_SCRATCH_BYTES)
         warps = weft_min(warps, 1 + TABLES_BYTES / bytes);
     return (tier){rows, count, lane_bits, slot_bits, 3U << (slot_bits - 2), NULL, bytes, warps};
 }
 
 /* In a mesh the terms of a row fall on few columns: about twice the root of their number. */
-static tier first_tier(const weft_stream *stream, const weft_block_csr *a,
-                       const weft_block_csr *b) {
+static tier first_tier(const weft_block_csr *a, const weft_block_csr *b) {
     double terms = (double)a->entries / (double)weft_max(1, a->rows) * (double)b->entries /
                    (double)weft_max(1, b->rows);
-    int bits = weft_bits_below((int64_t)(4 * sqrt(terms)));
-    bits += !weft_is_gpu(stream->device) ? 1 : a->rows < FEW_ROWS ? TIER_BITS : 0;
-    int lanes = weft_teams(b->rows, b->entries, 1).lanes;
-    return make_tier(stream, NULL, a->rows, weft_bits_below(lanes),
+    int bits = weft_bits_below((int64_t)(4 * sqrt(terms))) + (a->rows < FEW_ROWS ? TIER_BITS : 0);
+    return make_tier(NULL, a->rows, weft_bits_below(weft_teams(b->rows, b->entries, 1).lanes),
                      (int)weft_min(weft_max(bits, MIN_SLOT_BITS), MAX_FIRST_SLOT_BITS));
 }
 
@@ -316,54 +306,41 @@ static weft_range use_tier(product *p, const tier *t, bool with_sums) {
     return (weft_range){t->warps, WEFT_MAX_TEAM_LANES, (int)bytes};
 }
 
-/* Leaves each row's length in C's row starts, and makes as many tiers as that takes. */
-static weft_status count(weft_workspace *temporary, product *p, tier *tiers, int *tier_count) {
-    for (tier *t = tiers; t->count > 0; t++, ++*tier_count) {
+/* Makes as many tiers as it takes to count the rows. The one after those has no rows. */
+static weft_status count(weft_spgemm_job *job, product *p, tier *tiers) {
+    const weft_stream *stream = job->work->stream;
+    job->c.entries = 0;
+    for (tier *t = tiers; t->count > 0 && job->c.entries <= WEFT_MAX_LOCAL_ENTRIES; t++) {
         weft_tally tally;
+        if (t->slot_bits > MAX_SLOT_BITS)
+            return WEFT_FAIL(WEFT_ERR_LIMIT, "a row of a matrix product is too long");
         if (t->table_bytes > WEFT_MAX_SCRATCH_BYTES)
-            WEFT_TRY(WEFT_TAKE(temporary, t->tables, t->warps * t->table_bytes));
-        WEFT_TRY(WEFT_TAKE(temporary, p->passed_on, 1 + t->count));
-        WEFT_TRY(temporary->stream->device->ops->fill(temporary->stream, p->passed_on, 0,
-                                                      sizeof *p->passed_on));
-        WEFT_TRY(weft_tally_each(temporary->stream, &count_rows, use_tier(p, t, false), p, &tally));
-        p->c.entries += tally.sum[0];
-        int bits = t->slot_bits + TIER_BITS;
-        if (p->c.entries > WEFT_MAX_LOCAL_ENTRIES || (tally.sum[1] > 0 && bits > 31))
-            return WEFT_FAIL(WEFT_ERR_LIMIT,
-                             "a product of two matrices has over %" PRId64 " entries on one rank",
-                             WEFT_MAX_LOCAL_ENTRIES);
-        t[1] = tally.sum[1] == 0 ? (tier){0}
-                                 : make_tier(temporary->stream, p->passed_on + 1, tally.sum[1],
-                                             t->lane_bits + 1, bits);
+            WEFT_TRY(WEFT_TAKE(&job->temporary, t->tables, t->warps * t->table_bytes));
+        WEFT_TRY(WEFT_TAKE(&job->temporary, p->passed_on, 1 + t->count));
+        WEFT_TRY(stream->device->ops->fill(stream, p->passed_on, 0, sizeof *p->passed_on));
+        weft_range warps = use_tier(p, t, false);
+        WEFT_TRY(job->is_counted
+                     ? weft_tally_each(stream, &note_known_lengths, weft_items(t->count), p, &tally)
+                     : weft_tally_each(stream, &count_rows, warps, p, &tally));
+        job->c.entries += tally.sum[0];
+        job->longest = weft_max(job->longest, tally.max[0]);
+        t[1] =
+            make_tier(p->passed_on + 1, tally.sum[1], t->lane_bits + 1, t->slot_bits + TIER_BITS);
     }
     return WEFT_OK;
 }
 
-static weft_status multiply(weft_workspace *work, weft_workspace *temporary, product *p,
-                            tier first) {
-    tier tiers[MAX_TIERS] = {first};
-    int tier_count = 0;
-    bool has_blocks = weft_block_area(&p->a) * p->b.width > 1;
-    WEFT_TRY(WEFT_TAKE(work, p->c.row_start, p->c.rows + 1));
-    WEFT_TRY(count(temporary, p, tiers, &tier_count));
-    WEFT_TRY(weft_scan(work->stream, p->c.row_start, p->c.rows, NULL));
-    WEFT_TRY(weft_block_csr_reserve(work, &p->c));
-    for (int i = 0; i < tier_count; i++) {
-        WEFT_TRY(weft_for_each(work->stream, has_blocks ? &add_blocks : &add_scalars,
-                               use_tier(p, &tiers[i], true), p));
-    }
+weft_status weft_spgemm_hashed(weft_spgemm_job *job) {
+    tier tiers[MAX_TIERS] = {first_tier(&job->a, &job->b)};
+    product p = {job->a, job->b, .c = job->c};
+    WEFT_TRY(count(job, &p, tiers));
+    WEFT_TRY(weft_spgemm_lay_out(job));
+    p.c = job->c;
+    for (const tier *t = tiers; t->count > 0; t++)
+        WEFT_TRY(weft_for_each(job->work->stream,
+                               weft_spgemm_has_blocks(job) ? &add_blocks : &add_scalars,
+                               use_tier(&p, t, true), &p));
     return WEFT_OK;
-}
-
-weft_status weft_spgemm(weft_workspace *work, const weft_block_csr *a, const weft_block_csr *b,
-                        int64_t first, weft_block_csr *c) {
-    weft_workspace temporary = {.stream = work->stream};
-    product p = {*a, *b, .c = {.rows = a->rows, .height = a->height, .width = b->width}};
-    p.b.row_start += first;
-    weft_status status = multiply(work, &temporary, &p, first_tier(work->stream, a, b));
-    weft_workspace_close(&temporary);
-    *c = p.c;
-    return status;
 }
 
 #endif
