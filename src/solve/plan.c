@@ -98,6 +98,7 @@ static weft_status draft_precond(weft_solver *s, weft_solver_choice choice,
         weft_precond_ops_of(choice.precond),
         .in = {&s->a, &s->options, &s->values, rows, csr,
                .is_definite = weft_method_ops_of(choice.method)->needs_definite,
+               .is_linear = weft_method_ops_of(choice.method)->needs_linear,
                .is_automatic = s->options.precond == WEFT_PRECOND_AUTO, .launcher = &s->launcher,
                .arena = &s->plan.arena, .near_null = &s->near_null}};
     if (!m->ops->has_blocks)

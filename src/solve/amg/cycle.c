@@ -137,7 +137,8 @@ static weft_amg_output result_of(const cycle *c, const weft_amg_level *level, it
 /* Where a level takes its right-hand side. Only a scalar one takes it over its diagonal. */
 static weft_amg_transfer into(const weft_amg_hierarchy *h, const weft_amg_level *level) {
     if (level->is_direct || !h->has_blocks)
-        return (weft_amg_transfer){.out = level->y, .factors = level->op.inverse};
+        return (weft_amg_transfer){
+            .out = level->y, .inverse = level->op.inverse, .scaling = level->scaling};
     return (weft_amg_transfer){.out = level->rhs};
 }
 

@@ -32,10 +32,11 @@ WEFT_STEP real team_sum(weft_team team, real value) {
                              : (real)weft_team_sum_double(team, value);
 }
 
-WEFT_STEP real row_sum_at(const void *row_sums, int64_t row) {
+/* Of a scalar level's row sums or inverse diagonal. */
+WEFT_STEP real narrow_at(const void *array, int64_t row) {
     if (sizeof(real) == sizeof(double))
-        return ((const real *)row_sums)[row];
-    return weft_amg_link_of((uint32_t)((const uint16_t *)row_sums)[row] << 16);
+        return ((const real *)array)[row];
+    return weft_amg_link_of((uint32_t)((const uint16_t *)array)[row] << 16);
 }
 
 WEFT_STEP void store(const weft_amg_output *out, int64_t at, real value) {
@@ -56,11 +57,17 @@ WEFT_STEP real divide(real a, real b) {
     return a / b;
 }
 
-WEFT_STEP real end_row(const weft_amg_sweep *s, real x, real y, real product, real diagonal) {
+/* Where the inverse is 0, so is y. */
+WEFT_STEP real end_row(const weft_amg_sweep *s, real x, real y, real product, real inverse) {
     if (s->kind == WEFT_AMG_RESIDUAL)
-        return diagonal * y + s->gamma * product;
-    real numerator = s->kind == WEFT_AMG_INVERT ? 1 : s->gamma * product;
-    return s->alpha * x + s->beta * y + divide(numerator, diagonal);
+        return divide(y, inverse + (inverse == 0)) + s->gamma * product;
+    return s->alpha * x + s->beta * y + s->gamma * product * inverse;
+}
+
+/* What turns a row's right-hand side into its y. */
+WEFT_STEP real factor_at(const weft_amg_transfer *t, int64_t row) {
+    real inverse = t->inverse ? narrow_at(t->inverse, row) : 1;
+    return sizeof(real) == sizeof(double) && t->scaling ? (real)t->scaling[row] * inverse : inverse;
 }
 
 /* The rows that a lane has in its tile, from `first` on. */
@@ -71,23 +78,25 @@ WEFT_STEP int rows_in_tile(int64_t first, int64_t count) {
 /* The usual outputs have loops of their own, which a CPU can vectorise. */
 WEFT_STEP void store_tile(const weft_amg_output *out, int64_t first, int rows, const real *values) {
     if (!out->is_f64 && !out->is_f32) {
-        UNROLLED for (int k = 0; k < LANE_ROWS && k < rows;
-                      k++)((real *)out->data)[first + k * TILE_LANES] = values[k];
+        FOR_ROWS(k, rows) {
+            ((real *)out->data)[first + k * TILE_LANES] = values[k];
+        }
     } else if (out->is_f64 && !out->scaling) {
-        UNROLLED for (int k = 0; k < LANE_ROWS && k < rows;
-                      k++)((double *)out->data)[first + k * TILE_LANES] = out->factor * values[k];
+        FOR_ROWS(k, rows) {
+            ((double *)out->data)[first + k * TILE_LANES] = out->factor * values[k];
+        }
     } else {
-        FOR_ROWS(k, rows)
-        store(out, first + k * TILE_LANES, values[k]);
+        FOR_ROWS(k, rows) {
+            store(out, first + k * TILE_LANES, values[k]);
+        }
     }
 }
 
 TILE_STEP void add_diagonal(const uint16_t *links, const real *x, const real *others,
-                            real *__restrict product, real *__restrict diagonal) {
+                            real *__restrict product) {
     UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
         real link = weft_amg_link_of((uint32_t)links[k * TILE_LANES] << 16);
         product[k] += link * (x[k] - others[k * TILE_LANES]);
-        diagonal[k] += link;
     }
 }
 
@@ -97,42 +106,40 @@ WEFT_LOOP(sweep_diagonals, weft_amg_sweep) {
         return;
     int64_t first = i * WEFT_AMG_TILE_ROWS + team.lane;
     const real *xs = (const real *)a->x + first, *ys = (const real *)a->y + first;
-    real x[LANE_ROWS], y[LANE_ROWS], product[LANE_ROWS], diagonal[LANE_ROWS];
+    real x[LANE_ROWS], product[LANE_ROWS];
     UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
         x[k] = xs[k * TILE_LANES];
-        y[k] = ys[k * TILE_LANES];
-        diagonal[k] = row_sum_at(a->row_sums, first + k * TILE_LANES);
-        product[k] = diagonal[k] * x[k];
+        product[k] = narrow_at(a->row_sums, first + k * TILE_LANES) * x[k];
     }
     UNROLLED_TWICE for (int d = 0; d < a->diagonals.count; d++) {
         add_diagonal(a->diagonals.links + a->diagonals.starts[d] + first, x,
-                     xs + a->diagonals.offsets[d], product, diagonal);
+                     xs + a->diagonals.offsets[d], product);
     }
     UNROLLED for (int k = 0; k < LANE_ROWS; k++) {
-        x[k] = end_row(a, x[k], y[k], product[k], diagonal[k]);
+        x[k] = end_row(a, x[k], ys[k * TILE_LANES], product[k],
+                       narrow_at(a->inverse, first + k * TILE_LANES));
     }
     store_tile(&a->out, first, rows_in_tile(first, a->rows.count), x);
 }
 
 WEFT_LOOP(sweep_links, weft_amg_sweep) {
     uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1];
-    const real *near = (const real *)a->x + a->rows.bases[i];
-    real x = ((const real *)a->x)[i], y = ((const real *)a->y)[i], sum = row_sum_at(a->row_sums, i);
-    quad_sum products = {0}, links = {0};
+    real x = ((const real *)a->x)[i], y = ((const real *)a->y)[i];
+    real sum = narrow_at(a->row_sums, i), inverse = narrow_at(a->inverse, i);
+    quad_sum products = {0};
     if (skips(a->skip))
         return;
     NOT_UNROLLED for (; at < end; at += team.lanes) {
-        add_links(&a->rows, at, near, x, &products, &links);
+        add_links(&a->rows, at, (const real *)a->x + i, x, &products);
     }
     real product = sum * x + team_sum(team, total_of(&products));
-    real diagonal = sum + team_sum(team, total_of(&links));
     if (team.lane == 0)
-        store(&a->out, i, end_row(a, x, y, product, diagonal));
+        store(&a->out, i, end_row(a, x, y, product, inverse));
 }
 
 WEFT_LOOP(restrict_weights, weft_amg_transfer) {
     uint32_t at = a->rows.row_start[i] + team.lane, end = a->rows.row_start[i + 1];
-    real factor = a->factors ? ((const real *)a->factors)[i] : 1;
+    real factor = factor_at(a, i);
     quad_sum units = {0};
     if (skips(a->skip))
         return;
@@ -162,7 +169,7 @@ WEFT_LOOP(enter, weft_amg_transfer) {
     FOR_ROWS(k, rows) {
         int64_t at = first + k * TILE_LANES;
         double x = a->is_x_f64 ? ((const double *)a->x)[at] : ((const float *)a->x)[at];
-        y[k] = (real)(a->factors ? x * ((const real *)a->factors)[at] : x);
+        y[k] = (real)(x * factor_at(a, at));
     }
     FOR_ROWS(k, rows) {
         ((real *)a->out)[first + k * TILE_LANES] = y[k];

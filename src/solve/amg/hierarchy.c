@@ -85,13 +85,14 @@ static weft_status gather_on_fewer_ranks(weft_amg_setup *s, int size, int64_t *s
     return WEFT_OK;
 }
 
-/* Returns whether the cycle needs f64, and sets the power of two that brings the diagonal near 1.
- */
-static weft_type choose_scale(const weft_amg_matrix *m, weft_amg_hierarchy *h) {
+/* Returns the cycle's type, and sets the power of two that brings the diagonal near 1. */
+static weft_type choose_scale(const builder *b) {
+    const weft_amg_matrix *m = &b->fine;
+    weft_amg_hierarchy *h = b->setup.hierarchy;
     double unit = fmax(m->least_diagonal, m->largest_link / LARGEST_LINK);
     h->scale = copysign(isfinite(unit) && unit >= DBL_MIN ? ldexp(1, -ilogb(unit)) : 1, h->scale);
     bool is_wide = fmax(m->largest_diagonal, m->largest_link) > NARROW_RANGE * m->least_diagonal;
-    return is_wide || h->levels->scaling ? WEFT_F64 : WEFT_F32;
+    return is_wide || h->levels->scaling || b->problem->needs_f64 ? WEFT_F64 : WEFT_F32;
 }
 
 /* Takes and measures the finest matrix. One whose diagonal is mostly negative changes its sign. */
@@ -226,7 +227,7 @@ static weft_status build(builder *b) {
         if (!level->is_direct)
             WEFT_TRY(find_scaling(b, level));
         if (level == h->levels)
-            h->type = choose_scale(&b->fine, h);
+            h->type = choose_scale(b);
         WEFT_TRY(store_level(b, level));
         if (!level->is_direct && h->count < WEFT_AMG_MAX_LEVELS)
             WEFT_TRY(coarsen(b, level));
@@ -247,7 +248,7 @@ static weft_status renew(builder *b, bool *suits) {
             WEFT_TRY(weft_amg_measure(&b->setup, level, 0, &b->fine));
         WEFT_TRY(rescale(b, level));
         if (level == h->levels)
-            *suits = choose_scale(&b->fine, h) == h->type;
+            *suits = choose_scale(b) == h->type;
         if (!*suits)
             return WEFT_OK;
         WEFT_TRY(store_level(b, level));

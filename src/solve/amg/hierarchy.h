@@ -14,6 +14,7 @@ typedef struct weft_amg_problem {
     const double *near_null;
     int near_null_count;
     bool is_symmetric, is_reproducible, is_cautious;
+    bool needs_f64; /* in the cycle */
     weft_transport transport;
 } weft_amg_problem;
 

@@ -18,7 +18,7 @@ typedef struct weft_amg_operator {
     weft_amg_rows rows;
     weft_amg_diagonals diagonals; /* in place of the rows' quads, if it has links */
     void *row_sums;
-    void *inverse; /* of the diagonal or its blocks, times the level's scaling */
+    void *inverse; /* of the diagonal or its blocks */
     double *dense; /* the inverse of a coarsest level that is solved directly */
 
     double largest_eigenvalue; /* of D^-1 A, as estimated */
@@ -69,10 +69,9 @@ typedef struct weft_amg_matrix {
     double *diagonal;     /* by unknown; 0 where it is only rounding errors */
     uint32_t *is_coupled; /* by unknown; 0 where the smoother alone settles it */
     double *row_sums;     /* of a scalar level */
-    int32_t *least_columns;
     double *inverse_blocks;
-    int64_t widest_row; /* on this rank, from its least column to its greatest */
-    double gershgorin;  /* the bound of D^-1 A's eigenvalues */
+    int64_t bandwidth; /* on this rank: the greatest distance from a row to its column */
+    double gershgorin; /* the bound of D^-1 A's eigenvalues */
     double least_diagonal, largest_diagonal, largest_link;
     int64_t negative_diagonals, negative_sums;
 } weft_amg_matrix;

@@ -14,7 +14,7 @@
 enum {
     NEGATIVE_DIAGONALS,
     NEGATIVE_SUMS,
-    WIDEST_ROW = 0,
+    BANDWIDTH = 0,
     GERSHGORIN = 0,
     MINUS_LEAST_DIAGONAL,
     LARGEST_DIAGONAL,
@@ -28,7 +28,6 @@ typedef struct measuring {
     bool is_definite;
     uint32_t *is_coupled;
     double *diagonal, *row_sums, *inverse_blocks;
-    int32_t *least_columns;
 } measuring;
 
 /* Returns the diagonal, or 0 if it is only rounding errors. */
@@ -48,23 +47,18 @@ WEFT_STEP double note_unknown(const measuring *a, int64_t at, double diagonal, d
     return diagonal;
 }
 
-/* Columns are compared as unsigned, after a shift that keeps their order. */
 WEFT_REDUCTION(measure_scalars, measuring) {
-    const uint32_t shift = 1U << 31;
-    uint32_t end = a->m.row_start[i + 1], least = (uint32_t)i + shift, greatest = least, place = 0;
+    uint32_t end = a->m.row_start[i + 1], place = 0;
     double sum = 0, others = 0;
     for (uint32_t at = a->m.row_start[i] + team.lane; at < end; at += team.lanes) {
-        uint32_t column = (uint32_t)a->m.columns[at] + shift;
-        bool is_diagonal = a->m.columns[at] == i;
+        int64_t distance = a->m.columns[at] - i;
+        bool is_diagonal = distance == 0;
         place = is_diagonal ? at + 1 : place;
         sum += a->m.values[at];
         others += is_diagonal ? 0 : fabs(a->m.values[at]);
-        least = column < least ? column : least;
-        greatest = column > greatest ? column : greatest;
+        weft_tally_max(tally, BANDWIDTH, distance < 0 ? -distance : distance);
     }
     place = weft_team_max(team, place);
-    least = weft_team_min(team, least);
-    greatest = weft_team_max(team, greatest);
     sum = weft_team_sum_double(team, sum);
     others = weft_team_sum_double(team, others);
     if (team.lane > 0)
@@ -75,8 +69,6 @@ WEFT_REDUCTION(measure_scalars, measuring) {
         sum = 0;
     }
     a->row_sums[i] = sum;
-    a->least_columns[i] = (int32_t)(least - shift);
-    weft_tally_max(tally, WIDEST_ROW, greatest - least);
     if (note_unknown(a, i, diagonal, others, WEFT_AMG_SCALAR_NOISE, tally) == 0)
         return;
     tally->sum[NEGATIVE_SUMS] += sum / diagonal < -NEGATIVE_SUM;
@@ -112,8 +104,7 @@ static weft_status reserve(const weft_amg_level *level, bool has_blocks, weft_am
                            (size_t)level->size * sizeof *m->is_coupled));
     if (has_blocks)
         return WEFT_TAKE(&m->work, m->inverse_blocks, level->nodes * level->size * level->size);
-    WEFT_TRY(WEFT_TAKE(&m->work, m->row_sums, level->nodes));
-    return WEFT_TAKE(&m->work, m->least_columns, level->nodes);
+    return WEFT_TAKE(&m->work, m->row_sums, level->nodes);
 }
 
 weft_status weft_amg_measure(weft_amg_setup *s, const weft_amg_level *level, double rounding,
@@ -122,13 +113,12 @@ weft_status weft_amg_measure(weft_amg_setup *s, const weft_amg_level *level, dou
     weft_tally tally;
     if (!m->diagonal)
         WEFT_TRY(reserve(level, has_blocks, m));
-    measuring arguments = {
-        m->a,        m->noise_scales, rounding,          s->is_symmetric, m->is_coupled,
-        m->diagonal, m->row_sums,     m->inverse_blocks, m->least_columns};
+    measuring arguments = {m->a,          m->noise_scales, rounding,    s->is_symmetric,
+                           m->is_coupled, m->diagonal,     m->row_sums, m->inverse_blocks};
     WEFT_TRY(weft_tally_each(s->stream, has_blocks ? &measure_blocks : &measure_scalars,
                              has_blocks ? weft_items(level->nodes) : weft_amg_teams(level),
                              &arguments, &tally));
-    m->widest_row = weft_max(0, tally.max[WIDEST_ROW]);
+    m->bandwidth = weft_max(0, tally.max[BANDWIDTH]);
     WEFT_TRY(weft_amg_merge(&s->ranks, &tally));
     m->gershgorin = has_blocks ? INFINITY : fmax(1, tally.real_max[GERSHGORIN]);
     m->least_diagonal = -tally.real_max[MINUS_LEAST_DIAGONAL];

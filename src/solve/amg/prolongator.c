@@ -56,18 +56,27 @@ WEFT_STEP void add_candidate(candidates *c, uint32_t aggregate, float weight) {
     }
 }
 
-/* Moves the largest to the front, in descending order. */
+/* Moves the largest of those from `front` to `last` to the front. */
+WEFT_STEP void bubble_up(candidates *c, int front, int last) {
+    UNROLLED for (int k = last; k > front; k--) {
+        bool swaps = c->weights[k] > c->weights[k - 1];
+        float weight = c->weights[k];
+        uint32_t aggregate = c->aggregates[k];
+        c->weights[k] = swaps ? c->weights[k - 1] : weight;
+        c->aggregates[k] = swaps ? c->aggregates[k - 1] : aggregate;
+        c->weights[k - 1] = swaps ? weight : c->weights[k - 1];
+        c->aggregates[k - 1] = swaps ? aggregate : c->aggregates[k - 1];
+    }
+}
+
+/* Afterwards the first quad has the largest, and starts with the largest of all. */
 WEFT_STEP void select_largest(candidates *c) {
+    if (c->aggregates[WEFT_AMG_QUAD] == NO_AGGREGATE) {
+        bubble_up(c, 0, WEFT_AMG_QUAD - 1);
+        return;
+    }
     UNROLLED for (int front = 0; front < WEFT_AMG_QUAD; front++) {
-        UNROLLED for (int k = CANDIDATES - 1; k > front; k--) {
-            bool swaps = c->weights[k] > c->weights[k - 1];
-            float weight = c->weights[k];
-            uint32_t aggregate = c->aggregates[k];
-            c->weights[k] = swaps ? c->weights[k - 1] : weight;
-            c->aggregates[k] = swaps ? c->aggregates[k - 1] : aggregate;
-            c->weights[k - 1] = swaps ? weight : c->weights[k - 1];
-            c->aggregates[k - 1] = swaps ? aggregate : c->aggregates[k - 1];
-        }
+        bubble_up(c, front, CANDIDATES - 1);
     }
 }
 

@@ -27,26 +27,25 @@ WEFT_STEP void gather(const weft_amg_rows *m, uint32_t at, weft_amg_quad quad, c
         quad = m->wide_columns[at];
 #pragma unroll
     for (int k = 0; k < WEFT_AMG_QUAD; k++)
-        elements[k] = x[quad.words[k]];
+        elements[k] = x[m->base + quad.words[k]];
 }
 
-WEFT_STEP void add_links(const weft_amg_rows *m, uint32_t at, const real *near, real own,
-                         quad_sum *products, quad_sum *links) {
+WEFT_STEP void add_links(const weft_amg_rows *m, uint32_t at, const real *x, real own,
+                         quad_sum *products) {
     weft_amg_quad quad = m->quads[at];
     real others[WEFT_AMG_QUAD];
-    gather(m, at, quad, near, others);
+    gather(m, at, quad, x, others);
 #pragma unroll
     for (int k = 0; k < WEFT_AMG_QUAD; k++) {
         real link = weft_amg_link_of(quad.words[k] & ~column_mask(m));
         *products += link * (own - others[k]);
-        *links += link;
     }
 }
 
 WEFT_STEP void add_weights(const weft_amg_rows *m, uint32_t at, weft_amg_quad quad, const real *x,
                            quad_sum *units) {
     real elements[WEFT_AMG_QUAD];
-    gather(m, at, quad, x + m->base, elements);
+    gather(m, at, quad, x, elements);
 #pragma unroll
     for (int k = 0; k < WEFT_AMG_QUAD; k++)
         *units += (real)(int32_t)(quad.words[k] >> WEFT_AMG_WEIGHT_COLUMN_BITS) * elements[k];
@@ -73,24 +72,25 @@ WEFT_STEP void gather(const weft_amg_rows *m, uint32_t at, weft_amg_quad quad, c
                       quad_sum *elements) {
     uint32_t mask = column_mask(m);
     const uint32_t *wide = m->wide_columns ? m->wide_columns[at].words : NULL;
-    *elements = wide ? (quad_sum){x[wide[0]], x[wide[1]], x[wide[2]], x[wide[3]]}
-                     : (quad_sum){x[quad.words[0] & mask], x[quad.words[1] & mask],
-                                  x[quad.words[2] & mask], x[quad.words[3] & mask]};
+    *elements =
+        wide ? (quad_sum){x[m->base + wide[0]], x[m->base + wide[1]], x[m->base + wide[2]],
+                          x[m->base + wide[3]]}
+             : (quad_sum){x[m->base + (quad.words[0] & mask)], x[m->base + (quad.words[1] & mask)],
+                          x[m->base + (quad.words[2] & mask)], x[m->base + (quad.words[3] & mask)]};
 }
 
-WEFT_STEP void add_links(const weft_amg_rows *m, uint32_t at, const real *near, real own,
-                         quad_sum *products, quad_sum *links) {
+WEFT_STEP void add_links(const weft_amg_rows *m, uint32_t at, const real *x, real own,
+                         quad_sum *products) {
     quad_sum others, link = __builtin_convertvector(
                          (quad_floats)(words_of(m->quads[at]) & ~column_mask(m)), quad_sum);
-    gather(m, at, m->quads[at], near, &others);
+    gather(m, at, m->quads[at], x, &others);
     *products += link * (own - others);
-    *links += link;
 }
 
 WEFT_STEP void add_weights(const weft_amg_rows *m, uint32_t at, weft_amg_quad quad, const real *x,
                            quad_sum *units) {
     quad_sum elements;
-    gather(m, at, quad, x + m->base, &elements);
+    gather(m, at, quad, x, &elements);
     *units += __builtin_convertvector((quad_units)(words_of(quad) >> WEFT_AMG_WEIGHT_COLUMN_BITS),
                                       quad_sum) *
               elements;

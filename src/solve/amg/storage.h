@@ -2,10 +2,10 @@
  *
  * A scalar level holds links w = -a and row sums s, and is applied as
  * (A x)_i = s_i x_i + sum_j w_ij (x_i - x_j). Rounding a link then cannot disturb the constant
- * vector, so 16 bits or fewer are enough for it. Its diagonal is s_i + sum_j w_ij.
+ * vector, so 16 bits or fewer are enough for it.
  *
- * Vectors and blocks have the cycle's type: f32, or f64 where the diagonal's range is wide. Row
- * sums are in bf16 under f32, and in f64 otherwise. */
+ * Vectors and blocks have the cycle's type: f32, or f64 where the diagonal's range is wide. A
+ * scalar level's row sums and inverse diagonal are in bf16 under f32, and in f64 otherwise. */
 #ifndef WEFT_SOLVE_AMG_STORAGE_H
 #define WEFT_SOLVE_AMG_STORAGE_H
 
@@ -30,9 +30,8 @@ typedef struct weft_amg_diagonals {
     int64_t starts[WEFT_AMG_DIAGONALS];  /* where row 0 would have its link */
 } weft_amg_diagonals;
 
-/* Four entries, which a lane loads at once. An entry's low bits are its column, counted from the
- * row's base. The rest is the top of a float for a link, and an integer for a weight. Padding is 0.
- */
+/* Four entries, which a lane loads at once. An entry's low bits give its column. The rest is the
+ * top of a float for a link, and an integer for a weight. Padding is a link or weight of 0. */
 typedef struct __attribute__((aligned(16))) weft_amg_quad {
     uint32_t words[WEFT_AMG_QUAD];
 } weft_amg_quad;
@@ -49,8 +48,7 @@ typedef struct weft_amg_rows {
     int lanes; /* that share a row on a GPU */
     int column_bits;
     uint32_t *row_start; /* null in a prolongator, whose rows are one quad each */
-    int32_t *bases;      /* null in any transfer: all its rows count from `base` */
-    int32_t base;
+    int64_t base;        /* from which columns count; those of links also count from their row */
     weft_amg_quad *quads;
     weft_amg_pair *pairs;        /* in place of the quads, in a prolongator with such short rows */
     weft_amg_quad *wide_columns; /* in place of the low bits, where those are too few; else null */
@@ -71,9 +69,8 @@ typedef struct weft_amg_output {
 } weft_amg_output;
 
 typedef enum weft_amg_sweep_kind {
-    WEFT_AMG_SMOOTH,   /* out = alpha x + beta y + gamma D^-1 A x */
-    WEFT_AMG_RESIDUAL, /* out = D y + gamma A x */
-    WEFT_AMG_INVERT    /* out = 1 / D, of a scalar level */
+    WEFT_AMG_SMOOTH,  /* out = alpha x + beta y + gamma D^-1 A x */
+    WEFT_AMG_RESIDUAL /* out = D y + gamma A x */
 } weft_amg_sweep_kind;
 
 /* A product with a level's operator. y is the right-hand side over the diagonal. */
@@ -83,17 +80,18 @@ typedef struct weft_amg_sweep {
     float alpha, beta, gamma;
     const void *x, *y;
     weft_amg_output out;
-    const void *row_sums;
-    const void *inverse, *rhs; /* of a level of blocks: D^-1, and D y */
+    const void *row_sums, *inverse; /* the second is D^-1 */
+    const void *rhs;                /* of a level of blocks: D y */
     weft_amg_rows rows;
     weft_amg_diagonals diagonals;
 } weft_amg_sweep;
 
-/* out = (M x + keep kept) factors, for a restriction, a prolongation or a block diagonal. */
+/* out = inverse scaling M x + keep kept, for a restriction, a prolongation or a block diagonal. */
 typedef struct weft_amg_transfer {
     const int *skip;
     weft_amg_rows rows;
-    const void *x, *kept, *factors; /* the last two may be null */
+    const void *x, *kept, *inverse; /* the last two may be null */
+    const double *scaling;          /* or null */
     float keep;
     void *out;
 

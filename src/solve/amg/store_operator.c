@@ -13,7 +13,7 @@ enum {
 
 typedef struct storing {
     weft_block_csr m;
-    const double *diagonal, *row_sums, *scaling;
+    const double *diagonal, *row_sums;
     double scale;
     weft_type type;
     void *stored_sums, *inverse;
@@ -27,20 +27,27 @@ WEFT_STEP uint16_t to_bf16(double value) {
     return (uint16_t)(weft_amg_round_link(value, 16) >> 16);
 }
 
-/* A row whose diagonal is only rounding errors gets no links, and its unknown stays 0. */
-WEFT_STEP double factor_of(const storing *a, int64_t row, weft_team team) {
-    bool is_sound = a->diagonal[row] != 0;
-    double sum = is_sound ? a->scale * a->row_sums[row] : 1;
-    if (team.lane == 0 && a->type == WEFT_F64)
-        ((double *)a->stored_sums)[row] = sum;
-    else if (team.lane == 0)
-        ((uint16_t *)a->stored_sums)[row] = to_bf16(sum);
-    return is_sound ? -a->scale : 0;
+WEFT_STEP void set_narrow(const storing *a, void *array, int64_t row, double value) {
+    if (a->type == WEFT_F64)
+        ((double *)array)[row] = value;
+    else
+        ((uint16_t *)array)[row] = to_bf16(value);
+}
+
+/* Stores a row's sum and inverse, and returns the factor of its links. A row whose diagonal is only
+ * rounding errors gets none of these, and its unknown stays 0. */
+WEFT_STEP double start_row(const storing *a, int64_t row, weft_team team) {
+    double diagonal = a->scale * a->diagonal[row];
+    if (team.lane == 0) {
+        set_narrow(a, a->stored_sums, row, diagonal != 0 ? a->scale * a->row_sums[row] : 0);
+        set_narrow(a, a->inverse, row, diagonal != 0 ? 1 / diagonal : 0);
+    }
+    return diagonal != 0 ? -a->scale : 0;
 }
 
 /* Every row that has entries has a diagonal. The last entry takes its place. */
 WEFT_LOOP(store_links, storing) {
-    double factor = factor_of(a, i, team);
+    double factor = start_row(a, i, team);
     uint32_t first = a->m.row_start[i], last = a->m.row_start[i + 1] - 1;
     uint32_t first_quad = a->rows.row_start[i], quads = a->rows.row_start[i + 1] - first_quad;
     for (uint32_t quad = team.lane; quad < quads; quad += team.lanes) {
@@ -54,7 +61,7 @@ WEFT_LOOP(store_links, storing) {
                 column = a->m.columns[at];
                 link = factor * a->m.values[at];
             }
-            columns.words[k] = (uint32_t)(column - a->rows.bases[i]);
+            columns.words[k] = (uint32_t)(column - i - a->rows.base);
             links.words[k] = weft_amg_round_link(link, a->rows.column_bits) |
                              (a->rows.wide_columns ? 0 : columns.words[k]);
         }
@@ -82,7 +89,7 @@ WEFT_LOOP(sample_offsets, storing) {
 /* In symmetric storage a lower link is its mirror image's to write, unless that row is a ghost. */
 WEFT_LOOP(store_diagonals, storing) {
     const weft_amg_diagonals *d = &a->diagonals;
-    double factor = factor_of(a, i, team);
+    double factor = start_row(a, i, team);
     for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1];
          at += team.lanes) {
         int32_t column = a->m.columns[at], offset = (int32_t)(column - i);
@@ -96,11 +103,6 @@ WEFT_LOOP(store_diagonals, storing) {
         else if (!weft_atomic_load(a->offsets))
             weft_atomic_or(a->offsets, 1);
     }
-}
-
-WEFT_LOOP(scale_inverse, storing) {
-    double factor = a->diagonal[i] == 0 ? 0 : a->scaling ? a->scaling[i] : 1;
-    weft_set_real(a->inverse, a->type, i, factor * weft_real_at(a->inverse, a->type, i));
 }
 
 #ifndef __CUDACC__
@@ -179,28 +181,13 @@ static weft_status store_rows(const weft_amg_setup *s, weft_amg_level *level,
                               const weft_amg_matrix *m, storing *a) {
     weft_workspace *held = &level->op.held;
     weft_amg_rows *rows = &level->op.rows;
-    int bits = weft_bits_below(m->widest_row + 1);
+    int bits = weft_bits_below(2 * m->bandwidth + 1);
     bool fits = bits <= (s->is_reproducible ? LINK_COLUMN_BITS : MAX_LINK_COLUMN_BITS);
     rows->column_bits = fits ? (int)weft_max(bits, LINK_COLUMN_BITS) : LINK_COLUMN_BITS;
-    WEFT_TRY(WEFT_TAKE_COPY(held, rows->bases, m->least_columns, rows->count));
+    rows->base = -m->bandwidth;
     WEFT_TRY(weft_amg_reserve_quads(held, &m->a, true, !fits, rows));
     a->rows = *rows;
     return weft_for_each(s->stream, &store_links, weft_amg_teams(level), a);
-}
-
-/* The sweeps derive the diagonal from the rounded links, so one of them inverts it. */
-static weft_status invert_diagonal(const weft_amg_setup *s, weft_workspace *temporary,
-                                   weft_amg_level *level, storing *a) {
-    const weft_amg_hierarchy *h = s->hierarchy;
-    weft_amg_sweep sweep = {.kind = WEFT_AMG_INVERT};
-    void *zeros;
-    WEFT_TRY(weft_amg_take_vector(temporary, h, level, &zeros));
-    WEFT_TRY(
-        weft_take(&level->op.held, &level->op.inverse, level->nodes, weft_type_bytes(h->type)));
-    sweep.x = sweep.y = zeros;
-    sweep.out.data = a->inverse = level->op.inverse;
-    WEFT_TRY(weft_amg_run_sweep(s->stream, h, level, sweep));
-    return weft_for_each(s->stream, &scale_inverse, weft_items(level->nodes), a);
 }
 
 static weft_status store_scalars(const weft_amg_setup *s, weft_workspace *temporary,
@@ -210,16 +197,15 @@ static weft_status store_scalars(const weft_amg_setup *s, weft_workspace *tempor
     op->rows = (weft_amg_rows){
         m->a.rows, m->a.entries,
         .lanes = weft_amg_lanes(level->total_nodes, level->total_entries, WEFT_AMG_LANE_ENTRIES)};
-    WEFT_TRY(weft_take_filled(&op->held, &op->row_sums,
-                              weft_round_up(level->nodes, WEFT_AMG_TILE_ROWS),
-                              h->type == WEFT_F64 ? sizeof(double) : sizeof(uint16_t), 0));
-    storing a = {m->a,           m->diagonal, m->row_sums,  level->scaling,
-                 fabs(h->scale), h->type,     op->row_sums, .is_symmetric = s->is_symmetric};
+    int64_t rows = weft_round_up(level->nodes, WEFT_AMG_TILE_ROWS);
+    size_t bytes = h->type == WEFT_F64 ? sizeof(double) : sizeof(uint16_t);
+    WEFT_TRY(weft_take_filled(&op->held, &op->row_sums, rows, bytes, 0));
+    WEFT_TRY(weft_take_filled(&op->held, &op->inverse, rows, bytes, 0));
+    storing a = {m->a,    m->diagonal,  m->row_sums, fabs(h->scale),
+                 h->type, op->row_sums, op->inverse, .is_symmetric = s->is_symmetric};
     if (level == h->levels && !s->is_reproducible && level->nodes >= MIN_DIA_ROWS)
         WEFT_TRY(try_diagonals(temporary, level, &a));
-    if (!op->diagonals.links)
-        WEFT_TRY(store_rows(s, level, m, &a));
-    return invert_diagonal(s, temporary, level, &a);
+    return op->diagonals.links ? WEFT_OK : store_rows(s, level, m, &a);
 }
 
 static weft_status store_blocks(const weft_amg_setup *s, weft_amg_level *level,

@@ -82,7 +82,7 @@ WEFT_LOOP(unpack_weights, packing) {
                  word = a->rows.pairs ? a->rows.pairs[at].words[k] : a->rows.quads[at].words[k];
         uint32_t offset =
             a->rows.wide_columns ? a->rows.wide_columns[at].words[k] : word & COLUMN_MASK;
-        a->m.columns[first + nth] = a->rows.base + (int32_t)offset;
+        a->m.columns[first + nth] = (int32_t)(a->rows.base + offset);
         a->m.values[first + nth] = weight_of(word);
     }
 }
@@ -138,7 +138,7 @@ static weft_status store_prolongator(weft_amg_level *level, const weft_block_csr
     weft_amg_rows *rows = &level->prolongation;
     weft_tally tally = {.max = {WEFT_AMG_QUAD}};
     *rows = rows_of(p);
-    rows->base = (int32_t)-level->prolongation_halo.lower;
+    rows->base = -level->prolongation_halo.lower;
     if (p->entries <= 2 * p->rows)
         WEFT_TRY(weft_tally_each(held->stream, &find_longest, weft_items(p->rows),
                                  &(packing){.m = *p}, &tally));
@@ -153,7 +153,7 @@ static weft_status store_prolongator(weft_amg_level *level, const weft_block_csr
 static weft_status store_restriction(weft_amg_level *level, const weft_block_csr *r) {
     weft_amg_rows *rows = &level->restriction;
     *rows = rows_of(r);
-    rows->base = (int32_t)-level->restriction_halo.lower;
+    rows->base = -level->restriction_halo.lower;
     WEFT_TRY(
         weft_amg_reserve_quads(&level->held, r, false, is_wide(&level->restriction_halo), rows));
     return weft_for_each(level->held.stream, &pack_weights, weft_teams(r->rows, r->entries, 8),

@@ -153,6 +153,7 @@ const weft_method_ops weft_pipecg_ops = {
     .title = "pipelined CG",
     .vectors = VECTORS,
     .needs_definite = true,
+    .needs_linear = true,
     .start = start,
     .iterate = iterate,
     .refresh = refresh,

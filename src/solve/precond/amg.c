@@ -56,6 +56,7 @@ static weft_status update(void *self, const weft_precond_input *in, int64_t *zer
                                 in->values->is_symmetric,
                                 options->reproducible,
                                 m->is_cautious,
+                                in->is_linear && in->a->shape.type == WEFT_F64,
                                 options->transport};
     *zero_row = in->values->zero_row;
     if (*zero_row != WEFT_NO_ROW)

@@ -16,6 +16,7 @@ typedef struct weft_precond_input {
     const weft_device_csr *csr;
     int block_size;    /* in the caller's rows, where it has blocks */
     bool is_definite;  /* the method needs it symmetric and positive definite */
+    bool is_linear;    /* the method needs it so, to the precision of A */
     bool is_automatic; /* so it replaces a zero pivot if it can, and may fail in favour of the next
                         */
     /* It is applied in the caller's order, between two copies. Its result passes through `spare`.
