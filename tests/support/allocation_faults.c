@@ -184,6 +184,7 @@ void watch_device(weft_context *ctx) {
     watched.destroy_event = destroy_event;
     watched.end_capture = end_capture;
     watched.destroy_capture = destroy_capture;
+    watched.destroy_pool = NULL; /* the context only borrows its device */
     ctx->device.ops = &watched;
 }
 

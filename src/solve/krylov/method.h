@@ -28,10 +28,10 @@ typedef struct weft_method_ops {
     const char *title;   /* in a description */
     int vectors;         /* of work, from 3 to WEFT_MAX_WORK */
     bool needs_definite; /* A and M must be symmetric and positive definite */
-    bool needs_linear; /* its recurrences carry M, whose rounding errors they amplify */
-    bool is_restarted; /* it has a cycle and a basis */
-    bool is_monotone;  /* its estimate cannot rise, and so never shows that x has blown up */
-    bool may_wander;   /* it can go on for ever without progress */
+    bool needs_linear;   /* its recurrences carry M, whose rounding errors they amplify */
+    bool is_restarted;   /* it has a cycle and a basis */
+    bool is_monotone;    /* its estimate cannot rise, and so never shows that x has blown up */
+    bool may_wander;     /* it can go on for ever without progress */
 
     weft_recording_fn *start, *iterate;
 
