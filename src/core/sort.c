@@ -43,7 +43,21 @@ void weft_sort_pairs(weft_pair *pairs, weft_pair *scratch, int64_t count) {
     memcpy(pairs + out, scratch + left, (size_t)(half - left) * sizeof *pairs);
 }
 
-weft_status weft_sort_distinct(int64_t *indices, int64_t *count) {
+static weft_status list_marked(int64_t *indices, int64_t *count, int64_t least, int64_t words) {
+    uint64_t *marks;
+    WEFT_TRY(WEFT_NEW_ZEROED(marks, words));
+    for (int64_t i = 0; i < *count; i++)
+        if (indices[i] >= 0)
+            marks[(indices[i] - least) >> 6] |= UINT64_C(1) << ((indices[i] - least) & 63);
+    *count = 0;
+    for (int64_t word = 0; word < words; word++)
+        for (uint64_t bits = marks[word]; bits; bits &= bits - 1)
+            indices[(*count)++] = least + 64 * word + __builtin_ctzll(bits);
+    free(marks);
+    return WEFT_OK;
+}
+
+static weft_status list_sorted(int64_t *indices, int64_t *count) {
     weft_pair *pairs;
     int64_t given = 0;
     WEFT_TRY(WEFT_NEW(pairs, 2 * *count));
@@ -57,6 +71,18 @@ weft_status weft_sort_distinct(int64_t *indices, int64_t *count) {
             indices[(*count)++] = (int64_t)pairs[i].key;
     free(pairs);
     return WEFT_OK;
+}
+
+/* A bitmap of their range is much faster than a sort, wherever it needs no more memory. */
+weft_status weft_sort_distinct(int64_t *indices, int64_t *count) {
+    int64_t least = INT64_MAX, greatest = -1;
+    for (int64_t i = 0; i < *count; i++) {
+        least = indices[i] >= 0 && indices[i] < least ? indices[i] : least;
+        greatest = indices[i] > greatest ? indices[i] : greatest;
+    }
+    int64_t words = greatest < 0 ? 0 : (greatest - least) / 64 + 1;
+    return words <= 4 * *count ? list_marked(indices, count, least, words)
+                               : list_sorted(indices, count);
 }
 
 static int compare_doubles(const void *a, const void *b) {

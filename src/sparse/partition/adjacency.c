@@ -31,31 +31,49 @@ static weft_status list_edges(const weft_row_pattern *p, int block_size, weft_en
     return WEFT_OK;
 }
 
-/* Each key has the vertex above its neighbour. */
-static weft_status store_edges(const int64_t *keys, int64_t count, weft_weighted_graph *graph) {
-    WEFT_TRY(WEFT_NEW_ZEROED(graph->edge_start, graph->vertices + 1));
-    WEFT_TRY(WEFT_NEW(graph->neighbours, count));
-    for (int64_t at = 0; at < count; at++) {
-        graph->edge_start[keys[at] / MAX_VERTICES + 1]++;
-        graph->neighbours[at] = (int32_t)(keys[at] % MAX_VERTICES);
-    }
-    for (int64_t vertex = 0; vertex < graph->vertices; vertex++)
+/* A counting sort. It returns the longest list, and leaves each vertex's start at its end. */
+static int64_t group_by_vertex(const weft_entries *edges, int64_t first,
+                               weft_weighted_graph *graph) {
+    const int32_t *from = edges->rows, *to = edges->columns;
+    int64_t longest = 0;
+    for (int64_t at = 0; at < edges->count; at++)
+        graph->edge_start[from[at] - first + 1]++;
+    for (int64_t vertex = 0; vertex < graph->vertices; vertex++) {
+        longest = weft_max(longest, graph->edge_start[vertex + 1]);
         graph->edge_start[vertex + 1] += graph->edge_start[vertex];
-    return WEFT_NEW(graph->weights, graph->vertices);
+    }
+    for (int64_t at = 0; at < edges->count; at++)
+        graph->neighbours[graph->edge_start[from[at] - first]++] = to[at];
+    return longest;
 }
 
-static weft_status merge_edges(weft_entries *edges, int64_t first, weft_weighted_graph *graph) {
-    int64_t *keys, count = edges->count;
-    WEFT_TRY(WEFT_NEW(keys, count));
-    const int32_t *from = edges->rows, *to = edges->columns;
-    for (int64_t at = 0; at < count; at++)
-        keys[at] = (from[at] - first) * MAX_VERTICES + to[at];
-    weft_entries_free(edges);
-    weft_status status = weft_sort_distinct(keys, &count);
-    if (status == WEFT_OK)
-        status = store_edges(keys, count, graph);
-    free(keys);
-    return status;
+static void drop_repeats(weft_weighted_graph *graph, weft_pair *pairs) {
+    uint32_t kept = 0;
+    for (int64_t vertex = 0, first = 0; vertex < graph->vertices; vertex++) {
+        int64_t count = graph->edge_start[vertex] - first;
+        for (int64_t i = 0; i < count; i++)
+            pairs[i] = (weft_pair){(uint64_t)graph->neighbours[first + i], 0};
+        weft_sort_pairs(pairs, pairs + count, count);
+        first += count;
+        graph->edge_start[vertex] = kept;
+        for (int64_t i = 0; i < count; i++)
+            if (i == 0 || pairs[i].key != pairs[i - 1].key)
+                graph->neighbours[kept++] = (int32_t)pairs[i].key;
+    }
+    graph->edge_start[graph->vertices] = kept;
+}
+
+static weft_status merge_edges(const weft_entries *edges, int64_t first,
+                               weft_weighted_graph *graph) {
+    weft_pair *pairs;
+    WEFT_TRY(WEFT_NEW_ZEROED(graph->edge_start, graph->vertices + 1));
+    WEFT_TRY(WEFT_NEW(graph->neighbours, edges->count));
+    WEFT_TRY(WEFT_NEW(graph->weights, graph->vertices));
+    int64_t longest = group_by_vertex(edges, first, graph);
+    WEFT_TRY(WEFT_NEW(pairs, 2 * longest));
+    drop_repeats(graph, pairs);
+    free(pairs);
+    return WEFT_OK;
 }
 
 static weft_status gather_edges(const weft_context *ctx, const weft_row_pattern *pattern,

@@ -24,6 +24,33 @@ typedef struct requests {
     int64_t *starts; /* by owner */
 } requests;
 
+/* A directory of the ghosts by their upper bits leaves the binary search a step or two. */
+static weft_status find_places(weft_indices indices, const requests *r, int64_t total,
+                               weft_lookup *lookup) {
+    int shift = 0;
+    while (total >> shift > r->count)
+        shift++;
+    int64_t buckets = (total >> shift) + 1;
+    uint32_t *directory;
+    WEFT_TRY(WEFT_NEW(directory, buckets + 1));
+    for (int64_t bucket = 0, at = 0; bucket <= buckets; bucket++) {
+        while (at < r->count && r->ghosts[at] >> shift < bucket)
+            at++;
+        directory[bucket] = (uint32_t)at;
+    }
+    for (int64_t at = 0; at < indices.count; at++) {
+        int64_t index = weft_indices_at(indices, at), place = index - lookup->first;
+        if (place < 0 || place >= lookup->owned) {
+            const uint32_t *range = directory + (index >> shift);
+            place = lookup->owned + range[0] +
+                    weft_range_of(r->ghosts + range[0], range[1] - range[0], index);
+        }
+        lookup->places[at] = (uint32_t)place;
+    }
+    free(directory);
+    return WEFT_OK;
+}
+
 static weft_status write_requests(int ranks, const int64_t *starts, weft_indices indices,
                                   weft_lookup *lookup, requests *r) {
     int64_t first = lookup->first, end = first + lookup->owned;
@@ -38,14 +65,7 @@ static weft_status write_requests(int ranks, const int64_t *starts, weft_indices
             at++;
         r->starts[owner + 1] = at;
     }
-    for (int64_t at = 0; at < indices.count; at++) {
-        int64_t index = weft_indices_at(indices, at);
-        lookup->places[at] =
-            (uint32_t)(index >= first && index < end
-                           ? index - first
-                           : lookup->owned + weft_range_of(r->ghosts, r->count, index));
-    }
-    return WEFT_OK;
+    return find_places(indices, r, starts[ranks], lookup);
 }
 
 static weft_status send_requests(const weft_context *ctx, const requests *r, weft_lookup *lookup) {
