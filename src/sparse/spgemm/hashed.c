@@ -207,19 +207,16 @@ WEFT_STEP int64_t row_of(const tier *t, int64_t nth) {
 }
 
 /* The tally counts the entries, the rows that are passed on, and the longest row. */
-WEFT_STEP void note_length(const product *p, int64_t row, uint32_t length, weft_tally *tally) {
-    if (length > p->tier.longest) {
+WEFT_REDUCTION(note_lengths, product) {
+    int64_t row = row_of(&a->tier, i);
+    uint32_t length = a->c.row_start[row];
+    if (length > a->tier.longest) {
         tally->sum[1]++;
-        p->passed_on[1 + weft_atomic_add(p->passed_on, 1)] = (uint32_t)row;
+        a->passed_on[1 + weft_atomic_add(a->passed_on, 1)] = (uint32_t)row;
         return;
     }
     tally->sum[0] += length;
     weft_tally_max(tally, 0, length);
-}
-
-WEFT_REDUCTION(note_known_lengths, product) {
-    int64_t row = row_of(&a->tier, i);
-    note_length(a, row, a->c.row_start[row], tally);
 }
 
 WEFT_STEP void write_row(const row_team *team, uint32_t length, int32_t *columns, double *values) {
@@ -231,7 +228,7 @@ WEFT_STEP void write_row(const row_team *team, uint32_t length, int32_t *columns
 }
 
 WEFT_STEP void count_share(const product *p, pass kind, int64_t worker, char *memory,
-                           weft_team warp, weft_tally *tally) {
+                           weft_team warp) {
     row_team team;
     int number = split_warp(&p->tier, kind, warp, memory, &team),
         rows = weft_count_bits(team.leaders);
@@ -241,24 +238,21 @@ WEFT_STEP void count_share(const product *p, pass kind, int64_t worker, char *me
         walk_row(p, kind, &team, row, &c);
         if (kind == COUNT_AND_ADD && row >= 0 && c.length <= p->tier.longest)
             write_row(&team, c.length, p->stashed_columns + stash, p->stashed_values + stash);
-        if (team.lane > 0 || row < 0)
-            continue;
-        p->c.row_start[row] = c.length;
-        note_length(p, row, c.length, tally);
+        if (team.lane == 0 && row >= 0)
+            p->c.row_start[row] = c.length;
     }
 }
 
 /* Each kind of table has a call of its own, so that a GPU knows when it is in shared memory. */
-WEFT_REDUCTION(count_rows, product) {
+WEFT_LOOP(count_rows, product) {
     if (a->tier.tables)
-        count_share(a, COUNT, i, a->tier.tables + i * a->tier.table_bytes, weft_whole_warp(team),
-                    tally);
+        count_share(a, COUNT, i, a->tier.tables + i * a->tier.table_bytes, weft_whole_warp(team));
     else
-        count_share(a, COUNT, i, (char *)team.scratch, weft_whole_warp(team), tally);
+        count_share(a, COUNT, i, (char *)team.scratch, weft_whole_warp(team));
 }
 
-WEFT_REDUCTION(stash_rows, product) {
-    count_share(a, COUNT_AND_ADD, i, (char *)team.scratch, weft_whole_warp(team), tally);
+WEFT_LOOP(stash_rows, product) {
+    count_share(a, COUNT_AND_ADD, i, (char *)team.scratch, weft_whole_warp(team));
 }
 
 WEFT_LOOP(copy_stashed, product) {
@@ -373,10 +367,9 @@ static weft_status count_tier(const weft_spgemm_job *job, product *p, const tier
                               weft_tally *tally) {
     bool stashes = p->stashed_values && !t->rows;
     weft_range warps = use_tier(p, t, stashes);
-    if (job->is_counted)
-        return weft_tally_each(job->work->stream, &note_known_lengths, weft_items(t->count), p,
-                               tally);
-    return weft_tally_each(job->work->stream, stashes ? &stash_rows : &count_rows, warps, p, tally);
+    if (!job->is_counted)
+        WEFT_TRY(weft_for_each(job->work->stream, stashes ? &stash_rows : &count_rows, warps, p));
+    return weft_tally_each(job->work->stream, &note_lengths, weft_items(t->count), p, tally);
 }
 
 static weft_status add_tier(const weft_spgemm_job *job, product *p, const tier *t) {
