@@ -12,7 +12,7 @@
 
 enum {
     MODES = WEFT_MODE_ALLGATHER_OVERLAP + 1,
-    FORMATS = WEFT_FORMAT_PANELS + 1,
+    MAX_FORMATS = 16,
     LARGEST_BLOCK = 6
 };
 
@@ -250,7 +250,8 @@ static void print_report(const job *j, const request *asked, const product *p,
 }
 
 static int check_request(job *j, request *asked) {
-    bool cuts_rows = asked->compares_modes || asked->format > WEFT_FORMAT_SLICED ||
+    bool cuts_rows = asked->compares_modes ||
+                     (asked->format != WEFT_FORMAT_AUTO && asked->format != WEFT_FORMAT_SLICED) ||
                      asked->mode == WEFT_MODE_OVERLAP || asked->mode == WEFT_MODE_ALLGATHER_OVERLAP;
     if (asked->is_reproducible && cuts_rows) {
         job_complain(j,
@@ -261,10 +262,10 @@ static int check_request(job *j, request *asked) {
 }
 
 static int parse(job *j, int argc, char **argv, request *asked) {
-    const char *modes[MODES + 1] = {0}, *formats[FORMATS + 1] = {0};
+    const char *modes[MODES + 1] = {0}, *formats[MAX_FORMATS + 1] = {0};
     for (int mode = 0; mode < MODES; mode++)
         modes[mode] = weft_mode_name((weft_mode)mode);
-    for (int format = 0; format < FORMATS; format++)
+    for (int format = 0; format < MAX_FORMATS; format++)
         formats[format] = weft_format_name((weft_format)format);
     const option options[] = {
         {"--x",

@@ -1,3 +1,4 @@
+// The GPU kernels of the heat example.
 #include "heat_kernels.h"
 
 #include <cuda_runtime.h>

@@ -211,6 +211,7 @@ foreach(set IN LISTS instruction_sets)
       sparse/formats/sell/sell_cpu.c
       sparse/formats/bsr/bsr_cpu.c sparse/formats/bsr/spmm_cpu.c
       sparse/formats/dia/spmm_cpu.c sparse/formats/sell/spmm_cpu.c
+      sparse/formats/segmented/spmm_cpu.c
       stencil/variants/variants_cpu.c stencil/weighted_cpu.c
       gemm/cpu/packed_cpu.c
       ${fused_sources})

@@ -90,7 +90,7 @@ static bool set_up(job *j, product *p, const char *source, weft_format format) {
 
 static bool test_products(job *j) {
     bool ok = true;
-    for (weft_format format = WEFT_FORMAT_SLICED; ok && format <= WEFT_FORMAT_PANELS; format++) {
+    for (weft_format format = WEFT_FORMAT_SLICED; ok && weft_format_name(format); format++) {
         product p = {0};
         double error;
         ok = set_up(j, &p, "random:20000:200000", format) && product_fill_x(j, &p, NULL) &&

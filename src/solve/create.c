@@ -156,10 +156,11 @@ static weft_status check_precond(const weft_solver *s) {
     if (ops->needs_matrix && !s->a.matrix)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s needs a matrix, not an operator", ops->name);
     if (ops->depends_on_ranks && s->is_exact)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                         "%s ends where the ranks meet, so it is not reproducible: take jacobi or "
-                         "chebyshev",
-                         ops->name);
+        return WEFT_FAIL(
+            WEFT_ERR_ARGUMENT,
+            "%s ends where the ranks meet, so it is not reproducible: take jacobi, amg or "
+            "chebyshev",
+            ops->name);
     if (ops->needs_diagonal && !s->a.has_diagonal)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s needs the operator's diagonal", ops->name);
     return WEFT_OK;

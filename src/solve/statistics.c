@@ -186,7 +186,7 @@ WEFT_REDUCTION(count_filled, filling) {
 
 enum {
     ENTRIES_PER_LANE = 8,
-    MOST_ENTRIES_PER_LANE = 256
+    MAX_ENTRIES_PER_LANE = 256
 };
 
 static weft_status describe_diagonal(weft_workspace *work, const weft_linop *a,
@@ -222,7 +222,7 @@ static weft_status note_rows(weft_workspace *work, const weft_linop *a, noting *
     if (a->matrix && !a->matrix->options.reproducible) {
         const weft_matrix_info *info = &a->matrix->info;
         range.lanes = weft_teams(info->rows, info->entries, ENTRIES_PER_LANE).lanes;
-        n->longest = (int64_t)range.lanes * MOST_ENTRIES_PER_LANE;
+        n->longest = (int64_t)range.lanes * MAX_ENTRIES_PER_LANE;
     }
     WEFT_TRY(take_arrays(work, n));
     WEFT_TRY(weft_tally_each(work->stream, &note_row, range, n, tally));

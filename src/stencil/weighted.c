@@ -172,7 +172,7 @@ static void mark_fresh(const layout *l, int32_t patch, weft_pair *reads) {
     }
 }
 
-static bool survey_patch(const layout *l, int32_t patch) {
+static bool measure_patch(const layout *l, int32_t patch) {
     const weft_weighted *w = l->w;
     if (!w->is_staged && !w->marks_fresh)
         return true;
@@ -238,7 +238,7 @@ static weft_status fill(const layout *l) {
     for (int32_t patch = 0; patch < w->patches; patch++) {
         for (int row = 0; row < w->block; row++)
             fill_row(l, patch, row);
-        failed = failed || !survey_patch(l, patch);
+        failed = failed || !measure_patch(l, patch);
     }
     return failed ? WEFT_FAIL(WEFT_ERR_MEMORY, "no memory to lay out a patch") : WEFT_OK;
 }

@@ -1,3 +1,5 @@
+"""Dense products, against NumPy."""
+
 import itertools
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""Grids, fields and stencils."""
+
 import numpy as np
 import pytest
 import weft

@@ -1,3 +1,5 @@
+"""weft.Matrix and its products, against SciPy."""
+
 import gc
 import multiprocessing
 

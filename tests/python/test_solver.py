@@ -1,3 +1,5 @@
+"""weft.solve and weft.Solver, against SciPy."""
+
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor

@@ -113,7 +113,8 @@ static void append_joint(sample *s, const int64_t *sides, int size, int64_t node
         if (squares == 0 || squares == 3 || (other < 0 && p.at[0] >= 0))
             continue;
         for (int k = 0; k < size * size; k++) {
-            double stiffness = (double)(step[k / size] * step[k % size]) / squares;
+            int64_t product = (int64_t)step[k / size] * step[k % size];
+            double stiffness = (double)product / squares;
             diagonal[k / size][k % size] += stiffness;
             if (other >= 0 && stiffness != 0)
                 append(s, node * size + k / size, other * size + k % size, -stiffness);

@@ -274,12 +274,12 @@ class Matrix:
     ) -> Array:
         where, run, auto = self.context, _api.weft_spmm_run_complex, _api.WEFT_AUTO
 
-        def abstain() -> None:
+        def send_empty() -> None:
             if columns and where.ranks > 1:
                 run(self._spmm_plan(columns, True), 1, 0, None, auto, 0, 0, None, auto)
 
         where._require_same(columns, b"the columns of x")
-        with or_else(abstain):
+        with or_else(send_empty):
             alpha, beta = _scalars(alpha, beta, out, self._type in _COMPLEX_TYPES)
             family, gpu = self._locate(x, out, (columns,))
             by_rows = self._goes_by_rows(family, x if out is None else out)

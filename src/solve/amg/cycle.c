@@ -13,14 +13,11 @@ static const weft_amg_loops *loops_of(const weft_amg_hierarchy *h) {
 
 weft_status weft_amg_take_vector(weft_workspace *work, const weft_amg_hierarchy *h,
                                  const weft_amg_level *level, void **vector) {
-    const weft_amg_halo *halos[] = {&level->halo, &level->restriction_halo,
-                                    level > h->levels ? &level[-1].prolongation_halo
-                                                      : &level->halo};
-    int64_t lower = weft_amg_reach(&level->op.diagonals), upper = lower;
-    for (size_t i = 0; i < sizeof halos / sizeof *halos; i++) {
-        lower = weft_max(lower, halos[i]->lower);
-        upper = weft_max(upper, halos[i]->upper);
-    }
+    const weft_amg_halo *own = &level->halo, *down = &level->restriction_halo;
+    const weft_amg_halo *up = level > h->levels ? &level[-1].prolongation_halo : own;
+    int64_t reach = weft_amg_reach(&level->op.diagonals);
+    int64_t lower = weft_max(weft_max(reach, own->lower), weft_max(down->lower, up->lower));
+    int64_t upper = weft_max(weft_max(reach, own->upper), weft_max(down->upper, up->upper));
     lower = weft_round_up(lower, WEFT_AMG_TILE_ROWS);
     size_t node_bytes = (size_t)level->size * weft_type_bytes(h->type);
     char *memory;
@@ -85,7 +82,7 @@ typedef struct cycle {
 /* The iterate of a level is `factor` times `vector`. */
 typedef struct iterate {
     void *vector;
-    double factor;
+    float factor;
 } iterate;
 
 /* All nodes name the solver's scalars, which keeps them in order. The solver's own exchanges see
@@ -113,7 +110,7 @@ static void *other_than(const weft_amg_level *level, iterate x) {
     return level->x[x.vector == level->x[0]];
 }
 
-static iterate smooth(const cycle *c, const weft_amg_level *level, iterate x, double weight,
+static iterate smooth(const cycle *c, const weft_amg_level *level, iterate x, float weight,
                       weft_amg_output out) {
     record_sweep(c, level,
                  (weft_amg_sweep){.alpha = x.factor,

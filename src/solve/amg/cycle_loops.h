@@ -17,7 +17,7 @@
 #define UNROLLED
 #define NOT_UNROLLED
 #define UNROLLED_TWICE
-#define FOR_ROWS(k, rows) for (int k = 0; k < (rows); k++)
+#define FOR_ROWS(k, rows) for (int(k) = 0; (k) < (rows); (k)++)
 /* Once inlined, GCC would jam two calls together, and no longer vectorise them. */
 #define TILE_STEP static __attribute__((noinline))
 #endif
@@ -60,7 +60,7 @@ WEFT_STEP real divide(real a, real b) {
 /* Where the inverse is 0, so is y. */
 WEFT_STEP real end_row(const weft_amg_sweep *s, real x, real y, real product, real inverse) {
     if (s->kind == WEFT_AMG_RESIDUAL)
-        return divide(y, inverse + (inverse == 0)) + s->gamma * product;
+        return divide(y, inverse + (real)(inverse == 0)) + s->gamma * product;
     return s->alpha * x + s->beta * y + s->gamma * product * inverse;
 }
 

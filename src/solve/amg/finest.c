@@ -198,8 +198,9 @@ static weft_status take_scalars(const weft_amg_setup *s, const weft_device_csr *
 static weft_status merge_blocks(const weft_amg_setup *s, const weft_device_csr *csr,
                                 weft_amg_matrix *m) {
     int size = s->hierarchy->unknowns;
-    factoring f = {*csr, sign_of(s->hierarchy), .left = {csr->rows / size, csr->entries, size, 1},
-                   .right = {csr->entries, csr->entries, 1, size}};
+    factoring f = {*csr, sign_of(s->hierarchy),
+                   .left = {csr->rows / size, csr->entries, size, .width = 1},
+                   .right = {csr->entries, csr->entries, 1, .width = size}};
     if (csr->entries > INT32_MAX)
         return WEFT_FAIL(WEFT_ERR_LIMIT, "with near-null vectors and blocks that have holes, "
                                          "multigrid takes 2.1 billion entries on a rank");

@@ -55,13 +55,13 @@ void weft_amg_clear(weft_amg_hierarchy *h) {
     memset(h, 0, sizeof *h);
 }
 
+static int64_t halo_bytes(const weft_amg_halo *halo) {
+    return halo->held.bytes + (int64_t)weft_vec_bytes(halo->received);
+}
+
 int64_t weft_amg_level_bytes(const weft_amg_level *level) {
-    int64_t bytes = level->held.bytes + level->op.held.bytes;
-    const weft_amg_halo *halos[] = {&level->halo, &level->restriction_halo,
-                                    &level->prolongation_halo};
-    for (size_t i = 0; i < sizeof halos / sizeof *halos; i++)
-        bytes += halos[i]->held.bytes + (int64_t)weft_vec_bytes(halos[i]->received);
-    return bytes;
+    return level->held.bytes + level->op.held.bytes + halo_bytes(&level->halo) +
+           halo_bytes(&level->restriction_halo) + halo_bytes(&level->prolongation_halo);
 }
 
 /* The level has its starts. */

@@ -23,7 +23,7 @@ typedef struct weft_amg_operator {
 
     double largest_eigenvalue; /* of D^-1 A, as estimated */
     int degree;                /* of the Chebyshev smoother */
-    double weights[WEFT_AMG_MAX_DEGREE];
+    float weights[WEFT_AMG_MAX_DEGREE];
 } weft_amg_operator;
 
 typedef struct weft_amg_level {

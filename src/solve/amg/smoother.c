@@ -88,7 +88,8 @@ static void set_weights(weft_amg_operator *op, double upper) {
     const double spans[WEFT_AMG_MAX_DEGREE] = {4, 8};
     double lower = upper / spans[op->degree - 1];
     for (int k = 0; k < op->degree; k++)
-        op->weights[k] = 2 / (upper + lower + (upper - lower) * cos(M_PI * (k + 0.5) / op->degree));
+        op->weights[k] =
+            (float)(2 / (upper + lower + (upper - lower) * cos(M_PI * (k + 0.5) / op->degree)));
 }
 
 weft_status weft_amg_choose_smoother(weft_amg_setup *s, weft_amg_level *level,
@@ -107,7 +108,8 @@ weft_status weft_amg_choose_smoother(weft_amg_setup *s, weft_amg_level *level,
     op->degree = level == h->levels ? 1 : WEFT_AMG_MAX_DEGREE;
     set_weights(op, settle(upper, bound));
     for (int k = 0; !s->is_symmetric && k < op->degree; k++)
-        op->weights[k] = UNSYMMETRIC_WEIGHT / (isfinite(bound) ? bound : settle(upper, bound));
+        op->weights[k] =
+            (float)(UNSYMMETRIC_WEIGHT / (isfinite(bound) ? bound : settle(upper, bound)));
     return status;
 }
 

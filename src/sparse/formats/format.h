@@ -128,6 +128,13 @@ struct weft_format_ops {
      * SpMV does. Without this, `multiply` is called for each vector, on column-major copies. */
     weft_status (*multiply_several)(const weft_stream *stream, const weft_block *block,
                                     const weft_spmm_pass *pass);
+    /* Says that this block is among those that `multiply_several` does not take. */
+    bool (*lacks_several)(const weft_block *block);
 };
+
+static inline bool weft_multiplies_several(const weft_block *block) {
+    return block->ops->multiply_several &&
+           !(block->ops->lacks_several && block->ops->lacks_several(block));
+}
 
 #endif

@@ -70,7 +70,7 @@ weft_status weft_matrix_from_partition(weft_row_partition *partition, const weft
     if (status == WEFT_OK)
         status = partition->info.is_renumbered ? plan_renumbered(partition, &input, ours, matrix)
                                                : weft_matrix_from_csr(ctx, csr, &ours, matrix);
-    if (status == WEFT_OK)
+    if (matrix && *matrix)
         (*matrix)->is_partitioned = true;
     weft_input_free(&input);
     return status;

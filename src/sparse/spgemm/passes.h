@@ -3,7 +3,8 @@
 #ifndef WEFT_SPARSE_SPGEMM_PASSES_H
 #define WEFT_SPARSE_SPGEMM_PASSES_H
 
-#include "sparse/spgemm/spgemm.h"
+#include "sparse/csr/block_csr.h"
+#include "sparse/spgemm/symbolic.h"
 
 typedef struct weft_spgemm_job {
     weft_workspace *work, temporary;

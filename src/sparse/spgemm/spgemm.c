@@ -1,4 +1,6 @@
 /* SpGEMM: the choice of its kernel. */
+#include "sparse/spgemm/spgemm.h"
+
 #include "sparse/spgemm/passes.h"
 
 weft_status weft_spgemm(weft_workspace *work, const weft_block_csr *a, const weft_block_csr *b,

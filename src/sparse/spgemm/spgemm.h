@@ -3,14 +3,7 @@
 #define WEFT_SPARSE_SPGEMM_H
 
 #include "sparse/csr/block_csr.h"
-
-/* The lengths of a product's rows, which spare later products of the same patterns their symbolic
- * pass. It starts as {held}. It stays empty if a length needs more than a byte. */
-typedef struct weft_spgemm_symbolic {
-    weft_workspace *held;
-    uint8_t *lengths;
-    int64_t entries;
-} weft_spgemm_symbolic;
+#include "sparse/spgemm/symbolic.h"
 
 /* C = A B, in arrays of the workspace. Column j of A names row `first` + j of B. B's columns are
  * any 32 bits but all ones, and its arrays end in slack, as a workspace's do. `symbolic` may be

@@ -30,7 +30,7 @@ static weft_status open_plan(weft_matrix *matrix, int vectors, weft_order order,
 }
 
 static bool lacks_kernel(const weft_block *block) {
-    return weft_block_exists(block) && block->rows > 0 && !block->ops->multiply_several;
+    return weft_block_exists(block) && block->rows > 0 && !weft_multiplies_several(block);
 }
 
 static bool goes_by_vector(const weft_matrix *matrix) {

@@ -36,7 +36,7 @@ static inline bool weft_spmm_copies_operands(const weft_spmm *plan) {
 
 /* The other blocks need each vector without gaps. */
 static inline bool weft_takes_interleaved(const weft_block *block) {
-    return block->ops->multiply_several && !weft_is_complex(block->vector_type);
+    return weft_multiplies_several(block) && !weft_is_complex(block->vector_type);
 }
 
 static inline size_t weft_spmm_bytes(const weft_spmm *plan, int64_t rows) {

@@ -31,7 +31,7 @@ static weft_status multiply_block(const weft_stream *stream, const weft_spmm *pl
     all.x = x;
     if (block->rows == 0)
         return WEFT_OK;
-    if (!block->ops->multiply_several)
+    if (!weft_multiplies_several(block))
         return multiply_each(stream, block, &all, plan->info.local_rows);
     for (int first = 0; first < all.count; first += WEFT_SPMM_VECTORS) {
         weft_spmm_pass pass = {from_vector(all.x, first, block->vector_type),

@@ -49,6 +49,7 @@ FOR_EACH_SIZE void prefetch_block(const product *p, int size, const weft_bsr_lin
     const char *block = (const char *)p->values + link[ahead].code / 2 * bytes;
     for (size_t at = 0; at < bytes; at += LINE_BYTES)
         __builtin_prefetch(block + at);
+    __builtin_prefetch(p->x + link[ahead].column);
 }
 
 FOR_EACH_SIZE void sum_blocks(const product *p, int size, const weft_bsr_link *link,

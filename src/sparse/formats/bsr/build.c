@@ -216,7 +216,7 @@ weft_status weft_bsr_build(const weft_block_input *input, weft_workspace *work, 
     weft_bsr_counts counts = {block->entries, b->blocks, 0};
     block->stored = counts.blocks * shape.size * shape.size;
     *declined = block->stored > WEFT_MAX_LOCAL_ENTRIES ||
-                weft_bsr_relative_bytes(input, shape.size, counts) > WEFT_BSR_MOST_IF_UNSYMMETRIC;
+                weft_bsr_relative_bytes(input, shape.size, counts) > WEFT_BSR_MAX_IF_UNSYMMETRIC;
     if (*declined)
         return WEFT_OK;
     WEFT_TRY(place_blocks(input->stream, &a, block));
@@ -224,7 +224,7 @@ weft_status weft_bsr_build(const weft_block_input *input, weft_workspace *work, 
     WEFT_TRY(weft_tally_each(input->stream, &find_mirrors,
                              weft_teams(b->block_rows, b->lower_blocks, 1), &a, &found));
     counts.mirrored = found.sum[0];
-    *declined = weft_bsr_relative_bytes(input, shape.size, counts) > WEFT_BSR_MOST_IF_SYMMETRIC;
+    *declined = weft_bsr_relative_bytes(input, shape.size, counts) > WEFT_BSR_MAX_IF_SYMMETRIC;
     block->tasks =
         weft_ceil_div(b->block_rows, weft_is_gpu(device) ? WEFT_BSR_GPU_TASK_ROWS(shape.size)
                                                          : WEFT_BSR_CPU_TASK_ROWS);

@@ -6,8 +6,8 @@
 
 /* The values are not known when the format is chosen. So BSR must save some of SELL's bytes if they
  * are symmetric, and be no worse than level with it if they are not. */
-#define WEFT_BSR_MOST_IF_SYMMETRIC 0.92
-#define WEFT_BSR_MOST_IF_UNSYMMETRIC 1.02
+#define WEFT_BSR_MAX_IF_SYMMETRIC 0.92
+#define WEFT_BSR_MAX_IF_UNSYMMETRIC 1.02
 
 typedef struct weft_bsr_counts {
     int64_t entries, blocks;

@@ -64,12 +64,12 @@ static bool suits(block_sample s) {
 
 static weft_bsr_shape choose(const weft_block_input *input, const sampling *s,
                              const block_sample *samples) {
-    double least = WEFT_BSR_MOST_IF_UNSYMMETRIC;
+    double least = WEFT_BSR_MAX_IF_UNSYMMETRIC;
     weft_bsr_shape best = {0};
     for (int i = 0; i < s->shape_count; i++) {
         weft_bsr_shape shape = s->shapes[i];
         double bytes = weft_bsr_relative_bytes(input, shape.size, samples[i].counts);
-        if (!suits(samples[i]) || bytes >= WEFT_BSR_MOST_IF_UNSYMMETRIC)
+        if (!suits(samples[i]) || bytes >= WEFT_BSR_MAX_IF_UNSYMMETRIC)
             continue;
         if (shape.size == input->block_size && shape.phase == input->first_column % shape.size)
             return shape;

@@ -6,6 +6,7 @@
 
 WEFT_DECLARE_CPU_KERNELS(weft_segmented_kernel, weft_segmented);
 WEFT_DECLARE_CPU_KERNELS(weft_segmented_kernel, weft_segmented_complex);
+WEFT_DECLARE_CPU_KERNELS(weft_segmented_spmm_kernel, weft_segmented_spmm);
 
 static void list_arrays(const weft_block *block, weft_format_arrays *list) {
     weft_segmented *b = block->state;
@@ -26,8 +27,9 @@ static void list_arrays(const weft_block *block, weft_format_arrays *list) {
 }
 
 static weft_status prepare(const weft_device *device, const weft_block *block) {
-    const weft_segmented *b = block->state;
-    if (weft_is_gpu(device) && b->narrow_runs > 0)
+    weft_segmented *b = block->state;
+    b->is_on_gpu = weft_is_gpu(device);
+    if (b->is_on_gpu && b->narrow_runs > 0)
         return WEFT_CUDA_KERNEL(weft_segmented_prepare_cuda)(device);
     return WEFT_OK;
 }
@@ -44,6 +46,19 @@ static weft_status multiply(const weft_stream *stream, const weft_block *block,
         x = b->ordered_x;
     }
     return WEFT_BLOCK_KERNEL(kernels, stream, block)(stream, b, block->values, x, &spmv->epilogue);
+}
+
+static bool lacks_several(const weft_block *block) {
+    const weft_segmented *b = block->state;
+    return b->is_on_gpu || b->column_blocks != 1 || b->column_order || b->run_count == 0 ||
+           weft_is_complex(block->storage_type);
+}
+
+static weft_status multiply_several(const weft_stream *stream, const weft_block *block,
+                                    const weft_spmm_pass *pass) {
+    static weft_segmented_spmm_kernel *const kernels[][2] = {WEFT_CPU_KERNELS(weft_segmented_spmm)};
+    return kernels[stream->device->isa][block->storage_type](stream, block->state, block->values,
+                                                             pass);
 }
 
 static void describe(const weft_block *block, char *text, size_t capacity) {
@@ -64,4 +79,6 @@ const weft_format_ops weft_segmented_format = {
     .to_csr = weft_segmented_to_csr,
     .describe = describe,
     .prepare = prepare,
+    .multiply_several = multiply_several,
+    .lacks_several = lacks_several,
 };

@@ -77,7 +77,7 @@ typedef struct weft_segmented {
     /* The scratch of one SpMV. */
     void *sums, *carries, *ordered_x;
 
-    bool is_column_blocked;
+    bool is_column_blocked, is_on_gpu;
 } weft_segmented;
 
 /* Where a GPU keeps element `number` of an array: within a chunk, the lanes' 16-byte pieces
@@ -114,6 +114,10 @@ WEFT_INTERNAL weft_segmented_kernel weft_segmented_f64_cuda;
 WEFT_INTERNAL weft_segmented_kernel weft_segmented_f32_cuda;
 WEFT_INTERNAL weft_segmented_kernel weft_segmented_complex_f64_cuda;
 WEFT_INTERNAL weft_segmented_kernel weft_segmented_complex_f32_cuda;
+
+typedef weft_status weft_segmented_spmm_kernel(const weft_stream *stream,
+                                               const weft_segmented *segmented, const void *values,
+                                               const weft_spmm_pass *pass);
 
 /* Lets the kernels use all of a multiprocessor's shared memory. */
 WEFT_INTERNAL weft_status weft_segmented_prepare_cuda(const weft_device *device);
