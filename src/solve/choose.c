@@ -10,8 +10,8 @@
 #define STRONG_DOMINANCE 0.9
 /* Above this, an unsymmetric matrix is far from one of diffusion and upwind convection. */
 #define MILD_DOMINANCE 2
-/* Of the entries, over the trace. */
-#define LAPLACIAN_SUM 0.03
+/* Of a usual row's sum, over its diagonal. */
+#define LAPLACIAN_EXCESS 0.03
 
 enum {
     MIN_MULTIGRID_ROWS = 10000,
@@ -49,7 +49,7 @@ static void suggest_on_trial(weft_solver *s, weft_solver_method method, weft_pre
 
 /* Then Jacobi needs iterations in proportion to the diameter of the mesh. */
 static bool is_like_laplacian(const weft_solver *s) {
-    return fabs(s->values.sum_over_trace) < LAPLACIAN_SUM;
+    return fabs(s->values.excess) < LAPLACIAN_EXCESS;
 }
 
 static bool may_coarsen(const weft_solver *s) {
@@ -63,17 +63,19 @@ static bool may_coarsen(const weft_solver *s) {
 /* Multigrid at once where it is sure to pay, and otherwise once Jacobi has proved slow. */
 static void suggest_multigrid_for_definite(weft_solver *s) {
     bool is_small = s->any_has_gpu && s->a.matrix->info.entries < MIN_GPU_MULTIGRID_ENTRIES;
-    weft_trial jacobi = {JACOBI_TRIAL, is_small ? SMALL_MULTIGRID_COST : MULTIGRID_COST};
+    /* Its first iterations flatter Jacobi, above all with penalty rows, so it stays on trial. */
+    weft_trial jacobi = {JACOBI_TRIAL, is_small ? SMALL_MULTIGRID_COST : MULTIGRID_COST, true};
     if (!s->needs_multigrid && s->near_null.count == 0 && (is_small || !is_like_laplacian(s)))
         suggest_on_trial(s, WEFT_SOLVER_CG, WEFT_PRECOND_JACOBI, jacobi);
-    suggest_on_trial(s, WEFT_SOLVER_CG, WEFT_PRECOND_AMG, (weft_trial){300, 3000});
+    suggest_on_trial(s, WEFT_SOLVER_CG, WEFT_PRECOND_AMG, (weft_trial){300, 3000, false});
 }
 
 /* Multigrid promises nothing under strong convection, so its trial is short. */
 static void suggest_multigrid_for_any_matrix(weft_solver *s) {
-    if (is_like_laplacian(s) && s->values.dominance <= MILD_DOMINANCE &&
-        (!s->any_has_gpu || s->a.matrix->info.entries >= MIN_GPU_MULTIGRID_ENTRIES))
-        suggest_on_trial(s, WEFT_SOLVER_BICGSTAB, WEFT_PRECOND_AMG, (weft_trial){24, 150});
+    bool is_large = !s->any_has_gpu || s->a.matrix->info.entries >= MIN_GPU_MULTIGRID_ENTRIES;
+    if (s->near_null.count > 0 ||
+        (is_large && is_like_laplacian(s) && s->values.dominance <= MILD_DOMINANCE))
+        suggest_on_trial(s, WEFT_SOLVER_BICGSTAB, WEFT_PRECOND_AMG, (weft_trial){24, 150, false});
 }
 
 static void say(weft_solver *s, const char *words) {

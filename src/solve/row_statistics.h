@@ -8,6 +8,10 @@
 #include <stdint.h>
 
 /* Device arrays with an element for each of the caller's rows, so one for a complex row too. */
+/* A row whose other entries add up to less than this share of its diagonal needs no coarse level.
+ * Identity and penalty rows are of that kind. */
+#define WEFT_DOMINATED 0.1
+
 typedef struct weft_row_statistics {
     double *diagonal;
     double *imaginary; /* of a complex diagonal; else null */

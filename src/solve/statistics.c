@@ -80,8 +80,7 @@ enum {
 };
 enum {
     SIZE,
-    DOMINANCE,
-    LARGEST
+    DOMINANCE
 };
 
 WEFT_STEP void tally_row(const row_facts *f, int64_t row, weft_tally *tally) {
@@ -93,7 +92,6 @@ WEFT_STEP void tally_row(const row_facts *f, int64_t row, weft_tally *tally) {
     weft_tally_max(tally, NOT_FINITE_ROW, f->near & NOT_FINITE_BIT ? -row : INT64_MIN);
     weft_tally_real_max(tally, SIZE, f->size);
     weft_tally_real_max(tally, DOMINANCE, f->size / diagonal);
-    weft_tally_real_max(tally, LARGEST, f->largest);
 }
 
 WEFT_REDUCTION(note_row, noting) {
@@ -121,18 +119,19 @@ WEFT_REDUCTION(note_row, noting) {
 }
 
 /* A term of at most 1 becomes two digits, to a base so small that their sums over all rows stay
- * exact: in integers for the skew and the squares, and in doubles for the sum and the trace. */
+ * exact in integers. The excess needs only one, which doubles add up exactly. */
 typedef struct summing {
     noting noted;
-    double size, bound; /* the largest size of a row, and a bound on its sum and its diagonal */
-    double base, real_base;
+    double size; /* the largest of a row */
+    double base;
 } summing;
 
 enum {
     SKEW = 0,
     SQUARES = 2,
-    SUM = 0,
-    TRACE = 2
+    EXCESS = 0,
+    COUPLED_ROWS = 1,
+    EXCESS_UNITS = 4096
 };
 
 WEFT_STEP void add_digits(int64_t *sums, double term, double base) {
@@ -141,18 +140,15 @@ WEFT_STEP void add_digits(int64_t *sums, double term, double base) {
     sums[1] += (int64_t)rint((term * base - high) * base);
 }
 
-WEFT_STEP void add_real_digits(double *sums, double term, double base) {
-    double high = rint(term * base);
-    sums[0] += high;
-    sums[1] += rint((term * base - high) * base);
-}
-
 /* Its maximum is set if a row's size is not finite. */
 WEFT_REDUCTION(sum_rows, summing) {
     const noting *n = &a->noted;
     double size = n->rows.size[i] / a->size;
-    add_real_digits(tally->real_sum + SUM, n->sum[i] / a->bound, a->real_base);
-    add_real_digits(tally->real_sum + TRACE, n->rows.diagonal[i] / a->bound, a->real_base);
+    if (n->rows.size[i] > WEFT_DOMINATED * fabs(n->rows.diagonal[i])) {
+        double excess = n->sum[i] / n->rows.diagonal[i];
+        tally->real_sum[EXCESS] += fabs(excess) < 1 ? (int)(excess * EXCESS_UNITS) : EXCESS_UNITS;
+        tally->real_sum[COUPLED_ROWS]++;
+    }
     if (size <= 1) {
         add_digits(tally->sum + SKEW, n->skew[i] / a->size, a->base);
         add_digits(tally->sum + SQUARES, size * size, a->base);
@@ -185,7 +181,7 @@ WEFT_REDUCTION(count_filled, filling) {
 #include "solve/statistics.h"
 
 enum {
-    ENTRIES_PER_LANE = 8,
+    ENTRIES_PER_LANE = 16,
     MAX_ENTRIES_PER_LANE = 256
 };
 
@@ -254,7 +250,7 @@ static weft_status judge_diagonal(const weft_context *ctx, weft_tally *t,
                                       firsts[NOT_FINITE_ROW],
                                       t->sum[COMPLEX_DIAGONALS] > 0,
                                       .dominance = t->real_max[DOMINANCE],
-                                      .sum_over_trace = INFINITY};
+                                      .excess = 1};
     return WEFT_OK;
 }
 
@@ -268,8 +264,7 @@ static weft_status judge_sums(const weft_linop *a, const noting *n, const weft_t
     const weft_context *ctx = a->ctx;
     int bits = weft_bits_below(a->total / a->parts);
     double size = noted->real_max[SIZE];
-    summing s = {*n, size > 0 ? size : 1, size + noted->real_max[LARGEST], ldexp(1, 62 - bits),
-                 ldexp(1, 52 - bits)};
+    summing s = {*n, size > 0 ? size : 1, ldexp(1, 62 - bits)};
     weft_tally t;
     WEFT_TRY(
         weft_agree(ctx, weft_tally_each(&ctx->stream, &sum_rows, weft_items(n->csr.rows), &s, &t)));
@@ -281,9 +276,8 @@ static weft_status judge_sums(const weft_linop *a, const noting *n, const weft_t
     double squares = from_digits((double)t.sum[SQUARES], (double)t.sum[SQUARES + 1], s.base);
     double rounding = a->shape.type == WEFT_F32 ? 1e-7 : 1e-13;
     values->is_symmetric = t.max[0] <= 0 && fabs(skew) <= rounding * sqrt(squares);
-    double ratio = from_digits(t.real_sum[SUM], t.real_sum[SUM + 1], s.real_base) /
-                   from_digits(t.real_sum[TRACE], t.real_sum[TRACE + 1], s.real_base);
-    values->sum_over_trace = isfinite(ratio) ? ratio : INFINITY;
+    if (t.real_sum[COUPLED_ROWS] > 0)
+        values->excess = t.real_sum[EXCESS] / EXCESS_UNITS / t.real_sum[COUPLED_ROWS];
     return WEFT_OK;
 }
 

@@ -36,16 +36,22 @@ static void sums_match_the_entries(weft_context *ctx) {
     for (int trial = 0; trial < 4; trial++) {
         describe_case("trial %d", trial);
         linear_system s = arrow(trial / 2 ? 1e-8 : 0);
-        long double sum = 0, trace = 0, first_row = 0;
+        double(*rows)[3] = scratch(s.real.rows, sizeof *rows), excess = 0, coupled = 0;
         for (const entry *e = s.real.entries; e < s.real.entries + s.real.count; e++) {
-            sum += e->value;
-            trace += e->row == e->column ? e->value : 0;
-            first_row += e->row == 0 && e->column > 0 ? fabs(e->value) : 0;
+            rows[e->row][0] += e->value;
+            rows[e->row][1 + (e->row != e->column)] += fabs(e->value);
+        }
+        for (int64_t row = 0; row < s.real.rows; row++) {
+            bool counts = rows[row][2] > 0.1 * rows[row][1];
+            excess += !counts                             ? 0
+                      : fabs(rows[row][0]) < rows[row][1] ? rows[row][0] / rows[row][1]
+                                                          : 1;
+            coupled += counts;
         }
         weft_value_statistics found = statistics_of(ctx, &s, trial % 2);
         EXPECT(found.is_symmetric == (trial < 2) && found.zeros == 0);
-        EXPECT(fabsl(found.sum_over_trace - sum / trace) < 1e-13);
-        EXPECT(fabsl(found.dominance - first_row / s.real.entries[0].value) < 1e-10);
+        EXPECT(coupled > 0 && fabs(found.excess - excess / coupled) < 1e-3);
+        EXPECT(fabs(found.dominance - rows[0][2] / s.real.entries[0].value) < 1e-10);
     }
 }
 
@@ -57,7 +63,7 @@ static void ranks_do_not_change_the_sums(weft_context *ctx) {
     linear_system s = arrow(0);
     weft_value_statistics shared = statistics_of(ctx, &s, true),
                           whole = statistics_of(alone, &s, true);
-    EXPECT(shared.sum_over_trace == whole.sum_over_trace && shared.dominance == whole.dominance);
+    EXPECT(shared.excess == whole.excess && shared.dominance == whole.dominance);
     weft_context_destroy(&alone);
 }
 

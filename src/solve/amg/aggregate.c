@@ -15,17 +15,24 @@
 /* A node's state is its priority while it is undecided, and then one of these. */
 #define OUT 0U
 #define ROOT UINT32_MAX
-/* A node follows only a link of this share of its strongest. */
-#define NEEDED_SHARE 0.25F
+/* A row whose links add up to less than this share of its diagonal is held in place by the rest. It
+ * would pin down any aggregate that it joined. */
+#define ANCHORED 0.02F
+/* A positive entry cancels the links around it, as those to the corners of a stretched element. So
+ * a strong link must exceed this share of it, but need not exceed that share of the strongest. */
+#define SHARE_OF_POSITIVE 0.7F
+#define MAX_SHARE 0.4F
 
 typedef struct graph {
     weft_block_csr m;
     const uint32_t *is_coupled;
+    const double *diagonal;
     double scale;
-    float mutual_share; /* of the strongest link of either node */
+    float strong_share; /* of a node's strongest link */
     int64_t first;
-    float *strengths, *strongest; /* by entry and by node */
-    int32_t *mutual;              /* the columns, with the row itself in place of all others */
+    float *strengths;  /* by entry */
+    float *thresholds; /* by node: from which its links are strong, or 0 if none is */
+    int32_t *mutual;   /* the columns, with the row itself in place of all others */
     uint32_t *states;
     uint32_t *nearby;    /* the greatest state within one link */
     uint32_t *undecided; /* or null; a round sets it if it leaves any */
@@ -66,17 +73,28 @@ WEFT_STEP float strength_of(const graph *g, int size, int64_t row, uint32_t at) 
     return (float)sqrt(squares);
 }
 
+WEFT_STEP float threshold_of(const graph *g, float strongest, float positive) {
+    float usual = g->strong_share * strongest, raised = SHARE_OF_POSITIVE * positive;
+    raised = raised < MAX_SHARE * strongest ? raised : MAX_SHARE * strongest;
+    return raised > usual ? raised : usual;
+}
+
 /* A size of 0 stands for a scalar level. */
 WEFT_STEP void weigh_row(const graph *g, int size, int64_t row, weft_team team) {
-    float strongest = 0;
+    float strongest = 0, positive = 0, total = 0;
     for (uint32_t at = g->m.row_start[row] + team.lane; at < g->m.row_start[row + 1];
          at += team.lanes) {
         float strength = g->strengths[at] = strength_of(g, size, row, at);
         strongest = strength > strongest ? strength : strongest;
+        positive = -strength > positive ? -strength : positive;
+        total += strength > 0 ? strength : 0;
     }
-    strongest = weft_team_max_float(team, strongest);
+    float threshold =
+        threshold_of(g, weft_team_max_float(team, strongest), weft_team_max_float(team, positive));
+    total = weft_team_sum_float(team, total);
     if (team.lane == 0)
-        g->strongest[row] = strongest;
+        g->thresholds[row] =
+            size == 0 && total < ANCHORED * g->scale * g->diagonal[row] ? 0 : threshold;
 }
 
 WEFT_LOOP(weigh_links, graph) {
@@ -89,12 +107,12 @@ WEFT_LOOP(weigh_blocks, graph) {
 
 WEFT_LOOP(keep_mutual, graph) {
     bool has_mutual = false;
-    float own = a->strongest[i];
+    float own = a->thresholds[i];
     for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1];
          at += team.lanes) {
         int32_t column = a->m.columns[at];
-        float strength = a->strengths[at], other = a->strongest[column];
-        bool is_mutual = strength > 0 && strength >= a->mutual_share * (other > own ? other : own);
+        float strength = a->strengths[at], other = a->thresholds[column];
+        bool is_mutual = own > 0 && other > 0 && strength >= (other > own ? other : own);
         a->mutual[at] = is_mutual ? column : (int32_t)i;
         has_mutual |= is_mutual;
     }
@@ -156,15 +174,15 @@ WEFT_LOOP(join_roots, graph) {
 /* Counts the nodes that it joins, and those that are left though they have links. */
 WEFT_REDUCTION(follow_links, graph) {
     uint32_t aggregate = a->joined[i];
-    if (aggregate == NO_AGGREGATE && a->strongest[i] > 0) {
-        float needed = NEEDED_SHARE * a->strongest[i];
+    if (aggregate == NO_AGGREGATE && a->thresholds[i] > 0) {
+        float needed = a->thresholds[i];
         uint64_t best = 0;
         for (uint32_t at = a->m.row_start[i] + team.lane; at < a->m.row_start[i + 1];
              at += team.lanes) {
             float strength = a->strengths[at];
             uint32_t other = a->joined[a->m.columns[at]] + 1, bits;
             __builtin_memcpy(&bits, &strength, sizeof bits);
-            uint64_t offer = other && strength > needed ? (uint64_t)bits << 32 | other : 0;
+            uint64_t offer = other && strength >= needed ? (uint64_t)bits << 32 | other : 0;
             best = offer > best ? offer : best;
         }
         aggregate = (uint32_t)weft_team_max64(team, best) - 1;
@@ -195,10 +213,11 @@ typedef struct aggregation {
 
 /* Collective. Runs a loop over the nodes, and sends what it has written to the ghosts. */
 static weft_status run(aggregation *g, const weft_parallel_loop *loop, void *written) {
-    weft_range range = weft_amg_teams(g->level);
-    if (loop == &look_around || loop == &decide)
-        range.lanes =
-            weft_amg_lanes(g->level->total_nodes, g->level->total_entries, WEFT_AMG_LANE_ENTRIES);
+    bool reads_values = loop == &weigh_links || loop == &weigh_blocks || loop == &keep_mutual;
+    int per_lane = reads_values ? 4 : WEFT_AMG_LANE_ENTRIES;
+    weft_range range = {g->level->nodes,
+                        weft_amg_lanes(g->level->total_nodes, g->level->total_entries, per_lane),
+                        0};
     WEFT_TRY(weft_for_each(g->setup->stream, loop, range, &g->graph));
     return weft_amg_fill(&g->setup->ranks, &g->level->halo, written, sizeof(uint32_t));
 }
@@ -212,7 +231,7 @@ static weft_status find_strong_links(aggregation *g, const weft_amg_matrix *m) {
     WEFT_TRY(WEFT_AMG_TAKE(&g->temporary, halo, a->nearby));
     WEFT_TRY(weft_amg_fill(&g->setup->ranks, halo, m->is_coupled,
                            (size_t)g->level->size * sizeof *m->is_coupled));
-    WEFT_TRY(run(g, g->setup->hierarchy->has_blocks ? &weigh_blocks : &weigh_links, a->strongest));
+    WEFT_TRY(run(g, g->setup->hierarchy->has_blocks ? &weigh_blocks : &weigh_links, a->thresholds));
     return run(g, &keep_mutual, a->states);
 }
 
@@ -271,7 +290,7 @@ static weft_status join(aggregation *g) {
 static weft_status aggregate(aggregation *g, weft_workspace *work, const weft_amg_matrix *m,
                              int64_t **starts) {
     graph *a = &g->graph;
-    WEFT_TRY(WEFT_AMG_TAKE(work, &g->level->halo, a->strongest));
+    WEFT_TRY(WEFT_AMG_TAKE(work, &g->level->halo, a->thresholds));
     WEFT_TRY(WEFT_AMG_TAKE(work, &g->level->halo, a->joined));
     WEFT_TRY(WEFT_AMG_TAKE(work, &g->level->halo, a->next_joined));
     WEFT_TRY(find_strong_links(g, m));
@@ -280,15 +299,20 @@ static weft_status aggregate(aggregation *g, weft_workspace *work, const weft_am
     return join(g);
 }
 
+/* The share of a node's strongest link from which a link is strong. Coarse levels and blocks have
+ * more links, of more varied sizes. */
+static float strong_share(const weft_amg_hierarchy *h, const weft_amg_level *level) {
+    return level == h->levels && !h->has_blocks ? 0.25F : 0.15F;
+}
+
 weft_status weft_amg_aggregate(weft_amg_setup *s, weft_workspace *work, const weft_amg_level *level,
                                const weft_amg_matrix *m, weft_amg_aggregates *aggregates,
                                int64_t **starts) {
     aggregation g = {s, level, .temporary.stream = s->stream,
-                     .graph = {m->a, m->is_coupled, fabs(s->hierarchy->scale),
-                               weft_amg_strong_share(s->hierarchy, level),
-                               .first = level->halo.first}};
+                     .graph = {m->a, m->is_coupled, m->diagonal, fabs(s->hierarchy->scale),
+                               strong_share(s->hierarchy, level), .first = level->halo.first}};
     weft_status status = aggregate(&g, work, m, starts);
-    *aggregates = (weft_amg_aggregates){g.graph.joined, g.graph.strongest};
+    *aggregates = (weft_amg_aggregates){g.graph.joined, g.graph.thresholds};
     weft_workspace_close(&g.temporary);
     return status;
 }

@@ -11,8 +11,12 @@
  * a rotation is about a line of nodes. */
 #define DEPENDENT 1e-13
 
+enum {
+    MAX_ROW_BLOCKS = 128 /* of P. A longer row is a hub's, and would make the next level dense. */
+};
+
 typedef struct smoothing {
-    weft_block_csr t, gram, p;
+    weft_block_csr t, gram, p, cut; /* the last is P with T's rows for its hubs */
     const uint32_t *aggregates;
     const double *near_null, *inverse_blocks;
     const uint32_t *is_coupled;
@@ -90,6 +94,25 @@ WEFT_LOOP(smooth, smoothing) {
     }
 }
 
+WEFT_STEP const weft_block_csr *source_of_row(const smoothing *a, int64_t row) {
+    return a->p.row_start[row + 1] - a->p.row_start[row] > MAX_ROW_BLOCKS ? &a->t : &a->p;
+}
+
+WEFT_LOOP(count_cut, smoothing) {
+    const weft_block_csr *from = source_of_row(a, i);
+    a->cut.row_start[i] = from->row_start[i + 1] - from->row_start[i];
+}
+
+WEFT_LOOP(copy_cut, smoothing) {
+    const weft_block_csr *from = source_of_row(a, i);
+    int64_t first = from->row_start[i], to = a->cut.row_start[i], area = weft_block_area(from);
+    for (int64_t nth = 0; nth < a->cut.row_start[i + 1] - to; nth++) {
+        a->cut.columns[to + nth] = from->columns[first + nth];
+        for (int64_t k = nth * area; k < (nth + 1) * area; k++)
+            a->cut.values[to * area + k] = (float)from->values[first * area + k];
+    }
+}
+
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
 
@@ -134,12 +157,26 @@ static weft_status make_tentative(prolongation *p, weft_amg_matrix *coarse) {
     return weft_for_each(s->stream, &orthonormalize, weft_items(a->t.entries), a);
 }
 
+static weft_status cut_hubs(weft_workspace *work, smoothing *a) {
+    a->cut = a->p;
+    WEFT_TRY(WEFT_TAKE(work, a->cut.row_start, a->p.rows + 1));
+    WEFT_TRY(weft_for_each(work->stream, &count_cut, weft_items(a->p.rows), a));
+    WEFT_TRY(weft_scan(work->stream, a->cut.row_start, a->p.rows, &a->cut.entries));
+    if (a->cut.entries == a->p.entries)
+        return WEFT_OK;
+    WEFT_TRY(weft_block_csr_reserve(work, &a->cut));
+    WEFT_TRY(weft_for_each(work->stream, &copy_cut, weft_items(a->p.rows), a));
+    weft_block_csr_give_back(work, &a->p);
+    return WEFT_OK;
+}
+
 static weft_status make(prolongation *p, weft_workspace *work, const weft_amg_matrix *m,
                         weft_amg_matrix *coarse) {
     smoothing *a = &p->arguments;
     WEFT_TRY(make_tentative(p, coarse));
     WEFT_TRY(weft_amg_multiply(p->setup, work, &m->a, &p->level->halo, &a->t, NULL, &a->p));
-    return weft_for_each(work->stream, &smooth, weft_teams(a->p.rows, a->p.entries, 1), a);
+    WEFT_TRY(weft_for_each(work->stream, &smooth, weft_teams(a->p.rows, a->p.entries, 1), a));
+    return cut_hubs(work, a);
 }
 
 weft_status weft_amg_smooth_blocks(weft_amg_setup *s, weft_workspace *work,
@@ -157,7 +194,7 @@ weft_status weft_amg_smooth_blocks(weft_amg_setup *s, weft_workspace *work,
             .damping = DAMPING / level->op.largest_eigenvalue,
         }};
     weft_status status = make(&made, work, m, coarse);
-    *p = made.arguments.p;
+    *p = made.arguments.cut;
     weft_amg_halo_free(s->ranks.ctx, &made.members);
     weft_amg_halo_free(s->ranks.ctx, &made.owners);
     weft_workspace_close(&made.temporary);

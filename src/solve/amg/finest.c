@@ -13,6 +13,24 @@ typedef struct sampling {
     int size;
 } sampling;
 
+/* In a system, the entries between like unknowns add up to as little as the whole row does. The
+ * blocks of a discontinuous Galerkin method hold one unknown at several points, and fail this. */
+WEFT_STEP bool is_system(const weft_device_csr *csr, int64_t row, int size, weft_team team) {
+    const double slack = 0.05; /* of the diagonal */
+    double all = 0, like = 0, diagonal = 0;
+    for (uint32_t at = csr->row_start[row] + team.lane; at < csr->row_start[row + 1];
+         at += team.lanes) {
+        int64_t distance = weft_index_at(csr->columns, csr->index_type, at) - csr->first_row - row;
+        double value = weft_real_at(csr->values, csr->type, at);
+        all += value;
+        like += distance % size == 0 ? value : 0;
+        diagonal += distance == 0 ? value : 0;
+    }
+    double bound =
+        fabs(weft_team_sum_double(team, all)) + slack * fabs(weft_team_sum_double(team, diagonal));
+    return fabs(weft_team_sum_double(team, like)) <= bound;
+}
+
 /* A row consists of whole blocks if the first columns of those cancel against their others. The
  * sample is of global rows, so the ranks do not change it. */
 WEFT_REDUCTION(sample_blocks, sampling) {
@@ -28,7 +46,8 @@ WEFT_REDUCTION(sample_blocks, sampling) {
             uint64_t column = weft_index_at(a->csr.columns, a->csr.index_type, at);
             sum += (uint32_t)weft_hash(column / size) * (column % size ? 1 : 1 - size);
         }
-        whole |= (uint32_t)(weft_team_sum(team, sum) == 0) << size;
+        bool is_whole = weft_team_sum(team, sum) == 0;
+        whole |= (uint32_t)(is_whole && is_system(&a->csr, row, size, team)) << size;
     }
     if (team.lane > 0 || end - first < 2)
         return;

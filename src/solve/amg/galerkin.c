@@ -71,6 +71,8 @@ WEFT_LOOP(carry_noise, carrying) {
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
 
+#define MAX_FILL 1.9
+
 static weft_status transpose(weft_workspace *work, weft_workspace *temporary, transposition *t) {
     const weft_stream *stream = work->stream;
     uint32_t entries;
@@ -137,6 +139,16 @@ static weft_status find_noise_scales(weft_amg_setup *s, weft_workspace *temporar
                          &(carrying){*r, fine, coarse->noise_scales});
 }
 
+/* On a mesh, neighbours share their aggregates, and A P has about as many entries as A. */
+static weft_status check_fill(weft_amg_setup *s, const weft_amg_level *level, int64_t entries) {
+    if (!s->may_decline || level != s->hierarchy->levels)
+        return WEFT_OK;
+    WEFT_TOGETHER(&s->ranks, weft_reduce(s->ranks.ctx, &entries, 1, WEFT_SUM));
+    if ((double)entries > MAX_FILL * (double)level->total_entries)
+        return WEFT_FAIL(WEFT_ERR_LIMIT, "its levels would fill in, as those of a random graph do");
+    return WEFT_OK;
+}
+
 static weft_status multiply_three(weft_amg_setup *s, weft_workspace *temporary,
                                   weft_amg_level *level, const weft_amg_matrix *m,
                                   const weft_block_csr *p, const weft_block_csr *r,
@@ -144,6 +156,7 @@ static weft_status multiply_three(weft_amg_setup *s, weft_workspace *temporary,
     weft_amg_level *next = level + 1;
     weft_block_csr ap, *c = &coarse->a;
     WEFT_TRY(weft_amg_multiply(s, temporary, &m->a, &level->halo, p, &level->ap, &ap));
+    WEFT_TRY(check_fill(s, level, ap.entries));
     WEFT_TRY(weft_amg_multiply(s, &coarse->work, r, &level->restriction_halo, &ap, &level->rap, c));
     WEFT_TRY(find_noise_scales(s, temporary, level, m, r, coarse));
     next->total_entries = c->entries;

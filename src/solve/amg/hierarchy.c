@@ -170,12 +170,24 @@ static weft_status coarsen(builder *b, weft_amg_level *level) {
     return WEFT_OK;
 }
 
+/* Blocks are not cut between ranks. Only a reproducible solve may not give them up for that. */
+static weft_status guess_unknowns(builder *b) {
+    weft_amg_setup *s = &b->setup;
+    weft_amg_hierarchy *h = s->hierarchy;
+    WEFT_TRY(weft_amg_detect_unknowns(s, b->problem->csr, b->problem->total_rows, &h->unknowns));
+    int64_t cut = b->problem->csr->rows % h->unknowns;
+    WEFT_TOGETHER(&s->ranks, weft_reduce(h->ctx, &cut, 1, WEFT_MAX));
+    if (cut > 0 && h->has_blocks && !s->is_reproducible)
+        h->unknowns = 1;
+    return WEFT_OK;
+}
+
 static weft_status open_finest(builder *b) {
     weft_amg_setup *s = &b->setup;
     weft_amg_hierarchy *h = s->hierarchy;
     const weft_amg_problem *problem = b->problem;
     if (h->unknowns == WEFT_AUTO)
-        WEFT_TRY(weft_amg_detect_unknowns(s, problem->csr, problem->total_rows, &h->unknowns));
+        WEFT_TRY(guess_unknowns(b));
     int size = h->has_blocks ? h->unknowns : 1;
     if (problem->csr->rows % size)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
@@ -269,6 +281,7 @@ static builder open_builder(const weft_amg_problem *problem, weft_amg_hierarchy 
                       h,
                       problem->is_symmetric,
                       problem->is_reproducible,
+                      problem->may_decline,
                       problem->transport},
                      problem,
                      empty_matrix(stream),

@@ -14,7 +14,8 @@ typedef struct weft_amg_problem {
     const double *near_null;
     int near_null_count;
     bool is_symmetric, is_reproducible, is_cautious;
-    bool needs_f64; /* in the cycle */
+    bool may_decline; /* with WEFT_ERR_LIMIT, a matrix whose levels would fill in */
+    bool needs_f64;   /* in the cycle */
     weft_transport transport;
 } weft_amg_problem;
 

@@ -80,16 +80,9 @@ typedef struct weft_amg_setup {
     weft_amg_ranks ranks;
     const weft_stream *stream;
     weft_amg_hierarchy *hierarchy;
-    bool is_symmetric, is_reproducible;
+    bool is_symmetric, is_reproducible, may_decline;
     weft_transport transport;
 } weft_amg_setup;
-
-/* The share of a node's strongest link from which a link is strong. Coarse levels and blocks have
- * more links, of more varied sizes. */
-static inline float weft_amg_strong_share(const weft_amg_hierarchy *h,
-                                          const weft_amg_level *level) {
-    return level == h->levels && !h->has_blocks ? 0.25F : 0.15F;
-}
 
 /* The teams for the rows of a level's matrices. The counts are those of all ranks, so that the
  * order of a row's sum does not depend on the ranks. */

@@ -3,11 +3,9 @@
 #include "device/parallel.h"
 
 #include "solve/amg/dense.h"
+#include "solve/row_statistics.h"
 #include "sparse/csr/block_csr.h"
 
-/* A row whose other entries add up to less than this share of its diagonal needs no coarse level.
- * Identity and penalty rows are of that kind. */
-#define DOMINATED 0.1
 /* A row sum below minus this share of the diagonal shows that the constant is far from null. */
 #define NEGATIVE_SUM 0.02
 
@@ -37,7 +35,7 @@ WEFT_STEP double note_unknown(const measuring *a, int64_t at, double diagonal, d
         (a->is_definite ? diagonal : fabs(diagonal)) <= noise * a->noise_scales[at])
         diagonal = 0;
     a->diagonal[at] = diagonal;
-    a->is_coupled[at] = diagonal > 0 && others > DOMINATED * diagonal;
+    a->is_coupled[at] = diagonal > 0 && others > WEFT_DOMINATED * diagonal;
     if (diagonal == 0)
         return 0;
     tally->sum[NEGATIVE_DIAGONALS] += diagonal < 0;

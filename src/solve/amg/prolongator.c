@@ -23,11 +23,10 @@ enum {
 
 typedef struct smoothing {
     weft_block_csr m, p;
-    const float *strongest;
+    const float *thresholds;
     const uint32_t *aggregates;
     const double *row_sums;
     double scale;
-    float strong_share;
     float damping;
     /* Each row's entries, until the rows are counted. */
     weft_amg_quad *chosen;
@@ -83,7 +82,7 @@ WEFT_STEP void select_largest(candidates *c) {
 /* Returns the sum of the row. Weak links are added to the diagonal, but a link to a node without an
  * aggregate is to a fixed value, and stays. */
 WEFT_STEP float weigh_aggregates(const smoothing *a, int64_t row, candidates *c) {
-    float least = a->strong_share * a->strongest[row], strong = 0;
+    float least = a->thresholds[row], strong = 0;
     float leak = (float)(a->scale * a->row_sums[row]);
     leak = leak > 0 ? leak : 0;
     for (uint32_t at = a->m.row_start[row]; at < a->m.row_start[row + 1]; at++) {
@@ -152,11 +151,10 @@ weft_status weft_amg_smooth_weights(weft_amg_setup *s, weft_workspace *work,
                                     weft_amg_aggregates aggregates, weft_block_csr *p) {
     smoothing a = {m->a,
                    {.rows = level->nodes, .height = 1, .width = 1},
-                   aggregates.strongest,
+                   aggregates.thresholds,
                    aggregates.of_node,
                    m->row_sums,
                    fabs(s->hierarchy->scale),
-                   weft_amg_strong_share(s->hierarchy, level),
                    .damping = (float)fmin(1, DAMPING / level->op.largest_eigenvalue)};
     WEFT_TRY(WEFT_TAKE(work, a.chosen, level->nodes));
     WEFT_TRY(WEFT_TAKE(work, a.units, level->nodes));

@@ -38,7 +38,7 @@ weft_status weft_amg_invert_coarsest(weft_amg_setup *s, weft_amg_level *level,
 
 typedef struct weft_amg_aggregates {
     uint32_t *of_node; /* global numbers, with margins */
-    float *strongest;  /* of each node's links, times the hierarchy's scale */
+    float *thresholds; /* from which a node's links are strong, times the hierarchy's scale */
 } weft_amg_aggregates;
 
 /* `starts` gets each rank's first aggregate, and is the caller's to free. */

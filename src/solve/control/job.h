@@ -53,7 +53,9 @@ typedef struct weft_solve_job {
 
     /* Of the present choice. */
     weft_iterate start, best;
-    weft_trial trial; /* until it is over */
+    weft_trial trial;        /* until it is over */
+    int64_t trial_iteration; /* at which the trial began */
+    double trial_residual;
     bool has_failed_trial;
     bool is_consistent; /* its first run has shown that A x = b can be met to the tolerance */
     double first_size;  /* of x after such a run, if more were needed; else 0 */

@@ -56,6 +56,7 @@ static weft_status update(void *self, const weft_precond_input *in, int64_t *zer
                                 in->values->is_symmetric,
                                 options->reproducible,
                                 m->is_cautious,
+                                in->is_automatic,
                                 in->is_linear && in->a->shape.type == WEFT_F64,
                                 options->transport};
     *zero_row = in->values->zero_row;
@@ -85,7 +86,7 @@ static void record(const void *self, const weft_precond_input *in, const weft_re
 static weft_trial trial(const void *self) {
     const amg *m = self;
     int64_t usual = (int64_t)(m->pace * USUAL_DECADES);
-    return m->is_renewed ? (weft_trial){usual, usual + SETUP_ITERATIONS} : (weft_trial){0};
+    return m->is_renewed ? (weft_trial){usual, usual + SETUP_ITERATIONS, false} : (weft_trial){0};
 }
 
 static bool learn(void *self, int64_t iterations, double decades) {

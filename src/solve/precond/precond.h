@@ -33,6 +33,7 @@ typedef struct weft_precond_input {
  * than `most_left` others. Zeroed, it goes on regardless. */
 typedef struct weft_trial {
     int64_t iterations, most_left;
+    bool is_repeated; /* for as long as the solve lasts */
 } weft_trial;
 
 typedef struct weft_precond_ops {

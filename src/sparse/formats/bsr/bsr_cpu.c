@@ -52,6 +52,7 @@ FOR_EACH_SIZE void prefetch_block(const product *p, int size, const weft_bsr_lin
     __builtin_prefetch(p->x + link[ahead].column);
 }
 
+/* Masked loads are slow on some processors, and the lanes past a block's row are never read. */
 FOR_EACH_SIZE void sum_blocks(const product *p, int size, const weft_bsr_link *link,
                               const weft_bsr_link *end, real *sums) {
     unsigned mask = (1U << size) - 1;
@@ -64,13 +65,13 @@ FOR_EACH_SIZE void sum_blocks(const product *p, int size, const weft_bsr_link *l
         if (link->code % 2) {
             vec sum = vec_zero();
             EACH_BLOCK_LINE(j, size)
-            sum = vec_fma(vec_load_where(mask, values + j * size), vec_spread(x[j]), sum);
+            sum = vec_fma(vec_load(values + j * size), vec_spread(x[j]), sum);
             transposed = vec_add(transposed, sum);
             continue;
         }
-        vec piece = vec_load_where(mask, x);
+        vec piece = link->column + LANES <= p->bsr->cols ? vec_load(x) : vec_load_where(mask, x);
         EACH_BLOCK_LINE(i, size)
-        terms[i] = vec_fma(vec_load_where(mask, values + i * size), piece, terms[i]);
+        terms[i] = vec_fma(vec_load(values + i * size), piece, terms[i]);
     }
     real partial[LANES], lanes[LANES];
     vec_store(partial, transposed);
