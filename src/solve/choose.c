@@ -10,8 +10,8 @@
 #define STRONG_DOMINANCE 0.9
 /* Above this, an unsymmetric matrix is far from one of diffusion and upwind convection. */
 #define MILD_DOMINANCE 2
-/* Of a usual row's sum, over its diagonal. */
-#define LAPLACIAN_EXCESS 0.03
+/* Of the rows, that add up to nearly 0. The others may lie on a boundary. */
+#define LAPLACIAN_SHARE 0.8
 
 enum {
     MIN_MULTIGRID_ROWS = 10000,
@@ -49,7 +49,7 @@ static void suggest_on_trial(weft_solver *s, weft_solver_method method, weft_pre
 
 /* Then Jacobi needs iterations in proportion to the diameter of the mesh. */
 static bool is_like_laplacian(const weft_solver *s) {
-    return fabs(s->values.excess) < LAPLACIAN_EXCESS;
+    return s->values.balanced_share > LAPLACIAN_SHARE;
 }
 
 static bool may_coarsen(const weft_solver *s) {

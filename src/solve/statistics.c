@@ -10,6 +10,9 @@
 #include "sparse/csr/dense_blocks.h"
 #include "sparse/csr/to_csr.h"
 
+/* A row is balanced if its sum is below this share of its diagonal. */
+#define BALANCED 0.03
+
 typedef struct noting {
     weft_device_csr csr; /* without row starts it is a diagonal, and without values 0 */
     weft_row_statistics rows;
@@ -119,7 +122,7 @@ WEFT_REDUCTION(note_row, noting) {
 }
 
 /* A term of at most 1 becomes two digits, to a base so small that their sums over all rows stay
- * exact in integers. The excess needs only one, which doubles add up exactly. */
+ * exact in integers. Rows are counted in the real sums. */
 typedef struct summing {
     noting noted;
     double size; /* the largest of a row */
@@ -129,9 +132,8 @@ typedef struct summing {
 enum {
     SKEW = 0,
     SQUARES = 2,
-    EXCESS = 0,
-    COUPLED_ROWS = 1,
-    EXCESS_UNITS = 4096
+    BALANCED_ROWS = 0,
+    COUPLED_ROWS = 1
 };
 
 WEFT_STEP void add_digits(int64_t *sums, double term, double base) {
@@ -145,8 +147,7 @@ WEFT_REDUCTION(sum_rows, summing) {
     const noting *n = &a->noted;
     double size = n->rows.size[i] / a->size;
     if (n->rows.size[i] > WEFT_DOMINATED * fabs(n->rows.diagonal[i])) {
-        double excess = n->sum[i] / n->rows.diagonal[i];
-        tally->real_sum[EXCESS] += fabs(excess) < 1 ? (int)(excess * EXCESS_UNITS) : EXCESS_UNITS;
+        tally->real_sum[BALANCED_ROWS] += fabs(n->sum[i]) < BALANCED * fabs(n->rows.diagonal[i]);
         tally->real_sum[COUPLED_ROWS]++;
     }
     if (size <= 1) {
@@ -249,8 +250,7 @@ static weft_status judge_diagonal(const weft_context *ctx, weft_tally *t,
                                       firsts[NEGATIVE_ROW],
                                       firsts[NOT_FINITE_ROW],
                                       t->sum[COMPLEX_DIAGONALS] > 0,
-                                      .dominance = t->real_max[DOMINANCE],
-                                      .excess = 1};
+                                      .dominance = t->real_max[DOMINANCE]};
     return WEFT_OK;
 }
 
@@ -277,7 +277,7 @@ static weft_status judge_sums(const weft_linop *a, const noting *n, const weft_t
     double rounding = a->shape.type == WEFT_F32 ? 1e-7 : 1e-13;
     values->is_symmetric = t.max[0] <= 0 && fabs(skew) <= rounding * sqrt(squares);
     if (t.real_sum[COUPLED_ROWS] > 0)
-        values->excess = t.real_sum[EXCESS] / EXCESS_UNITS / t.real_sum[COUPLED_ROWS];
+        values->balanced_share = t.real_sum[BALANCED_ROWS] / t.real_sum[COUPLED_ROWS];
     return WEFT_OK;
 }
 

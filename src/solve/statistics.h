@@ -13,9 +13,9 @@ typedef struct weft_value_statistics {
     int64_t zero_row, negative_row, not_finite_row; /* the first of each */
     bool has_complex_diagonal, is_symmetric;
     double dominance; /* the largest sum of a row's other entries, over its diagonal */
-    /* The mean of a row's sum over its diagonal, in real parts, without the dominated rows. A row
-     * counts as at most 1, and so does an operator that is no matrix. */
-    double excess;
+    /* Of the rows that their diagonal does not dominate, those whose real parts add up to nearly 0.
+     * It is 0 for an operator that is no matrix. */
+    double balanced_share;
 } weft_value_statistics;
 
 /* Collective. `csr` is null unless the operator is a matrix, and only a matrix is tested for

@@ -36,21 +36,19 @@ static void sums_match_the_entries(weft_context *ctx) {
     for (int trial = 0; trial < 4; trial++) {
         describe_case("trial %d", trial);
         linear_system s = arrow(trial / 2 ? 1e-8 : 0);
-        double(*rows)[3] = scratch(s.real.rows, sizeof *rows), excess = 0, coupled = 0;
+        double(*rows)[3] = scratch(s.real.rows, sizeof *rows), balanced = 0, coupled = 0;
         for (const entry *e = s.real.entries; e < s.real.entries + s.real.count; e++) {
             rows[e->row][0] += e->value;
             rows[e->row][1 + (e->row != e->column)] += fabs(e->value);
         }
         for (int64_t row = 0; row < s.real.rows; row++) {
             bool counts = rows[row][2] > 0.1 * rows[row][1];
-            excess += !counts                             ? 0
-                      : fabs(rows[row][0]) < rows[row][1] ? rows[row][0] / rows[row][1]
-                                                          : 1;
+            balanced += counts && fabs(rows[row][0]) < 0.03 * rows[row][1];
             coupled += counts;
         }
         weft_value_statistics found = statistics_of(ctx, &s, trial % 2);
         EXPECT(found.is_symmetric == (trial < 2) && found.zeros == 0);
-        EXPECT(coupled > 0 && fabs(found.excess - excess / coupled) < 1e-3);
+        EXPECT(coupled > 0 && found.balanced_share == balanced / coupled);
         EXPECT(fabs(found.dominance - rows[0][2] / s.real.entries[0].value) < 1e-10);
     }
 }
@@ -63,7 +61,7 @@ static void ranks_do_not_change_the_sums(weft_context *ctx) {
     linear_system s = arrow(0);
     weft_value_statistics shared = statistics_of(ctx, &s, true),
                           whole = statistics_of(alone, &s, true);
-    EXPECT(shared.excess == whole.excess && shared.dominance == whole.dominance);
+    EXPECT(shared.balanced_share == whole.balanced_share && shared.dominance == whole.dominance);
     weft_context_destroy(&alone);
 }
 

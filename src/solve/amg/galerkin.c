@@ -71,7 +71,8 @@ WEFT_LOOP(carry_noise, carrying) {
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
 
-#define MAX_FILL 1.9
+/* Of the entries of A P, over those of A. Meshes stay below 1.4. */
+#define MAX_FILL 1.7
 
 static weft_status transpose(weft_workspace *work, weft_workspace *temporary, transposition *t) {
     const weft_stream *stream = work->stream;

@@ -353,14 +353,15 @@ static weft_range use_tier(product *p, const tier *t, bool with_sums) {
     return (weft_range){t->warps, WEFT_MAX_TEAM_LANES, (int)bytes};
 }
 
-/* Where the rows of C fit in little room, as in a Galerkin product's second half, one pass does. */
-static weft_status open_stash(weft_spgemm_job *job, product *p, const tier *first) {
+/* Where the rows of C fit in little room, as in a Galerkin product's second half, one pass does.
+ * Two do without that room. */
+static void open_stash(weft_spgemm_job *job, product *p, const tier *first) {
     int64_t room = first->count * first->longest;
-    if (job->is_counted || weft_spgemm_has_blocks(job) ||
-        room > weft_max(SMALL_STASH, 2 * job->b.entries))
-        return WEFT_OK;
-    WEFT_TRY(WEFT_TAKE(&job->temporary, p->stashed_columns, room));
-    return WEFT_TAKE(&job->temporary, p->stashed_values, room);
+    if (!job->is_counted && !weft_spgemm_has_blocks(job) &&
+        room <= weft_max(SMALL_STASH, 2 * job->b.entries) &&
+        weft_take(&job->temporary, &p->stashed_values, room, sizeof(double) + sizeof(int32_t)) ==
+            WEFT_OK)
+        p->stashed_columns = (int32_t *)(p->stashed_values + room);
 }
 
 static weft_status count_tier(const weft_spgemm_job *job, product *p, const tier *t,
@@ -405,7 +406,7 @@ static weft_status count(weft_spgemm_job *job, product *p, tier *tiers) {
 weft_status weft_spgemm_hashed(weft_spgemm_job *job) {
     tier tiers[MAX_TIERS] = {first_tier(&job->a, &job->b)};
     product p = {job->a, job->b, .c = job->c};
-    WEFT_TRY(open_stash(job, &p, tiers));
+    open_stash(job, &p, tiers);
     WEFT_TRY(count(job, &p, tiers));
     WEFT_TRY(weft_spgemm_lay_out(job));
     p.c = job->c;
