@@ -179,11 +179,32 @@ static void auto_keeps_jacobi_where_that_is_quick(weft_context *ctx) {
                   WEFT_PRECOND_JACOBI, "Jacobi is tried before multigrid");
 }
 
-/* A few penalties hide from the statistics that the other rows sum to zero. */
+static void auto_sees_through_penalties(weft_context *ctx) {
+    int64_t side = weft_is_gpu(&ctx->device) ? 425 : 110;
+    linear_system s = diffusion_system((diffusion){.sides = {side, side, 1}});
+    for (entry *e = s.real.entries; e < s.real.entries + s.real.count; e++)
+        e->value = e->row == e->column && e->row % side < side / 3 ? 1e12 : e->value;
+    expect_choice(ctx, s, LAPLACIAN_ITERATIONS, WEFT_PRECOND_AMG, "calls for multigrid");
+}
+
+/* A shift in half of a line hides from the statistics that the other half is hard. */
 static void auto_turns_to_it_where_jacobi_is_slow(weft_context *ctx) {
     linear_system s = diffusion_system((diffusion){.sides = {12000, 1, 1}});
-    s.real.entries[s.real.count - 1].value = 1e6;
-    expect_choice(ctx, s, 150, WEFT_PRECOND_AMG, "cg with jacobi was gaining too little");
+    for (entry *e = s.real.entries; e < s.real.entries + s.real.count; e++)
+        e->value += e->row == e->column && e->row < 6000;
+    expect_choice(ctx, s, 200, WEFT_PRECOND_AMG, "cg with jacobi was gaining too little");
+}
+
+/* Each node has an edge to a random one in each of several bands of distances. */
+static void auto_declines_a_random_graph(weft_context *ctx) {
+    const int64_t nodes = weft_is_gpu(&ctx->device) ? 60000 : 10000, bands = 5, band = nodes / 11;
+    entry *edges = scratch(nodes * bands, sizeof *edges);
+    dice d = {1};
+    for (int64_t i = 0; i < nodes * bands; i++)
+        edges[i] =
+            (entry){i / bands, (i / bands + 1 + i % bands * band + roll(&d, band)) % nodes, 1};
+    expect_choice(ctx, laplacian_of(nodes, edges, nodes * bands, 0.01), 60, WEFT_PRECOND_JACOBI,
+                  "would fill in");
 }
 
 /* The links of a line are made positive, so that none is strong. */
@@ -200,4 +221,5 @@ SUITE(amg_control) = {
     TEST(any_new_values_are_followed),           TEST(zeros_may_become_links),
     TEST(a_limit_leaves_the_best_iterate),       TEST(auto_takes_it_for_a_laplacian),
     TEST(auto_keeps_jacobi_where_that_is_quick), TEST(auto_turns_to_it_where_jacobi_is_slow),
-    TEST(auto_falls_back_and_says_why),          {0}};
+    TEST(auto_falls_back_and_says_why),          TEST(auto_sees_through_penalties),
+    TEST(auto_declines_a_random_graph),          {0}};

@@ -73,12 +73,28 @@ static void the_size_of_b_does_not_matter(weft_context *ctx) {
 static void jumps_and_thin_layers(weft_context *ctx) {
     const diffusion models[] = {{{SIDE, SIDE, 1}, .jump = 1e6},
                                 {{20, 20, 20}, .jump = 1e6},
+                                {{150, 150, 1}, .jump = 1e6, .box_side = 11},
+                                {{120, 120, 1}, .jump = 1e6, .box_side = 1},
+                                {{20, 20, 20}, .jump = 1e6, .box_side = 1},
                                 {{SIDE, SIDE, 1}, .anisotropy = 1e-3},
                                 {{16, 20, 20}, .anisotropy = 1e3}};
     for (int i = 0; i < LENGTH(models); i++) {
         describe_case("model %d", i);
         solve_once(ctx, diffusion_system(models[i]), UNDER_CG, JUMP_ITERATIONS);
     }
+}
+
+/* The links to an element's corners are a quarter of the strongest, but count for nothing. */
+static void stretched_elements(weft_context *ctx) {
+    solve_once(ctx, stretched_system(100, 30), UNDER_CG, JUMP_ITERATIONS);
+}
+
+static void links_at_the_threshold_of_strength(weft_context *ctx) {
+    const int64_t nodes = 3000;
+    entry *edges = scratch(nodes, sizeof *edges);
+    for (int64_t i = 0; i + 1 < nodes; i++)
+        edges[i] = (entry){i, i + 1, i % 2 ? 0.25 : 1};
+    solve_once(ctx, laplacian_of(nodes, edges, nodes - 1, 1e-6), UNDER_CG, JUMP_ITERATIONS);
 }
 
 static bool is_held(int64_t row) {
@@ -189,7 +205,8 @@ static void check_levels(const problem *p) {
 }
 
 static void the_hierarchy_is_described_and_small(weft_context *ctx) {
-    const diffusion models[] = {{.sides = {32, 32, 32}}, {.sides = {180, 180, 1}}};
+    const diffusion models[] = {
+        {.sides = {32, 32, 32}}, {.sides = {180, 180, 1}}, {{256, 512, 1}, .anisotropy = 1e3}};
     for (int i = 0; i < LENGTH(models); i++) {
         problem p = open_problem(ctx, diffusion_system(models[i]), USUAL_MATRIX, UNDER_CG);
         check_levels(&p);
@@ -203,6 +220,8 @@ SUITE(amg_scalars) = {TEST(iterations_stay_flat),
                       TEST(the_sign_and_the_unit_do_not_matter),
                       TEST(the_size_of_b_does_not_matter),
                       TEST(jumps_and_thin_layers),
+                      TEST(stretched_elements),
+                      TEST(links_at_the_threshold_of_strength),
                       TEST(identity_rows),
                       TEST(penalty_rows),
                       TEST(symmetric_scaling),

@@ -129,6 +129,37 @@ static void hints_follow_a_shuffled_mesh(weft_context *ctx) {
         solve_shuffled(ctx, (hint)trial, trial == VECTORS);
 }
 
+/* Each pair of neighbours on a line is stored as a dense block, as discontinuous elements are. */
+static void dense_blocks_of_one_unknown_are_no_system(weft_context *ctx) {
+    const int64_t nodes = 2000;
+    entry *edges = scratch(3 * nodes, sizeof *edges), *next = edges;
+    for (int64_t i = 0; i < nodes; i++)
+        for (int64_t other = i + 1; other < weft_min(nodes, i / 2 * 2 + 4); other++)
+            *next++ = (entry){i, other, other == i + 1 ? 1 : 1e-6};
+    solve_once(ctx, laplacian_of(nodes, edges, next - edges, 1e-6), UNDER_CG, JUMP_ITERATIONS);
+}
+
+static void a_hub_leaves_the_levels_sparse(weft_context *ctx) {
+    const int64_t nodes = 20000, step = 9;
+    entry *edges = scratch(2 * nodes, sizeof *edges), *next = edges;
+    double *ones = scratch(nodes, sizeof *ones);
+    for (int64_t i = 0; i < nodes; i++) {
+        ones[i] = 1;
+        if (i + 1 < nodes)
+            *next++ = (entry){i, i + 1, 1};
+        if (i > 1 && i % step == 0)
+            *next++ = (entry){0, i, 1e-2};
+    }
+    weft_solver_options options = UNDER_CG;
+    options.near_null = ones;
+    options.near_null_count = 1;
+    problem p =
+        open_problem(ctx, laplacian_of(nodes, edges, next - edges, 1e-6), USUAL_MATRIX, options);
+    solve_within(&p, JUMP_ITERATIONS);
+    EXPECT(solver_info_of(p.solver).operator_complexity < 2);
+    close_problem(&p);
+}
+
 static void dependent_vectors_do_no_harm(weft_context *ctx) {
     linear_system s = diffusion_system((diffusion){.sides = {50, 50, 1}});
     weft_solver_options options = UNDER_CG;
@@ -148,4 +179,6 @@ SUITE(amg_systems) = {TEST(block_sizes_are_detected),
                       TEST(near_null_vectors_do_as_coordinates),
                       TEST(hints_follow_a_shuffled_mesh),
                       TEST(dependent_vectors_do_no_harm),
+                      TEST(dense_blocks_of_one_unknown_are_no_system),
+                      TEST(a_hub_leaves_the_levels_sparse),
                       {0}};

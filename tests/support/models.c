@@ -46,7 +46,9 @@ int insulated_part_of(diffusion model, int64_t row) {
 
 static double coefficient_at(const diffusion *m, int64_t node) {
     point p = point_of(m->sides, node);
-    int64_t box = p.at[0] / CHECKER_SIDE + p.at[1] / CHECKER_SIDE + p.at[2] / CHECKER_SIDE;
+    int64_t side = m->box_side ? m->box_side : CHECKER_SIDE;
+    uint64_t box = side == 1 ? weft_hash((uint64_t)node)
+                             : (uint64_t)(p.at[0] / side + p.at[1] / side + p.at[2] / side);
     return m->jump > 0 && box % 2 ? m->jump : 1;
 }
 
@@ -90,6 +92,36 @@ static void append_cell(sample *s, const diffusion *m, int64_t node) {
             append_coupling(s, m->unknowns, node, other, -link);
     }
     append_coupling(s, m->unknowns, node, node, diagonal);
+}
+
+linear_system stretched_system(int64_t side, double aspect) {
+    const double stiffness[] = {2, -1}, mass[] = {4.0 / 6, 1.0 / 6};
+    const int64_t sides[] = {side, side, 1};
+    linear_system s = empty_system(side * side, 9, WEFT_F64);
+    for (int64_t node = 0; node < side * side; node++) {
+        for (int k = 0; k < 9; k++) {
+            int dx = k % 3 - 1, dy = k / 3 - 1;
+            int64_t other = node_at(sides, (point){{node % side + dx, node / side + dy, 0}});
+            if (other >= 0)
+                append(&s.real, node, other,
+                       stiffness[dx != 0] * mass[dy != 0] * aspect +
+                           mass[dx != 0] * stiffness[dy != 0] / aspect);
+        }
+    }
+    return s;
+}
+
+linear_system laplacian_of(int64_t nodes, const entry *edges, int64_t count, double shift) {
+    linear_system s = empty_system(nodes, 2 + 2 * count / nodes, WEFT_F64);
+    for (int64_t node = 0; node < nodes; node++)
+        append(&s.real, node, node, shift);
+    for (const entry *e = edges; e < edges + count; e++) {
+        s.real.entries[e->row].value += e->value;
+        s.real.entries[e->column].value += e->value;
+        append(&s.real, e->row, e->column, -e->value);
+        append(&s.real, e->column, e->row, -e->value);
+    }
+    return s;
 }
 
 linear_system diffusion_system(diffusion model) {

@@ -10,6 +10,7 @@ typedef struct diffusion {
     weft_type type;
     int unknowns;      /* at a node, which dense blocks couple */
     double jump;       /* of the coefficient, between the boxes of a checkerboard */
+    int64_t box_side;  /* of that; by default 7. Boxes of 1 are stiff at random. */
     double anisotropy; /* the factor of the links along the first axis */
     double peclet;     /* of a cell, in a recirculating flow with upwind differences */
     double noise;      /* each link is multiplied by a seeded factor between 1 and 1 + noise */
@@ -18,6 +19,10 @@ typedef struct diffusion {
 } diffusion;
 
 linear_system diffusion_system(diffusion model);
+/* Bilinear elements on a square of nodes, each `aspect` times as long as it is wide. */
+linear_system stretched_system(int64_t side, double aspect);
+/* A weighted graph's Laplacian, with `shift` added to its diagonal. An edge is an entry. */
+linear_system laplacian_of(int64_t nodes, const entry *edges, int64_t count, double shift);
 /* Of a row of a scalar model, counted from 0. */
 int insulated_part_of(diffusion model, int64_t row);
 

@@ -143,8 +143,11 @@ WEFT_LOOP(list_weights, smoothing) {
 #ifndef __CUDACC__
 #include "solve/amg/steps.h"
 
-/* Over the largest eigenvalue. It is above the usual 4/3, since rows are then cut short. */
-#define DAMPING 1.5
+/* Over the largest eigenvalue. It is above the usual 4/3 where rows are cut short, as all but a
+ * line's are. */
+static double damping_of(const weft_amg_level *level) {
+    return level->total_entries <= 3 * level->total_nodes ? 4.0 / 3 : 1.5;
+}
 
 weft_status weft_amg_smooth_weights(weft_amg_setup *s, weft_workspace *work,
                                     const weft_amg_level *level, const weft_amg_matrix *m,
@@ -155,7 +158,7 @@ weft_status weft_amg_smooth_weights(weft_amg_setup *s, weft_workspace *work,
                    aggregates.of_node,
                    m->row_sums,
                    fabs(s->hierarchy->scale),
-                   .damping = (float)fmin(1, DAMPING / level->op.largest_eigenvalue)};
+                   .damping = (float)fmin(1, damping_of(level) / level->op.largest_eigenvalue)};
     WEFT_TRY(WEFT_TAKE(work, a.chosen, level->nodes));
     WEFT_TRY(WEFT_TAKE(work, a.units, level->nodes));
     WEFT_TRY(WEFT_TAKE(work, a.p.row_start, level->nodes + 1));

@@ -10,8 +10,8 @@ void weft_start_trial(weft_solve_job *job) {
     const weft_solver *s = job->solver;
     const weft_preconditioner *m = &s->plan.precond;
     job->has_failed_trial = false;
-    job->trial_iteration = job->start.iteration;
-    job->trial_residual = job->start.r.plain;
+    job->trial_iteration = s->launcher.host->iterations;
+    job->trial_residual = job->r.plain;
     job->trial = m->ops->trial ? m->ops->trial(m->self) : (weft_trial){0};
     if (job->trial.iterations == 0 && s->chosen + 1 < s->choice_count)
         job->trial = s->plan.choice.trial;
