@@ -65,6 +65,7 @@ static void suggest_multigrid_for_definite(weft_solver *s) {
     bool is_small = s->any_has_gpu && s->a.matrix->info.entries < MIN_GPU_MULTIGRID_ENTRIES;
     /* Its first iterations flatter Jacobi, above all with penalty rows, so it stays on trial. */
     weft_trial jacobi = {JACOBI_TRIAL, is_small ? SMALL_MULTIGRID_COST : MULTIGRID_COST, true};
+    s->needs_multigrid &= s->values.dominance > STRONG_DOMINANCE;
     if (!s->needs_multigrid && s->near_null.count == 0 && (is_small || !is_like_laplacian(s)))
         suggest_on_trial(s, WEFT_SOLVER_CG, WEFT_PRECOND_JACOBI, jacobi);
     suggest_on_trial(s, WEFT_SOLVER_CG, WEFT_PRECOND_AMG, (weft_trial){300, 3000, false});

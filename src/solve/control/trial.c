@@ -1,10 +1,6 @@
 /* The trial of a choice, and what a solve teaches the next. */
 #include "solve/control/trial.h"
 
-enum {
-    FEW_CYCLES = 5 /* with no more, the smoother alone would have done */
-};
-
 /* A replay repeats part of a solve whose trial has been judged. */
 void weft_start_trial(weft_solve_job *job) {
     const weft_solver *s = job->solver;
@@ -58,7 +54,7 @@ void weft_learn_from_solve(const weft_solve_job *job) {
     int64_t iterations = s->launcher.host->iterations - job->start.iteration;
     if (iterations == 0)
         return;
-    s->needs_multigrid = m->ops->get_level && iterations > FEW_CYCLES;
+    s->needs_multigrid = m->ops->get_level != NULL;
     double reached = fmax(job->r.plain, job->tolerance * job->b.plain);
     if (m->ops->learn && m->ops->learn(m->self, iterations, log10(job->start.r.plain / reached)))
         s->updates = -1;
