@@ -47,7 +47,7 @@ WEFT_REDUCTION(sample_blocks, sampling) {
             sum += (uint32_t)weft_hash(column / size) * (column % size ? 1 : 1 - size);
         }
         bool is_whole = weft_team_sum(team, sum) == 0;
-        whole |= (uint32_t)(is_whole && is_system(&a->csr, row, size, team)) << size;
+        whole |= (uint32_t)(is_whole && is_system(&a->csr, row, (int)size, team)) << size;
     }
     if (team.lane > 0 || end - first < 2)
         return;

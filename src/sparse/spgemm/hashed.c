@@ -142,8 +142,9 @@ WEFT_STEP void add_block_term(const product *p, const table *known, const output
 /* Counting stops once the row is too long for the table. */
 WEFT_STEP void take_term(const product *p, pass kind, const row_team *team, term t, output *c) {
     const table *known = &team->known;
-    bool is_new, is_full = kind & COUNT && c->length > p->tier.longest;
-    uint32_t slot = find_slot(team, p->tier.slot_bits, is_full ? FREE_SLOT : t.column, &is_new);
+    bool is_new;
+    t.column = kind & COUNT && c->length > p->tier.longest ? FREE_SLOT : t.column;
+    uint32_t slot = find_slot(team, p->tier.slot_bits, t.column, &is_new);
     uint32_t newcomers = weft_team_ballot(team->warp, is_new) & team->members;
     uint32_t place = c->length + weft_count_bits(newcomers & ((1U << team->warp.lane) - 1));
     c->length += weft_count_bits(newcomers);
