@@ -31,7 +31,7 @@ if(WEFT_SANITIZE)
   set(timeout 900)
   # The gap is for CUDA. cli/leaks.h keeps most of what MPI leaks out of the reports.
   list(APPEND environment
-    ASAN_OPTIONS=protect_shadow_gap=0:allocator_may_return_null=1
+    ASAN_OPTIONS=protect_shadow_gap=0:allocator_may_return_null=1:$ENV{ASAN_OPTIONS}
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
 endif()
 
@@ -74,6 +74,8 @@ function(weft_add_suite name)
     foreach(ranks IN LISTS suite_RANKS)
       if(ranks EQUAL 0)
         weft_add_test(${name}.${device} ${common})
+      elseif(ranks GREATER 2 AND 2 IN_LIST suite_RANKS)
+        weft_add_test(${name}.${device}.${ranks} RANKS ${ranks} ${common} mpi LABELS more_ranks)
       else()
         weft_add_test(${name}.${device}.${ranks} RANKS ${ranks} ${common} mpi)
       endif()

@@ -1,6 +1,6 @@
 weft_add_suite(amg_control SOURCE amg_control.c DEVICES cpu cuda RANKS 0 2 7)
 weft_add_suite(amg_levels SOURCE amg_levels.c DEVICES cpu cuda fake RANKS 0 3)
-weft_add_suite(amg_scalars SOURCE amg_scalars.c DEVICES cpu cuda RANKS 0 3 7)
+weft_add_suite(amg_scalars SOURCE amg_scalars.c DEVICES cpu cuda RANKS 0 3 7 LABELS long)
 weft_add_suite(amg_systems SOURCE amg_systems.c DEVICES cpu cuda RANKS 0 2 3)
 weft_add_suite(near_null SOURCE near_null.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(real_solves SOURCE real_solves.c DEVICES cpu cuda RANKS 0 2 3 7 LABELS real_data)
