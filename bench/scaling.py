@@ -42,7 +42,12 @@ def measure(ranks: int) -> Iterator[Run]:
     yield {"command": "machine", "series": "", **measure_machine(ranks)}
     weak_side = round(126 * ranks ** (1 / 3))
     for series, side, runs in [("strong", 200, 15), ("weak", weak_side, 15), ("small", 40, 100)]:
-        limits = ["--rtol=1e-30", f"--max-iterations={max(30, runs)}", "--method=cg"]
+        limits = [
+            "--precond=jacobi",
+            "--rtol=1e-30",
+            f"--max-iterations={max(30, runs)}",
+            "--method=cg",
+        ]
         for command, options in [("spmv", [f"--repeat={runs}"]), ("solve", limits)]:
             report = launch(ranks, "weft", command, f"grid7:{side}", *options)
             yield {"command": command, "series": series, **report}

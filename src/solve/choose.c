@@ -10,8 +10,9 @@
 #define STRONG_DOMINANCE 0.9
 /* Above this, an unsymmetric matrix is far from one of diffusion and upwind convection. */
 #define MILD_DOMINANCE 2
-/* Of the rows, that add up to nearly 0. The others may lie on a boundary. */
-#define LAPLACIAN_SHARE 0.8
+/* Of the rows, that add up to nearly 0. The others lie on a fixed boundary, and with more of those
+ * the mesh is so narrow that Jacobi needs under about 150 iterations. */
+#define LAPLACIAN_SHARE 0.87
 
 enum {
     MIN_MULTIGRID_ROWS = 10000,
