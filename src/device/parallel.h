@@ -62,7 +62,6 @@ WEFT_STEP uint32_t weft_team_sum_below(weft_team team, uint32_t value) {
 /* Every lane gets the result of these, which is formed in a fixed order. */
 WEFT_DEFINE_TEAM_REDUCTION(weft_team_sum, uint32_t, mine + other)
 WEFT_DEFINE_TEAM_REDUCTION(weft_team_max, uint32_t, other > mine ? other : mine)
-WEFT_DEFINE_TEAM_REDUCTION(weft_team_min, uint32_t, other < mine ? other : mine)
 WEFT_DEFINE_TEAM_REDUCTION(weft_team_or, uint32_t, mine | other)
 WEFT_DEFINE_TEAM_REDUCTION(weft_team_sum64, int64_t, mine + other)
 WEFT_DEFINE_TEAM_REDUCTION(weft_team_max64, uint64_t, other > mine ? other : mine)

@@ -197,6 +197,9 @@ WEFT_REDUCTION(follow_links, graph) {
 #include "solve/amg/steps.h"
 
 enum {
+    /* The entries for each of a GPU's lanes, in loops that read values and in those that do not. */
+    LANE_VALUES = 4,
+    LANE_COLUMNS = 16,
     /* Asking whether nodes are left makes the host wait, so several rounds go unchecked. */
     FIRST_ROUNDS = 8,
     LATER_ROUNDS = 3,
@@ -212,9 +215,8 @@ typedef struct aggregation {
 } aggregation;
 
 /* Collective. Runs a loop over the nodes, and sends what it has written to the ghosts. */
-static weft_status run(aggregation *g, const weft_parallel_loop *loop, void *written) {
-    bool reads_values = loop == &weigh_links || loop == &weigh_blocks || loop == &keep_mutual;
-    int per_lane = reads_values ? 4 : WEFT_AMG_LANE_ENTRIES;
+static weft_status run(aggregation *g, const weft_parallel_loop *loop, int per_lane,
+                       void *written) {
     weft_range range = {g->level->nodes,
                         weft_amg_lanes(g->level->total_nodes, g->level->total_entries, per_lane),
                         0};
@@ -231,8 +233,9 @@ static weft_status find_strong_links(aggregation *g, const weft_amg_matrix *m) {
     WEFT_TRY(WEFT_AMG_TAKE(&g->temporary, halo, a->nearby));
     WEFT_TRY(weft_amg_fill(&g->setup->ranks, halo, m->is_coupled,
                            (size_t)g->level->size * sizeof *m->is_coupled));
-    WEFT_TRY(run(g, g->setup->hierarchy->has_blocks ? &weigh_blocks : &weigh_links, a->thresholds));
-    return run(g, &keep_mutual, a->states);
+    WEFT_TRY(run(g, g->setup->hierarchy->has_blocks ? &weigh_blocks : &weigh_links, LANE_VALUES,
+                 a->thresholds));
+    return run(g, &keep_mutual, LANE_VALUES, a->states);
 }
 
 /* Each round decides at least the undecided node of the highest priority. */
@@ -243,8 +246,8 @@ static weft_status find_roots(aggregation *g) {
         WEFT_TRY(WEFT_TAKE_ZEROED(&g->temporary, flag, 1));
         for (int round = 1; round <= rounds; round++) {
             a->undecided = round == rounds ? flag : NULL;
-            WEFT_TRY(run(g, &look_around, a->nearby));
-            WEFT_TRY(run(g, &decide, a->states));
+            WEFT_TRY(run(g, &look_around, LANE_COLUMNS, a->nearby));
+            WEFT_TRY(run(g, &decide, LANE_COLUMNS, a->states));
         }
         WEFT_TRY(weft_device_copy(g->setup->stream, &undecided, flag, sizeof undecided));
         any = undecided;
@@ -273,7 +276,7 @@ static weft_status number_roots(aggregation *g, int64_t **starts) {
 static weft_status join(aggregation *g) {
     graph *a = &g->graph;
     weft_tally tally = {.sum = {1, 1}};
-    WEFT_TRY(run(g, &join_roots, a->joined));
+    WEFT_TRY(run(g, &join_roots, LANE_COLUMNS, a->joined));
     for (int round = 0; round < MAX_FOLLOWING_ROUNDS && tally.sum[0] > 0 && tally.sum[1] > 0;
          round++) {
         uint32_t *written = a->next_joined;

@@ -186,11 +186,10 @@ static void find_span(const weft_stream *stream, operands *o) {
     uint32_t least = UINT32_MAX, greatest = 0;
     const uint32_t *columns = (const uint32_t *)o->b.columns;
     int64_t entries = o->b.entries;
-#pragma omp parallel for simd num_threads(stream->device->threads) reduction(min                   \
-                                                                             : least)              \
-    reduction(max                                                                                  \
-              : greatest) if (parallel                                                             \
-                              : entries > CHUNK_ENTRIES)
+    /* clang-format off */
+#pragma omp parallel for simd num_threads(stream->device->threads) \
+    reduction(min : least) reduction(max : greatest) if (parallel : entries > CHUNK_ENTRIES)
+    /* clang-format on */
     for (int64_t at = 0; at < entries; at++) {
         least = columns[at] < least ? columns[at] : least;
         greatest = columns[at] > greatest ? columns[at] : greatest;
