@@ -95,8 +95,8 @@ weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycl
 weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c
   trial.c)
 weft_add_sources(solve/krylov table.c)
-weft_add_sources(solve/precond amg.c callback.c factorize.c given_order.c ilu.c table.c triangular.c
-  triangular_solve.c)
+weft_add_sources(solve/precond amg.c callback.c given_order.c ilu.c table.c)
+weft_add_sources(solve/ilu factorize.c triangular.c triangular_solve.c)
 weft_add_loop_sources(solve/precond block_inverse.c precond.c)
 
 # Files that hold fused kernels beside their host code; see solve/kernels/kernel_set.h.
@@ -175,7 +175,7 @@ if(WEFT_WITH_CUDA)
     sparse/formats/dia/spmm_cuda.cu sparse/formats/sell/spmm_cuda.cu sparse/spmm/repack_cuda.cu
     stencil/weighted_cuda.cu
     gemm/portable/portable.cu gemm/hopper/repack.cu
-    solve/precond/triangular_cuda.cu)
+    solve/ilu/triangular_cuda.cu)
   foreach(bits 64 32)
     weft_add_objects(weft_f${bits}_cuda stencil/variants/variants_cuda.cu)
     weft_add_cuda_copies(weft_f${bits}_cuda ${fused_sources})

@@ -1,7 +1,7 @@
 /* Plans triangular solves for a GPU, and runs their stages on the host in the worst order. */
 #include "support/systems.h"
 
-#include "solve/precond/triangular.h"
+#include "solve/ilu/triangular.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* ILU(0) and IC(0) of each rank's diagonal block, applied by two triangular solves. */
 #include "core/memory.h"
 #include "core/text.h"
-#include "solve/precond/factorize.h"
-#include "solve/precond/triangular_solve.h"
+#include "solve/ilu/factorize.h"
+#include "solve/ilu/triangular_solve.h"
 
 typedef struct ilu {
     weft_triangular lower, upper;

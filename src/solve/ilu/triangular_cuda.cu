@@ -1,7 +1,7 @@
 // The level-scheduled triangular solve on the GPU.
 #include "core/numbers.h"
 #include "device/cuda/launch.cuh"
-#include "solve/precond/triangular.h"
+#include "solve/ilu/triangular.h"
 
 namespace {
 

@@ -1,5 +1,5 @@
 /* The triangular solve on the CPU, and the choice of the device. */
-#include "solve/precond/triangular_solve.h"
+#include "solve/ilu/triangular_solve.h"
 
 #include "device/kernels.h"
 

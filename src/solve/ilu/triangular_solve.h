@@ -1,8 +1,8 @@
 /* Solving with a triangular factor, on either device. */
-#ifndef WEFT_SOLVE_PRECOND_TRIANGULAR_SOLVE_H
-#define WEFT_SOLVE_PRECOND_TRIANGULAR_SOLVE_H
+#ifndef WEFT_SOLVE_ILU_TRIANGULAR_SOLVE_H
+#define WEFT_SOLVE_ILU_TRIANGULAR_SOLVE_H
 
-#include "solve/precond/triangular.h"
+#include "solve/ilu/triangular.h"
 
 /* x and y may be one. It does nothing if *skip is set when it runs. */
 WEFT_INTERNAL weft_status weft_triangular_solve(const weft_stream *stream, const weft_triangular *t,

@@ -3,7 +3,7 @@
  * The diagonal always belongs to the pattern, so elimination can fill in its zeros. Of a symmetric
  * matrix this is IC(0) without square roots. CG needs its pivots positive, and gets that by
  * Manteuffel's shift: the diagonal is enlarged until they are. */
-#include "solve/precond/factorize.h"
+#include "solve/ilu/factorize.h"
 
 #include "core/memory.h"
 #include "core/sort.h"

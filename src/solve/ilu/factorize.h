@@ -1,9 +1,9 @@
 /* The incomplete factorisation ILU(0) of a rank's diagonal block. */
-#ifndef WEFT_SOLVE_PRECOND_FACTORIZE_H
-#define WEFT_SOLVE_PRECOND_FACTORIZE_H
+#ifndef WEFT_SOLVE_ILU_FACTORIZE_H
+#define WEFT_SOLVE_ILU_FACTORIZE_H
 
+#include "solve/ilu/triangular.h"
 #include "solve/precond/precond.h"
-#include "solve/precond/triangular.h"
 
 /* *shift is the share by which the diagonal was enlarged, and *zero_row gets this rank's first zero
  * pivot. Free the factors on failure too. */

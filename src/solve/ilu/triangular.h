@@ -3,8 +3,8 @@
  * The CPU keeps the matrix's order, which suits its caches. A GPU sorts the rows into levels, whose
  * rows need only those of earlier levels. A wide level is one kernel, and a run of thin ones is one
  * block, so no kernel waits for memory that another block writes. */
-#ifndef WEFT_SOLVE_PRECOND_TRIANGULAR_H
-#define WEFT_SOLVE_PRECOND_TRIANGULAR_H
+#ifndef WEFT_SOLVE_ILU_TRIANGULAR_H
+#define WEFT_SOLVE_ILU_TRIANGULAR_H
 
 #include "device/device.h"
 

@@ -1,5 +1,5 @@
 /* Level scheduling of a triangular factor. */
-#include "solve/precond/triangular.h"
+#include "solve/ilu/triangular.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"
