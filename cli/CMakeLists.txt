@@ -6,7 +6,7 @@ target_include_directories(weft_program PUBLIC .)
 target_link_libraries(weft_program PUBLIC weft m PRIVATE OpenMP::OpenMP_C)
 
 add_executable(weft_command main.c gemm.c info.c schedule.c selftest/selftest.c
-  selftest/operators.c selftest/transports.c solve.c solve_report.c spmv.c
+  selftest/operators.c selftest/transports.c solve.c solve_columns.c solve_report.c spmv.c
   stencil.c stencil_compare.c units.c)
 target_link_libraries(weft_command PRIVATE weft_program)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)

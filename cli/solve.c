@@ -1,10 +1,12 @@
 /* `weft solve`: its options, and the solve itself. */
 #include "cases/nodes.h"
 #include "commands.h"
+#include "solve_columns.h"
 #include "solve_report.h"
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,13 +43,27 @@ static int watch(int64_t iteration, double residual, void *user) {
     return 0;
 }
 
-static bool make_right_side(job *j, const solve_request *asked, const product *p) {
-    int64_t rows = p->info.local_rows;
-    if (asked->rhs_path)
-        return job_check(j, weft_vector_read(j->ctx, asked->rhs_path, p->csr.value_type, rows,
-                                             p->host_y)) &&
-               product_copy(j, p, p->y, p->host_y, rows);
-    return product_multiply_ones(j, p);
+/* With one right-hand side, b and x are the product's y and x, and these stay empty. */
+typedef struct sides {
+    columns b, x;
+} sides;
+
+static bool read_guesses(job *j, const solve_request *asked, const product *p, sides *s) {
+    return columns_read(j, p, asked->guess_path, &s->x) &&
+           job_require(j, s->x.count == s->b.count, "%s: it has %d column%s, but b has %d",
+                       asked->guess_path, s->x.count, s->x.count == 1 ? "" : "s", s->b.count);
+}
+
+static bool make_sides(job *j, const solve_request *asked, const product *p, sides *s) {
+    if (asked->rhs_path ? !columns_read(j, p, asked->rhs_path, &s->b)
+                        : !product_multiply_ones(j, p))
+        return false;
+    if (s->b.count > 1)
+        return asked->guess_path ? read_guesses(j, asked, p, s)
+                                 : columns_make_like(j, p, &s->b, &s->x);
+    columns_free(j, &s->b);
+    return (!asked->rhs_path || product_copy(j, p, p->y, p->host_y, p->info.local_rows)) &&
+           (!asked->guess_path || product_fill_x(j, p, asked->guess_path));
 }
 
 static bool may_be_multigrid(const weft_solver_options *o) {
@@ -77,25 +93,37 @@ static bool split_rows(job *j, const solve_request *asked, product *p, nodes *n)
 static bool create_solver(job *j, const solve_request *asked, const product *p, nodes *n,
                           weft_solver **solver, solve_outcome *done) {
     weft_solver_options options = asked->solver;
-    if (asked->coordinates_path && !nodes_share(j, p, n, &options))
-        return false;
+    columns null_space = {0};
+    int32_t *fields = NULL;
+    bool ok = (!asked->coordinates_path || nodes_share(j, p, n, &options)) &&
+              (!asked->fields_path || read_fields(j, p, asked->fields_path, &fields)) &&
+              (!asked->null_space_path || columns_read(j, p, asked->null_space_path, &null_space));
+    options.fields = fields;
+    options.null_space = null_space.planned;
+    options.null_space_count = null_space.count;
     double start = seconds_now();
-    weft_status status = weft_solver_create(p->matrix, &options, solver);
+    weft_status status = ok ? weft_solver_create(p->matrix, &options, solver) : WEFT_OK;
     done->setup_seconds = seconds_now() - start;
-    return job_require(j, status == WEFT_OK, "%s: %s", p->source, weft_last_error());
+    ok = ok && job_require(j, status == WEFT_OK, "%s: %s", p->source, weft_last_error());
+    columns_free(j, &null_space);
+    free(fields);
+    return ok;
 }
 
-static bool set_up(job *j, const solve_request *asked, product *p, weft_solver **solver,
+static bool set_up(job *j, const solve_request *asked, product *p, sides *s, weft_solver **solver,
                    solve_outcome *done) {
     weft_matrix_options options = WEFT_MATRIX_OPTIONS_INIT;
     options.reproducible = asked->is_reproducible;
     options.keep_order = asked->keeps_order;
     nodes n = {0};
-    bool ok = split_rows(j, asked, p, &n) && product_plan(j, p, options) &&
-              create_solver(j, asked, p, &n, solver, done);
+    bool ok =
+        split_rows(j, asked, p, &n) && product_plan(j, p, options) &&
+        job_require(j, p->info.rows == p->info.cols,
+                    "%s: the matrix is %" PRId64 " x %" PRId64 ", and a solve needs a square one",
+                    p->source, p->info.rows, p->info.cols) &&
+        product_make_vectors(j, p) && create_solver(j, asked, p, &n, solver, done);
     nodes_free(&n);
-    return ok && product_make_vectors(j, p) && make_right_side(j, asked, p) &&
-           (!asked->guess_path || product_fill_x(j, p, asked->guess_path));
+    return ok && make_sides(j, asked, p, s);
 }
 
 /* The solver names the row that ended it in the planned matrix's numbering. */
@@ -127,16 +155,50 @@ static bool gather_levels(job *j, const weft_solver *solver, solve_outcome *done
     return true;
 }
 
-static bool solve(job *j, const solve_request *asked, const product *p, weft_solver *solver,
-                  watcher *w, solve_outcome *done) {
+static weft_status solve_several(weft_solver *solver, const sides *s,
+                                 const weft_solve_options *limits, solve_outcome *done) {
+    done->column_count = s->b.count;
+    for (int column = 0; column < s->b.count; column++)
+        done->columns[column] = (weft_solve_result)WEFT_SOLVE_RESULT_INIT;
+    weft_status status = weft_solve_several(solver, s->b.count, WEFT_ORDER_FORTRAN, s->b.planned,
+                                            s->x.planned, limits, done->columns);
+    done->result = done->columns[0];
+    for (const weft_solve_result *r = done->columns; r < done->columns + s->b.count; r++)
+        if (done->result.reason == WEFT_REASON_CONVERGED &&
+            (r->reason != WEFT_REASON_CONVERGED || r->residual > done->result.residual ||
+             done->result.norm_b == 0))
+            done->result = *r;
+    return status;
+}
+
+/* Fetches x, and takes the largest residual of a product that is not the solver's. */
+static bool check_x(job *j, const product *p, const sides *s, solve_outcome *done) {
+    if (s->b.count == 0)
+        return product_residual(j, p, &done->checked_residual);
+    for (int column = 0; column < s->b.count; column++) {
+        double residual;
+        columns_show_as_b(j, p, &s->b, column);
+        if (!columns_show_as_x(j, p, &s->x, column) || !product_residual(j, p, &residual))
+            return false;
+        columns_keep_x(p, &s->x, column);
+        done->checked_residual = fmax(done->checked_residual, residual);
+    }
+    return true;
+}
+
+static bool solve(job *j, const solve_request *asked, const product *p, const sides *s,
+                  weft_solver *solver, watcher *w, solve_outcome *done) {
     weft_solve_options limits = asked->limits;
     limits.has_guess = asked->guess_path != NULL;
     limits.monitor = j->rank == 0 ? watch : NULL;
     limits.monitor_user = w;
-    if (asked->trace_path && !job_check(j, weft_trace_start(j->ctx)))
+    done->columns = calloc((size_t)s->b.count + 1, sizeof *done->columns);
+    if (!job_require(j, done->columns != NULL, "out of host memory for the results") ||
+        !done->columns || (asked->trace_path && !job_check(j, weft_trace_start(j->ctx))))
         return false;
     double start = seconds_now();
-    weft_status status = weft_solve(solver, p->y, p->x, &limits, &done->result);
+    weft_status status = s->b.count > 0 ? solve_several(solver, s, &limits, done)
+                                        : weft_solve(solver, p->y, p->x, &limits, &done->result);
     done->seconds = job_most(j, seconds_now() - start);
     if (status == WEFT_ERR_NOT_CONVERGED)
         snprintf(done->message, sizeof done->message, "%s", weft_last_error());
@@ -145,27 +207,38 @@ static bool solve(job *j, const solve_request *asked, const product *p, weft_sol
         !job_check(j, weft_solver_get_info(solver, &done->info)))
         return false;
     done->held_bytes = (int64_t)job_sum(j, done->info.held_bytes);
-    return gather_levels(j, solver, done) && name_given_row(j, p, done) &&
-           product_residual(j, p, &done->checked_residual);
+    return gather_levels(j, solver, done) && name_given_row(j, p, done) && check_x(j, p, s, done);
+}
+
+/* No later run could better a least-squares solution. */
+static bool is_final(const solve_outcome *done) {
+    const weft_solve_result *results = done->column_count > 0 ? done->columns : &done->result;
+    for (int i = 0; i == 0 || i < done->column_count; i++)
+        if (results[i].reason != WEFT_REASON_CONVERGED &&
+            results[i].reason != WEFT_REASON_INCONSISTENT)
+            return false;
+    return true;
 }
 
 /* An x that has not converged is worth keeping, but not in place of an older result. */
 static bool may_write_x(const job *j, const solve_request *asked, const solve_outcome *done) {
     struct stat older;
-    if (!asked->output_path || done->result.reason == WEFT_REASON_CONVERGED)
+    if (!asked->output_path || is_final(done))
         return asked->output_path != NULL;
     bool replaces = j->rank == 0 && !asked->prints_x && stat(asked->output_path, &older) == 0 &&
                     S_ISREG(older.st_mode) && older.st_size > 0;
     return job_most(j, replaces) == 0;
 }
 
-static bool write_files(job *j, const solve_request *asked, const product *p, const watcher *w,
-                        solve_outcome *done) {
+static bool write_files(job *j, const solve_request *asked, const product *p, const sides *s,
+                        const watcher *w, solve_outcome *done) {
     done->wrote_x = may_write_x(j, asked, done);
     bool has_history = asked->history_path && j->rank == 0;
     return (!done->wrote_x ||
-            job_check(j, weft_vector_write(j->ctx, asked->output_path, p->csr.value_type,
-                                           p->info.local_cols, p->host_x))) &&
+            job_check(j, s->b.count > 0
+                             ? weft_vectors_write(j->ctx, asked->output_path, &s->x.given)
+                             : weft_vector_write(j->ctx, asked->output_path, p->csr.value_type,
+                                                 p->info.local_cols, p->host_x))) &&
            job_check(j, has_history ? weft_history_write(asked->history_path, w->history, w->count,
                                                          done->result.tolerance)
                                     : WEFT_OK) &&
@@ -175,14 +248,17 @@ static bool write_files(job *j, const solve_request *asked, const product *p, co
 /* `auto` may pick GMRES and multigrid, but not Chebyshev. */
 static const char *idle_option(const solve_request *asked) {
     const weft_solver_options *o = &asked->solver;
-    bool may_restart = o->method == WEFT_SOLVER_AUTO || o->method == WEFT_SOLVER_GMRES;
+    bool may_restart = o->method == WEFT_SOLVER_AUTO || o->method == WEFT_SOLVER_GMRES ||
+                       o->method == WEFT_SOLVER_FGMRES;
     if (o->restart != WEFT_AUTO && !may_restart)
         return "--restart needs --method gmres";
     if (o->block_size != WEFT_AUTO && o->precond != WEFT_PRECOND_BLOCK_JACOBI &&
-        !may_be_multigrid(o))
+        o->precond != WEFT_PRECOND_SCHUR && !may_be_multigrid(o))
         return "--block-size needs --precond amg or block-jacobi";
     if (asked->coordinates_path && o->precond != WEFT_PRECOND_BLOCK_JACOBI && !may_be_multigrid(o))
         return "--coordinates needs --precond amg";
+    if (asked->fields_path && o->precond != WEFT_PRECOND_AUTO && o->precond != WEFT_PRECOND_SCHUR)
+        return "--fields needs --precond schur";
     if (o->degree != WEFT_AUTO && o->precond != WEFT_PRECOND_CHEBYSHEV)
         return "--degree needs --precond chebyshev";
     return NULL;
@@ -215,25 +291,30 @@ static int parse(job *j, int argc, char **argv, solve_request *asked) {
     }
     int most_iterations = WEFT_AUTO;
     const option options[] = {
-        {"--rhs", "b, as Matrix Market, .npy or CSV; by default A times ones",
+        {"--rhs",
+         "b, as Matrix Market, .npy or CSV, of one or more columns; by default A times ones",
          .file = &asked->rhs_path, .use = REPLACEABLE},
         {"--guess", "the x to start from; by default 0", .file = &asked->guess_path,
          .use = REPLACEABLE},
         {"--coordinates",
          "for amg: a row for each node, as .npy or text; mesh takes the generator's",
          .file = &asked->coordinates_path},
+        {"--fields", "for schur: 1 for each constraint's row, else 0; by default by the diagonal",
+         .file = &asked->fields_path},
+        {"--null-space", "columns v with A v = 0; constant ones are found without it",
+         .file = &asked->null_space_path},
         {"--output",
          "write x as Matrix Market, or as .npy or .gz by the name; - is standard output",
          .file = &asked->output_path, .use = RESULT},
         {"--method", "auto goes by symmetry and the diagonal, and tries another if that fails",
          .choice = &asked->method, .choices = methods},
-        {"--precond", "amg is algebraic multigrid; ilu is IC(0) under cg and pipecg",
+        {"--precond", "amg is algebraic multigrid, direct is MUMPS, and schur is for saddle points",
          .choice = &asked->precond, .choices = preconds},
         {"--rtol",
          "bound on |b - A x| / |b|, also with scaled rows; by default 1e-8, and 1e-5 in f32",
          .real = &asked->limits.rtol},
         {"--atol", "or when |b - A x| <= atol; by default 0", .real = &asked->limits.atol},
-        {"--max-iterations", "by default 10 for each row, and at least 1000",
+        {"--max-iterations", "by default 10 for each row and at least 1000, for each choice",
          .number = &most_iterations, .least = 0, .most = INT_MAX},
         {"--restart", "of gmres; by default 30", .number = &asked->solver.restart, .least = 1,
          .most = 1000},
@@ -268,18 +349,23 @@ int run_solve(job *j, int argc, char **argv) {
     if (status != KEEP_GOING)
         return status;
     product p = {.is_complex = asked.is_complex};
+    sides s = {0};
     weft_solver *solver = NULL;
     watcher w = {j, .keeps_history = asked.history_path != NULL};
     solve_outcome done = {WEFT_SOLVE_RESULT_INIT, .info = WEFT_SOLVER_INFO_INIT};
     bool ok = job_open(j, context_options(asked.common)) &&
               product_load(j, &p, argv[0], (weft_type)asked.precision) &&
-              set_up(j, &asked, &p, &solver, &done) && solve(j, &asked, &p, solver, &w, &done) &&
-              write_files(j, &asked, &p, &w, &done);
+              set_up(j, &asked, &p, &s, &solver, &done) &&
+              solve(j, &asked, &p, &s, solver, &w, &done) &&
+              write_files(j, &asked, &p, &s, &w, &done);
     job_clear_progress(j);
     if (ok && j->rank == 0)
         report_solve(j, &asked, &p, &done);
     free(w.history);
     free(done.levels);
+    free(done.columns);
+    columns_free(j, &s.b);
+    columns_free(j, &s.x);
     weft_solver_destroy(&solver);
     product_free(j, &p);
     return !ok                                           ? EXIT_FAILURE

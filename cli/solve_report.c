@@ -32,6 +32,8 @@ static const char *advice_when_slow(const solve_request *asked, const product *p
         return "try --precond amg, which suits diffusion and elasticity" IF_SINGULAR;
     if (info->method == WEFT_SOLVER_CG && info->levels > 0 && !asked->coordinates_path)
         return "give --coordinates if this is elasticity, or try another --precond" IF_SINGULAR;
+    if (asked->solver.precond != WEFT_PRECOND_AUTO && info->method != WEFT_SOLVER_PIPECG)
+        return "leave --precond at auto, which ends in a direct solver" IF_SINGULAR;
     if (info->method == WEFT_SOLVER_PIPECG)
         return "try --method cg, which suffers less from rounding";
     if (info->method == WEFT_SOLVER_CG && info->precond != WEFT_PRECOND_ILU)
@@ -53,9 +55,19 @@ static void advise(const solve_request *asked, const product *p, const solve_out
     const char *advice = advice_when_slow(asked, p, done), *first = "";
     if (result->reason == WEFT_REASON_NAN)
         advice = "correct the input, or what made it";
+    else if (result->reason == WEFT_REASON_INCONSISTENT)
+        advice = "make b consistent, as by balancing sources and fluxes, or take this x knowingly";
+    else if (result->reason == WEFT_REASON_SINGULAR)
+        advice = "look for a missing boundary condition or a repeated equation, or give "
+                 "--null-space to get a least-squares solution";
+    else if (done->info.precond == WEFT_PRECOND_DIRECT && result->reason == WEFT_REASON_STAGNATION)
+        advice = product_is_single(p) ? "raise --rtol, or use --precision f64"
+                                      : "raise --rtol, or rescale A, which is nearly singular";
     else if (result->reason == WEFT_REASON_ZERO_DIAGONAL)
         advice = "leave --method and --precond at auto, which gets round such zeros";
-    else if ((method == WEFT_SOLVER_CG || method == WEFT_SOLVER_PIPECG) && !done->info.is_symmetric)
+    else if ((method == WEFT_SOLVER_CG || method == WEFT_SOLVER_PIPECG ||
+              method == WEFT_SOLVER_MINRES) &&
+             !done->info.is_symmetric)
         advice = "try --method bicgstab or --method gmres";
     else if (result->reason == WEFT_REASON_MAX_ITERATIONS)
         first = "raise --max-iterations, or ";
@@ -89,6 +101,29 @@ static void add_levels_to_json(json *out, const solve_outcome *done) {
         json_close(out);
     }
     json_close_list(out);
+}
+
+static void add_columns_to_json(json *out, const solve_outcome *done) {
+    json_open_list(out, "columns");
+    for (const weft_solve_result *r = done->columns; r < done->columns + done->column_count; r++) {
+        json_open(out, NULL);
+        json_text(out, "reason", weft_reason_name(r->reason));
+        json_integer(out, "iterations", r->iterations);
+        json_real(out, "residual", r->residual);
+        json_real(out, "scaled_residual", r->scaled_residual);
+        json_real(out, "norm_b", r->norm_b);
+        json_close(out);
+    }
+    json_close_list(out);
+}
+
+static void print_columns(FILE *to, const solve_outcome *done) {
+    int converged = 0;
+    for (int column = 0; column < done->column_count; column++)
+        converged += done->columns[column].reason == WEFT_REASON_CONVERGED;
+    fprintf(to, "columns   %d of %d have converged; the iterations and result are of the %s\n",
+            converged, done->column_count,
+            converged == done->column_count ? "worst" : "first that has not");
 }
 
 static void print_levels(FILE *to, const solve_outcome *done) {
@@ -133,6 +168,8 @@ static void print_json(const job *j, const product *p, const solve_outcome *done
     json_integer(&out, "solver_bytes", done->held_bytes);
     if (done->info.levels > 0)
         add_levels_to_json(&out, done);
+    if (done->column_count > 0)
+        add_columns_to_json(&out, done);
     json_close(&out);
 }
 
@@ -150,6 +187,8 @@ static void print_report(const job *j, const solve_request *asked, const product
     fprintf(to, "set-up    %s to load, %s to plan; the solver holds %s\n",
             duration(p->load_seconds).text, duration(p->plan_seconds + done->setup_seconds).text,
             size(done->held_bytes).text);
+    if (done->column_count > 0)
+        print_columns(to, done);
     fprintf(to, "solve     %" PRId64 " iteration%s in %s\n", result->iterations,
             result->iterations == 1 ? "" : "s", duration(done->seconds).text);
     fprintf(to,
@@ -180,6 +219,8 @@ void report_solve(job *j, const solve_request *asked, const product *p, const so
         job_complain(j, "%s has not converged (%s): %s.\n  What to do: %s.%s", p->source,
                      weft_reason_name(done->result.reason), done->message, advice,
                      !asked->output_path ? ""
-                     : done->wrote_x     ? "\n  The output is the best iterate, not a solution."
-                                         : "\n  The older output file is left as it was.");
+                     : !done->wrote_x    ? "\n  The older output file is left as it was."
+                     : done->result.reason == WEFT_REASON_INCONSISTENT
+                         ? ""
+                         : "\n  The output is the best iterate, not a solution.");
 }

@@ -7,7 +7,8 @@
 
 typedef struct solve_request {
     common_options common;
-    const char *rhs_path, *guess_path, *coordinates_path, *output_path, *history_path, *trace_path;
+    const char *rhs_path, *guess_path, *coordinates_path, *fields_path, *null_space_path;
+    const char *output_path, *history_path, *trace_path;
     int precision, method, precond;
     bool is_reproducible, keeps_order, is_complex, prints_x;
     weft_solver_options solver;
@@ -15,7 +16,9 @@ typedef struct solve_request {
 } solve_request;
 
 typedef struct solve_outcome {
-    weft_solve_result result;
+    weft_solve_result result;   /* of the first column that fell short, or else of the worst */
+    weft_solve_result *columns; /* of each, where b has several */
+    int column_count;
     weft_solver_info info;
     char message[1024]; /* of a solve that has not converged */
     double setup_seconds, seconds, checked_residual;

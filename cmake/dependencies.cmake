@@ -75,7 +75,30 @@ if(WEFT_NETCDF)
   endif()
 endif()
 
+# Whether a library needs the MPI that Weft is built with. Where the compiler brings that MPI
+# unnamed, this is left to the check at run time.
+function(weft_needs_our_mpi library result)
+  file(STRINGS ${library} theirs REGEX "^libmpi[a-z_]*\\.so[.0-9]*$")
+  set(${result} ON PARENT_SCOPE)
+  if(NOT MPI_C_LIBRARIES)
+    return()
+  endif()
+  foreach(ours IN LISTS MPI_C_LIBRARIES)
+    file(REAL_PATH ${ours} ours)
+    foreach(soname IN LISTS theirs)
+      # A Fortran library may name only Open MPI's binding, which has the C library's version.
+      string(REPLACE _mpifh "" soname ${soname})
+      string(FIND ${ours} /${soname} place)
+      if(place GREATER_EQUAL 0)
+        return()
+      endif()
+    endforeach()
+  endforeach()
+  set(${result} OFF PARENT_SCOPE)
+endfunction()
+
 include(${CMAKE_CURRENT_LIST_DIR}/scotch.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/mumps.cmake)
 
 # Within another project, only if that has Fortran itself.
 set(WEFT_WITH_FORTRAN OFF)
@@ -94,4 +117,4 @@ foreach(part MPI CUDA NETCDF)
 endforeach()
 
 message(STATUS "Weft: MPI ${WEFT_WITH_MPI}, CUDA ${WEFT_WITH_CUDA}, netCDF ${WEFT_WITH_NETCDF}, "
-  "PT-Scotch ${WEFT_WITH_SCOTCH}, Fortran ${WEFT_WITH_FORTRAN}")
+  "PT-Scotch ${WEFT_WITH_SCOTCH}, MUMPS ${WEFT_WITH_MUMPS}, Fortran ${WEFT_WITH_FORTRAN}")

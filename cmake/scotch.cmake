@@ -1,25 +1,5 @@
 # Sets WEFT_WITH_SCOTCH. The library is loaded when it is first needed, by its soname.
 
-# Whether a library needs the MPI that Weft is built with. Where the compiler brings that MPI
-# unnamed, this is left to the check at run time.
-function(weft_needs_our_mpi library result)
-  file(STRINGS ${library} theirs REGEX "^libmpi[a-z_]*\\.so[.0-9]*$")
-  set(${result} ON PARENT_SCOPE)
-  if(NOT MPI_C_LIBRARIES)
-    return()
-  endif()
-  foreach(ours IN LISTS MPI_C_LIBRARIES)
-    file(REAL_PATH ${ours} ours)
-    foreach(soname IN LISTS theirs)
-      string(FIND ${ours} /${soname} place)
-      if(place GREATER_EQUAL 0)
-        return()
-      endif()
-    endforeach()
-  endforeach()
-  set(${result} OFF PARENT_SCOPE)
-endfunction()
-
 set(WEFT_WITH_SCOTCH OFF)
 if(WEFT_SCOTCH AND WEFT_WITH_MPI)
   find_path(WEFT_SCOTCH_INCLUDE ptscotch.h HINTS ENV SCOTCH_ROOT ENV SCOTCH_DIR

@@ -42,7 +42,7 @@ function(weft_add_loop_sources folder)
   weft_add_cuda_copies(weft_objects ${ARGN})
 endfunction()
 
-weft_add_sources(core box.c error.c memory.c region.c sized.c sort.c view.c view_box.c)
+weft_add_sources(core box.c error.c locks.c memory.c region.c sized.c sort.c view.c view_box.c)
 
 weft_add_sources(device device.c workspace.c)
 weft_add_sources(device/cpu cpu.c move.c primitives.c threads.c)
@@ -66,7 +66,7 @@ weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange
 weft_add_sources(sparse block.c lifetime.c planner.c report.c spmv.c staging.c update.c)
 weft_add_sources(sparse/assemble create.c distribute.c entries.c entries_sort.c)
 weft_add_loop_sources(sparse/assemble column_set.c input.c sort.c transpose.c)
-weft_add_sources(sparse/csr to_csr.c)
+weft_add_sources(sparse/csr host_csr.c to_csr.c)
 weft_add_loop_sources(sparse/csr popularity.c rows.c shapes.c statistics.c)
 weft_add_sources(sparse/spgemm dense.c spgemm.c)
 weft_add_loop_sources(sparse/spgemm hashed.c lengths.c)
@@ -85,25 +85,29 @@ weft_add_sources(sparse/reorder choose.c reorder.c)
 weft_add_loop_sources(sparse/reorder gather.c permute.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
-weft_add_sources(solve arena.c choose.c create.c launcher.c linop.c near_null.c ordering.c plan.c
-  recorder.c report.c solve.c)
+weft_add_sources(solve arena.c choose.c create.c hints.c launcher.c layout.c linop.c near_null.c
+  ordering.c plan.c recorder.c report.c solve.c)
 weft_add_loop_sources(solve near_null_order.c scaling.c statistics.c)
 weft_add_sources(solve/amg coarsest.c cycle.c hierarchy.c)
 weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycle_f64.c finest.c
   galerkin.c halo_move.c halo_plan.c measure.c prolongator.c scaling.c smoother.c store_operator.c
   store_transfers.c)
-weft_add_sources(solve/control backtrack.c best_iterate.c residual.c restart.c rounding.c run.c
-  trial.c)
-weft_add_sources(solve/krylov table.c)
-weft_add_sources(solve/precond amg.c callback.c given_order.c ilu.c table.c)
-weft_add_sources(solve/ilu factorize.c triangular.c triangular_solve.c)
-weft_add_loop_sources(solve/precond block_inverse.c precond.c)
+weft_add_sources(solve/control attempts.c backtrack.c best_iterate.c least_squares.c residual.c
+  restart.c rounding.c run.c trial.c)
+weft_add_sources(solve/singular adjoint.c fragments.c null_space.c)
+weft_add_loop_sources(solve/singular components.c subspace.c)
+weft_add_sources(solve/krylov persistent.c table.c)
+weft_add_sources(solve/several several.c)
+weft_add_loop_sources(solve/several lockstep.c)
+weft_add_sources(solve/precond amg.c callback.c direct.c given_order.c ilu.c table.c)
+weft_add_sources(solve/ilu factorize.c matching.c subdomain.c triangular.c triangular_solve.c)
+weft_add_loop_sources(solve/precond block_inverse.c precond.c saddle_point.c schur.c)
 
 # Files that hold fused kernels beside their host code; see solve/kernels/kernel_set.h.
 set(fused_sources
   solve/kernels/norms.c solve/kernels/vector.c
-  solve/krylov/bicgstab.c solve/krylov/cg.c solve/krylov/gmres.c solve/krylov/pipecg.c
-  solve/precond/chebyshev.c solve/precond/jacobi.c)
+  solve/krylov/bicgstab.c solve/krylov/cg.c solve/krylov/gmres.c solve/krylov/minres.c
+  solve/krylov/pipecg.c solve/precond/chebyshev.c solve/precond/jacobi.c)
 target_sources(weft_objects PRIVATE ${fused_sources})
 
 weft_add_sources(order hilbert.c)
@@ -131,8 +135,8 @@ weft_add_sources(io/market cell.c cells.c csv_layout.c csv_lines.c csv_row.c las
 weft_add_sources(io/stream number.c output.c source.c tar.c text.c)
 
 if(WEFT_WITH_MPI)
-  weft_add_sources(comm/mpi check.c communicator.c datatype.c deadlock.c reduction.c requests.c
-    registry.c shutdown.c)
+  weft_add_sources(comm/mpi check.c communicator.c datatype.c deadlock.c fortran_handle.c
+    reduction.c requests.c registry.c shutdown.c)
   target_link_libraries(weft_needs INTERFACE MPI::MPI_C)
   # The installed package finds MPI for whichever language its user has.
   target_link_libraries(weft PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>)
@@ -151,11 +155,21 @@ else()
   weft_add_sources(comm/mpi without_scotch.c)
 endif()
 
+if(WEFT_WITH_MUMPS)
+  weft_add_sources(comm/mumps load.c mumps.c)
+  set_source_files_properties(comm/mumps/load.c comm/mumps/mumps.c PROPERTIES
+    COMPILE_OPTIONS "-idirafter;${WEFT_MUMPS_INCLUDE}"
+    COMPILE_DEFINITIONS "${WEFT_MUMPS_DEFINITIONS}")
+  target_link_libraries(weft_needs INTERFACE ${CMAKE_DL_LIBS})
+else()
+  weft_add_sources(comm/mumps without_mumps.c)
+endif()
+
 if(WEFT_WITH_NETCDF)
   target_sources(weft_objects PRIVATE
     io/netcdf/bounds.c io/netcdf/classic.c io/netcdf/field_grid.c io/netcdf/field_header.c
     io/netcdf/field_read.c io/netcdf/field_write.c io/netcdf/grid_read.c io/netcdf/attributes.c
-    io/netcdf/coordinates.c io/netcdf/file.c io/netcdf/lock.c io/netcdf/values.c)
+    io/netcdf/coordinates.c io/netcdf/file.c io/netcdf/values.c)
   target_include_directories(weft_objects SYSTEM PRIVATE ${WEFT_NETCDF_INCLUDE})
   set_source_files_properties(io/netcdf/file.c PROPERTIES COMPILE_DEFINITIONS
     "WEFT_NETCDF_FOLDER=\"${WEFT_NETCDF_FOLDER}\";WEFT_NETCDF_SONAME=\"${WEFT_NETCDF_SONAME}\"")

@@ -19,6 +19,7 @@ module weft
   private :: create_for_handle, create_for_f08, set_stream_by_number
   private :: add_kernel_procedure, add_host_procedure
   private :: matrix_of_views, set_values_of_view, multiply_views, solve_views, gemm_on_views
+  private :: solve_columns
   private :: array_now, set_table_of_view, spmm_on_views, move_views, multiply_in_order
 
   ! Interoperable types that are declared alike are one type, so this is mpi_f08's.

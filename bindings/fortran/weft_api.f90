@@ -101,6 +101,8 @@ module weft_api
   integer(c_int), parameter :: WEFT_SOLVER_PIPECG = 2
   integer(c_int), parameter :: WEFT_SOLVER_BICGSTAB = 3
   integer(c_int), parameter :: WEFT_SOLVER_GMRES = 4
+  integer(c_int), parameter :: WEFT_SOLVER_MINRES = 5
+  integer(c_int), parameter :: WEFT_SOLVER_FGMRES = 6
   integer(c_int), parameter :: WEFT_PRECOND_AUTO = 0
   integer(c_int), parameter :: WEFT_PRECOND_NONE = 1
   integer(c_int), parameter :: WEFT_PRECOND_JACOBI = 2
@@ -109,6 +111,8 @@ module weft_api
   integer(c_int), parameter :: WEFT_PRECOND_ILU = 5
   integer(c_int), parameter :: WEFT_PRECOND_CALLBACK = 6
   integer(c_int), parameter :: WEFT_PRECOND_AMG = 7
+  integer(c_int), parameter :: WEFT_PRECOND_DIRECT = 8
+  integer(c_int), parameter :: WEFT_PRECOND_SCHUR = 9
   integer(c_int), parameter :: WEFT_REASON_CONVERGED = 0
   integer(c_int), parameter :: WEFT_REASON_MAX_ITERATIONS = 1
   integer(c_int), parameter :: WEFT_REASON_STAGNATION = 2
@@ -117,6 +121,8 @@ module weft_api
   integer(c_int), parameter :: WEFT_REASON_ZERO_DIAGONAL = 5
   integer(c_int), parameter :: WEFT_REASON_NAN = 6
   integer(c_int), parameter :: WEFT_REASON_STOPPED = 7
+  integer(c_int), parameter :: WEFT_REASON_INCONSISTENT = 8
+  integer(c_int), parameter :: WEFT_REASON_SINGULAR = 9
   integer(c_int), parameter :: WEFT_NABLA4 = 0
   integer(c_int), parameter :: WEFT_INTERPOLATION = 1
   integer(c_int), parameter :: WEFT_NABLA4_THEN_INTERPOLATION = 2
@@ -545,7 +551,7 @@ module weft_api
   end type
 
   type, bind(C) :: weft_solver_options
-    integer(c_size_t) :: size = 80
+    integer(c_size_t) :: size = 104
     integer(c_int) :: method = 0
     integer(c_int) :: precond = 0
     integer(c_int) :: restart = -1
@@ -558,6 +564,9 @@ module weft_api
     integer(c_int) :: dimensions = 0
     integer(c_int) :: near_null_count = 0
     type(c_ptr) :: near_null = c_null_ptr
+    type(c_ptr) :: fields = c_null_ptr
+    type(c_ptr) :: null_space = c_null_ptr
+    integer(c_int64_t) :: null_space_count = 0
   end type
 
   type, bind(C) :: weft_solve_options
@@ -2052,6 +2061,21 @@ module weft_api
       type(c_ptr), value :: x
       type(weft_solve_options), intent(in), optional :: options
       type(weft_solve_result), intent(inout), optional :: result
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_solve_several(solver, count, order, b, x, options, results) result(answer) &
+        bind(C, name="weft_solve_several")
+      import
+      type(weft_solver), value :: solver
+      integer(c_int), value :: count
+      integer(c_int), value :: order
+      type(c_ptr), value :: b
+      type(c_ptr), value :: x
+      type(weft_solve_options), intent(in), optional :: options
+      type(weft_solve_result), intent(inout) :: results(*)
       integer(c_int) :: answer
     end function
   end interface

@@ -13,8 +13,9 @@ module weft_arrays
   private
   public :: weft_matrix_from_csr, weft_matrix_set_values, weft_matrix_multiply, &
         weft_matrix_multiply_ordered, weft_spmm_run, weft_row_partition_forward, &
-        weft_row_partition_backward, weft_solve, weft_gemm_run, weft_stencil_apply, &
-        weft_grid_set_table, weft_exchange_swap, weft_graph_swap, weft_graph_get_array
+        weft_row_partition_backward, weft_solve, weft_solve_several, weft_gemm_run, &
+        weft_stencil_apply, weft_grid_set_table, weft_exchange_swap, weft_graph_swap, &
+        weft_graph_get_array
 
   interface weft_matrix_from_csr
     module procedure matrix_from_csr_1, matrix_from_csr_2, matrix_from_csr_3, matrix_from_csr_4
@@ -51,6 +52,10 @@ module weft_arrays
 
   interface weft_solve
     module procedure solve_1, solve_2, solve_3, solve_4
+  end interface
+
+  interface weft_solve_several
+    module procedure solve_several_1, solve_several_2, solve_several_3, solve_several_4
   end interface
 
   interface weft_gemm_run
@@ -573,6 +578,42 @@ contains
     complex(c_float_complex), allocatable, target :: b_copy(:), x_copy(:)
     status = solve_views(solver, packed_C64(b, b_copy), packed_C64(x, x_copy), options, result)
     if (allocated(x_copy)) call put_back_C64(x_copy, x)
+  end function
+
+  integer(c_int) function solve_several_1(solver, b, x, options, results) result(status)
+    type(weft_solver), intent(in) :: solver
+    real(c_double), intent(in), target :: b(..)
+    real(c_double), intent(inout), target :: x(..)
+    type(weft_solve_options), intent(in), optional :: options
+    type(weft_solve_result), intent(out), optional :: results(:)
+    status = solve_columns(solver, whole_F64(b), whole_F64(x), options, results)
+  end function
+
+  integer(c_int) function solve_several_2(solver, b, x, options, results) result(status)
+    type(weft_solver), intent(in) :: solver
+    real(c_float), intent(in), target :: b(..)
+    real(c_float), intent(inout), target :: x(..)
+    type(weft_solve_options), intent(in), optional :: options
+    type(weft_solve_result), intent(out), optional :: results(:)
+    status = solve_columns(solver, whole_F32(b), whole_F32(x), options, results)
+  end function
+
+  integer(c_int) function solve_several_3(solver, b, x, options, results) result(status)
+    type(weft_solver), intent(in) :: solver
+    complex(c_double_complex), intent(in), target :: b(..)
+    complex(c_double_complex), intent(inout), target :: x(..)
+    type(weft_solve_options), intent(in), optional :: options
+    type(weft_solve_result), intent(out), optional :: results(:)
+    status = solve_columns(solver, whole_C128(b), whole_C128(x), options, results)
+  end function
+
+  integer(c_int) function solve_several_4(solver, b, x, options, results) result(status)
+    type(weft_solver), intent(in) :: solver
+    complex(c_float_complex), intent(in), target :: b(..)
+    complex(c_float_complex), intent(inout), target :: x(..)
+    type(weft_solve_options), intent(in), optional :: options
+    type(weft_solve_result), intent(out), optional :: results(:)
+    status = solve_columns(solver, whole_C64(b), whole_C64(x), options, results)
   end function
 
   integer(c_int) function gemm_run_1(gemm, alpha, a, b, beta, c) result(status)

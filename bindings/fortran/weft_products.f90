@@ -7,11 +7,15 @@ module weft_products
   private
   public :: matrix_of_views, set_values_of_view, multiply_views, solve_views, gemm_on_views
   public :: weft_solve, weft_graph_add_multiply, weft_graph_add_gemm, spmm_on_views, move_views
-  public :: weft_solver_create
+  public :: weft_solver_create, weft_solve_several, solve_columns
   public :: multiply_in_order
 
   interface weft_solve
     module procedure solve_addresses
+  end interface
+
+  interface weft_solve_several
+    module procedure solve_several_addresses
   end interface
 
   ! Addresses come last, which gfortran 12 tries first. It takes the result of a c_loc that came
@@ -218,24 +222,96 @@ contains
     options%near_null_count = int(extents(2), c_int)
   end function
 
-  integer(c_int) function weft_solver_create(matrix, options, solver, coordinates, near_null)
+  logical function takes_fields(options, fields, rows) result(fits)
+    type(weft_solver_options), intent(inout) :: options
+    integer(c_int32_t), intent(in), target :: fields(:)
+    integer(c_int64_t), intent(in) :: rows
+    fits = size(fields) == rows .and. is_contiguous(fields)
+    if (.not. fits) fits = refused("fields must be contiguous, with " // text(rows) // " elements")
+    if (fits .and. rows > 0) options%fields = c_loc(fields)
+  end function
+
+  ! One vector, or a column for each. They have the matrix's type, so they come as a view.
+  logical function takes_null_space(options, null_space, info) result(fits)
+    type(weft_solver_options), intent(inout) :: options
+    type(weft_view), intent(in) :: null_space
+    type(weft_matrix_info), intent(in) :: info
+    options%null_space_count = merge(null_space%extent(2), 1_c_int64_t, null_space%dims == 2)
+    options%null_space = columns(null_space, "null_space", info%value_type, info%local_rows, &
+        options%null_space_count)
+    fits = c_associated(options%null_space) .or. info%local_rows == 0
+  end function
+
+  integer(c_int) function weft_solver_create(matrix, options, solver, coordinates, near_null, &
+      fields, null_space)
     type(weft_matrix), intent(in) :: matrix
     type(weft_solver_options), intent(in), optional :: options
     type(weft_solver), intent(inout) :: solver
     real(c_double), intent(in), optional, target :: coordinates(..), near_null(..)
+    integer(c_int32_t), intent(in), optional, target :: fields(:)
+    type(weft_view), intent(in), optional :: null_space
     type(weft_solver_options) :: whole
     type(weft_matrix_info) :: info
     logical :: fits
     whole = weft_solver_options()
     if (present(options)) whole = options
+    info = info_of(matrix)
     fits = .true.
     if (present(coordinates)) fits = takes_coordinates(whole, coordinates)
-    if (present(near_null) .and. fits) then
-      info = info_of(matrix)
-      fits = takes_near_null(whole, near_null, info%local_rows)
-    end if
+    if (present(near_null) .and. fits) fits = takes_near_null(whole, near_null, info%local_rows)
+    if (present(fields) .and. fits) fits = takes_fields(whole, fields, info%local_rows)
+    if (present(null_space) .and. fits) fits = takes_null_space(whole, null_space, info)
     if (.not. fits) whole%size = 0
     weft_solver_create = c_weft_solver_create(matrix, whole, solver)
+  end function
+
+  ! Columns without gaps between them.
+  type(c_ptr) function columns(view, name, type, rows, count)
+    type(weft_view), intent(in) :: view
+    character(*), intent(in) :: name
+    integer(c_int), intent(in) :: type
+    integer(c_int64_t), intent(in) :: rows, count
+    columns = spanning(view, name, type, rows * count)
+    if (.not. c_associated(columns) .or. (view%dims == 1 .and. count == 1)) return
+    if (view%dims == 2 .and. view%type == type .and. all(view%extent(1:2) == [rows, count])) return
+    if (.not. refused(shaped(name, view) // ", and must be " // text([rows, count]) // &
+        " in the matrix's type")) columns = c_null_ptr
+  end function
+
+  integer(c_int) function solve_several_addresses(solver, count, order, b, x, options, results) &
+      result(status)
+    type(weft_solver), intent(in) :: solver
+    integer(c_int), intent(in) :: count, order
+    type(c_ptr), intent(in) :: b, x
+    type(weft_solve_options), intent(in), optional :: options
+    type(weft_solve_result), intent(out), optional :: results(:)
+    type(weft_solve_result) :: ended(max(count, 0))
+    logical :: fits
+    ended%row = -1
+    fits = .true.
+    if (present(results)) then
+      if (size(results) < count) fits = refused("results must have one for each of b's " // &
+          text(int(count, c_int64_t)) // " columns")
+    end if
+    status = c_weft_solve_several(solver, merge(count, -1, fits), order, b, x, options, ended)
+    ended%row = ended%row + 1
+    if (present(results) .and. fits) results(:size(ended)) = ended
+  end function
+
+  integer(c_int) function solve_columns(solver, b, x, options, results) result(status)
+    type(weft_solver), intent(in) :: solver
+    type(weft_view), intent(in) :: b, x
+    type(weft_solve_options), intent(in), optional :: options
+    type(weft_solve_result), intent(out), optional :: results(:)
+    type(weft_solver_info) :: info
+    type(c_ptr) :: at(2)
+    integer(c_int64_t) :: count
+    if (weft_solver_get_info(solver, info) /= WEFT_OK) info = weft_solver_info()
+    count = merge(b%extent(2), 1_c_int64_t, b%dims == 2)
+    at(1) = columns(b, "b", info%value_type, info%local_rows, count)
+    at(2) = columns(x, "x", info%value_type, info%local_rows, count)
+    status = solve_several_addresses(solver, int(count, c_int), WEFT_ORDER_FORTRAN, at(1), at(2), &
+        options, results)
   end function
 
   integer(c_int) function solve_addresses(solver, b, x, options, result) result(status)

@@ -28,12 +28,12 @@ WRAPPED |= {f"weft_exchange_create_{name}" for name in ["allgather", "alltoall",
 WRAPPED |= {f"weft_graph_add_{name}" for name in ["gemm", "multiply", "rotation", "stencil"]}
 WRAPPED |= {f"weft_stencil_{name}" for name in ["apply", "compose", "create", "plan_create"]}
 WRAPPED |= {"weft_stencil_time", "weft_stencil_tune", "weft_view_dense", "weft_view_part"}
-WRAPPED |= {"weft_solver_create"}
+WRAPPED |= {"weft_solver_create", "weft_solve_several"}
 
 # C's declarations do not tell which pointers are arrays, or may be null.
 ARRAYS = {"extent", "first", "sources", "starts", "residuals", "fields", "ghost_fields", "inputs"}
 ARRAYS |= {"outputs", "arrays", "sent_counts", "sent_starts", "received_counts", "received_starts"}
-FILLED_ARRAYS = {"numbers"}
+FILLED_ARRAYS = {"numbers", "results"}
 OPTIONAL = {"options", "node", "result", "ghost_fields", "sources", "starts", "inputs", "outputs"}
 OPTIONAL |= {"sent_counts", "sent_starts", "received_counts", "received_starts"}
 # Numbers in the device's memory.

@@ -113,6 +113,17 @@ integer(c_int) function {name}(solver, b, x, options, result) result(status)
 end function
 """
 
+SOLVE_SEVERAL = """\
+integer(c_int) function {name}(solver, b, x, options, results) result(status)
+  type(weft_solver), intent(in) :: solver
+  {array}, intent(in), target :: b(..)
+  {array}, intent(inout), target :: x(..)
+  type(weft_solve_options), intent(in), optional :: options
+  type(weft_solve_result), intent(out), optional :: results(:)
+  status = solve_columns(solver, whole_{type}(b), whole_{type}(x), options, results)
+end function
+"""
+
 GEMM = """\
 integer(c_int) function {name}(gemm, alpha, a, b, beta, c) result(status)
   type(weft_gemm), intent(in) :: gemm
@@ -203,6 +214,7 @@ CALLS = [
     ("row_partition_forward", move("given", "moved"), VALUES, ANY_RANK),
     ("row_partition_backward", move("moved", "given"), VALUES, ANY_RANK),
     ("solve", SOLVE, VALUES, ANY_RANK),
+    ("solve_several", SOLVE_SEVERAL, VALUES, ANY_RANK),
     ("gemm_run", GEMM, REALS, ANY_RANK),
     ("stencil_apply", APPLY, REALS, ANY_RANK),
     ("grid_set_table", SET_TABLE, list(ELEMENTS), ANY_RANK),

@@ -60,15 +60,17 @@ static void stop_watching(void) {
         sigaction(SIGINT, &pythons_action, NULL);
 }
 
-/* As weft_solve, for the main thread. */
-WEFT_API weft_status weft_solve_until_interrupt(weft_solver *solver, const void *b, void *x,
-                                                weft_solve_options *options,
+/* For the main thread: weft_solve, or with a count of interleaved columns weft_solve_several. */
+WEFT_API weft_status weft_solve_until_interrupt(weft_solver *solver, int columns, const void *b,
+                                                void *x, weft_solve_options *options,
                                                 weft_solve_result *result) {
     weft_solve_options watched = *options;
     watched.monitor = monitor;
     watched.monitor_user = options;
     bool is_watching = start_watching();
-    weft_status status = weft_solve(solver, b, x, &watched, result);
+    weft_status status =
+        columns < 0 ? weft_solve(solver, b, x, &watched, result)
+                    : weft_solve_several(solver, columns, WEFT_ORDER_C, b, x, &watched, result);
     if (is_watching) {
         stop_watching();
         is_interrupted = polls = 0;

@@ -19,8 +19,7 @@ static char *element_of(const product *p, const weft_dense *all, int64_t row, in
     return (char *)all->values + product_bytes(p, at);
 }
 
-static void take_vector(const job *j, const product *p, const weft_dense *all, int64_t vector,
-                        void *to) {
+void vectors_take(const job *j, const product *p, const weft_dense *all, int64_t vector, void *to) {
     int parts = product_parts(p);
     int64_t step = parts * (all->order == WEFT_ORDER_C ? all->cols : 1);
     const void *from = element_of(p, all, 0, vector);
@@ -34,6 +33,12 @@ static void take_vector(const job *j, const product *p, const weft_dense *all, i
         }
 }
 
+void vectors_put(const product *p, const weft_dense *all, int64_t vector, const void *from) {
+    for (int64_t row = 0; row < all->rows; row++)
+        memcpy(element_of(p, all, row, vector), (const char *)from + product_bytes(p, row),
+               product_bytes(p, 1));
+}
+
 /* A partition moves one vector at a time, so with one the device's arrays are column-major. */
 static char *moved_vector(const product *p, void *array, int64_t vector) {
     return (char *)array + product_bytes(p, vector * p->order.info.local_rows);
@@ -43,7 +48,7 @@ static bool upload(job *j, const product *p, const weft_dense *all, void *array)
     if (!p->order.partition)
         return product_copy(j, p, array, all->values, all->rows * all->cols);
     for (int64_t vector = 0; vector < all->cols; vector++) {
-        take_vector(j, p, all, vector, p->host_x);
+        vectors_take(j, p, all, vector, p->host_x);
         if (!product_copy(j, p, moved_vector(p, array, vector), p->host_x, all->rows))
             return false;
     }
@@ -56,9 +61,7 @@ static bool download(job *j, const product *p, void *array, const weft_dense *al
     for (int64_t vector = 0; vector < all->cols; vector++) {
         if (!product_copy(j, p, p->host_y, moved_vector(p, array, vector), all->rows))
             return false;
-        for (int64_t row = 0; row < all->rows; row++)
-            memcpy(element_of(p, all, row, vector), (char *)p->host_y + product_bytes(p, row),
-                   product_bytes(p, 1));
+        vectors_put(p, all, vector, p->host_y);
     }
     return true;
 }
@@ -127,7 +130,7 @@ bool vectors_poison(job *j, const product *p, const vectors *v) {
 }
 
 static row_sum *reference_of(job *j, const product *p, const vectors *v, int64_t vector) {
-    take_vector(j, p, &v->host_x, vector, p->host_x);
+    vectors_take(j, p, &v->host_x, vector, p->host_x);
     return product_reference(j, p);
 }
 
@@ -147,7 +150,7 @@ bool vectors_check(job *j, const product *p, const vectors *v, const char *who, 
     for (int64_t vector = 0; ok && vector < v->host_x.cols; vector++) {
         double error = 0;
         row_sum *rows = v->references ? v->references[vector] : reference_of(j, p, v, vector);
-        take_vector(j, p, &v->host_y, vector, p->host_y);
+        vectors_take(j, p, &v->host_y, vector, p->host_y);
         ok = rows && product_compare(j, p, rows, who, &error);
         *worst = fmax(*worst, error);
         if (!v->references)

@@ -17,6 +17,10 @@ static inline bool vectors_are_several(const vectors *v) {
     return v->host_x.cols > 1;
 }
 
+/* These two are not collective. They copy one of the host's vectors out of the others, and back. */
+void vectors_take(const job *j, const product *p, const weft_dense *all, int64_t vector, void *to);
+void vectors_put(const product *p, const weft_dense *all, int64_t vector, const void *from);
+
 /* Either of these makes host_x, once the product has its own vectors. If the file has only one
  * vector, that becomes the product's x. */
 bool vectors_read(job *j, const product *p, const char *path, vectors *v);

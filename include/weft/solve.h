@@ -14,7 +14,9 @@ typedef enum weft_solver_method {
     WEFT_SOLVER_CG = 1,     /* for a symmetric or Hermitian, positive definite A */
     WEFT_SOLVER_PIPECG = 2, /* likewise, with its one reduction hidden behind the product */
     WEFT_SOLVER_BICGSTAB = 3,
-    WEFT_SOLVER_GMRES = 4
+    WEFT_SOLVER_GMRES = 4,
+    WEFT_SOLVER_MINRES = 5, /* for any symmetric or Hermitian A, and a definite preconditioner */
+    WEFT_SOLVER_FGMRES = 6  /* GMRES for a preconditioner that may differ from call to call */
 } weft_solver_method;
 
 typedef enum weft_precond {
@@ -23,9 +25,11 @@ typedef enum weft_precond {
     WEFT_PRECOND_JACOBI = 2,
     WEFT_PRECOND_BLOCK_JACOBI = 3,
     WEFT_PRECOND_CHEBYSHEV = 4, /* a polynomial in A, scaled by its diagonal */
-    WEFT_PRECOND_ILU = 5,       /* ILU(0) of each rank's own block; under CG, IC(0) */
+    WEFT_PRECOND_ILU = 5,       /* ILU(0) of each rank's rows; under CG, IC(0) */
     WEFT_PRECOND_CALLBACK = 6,
-    WEFT_PRECOND_AMG = 7 /* algebraic multigrid, by smoothed aggregation */
+    WEFT_PRECOND_AMG = 7,    /* algebraic multigrid, by smoothed aggregation */
+    WEFT_PRECOND_DIRECT = 8, /* a complete factorisation, by MUMPS */
+    WEFT_PRECOND_SCHUR = 9   /* for saddle points: multigrid and an approximate Schur complement */
 } weft_precond;
 
 typedef enum weft_reason {
@@ -35,8 +39,11 @@ typedef enum weft_reason {
     WEFT_REASON_BREAKDOWN = 3,
     WEFT_REASON_INDEFINITE = 4, /* A or the preconditioner is not positive definite */
     WEFT_REASON_ZERO_DIAGONAL = 5,
-    WEFT_REASON_NAN = 6,    /* or an infinity: in A, b or the guess, or from a callback */
-    WEFT_REASON_STOPPED = 7 /* by a monitor, an interrupt or another error */
+    WEFT_REASON_NAN = 6,     /* or an infinity: in A, b or the guess, or from a callback */
+    WEFT_REASON_STOPPED = 7, /* by a monitor, an interrupt or another error */
+    /* b is not in A's range, by `residual`; x is the least-squares solution of least norm */
+    WEFT_REASON_INCONSISTENT = 8,
+    WEFT_REASON_SINGULAR = 9 /* `row` depends on others, and no solution was found */
 } weft_reason;
 
 /* Writes all of y from x, both in the device's memory. On a GPU it queues its work on `stream`,
@@ -68,7 +75,7 @@ typedef struct weft_solver_options {
     int restart;    /* of GMRES, up to 1000; by default 30 */
     int block_size; /* of block Jacobi, up to 32; by default that of the matrix's blocks, or 4 */
     int degree;     /* of Chebyshev, which takes one product fewer, up to 100; by default 3 */
-    weft_apply_fn *precondition; /* the same linear map in every call, close to A's inverse */
+    weft_apply_fn *precondition; /* close to A's inverse; linear and fixed, but for FGMRES */
     void *precondition_user;
 
     /* Optional, for multigrid: one of these two arrays, in host or device memory. They are read
@@ -78,12 +85,17 @@ typedef struct weft_solver_options {
     int dimensions;            /* 1 to 3 */
     int near_null_count;       /* up to 6 */
     const double *near_null;   /* vectors of this rank's rows, one after another */
+
+    /* These two are optional too, and are read likewise. */
+    const int32_t *fields;    /* for each of this rank's rows: 0, or 1 for a constraint */
+    const void *null_space;   /* vectors with A v = 0, like x, one after another */
+    int64_t null_space_count; /* up to 64; constant ones are found without it */
 } weft_solver_options;
 
 #define WEFT_SOLVER_OPTIONS_INIT                                                                   \
     {                                                                                              \
         sizeof(weft_solver_options), WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, WEFT_AUTO, WEFT_AUTO,    \
-            WEFT_AUTO, NULL, NULL, NULL, 0, 0, 0, NULL                                             \
+            WEFT_AUTO, NULL, NULL, NULL, 0, 0, 0, NULL, NULL, NULL, 0                              \
     }
 
 /* Told each iteration's own estimate of |b - A x| / |b|, from iteration 0 on. Returns not 0 to stop
@@ -96,7 +108,7 @@ typedef struct weft_solve_options {
     size_t size;
     double rtol; /* by default 1e-8, 1e-5 in single precision, or what rounding leaves if more */
     double atol;
-    int64_t max_iterations; /* by default 10 for each row, and at least 1000 */
+    int64_t max_iterations; /* by default 10 a row and at least 1000, for each choice of auto */
     int has_guess;          /* not 0: start from x, and not from 0 */
     weft_monitor_fn *monitor;
     void *monitor_user;
@@ -179,6 +191,16 @@ WEFT_API weft_status weft_solver_update(weft_solver *solver);
  * After another error, such as WEFT_ERR_CALLBACK, x is undefined. */
 WEFT_API weft_status weft_solve(weft_solver *solver, const void *b, void *x,
                                 const weft_solve_options *options, weft_solve_result *result);
+
+/* Collective. weft_solve for `count` right-hand sides: the columns of b and x, which have no gaps.
+ * WEFT_ORDER_C means that they are interleaved, and WEFT_ORDER_FORTRAN that they follow one
+ * another. Each meets the tolerance by itself. `results` is null, or has an initialised one for
+ * each column. WEFT_ERR_NOT_CONVERGED names the first column that fell short; the others are solved
+ * regardless, unless a monitor stopped the solve. A monitor sees runs that each start at iteration
+ * 0: of one column, or of the worst of several. */
+WEFT_API weft_status weft_solve_several(weft_solver *solver, int count, weft_order order,
+                                        const void *b, void *x, const weft_solve_options *options,
+                                        weft_solve_result *results);
 
 WEFT_API weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info);
 WEFT_API weft_status weft_solver_get_level(const weft_solver *solver, int level,

@@ -2,16 +2,15 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/view.h"
+#include "solve/layout.h"
 #include "solve/plan.h"
 #include "solve/precond/block_inverse.h"
 #include "solve/precond/table.h"
 #include "sparse/assemble/entries.h"
-#include "sparse/csr/block_csr.h"
 
 #include <float.h>
 
 enum {
-    USUAL_RESTART = 30,
     MAX_RESTART = 1000,
     USUAL_DEGREE = 3,
     MAX_DEGREE = 100
@@ -37,7 +36,7 @@ static weft_status read_options(const weft_solver_options *given, weft_solver_op
     if ((o->precond == WEFT_PRECOND_CALLBACK) != (o->precondition != NULL))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the preconditioner is %s, but `precondition` is %s",
                          weft_precond_name(o->precond), o->precondition ? "given" : "null");
-    WEFT_TRY(check_range(&o->restart, "restart", USUAL_RESTART, MAX_RESTART));
+    WEFT_TRY(check_range(&o->restart, "restart", WEFT_AUTO, MAX_RESTART));
     WEFT_TRY(check_range(&o->block_size, "block_size", WEFT_AUTO, WEFT_MAX_BLOCK_SIZE));
     return check_range(&o->degree, "degree", USUAL_DEGREE, MAX_DEGREE);
 }
@@ -103,35 +102,6 @@ static weft_status check_ranks_agree(const weft_solver *s) {
     return WEFT_OK;
 }
 
-/* Collective. A preconditioner that works in the caller's order keeps the rows on their ranks. */
-static weft_status choose_order(weft_solver *s) {
-    if (s->a.matrix && !weft_precond_ops_of(s->options.precond)->keeps_given_order) {
-        int unknowns = s->near_null.block_size;
-        if (unknowns == 0 && s->options.block_size <= WEFT_MAX_BLOCK_SIDE)
-            unknowns = s->options.block_size;
-        WEFT_TRY(weft_ordering_redistribute(&s->ordering, unknowns));
-        s->a = weft_linop_of_matrix(s->ordering.used);
-    }
-    s->a.ordering = &s->ordering;
-    if (weft_ordering_is_given(&s->ordering))
-        return WEFT_OK;
-    WEFT_TRY(weft_solver_reserve(s, &s->ordered_b));
-    WEFT_TRY(weft_solver_reserve(s, &s->ordered_x));
-    return weft_reorder_near_null(&s->ordering, s->ordered_x, &s->near_null);
-}
-
-/* Collective. */
-static weft_status locate_rows(weft_solver *s) {
-    int64_t *starts = NULL;
-    weft_status status = weft_starts_from_counts(s->ctx, s->a.shape.length, &starts);
-    if (status == WEFT_OK) {
-        s->a.first = starts[s->ctx->rank];
-        s->a.total = starts[s->ctx->ranks];
-    }
-    free(starts);
-    return status;
-}
-
 /* Collective. The choice rests on these, and must be the same on all ranks. A rank without rows
  * need not give a diagonal. */
 static weft_status agree_on_means(weft_solver *s) {
@@ -158,8 +128,8 @@ static weft_status check_precond(const weft_solver *s) {
     if (ops->depends_on_ranks && s->is_exact)
         return WEFT_FAIL(
             WEFT_ERR_ARGUMENT,
-            "%s ends where the ranks meet, so it is not reproducible: take jacobi, amg or "
-            "chebyshev",
+            "%s ends where the ranks meet, so it is not reproducible: take jacobi, amg, "
+            "chebyshev or direct",
             ops->name);
     if (ops->needs_diagonal && !s->a.has_diagonal)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s needs the operator's diagonal", ops->name);
@@ -168,14 +138,12 @@ static weft_status check_precond(const weft_solver *s) {
 
 static weft_status complete(weft_solver *s) {
     WEFT_TRY(check_ranks_agree(s));
-    WEFT_TRY(locate_rows(s));
-    WEFT_TRY(weft_make_near_null(&s->a, &s->options, &s->near_null));
-    s->options.coordinates = s->options.near_null = NULL; /* the caller may free them now */
-    WEFT_TRY(choose_order(s));
-    WEFT_TRY(locate_rows(s));
+    WEFT_TRY(weft_solver_locate_rows(s));
+    WEFT_TRY(weft_hints_take(&s->a, &s->options, &s->hints));
     WEFT_TRY(agree_on_means(s));
     WEFT_TRY(check_precond(s));
-    return weft_solver_prepare(s, WEFT_CHOOSE_ANEW);
+    WEFT_TRY(weft_solver_lay_out(s));
+    return weft_solver_prepare(s);
 }
 
 static weft_status create(weft_context *ctx, weft_matrix *matrix, const weft_linear_operator *op,
@@ -220,8 +188,9 @@ weft_status weft_solver_update(weft_solver *solver) {
     WEFT_TRY(weft_solver_require_idle(solver));
     WEFT_TRY(weft_meet(solver->ctx, WEFT_CALL_SOLVER_UPDATE, solver->id));
     WEFT_TRY(weft_agree(solver->ctx, weft_activate(solver->ctx)));
+    WEFT_TRY(weft_failure_raise(&solver->failure));
     WEFT_TRY(weft_ordering_follow_values(&solver->ordering));
-    return weft_solver_prepare(solver, WEFT_CHOOSE_ANEW);
+    return weft_solver_prepare(solver);
 }
 
 void weft_solver_destroy(weft_solver **solver) {
@@ -231,11 +200,10 @@ void weft_solver_destroy(weft_solver **solver) {
     const weft_device_ops *ops = s->ctx->device.ops;
     weft_solver_unplan(s);
     weft_launcher_close(&s->launcher);
-    void *vectors[] = {s->staged_b,   s->staged_x,  s->start_x,  s->best_x,
-                       s->correction, s->ordered_b, s->ordered_x};
-    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
-        ops->release(vectors[i]);
-    ops->release(s->near_null.vectors);
+    weft_solver_release_vectors(s);
+    ops->release(s->staged_b);
+    ops->release(s->staged_x);
+    weft_hints_free(s->ctx, &s->hints);
     weft_ordering_free(&s->ordering);
     weft_context_release(s->ctx);
     free(s);

@@ -94,12 +94,9 @@ weft_status weft_replay_and_download(const weft_launcher *l, weft_graph *graph, 
 }
 
 weft_status weft_with_callbacks(weft_launcher *l, weft_status status) {
-    int code = l->callback_code;
-    l->callback_code = 0;
-    return code && status == WEFT_OK
-               ? WEFT_FAIL(WEFT_ERR_CALLBACK, "the operator or the preconditioner returned %d",
-                           code)
-               : status;
+    status = status == WEFT_OK ? weft_failure_raise(&l->failure) : status;
+    l->failure.status = WEFT_OK;
+    return status;
 }
 
 weft_status weft_replay_whole(weft_launcher *l, weft_graph *graph, int64_t times) {

@@ -13,9 +13,9 @@ typedef struct weft_launcher {
     weft_context *ctx;
     weft_krylov_state *device, *host; /* the scalars, and the host's copy */
     weft_sums sums;
-    void *totals;      /* of the sums' words over the ranks */
-    double *dot_parts; /* that an SpMV leaves of a dot product; null if it cannot be fused */
-    int callback_code; /* the first failure since the ranks last agreed */
+    void *totals;         /* of the sums' words over the ranks */
+    double *dot_parts;    /* that an SpMV leaves of a dot product; null if it cannot be fused */
+    weft_failure failure; /* the first of a callback or a host step since the ranks last agreed */
 } weft_launcher;
 
 /* Close it on failure too. */

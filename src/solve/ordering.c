@@ -29,8 +29,8 @@ void weft_ordering_free(weft_ordering *o) {
 static weft_status is_worth_trying(const weft_matrix *matrix, bool *is_worth) {
     const weft_matrix_info *info = &matrix->info;
     *is_worth = matrix->exchange && !matrix->options.keep_order && !matrix->options.reproducible &&
-                !matrix->is_partitioned &&
-                (info->mode == WEFT_MODE_OVERLAP || info->mode == WEFT_MODE_ONESHOT);
+                !matrix->is_partitioned && matrix->options.mode != WEFT_MODE_ALLGATHER &&
+                matrix->options.mode != WEFT_MODE_ALLGATHER_OVERLAP;
     if (!*is_worth)
         return WEFT_OK;
     int64_t totals[] = {info->sent_bytes / (int64_t)weft_type_bytes(matrix->type),
@@ -71,6 +71,7 @@ weft_status weft_ordering_redistribute(weft_ordering *o, int block_size) {
     snprintf(o->outcome, sizeof o->outcome, "%s: %s",
              is_moved ? "rows redistributed" : "rows left on their ranks",
              status == WEFT_OK ? o->partition->why : weft_last_error());
+    o->updates = o->given->updates;
     if (!is_moved)
         drop_partition(o);
     return status == WEFT_ERR_MEMORY || status == WEFT_ERR_LIMIT ? WEFT_OK : status;
@@ -100,7 +101,8 @@ weft_status weft_ordering_bring(const weft_ordering *o, const void *given, void 
     if (!o->partition)
         return permute(o->given, o->given->order, given, used);
     const weft_vector_moves *moves = &o->partition->moves;
-    WEFT_TRY(permute(o->given, o->given->order, given, moves->given));
+    WEFT_TRY(
+        permute(o->given, o->starts_in_plan_order ? NULL : o->given->order, given, moves->given));
     WEFT_TRY(weft_row_partition_forward(o->partition, moves->given, moves->moved));
     return permute(o->used, o->used->order, moves->moved, used);
 }

@@ -13,8 +13,9 @@ typedef struct weft_ordering {
     weft_matrix *given;
     weft_matrix *used; /* the same, or the partitioned one */
     weft_row_partition *partition;
-    int64_t updates;   /* of the given matrix, when the other last got its values */
-    char outcome[320]; /* of a partition, if one was considered */
+    int64_t updates;           /* of the given matrix, when the other last got its values */
+    bool starts_in_plan_order; /* for weft_ordering_bring: the first step has been taken */
+    char outcome[320];         /* of a partition, if one was considered */
 } weft_ordering;
 
 /* The same on all ranks. */

@@ -13,22 +13,28 @@ enum {
     /* Launching a CUDA graph takes the host about as long as a small iteration takes the GPU. */
     UNROLLED = 8,
     MAX_UNROLLED_ENTRIES = 1 << 24,
-    USUAL_BLOCK_SIZE = 4
+    USUAL_BLOCK_SIZE = 4,
+    USUAL_RESTART = 30
 };
 
-static int cycle_of(const weft_solver *s, const weft_method_ops *method) {
-    int64_t rows = s->a.total / s->a.parts;
-    return method->is_restarted ? (int)weft_max(1, weft_min(s->options.restart, rows)) : 0;
+static int cycle_of(const weft_solver *s) {
+    const weft_solver_plan *plan = &s->plan;
+    int usual = plan->precond.ops->cycle > 0 ? plan->precond.ops->cycle : USUAL_RESTART;
+    int wanted = s->options.restart == WEFT_AUTO ? usual : s->options.restart;
+    return plan->method->bases > 0 ? (int)weft_max(1, weft_min(wanted, s->a.total / s->a.parts))
+                                   : 0;
 }
 
 static weft_status set_up_method(weft_solver *s) {
     weft_solver_plan *plan = &s->plan;
     weft_krylov *k = &plan->krylov;
-    *k = (weft_krylov){&s->a, &plan->precond, .cycle = cycle_of(s, plan->method)};
+    *k = (weft_krylov){&s->a, &plan->precond, .cycle = cycle_of(s)};
     for (int i = 0; i < plan->method->vectors; i++)
         WEFT_TRY(weft_arena_vectors(&plan->arena, s->a.shape, 1, &k->work[i]));
     if (k->cycle > 0)
         WEFT_TRY(weft_arena_vectors(&plan->arena, s->a.shape, k->cycle, &k->basis));
+    if (plan->method->bases > 1)
+        WEFT_TRY(weft_arena_vectors(&plan->arena, s->a.shape, k->cycle, &k->preconditioned));
     if (plan->method->setup)
         WEFT_TRY(plan->method->setup(k, &plan->arena));
     return weft_launcher_hold_buffers(&s->launcher, &plan->arena, s->a.parts * k->cycle + 1,
@@ -85,7 +91,8 @@ static weft_status record(weft_solver *s) {
 /* Collective. The system would grant a basis that does not fit, and kill the job once it grows. */
 static weft_status require_room(const weft_solver *s) {
     const weft_solver_plan *plan = &s->plan;
-    double vectors = plan->method->vectors + cycle_of(s, plan->method) + plan->precond_vectors;
+    double vectors =
+        plan->method->vectors + plan->method->bases * cycle_of(s) + plan->precond_vectors;
     double bytes = weft_is_gpu(&s->ctx->device) ? 0 : vectors * (double)weft_vector_bytes(s);
     return weft_require_memory(s->ctx, bytes, "the solver's vectors");
 }
@@ -97,10 +104,11 @@ static weft_status draft_precond(weft_solver *s, weft_solver_choice choice,
     *m = (weft_preconditioner){
         weft_precond_ops_of(choice.precond),
         .in = {&s->a, &s->options, &s->values, rows, csr,
-               .is_definite = weft_method_ops_of(choice.method)->needs_definite,
+               .is_definite = weft_method_ops_of(choice.method)->needs_symmetric,
                .is_linear = weft_method_ops_of(choice.method)->needs_linear,
                .is_automatic = s->options.precond == WEFT_PRECOND_AUTO, .launcher = &s->launcher,
-               .arena = &s->plan.arena, .near_null = &s->near_null}};
+               .arena = &s->plan.arena, .hints = &s->hints, .flops = &s->direct_flops,
+               .most_flops = choice.most_flops}};
     if (!m->ops->has_blocks)
         return WEFT_OK;
     int size = s->options.block_size;
@@ -118,6 +126,7 @@ static weft_status make_plan(weft_solver *s, weft_solver_choice choice,
     int vectors = m.ops->count_vectors ? m.ops->count_vectors(&m.in) : 0;
     plan->precond.in.rows = rows;
     plan->precond.in.csr = csr;
+    plan->precond.in.most_flops = choice.most_flops;
     if (plan->is_whole && plan->choice.method == choice.method &&
         plan->choice.precond == choice.precond && plan->precond_vectors == vectors) {
         plan->choice = choice;
@@ -164,35 +173,52 @@ typedef struct preparation {
     weft_row_statistics rows;
 } preparation;
 
+static bool may_persist(const weft_solver *s) {
+    const weft_preconditioner *m = &s->plan.precond;
+    return s->plan.method->iterate_persistently && weft_is_gpu(&s->ctx->device) &&
+           s->ctx->ranks == 1 && s->a.matrix && !s->is_exact &&
+           (weft_is_identity(m) || weft_diagonal_of(m));
+}
+
 static weft_status prepare_choice(weft_solver *s, const weft_row_statistics *rows,
                                   const weft_device_csr *csr) {
     WEFT_TRY(make_plan(s, s->choices[s->chosen], rows, csr));
     WEFT_TRY(weft_scale_rows(s, rows));
     WEFT_TRY(update_precond(s));
+    if (may_persist(s))
+        WEFT_TRY(weft_persistent_plan(csr, &s->plan.arena, &s->plan.krylov.persistent));
     return record(s);
 }
 
-/* A hierarchy that cannot be built, or does not fit, is no reason to give up on a solve. */
+/* A preconditioner that cannot be built, does not fit or lacks its library is no reason to give up
+ * on a solve. */
 static bool may_fall_back(const weft_solver *s, weft_status status) {
-    return (status == WEFT_ERR_MEMORY || status == WEFT_ERR_LIMIT) &&
-           s->chosen + 1 < s->choice_count && s->options.precond == WEFT_PRECOND_AUTO &&
-           weft_precond_ops_of(s->choices[s->chosen].precond)->get_level;
+    const weft_precond_ops *ops = weft_precond_ops_of(s->choices[s->chosen].precond);
+    return (status == WEFT_ERR_MEMORY || status == WEFT_ERR_LIMIT || status == WEFT_ERR_FILE) &&
+           s->options.precond == WEFT_PRECOND_AUTO && ops->may_decline;
 }
 
-static weft_status prepare(weft_solver *s, weft_next_choice next, preparation *p) {
+static weft_status prepare(weft_solver *s, int choice, preparation *p) {
     const weft_device_csr *csr = s->a.matrix ? &p->csr : NULL;
+    int before = choice == WEFT_NO_CHOICE ? WEFT_NO_CHOICE : s->chosen;
     if (csr)
         WEFT_TRY(weft_agree(s->ctx, weft_matrix_to_csr(s->a.matrix, &p->work, &p->csr)));
     WEFT_TRY(weft_gather_value_statistics(&p->work, &s->a, csr, &s->values, &p->rows));
     if (!s->a.matrix)
         s->values.is_symmetric = s->op.is_symmetric;
-    if (next == WEFT_CHOOSE_ANEW)
+    if (choice == WEFT_NO_CHOICE)
         weft_solver_choose(s);
-    s->chosen += next == WEFT_CHOOSE_NEXT;
+    else
+        s->chosen = choice;
     weft_status status = prepare_choice(s, &p->rows, csr);
-    while (may_fall_back(s, status)) {
+    for (bool is_last = false; !is_last && may_fall_back(s, status);) {
         weft_append(s->why, sizeof s->why, "; %s was dropped, since %s",
-                    weft_precond_name(s->choices[s->chosen++].precond), weft_last_error());
+                    weft_precond_name(s->choices[s->chosen].precond), weft_last_error());
+        int next = weft_drop_present_choice(s);
+        is_last = next == WEFT_NO_CHOICE;
+        if (is_last && before == WEFT_NO_CHOICE)
+            break;
+        s->chosen = is_last ? before : next;
         status = prepare_choice(s, &p->rows, csr);
     }
     WEFT_TRY(status);
@@ -200,11 +226,11 @@ static weft_status prepare(weft_solver *s, weft_next_choice next, preparation *p
     return weft_agree(s->ctx, weft_context_wait(s->ctx));
 }
 
-weft_status weft_solver_prepare(weft_solver *s, weft_next_choice next) {
+weft_status weft_solver_prepare_choice(weft_solver *s, int choice) {
     preparation p = {.work.stream = &s->ctx->stream};
     bool was_running = s->is_running;
     s->is_running = true; /* a preconditioner's update may call the operator */
-    weft_status status = prepare(s, next, &p);
+    weft_status status = prepare(s, choice, &p);
     s->is_running = was_running;
     s->plan.precond.in.rows = NULL;
     s->plan.precond.in.csr = NULL;
@@ -212,6 +238,21 @@ weft_status weft_solver_prepare(weft_solver *s, weft_next_choice next) {
     s->plan.is_whole &= status == WEFT_OK;
     s->updates = status != WEFT_OK ? -1 : s->a.matrix ? s->a.matrix->updates : 0;
     return status;
+}
+
+weft_status weft_solver_prepare(weft_solver *s) {
+    weft_forget_null_space(&s->null_space);
+    return weft_solver_prepare_choice(s, WEFT_NO_CHOICE);
+}
+
+void weft_solver_release_vectors(weft_solver *s) {
+    void **vectors[] = {&s->start_x,     &s->best_x,    &s->correction,
+                        &s->projected_b, &s->ordered_b, &s->ordered_x};
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++) {
+        s->ctx->device.ops->release(*vectors[i]);
+        *vectors[i] = NULL;
+    }
+    weft_forget_null_space(&s->null_space);
 }
 
 void weft_solver_unplan(weft_solver *s) {

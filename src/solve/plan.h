@@ -4,14 +4,13 @@
 
 #include "solve/solver.h"
 
-typedef enum weft_next_choice {
-    WEFT_CHOOSE_ANEW, /* the first for the present values */
-    WEFT_CHOOSE_NEXT,
-    WEFT_CHOOSE_SAME
-} weft_next_choice;
-
-/* Collective. Makes a choice ready for the operator's present values. */
-weft_status weft_solver_prepare(weft_solver *s, weft_next_choice next);
+/* Collective. Lists the choices for the operator's present values, and makes the first ready. */
+weft_status weft_solver_prepare(weft_solver *s);
+/* Collective. Makes another choice ready, or the same anew. One that cannot be set up gives way to
+ * the next, and the last to the choice from before. */
+weft_status weft_solver_prepare_choice(weft_solver *s, int choice);
 void weft_solver_unplan(weft_solver *s);
+/* Frees those that outlive a plan and are in the solver's order. The device must have finished. */
+void weft_solver_release_vectors(weft_solver *s);
 
 #endif

@@ -4,6 +4,8 @@
  * keeps the kernels in their order, while halo exchanges and reductions run beside them. */
 #include "solve/recorder.h"
 
+#include "sparse/reorder/gather.h"
+
 void weft_record_status(const weft_recorder *r, weft_status status) {
     if (status != WEFT_OK)
         weft_graph_conclude(r->graph, status, weft_graph_next_node(r->graph), NULL);
@@ -85,6 +87,78 @@ void weft_record_node(const weft_recorder *r, const char *name, weft_kernel_fn *
     weft_record_status(r, add_node(r, name, kernel, argument, bytes, x, y));
 }
 
+static weft_status run_copy(void *argument, const weft_stream *stream, void *const *arrays) {
+    (void)arrays;
+    return weft_copy_permuted(stream, *(const weft_permuted_copy *)argument);
+}
+
+void weft_record_copy(const weft_recorder *r, weft_vec x, const uint32_t *picks, weft_vec y) {
+    weft_permuted_copy copy = {y.data, x.data, picks, y.length, y.type, &r->launcher->device->stop};
+    weft_record_node(r, picks ? "reordering" : "copying", run_copy, &copy, sizeof copy, x, y);
+}
+
+/* It names the scalars, as all kernels do, so that every rank keeps one order. */
+static weft_status add_exchange(const weft_recorder *r, const char *name, weft_exchange *plan,
+                                weft_vec source, weft_vec received) {
+    WEFT_TRY(weft_graph_open_routed(r->graph, name, "exchanging ghosts", plan));
+    WEFT_TRY(weft_graph_use(r->graph, source.data, (int64_t)weft_vec_bytes(source), false));
+    WEFT_TRY(weft_graph_use(r->graph, received.data, (int64_t)weft_vec_bytes(received), true));
+    return weft_graph_use(r->graph, r->launcher->device, sizeof *r->launcher->device, true);
+}
+
+void weft_record_exchange(const weft_recorder *r, const char *name, weft_exchange *plan,
+                          weft_vec source, weft_vec received) {
+    weft_record_status(r, add_exchange(r, name, plan, source, received));
+}
+
+typedef struct loop_launch {
+    const weft_parallel_loop *loop;
+    int64_t items;
+    _Alignas(double) char arguments[WEFT_LOOP_ARGUMENT_BYTES];
+} loop_launch;
+
+static weft_status run_loop(void *argument, const weft_stream *stream, void *const *arrays) {
+    const loop_launch *l = argument;
+    (void)arrays;
+    return stream->device->ops->for_each(stream, l->loop, (weft_range){l->items, 1, 0},
+                                         l->arguments, NULL);
+}
+
+void weft_record_loop(const weft_recorder *r, const char *name, const weft_parallel_loop *loop,
+                      int64_t items, const void *arguments, size_t bytes, weft_vec x, weft_vec y) {
+    loop_launch l = {loop, .items = items};
+    memcpy(l.arguments, arguments, bytes);
+    weft_record_node(r, name, run_loop, &l, sizeof l, x, y);
+}
+
+static void record_uncaptured(const weft_recorder *r, const char *name, weft_kernel_fn *kernel,
+                              const void *argument, size_t bytes, weft_vec x, weft_vec y) {
+    weft_status status = add_node(r, name, kernel, argument, bytes, x, y);
+    if (status == WEFT_OK)
+        weft_graph_keep_direct(r->graph);
+    weft_record_status(r, status);
+}
+
+typedef struct host_step {
+    weft_launcher *launcher;
+    weft_host_step_fn *run;
+    const void *self;
+    weft_vec x, y;
+} host_step;
+
+static weft_status run_host_step(void *argument, const weft_stream *stream, void *const *arrays) {
+    const host_step *h = argument;
+    (void)arrays;
+    weft_failure_note(&h->launcher->failure, h->run(h->self, stream, h->launcher->ctx, h->x, h->y));
+    return WEFT_OK;
+}
+
+void weft_record_on_host(const weft_recorder *r, const char *name, weft_host_step_fn *step,
+                         const void *self, weft_vec x, weft_vec y) {
+    host_step h = {r->launcher, step, self, x, y};
+    record_uncaptured(r, name, run_host_step, &h, sizeof h, x, y);
+}
+
 typedef struct call {
     weft_launcher *launcher;
     weft_callback callback;
@@ -102,15 +176,15 @@ static weft_status call_back(void *argument, const weft_stream *stream, void *co
     l->ctx->stream.handle = own;
     int code = c->callback.apply(c->x, c->y, own, c->callback.user);
     l->ctx->stream.handle = callers;
-    l->callback_code = l->callback_code ? l->callback_code : code;
+    if (code != 0)
+        weft_failure_note(
+            &l->failure,
+            WEFT_FAIL(WEFT_ERR_CALLBACK, "the operator or the preconditioner returned %d", code));
     return WEFT_OK;
 }
 
 void weft_record_callback(const weft_recorder *r, const char *name, weft_callback callback,
                           weft_vec x, weft_vec y) {
     call c = {r->launcher, callback, x.data, y.data};
-    weft_status status = add_node(r, name, call_back, &c, sizeof c, x, y);
-    if (status == WEFT_OK)
-        weft_graph_keep_direct(r->graph);
-    weft_record_status(r, status);
+    record_uncaptured(r, name, call_back, &c, sizeof c, x, y);
 }

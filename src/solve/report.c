@@ -5,12 +5,20 @@
 #include "core/text.h"
 
 const char *weft_reason_name(weft_reason reason) {
-    static const char *const names[] = {"converged",  "max-iterations", "stagnation", "breakdown",
-                                        "indefinite", "zero-diagonal",  "nan",        "stopped"};
+    static const char *const names[] = {"converged",    "max-iterations", "stagnation", "breakdown",
+                                        "indefinite",   "zero-diagonal",  "nan",        "stopped",
+                                        "inconsistent", "singular"};
     return (size_t)reason < sizeof names / sizeof *names ? names[reason] : NULL;
 }
 
 #define SAY(s, ...) weft_append((s)->description, sizeof(s)->description, __VA_ARGS__)
+
+static void describe_null_space(weft_solver *s) {
+    const weft_subspace *right = &s->null_space.right;
+    if (right->count > 0)
+        SAY(s, ", for a null space of dimension %" PRId64,
+            right->components.total * (right->count / s->a.parts));
+}
 
 static void describe(weft_solver *s) {
     const weft_solver_plan *plan = &s->plan;
@@ -24,6 +32,8 @@ static void describe(weft_solver *s) {
     SAY(s, " with %s", m->ops->describe ? "" : m->ops->title);
     if (m->ops->describe)
         m->ops->describe(m->self, &m->in, s->description, sizeof s->description);
+    SAY(s, "%s", plan->krylov.persistent.blocks > 0 ? ", in one persistent kernel" : "");
+    describe_null_space(s);
     SAY(s, "%s", s->is_exact ? ", reproducible" : "");
     SAY(s, "%s", s->a.matrix && s->a.matrix->order ? ", in Cuthill-McKee order" : "");
     SAY(s, "%s%s", s->ordering.outcome[0] ? "; " : "", s->ordering.outcome);
@@ -47,7 +57,6 @@ static void add_levels(const weft_solver *s, weft_solver_info *info) {
     int64_t finest = 0;
     for (weft_level_info level; get_level(s, info->levels, &level); info->levels++) {
         finest = info->levels == 0 ? weft_max(1, level.entries) : finest;
-        info->held_bytes += level.held_bytes;
         info->operator_complexity += (double)level.entries / (double)finest;
     }
 }
@@ -56,15 +65,20 @@ weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {
     WEFT_REQUIRE(solver);
     const weft_solver_plan *plan = &solver->plan;
     int extra = !!solver->staged_b + !!solver->staged_x + !!solver->start_x + !!solver->best_x +
-                !!solver->correction + !!solver->ordered_b + !!solver->ordered_x;
+                !!solver->correction + !!solver->projected_b + !!solver->ordered_b +
+                !!solver->ordered_x;
     int64_t moved = solver->ordering.partition ? solver->a.matrix->info.held_bytes : 0;
+    int64_t bytes = plan->arena.bytes + moved + extra * (int64_t)weft_vector_bytes(solver) +
+                    solver->null_space.held.bytes;
+    if (plan->is_whole && plan->precond.ops->count_bytes)
+        bytes += plan->precond.ops->count_bytes(plan->precond.self);
     describe(solver);
     weft_solver_info ours = {sizeof ours,
                              plan->choice.method,
                              plan->choice.precond,
                              solver->values.is_symmetric,
                              plan->arena.vectors,
-                             plan->arena.bytes + moved + extra * (int64_t)weft_vector_bytes(solver),
+                             bytes,
                              solver->description,
                              solver->why,
                              solver->op.rows * solver->a.parts,
@@ -81,6 +95,11 @@ static void explain_row(const weft_solve_job *job) {
     bool has_blocks = s->plan.precond.ops->has_blocks;
     const char *fault =
         job->ending.reason == WEFT_REASON_NAN ? "has a NaN or an infinity"
+        : job->ending.reason == WEFT_REASON_SINGULAR
+            ? s->values.empty_row != WEFT_NO_ROW
+                  ? "has no nonzero entry, so the matrix is singular, and no solution was found"
+                  : "depends on other rows as far as rounding can tell, so the matrix is singular, "
+                    "and no solution was found"
         : job->ending.reason == WEFT_REASON_INDEFINITE
             ? "has a negative entry on the diagonal, so the matrix is not positive definite"
         : has_blocks && !(s->plan.method->needs_definite && s->values.zeros > 0)
@@ -125,23 +144,37 @@ static const char *cause_of(const weft_solve_job *job) {
     }
 }
 
+static void explain_inconsistency(const weft_solve_job *job) {
+    weft_norms r = weft_relative_residual(job);
+    bool only_scaled = r.plain <= job->tolerance;
+    weft_set_error("the matrix is singular, and b lies outside its range by %.3g of its %snorm, so "
+                   "there is no solution; x is the least-squares solution of least norm",
+                   only_scaled ? r.scaled : r.plain, only_scaled ? "row-scaled " : "");
+}
+
 weft_status weft_explain_ending(const weft_solve_job *job) {
     const weft_solver *s = job->solver;
-    bool misapplied = s->plan.method->needs_definite && s->a.matrix && !s->values.is_symmetric;
+    bool misapplied = s->plan.method->needs_symmetric && s->a.matrix && !s->values.is_symmetric;
     bool only_scaled = weft_relative_residual(job).plain <= job->tolerance;
     if (job->ending.row != WEFT_NO_ROW)
         explain_row(job);
+    else if (job->ending.reason == WEFT_REASON_INCONSISTENT)
+        explain_inconsistency(job);
     else if (job->ending.reason == WEFT_REASON_NAN)
         weft_set_error("%s", cause_of_nan(job));
     else
-        weft_set_error("%s: after %" PRId64 " iteration%s the %sresidual is %.3g, not %.3g%s",
+        weft_set_error("%s: after %" PRId64 " iteration%s the %sresidual is %.3g, not %.3g",
                        cause_of(job), s->launcher.host->iterations,
                        s->launcher.host->iterations == 1 ? "" : "s",
                        only_scaled ? "row-scaled " : "",
                        only_scaled ? weft_worst_residual(job) : weft_relative_residual(job).plain,
-                       job->tolerance,
-                       !misapplied       ? ""
-                       : s->a.parts == 2 ? "; CG needs a Hermitian matrix, and this is none"
-                                         : "; CG needs a symmetric matrix, and this is none");
+                       job->tolerance);
+    if (misapplied && job->ending.row == WEFT_NO_ROW && job->ending.reason != WEFT_REASON_NAN)
+        weft_set_error("%s; %s needs a %s matrix, and this is none", weft_last_error(),
+                       s->plan.method->needs_definite ? "CG" : s->plan.method->title,
+                       s->a.parts == 2 ? "Hermitian" : "symmetric");
+    if (s->lack[0] && job->ending.reason != WEFT_REASON_INCONSISTENT &&
+        job->ending.reason != WEFT_REASON_STOPPED && job->ending.reason != WEFT_REASON_NAN)
+        weft_set_error("%s; a direct solver might do better, but %s", weft_last_error(), s->lack);
     return WEFT_ERR_NOT_CONVERGED;
 }

@@ -5,13 +5,14 @@
 #include "core/anywhere.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Device arrays with an element for each of the caller's rows, so one for a complex row too. */
 /* A row whose other entries add up to less than this share of its diagonal needs no coarse level.
  * Identity and penalty rows are of that kind. */
 #define WEFT_DOMINATED 0.1
 
+/* Device arrays with an element for each of the caller's rows, so one for a complex row too. */
 typedef struct weft_row_statistics {
     double *diagonal;
     double *imaginary; /* of a complex diagonal; else null */
@@ -27,6 +28,12 @@ WEFT_ANYWHERE double weft_magnitude(double re, double im) {
     double large = fmax(fabs(re), fabs(im));
     double ratio = fmin(fabs(re), fabs(im)) / large;
     return large * sqrt(1 + ratio * ratio);
+}
+
+/* Whether a row's sum is no more than the rounding errors of entries whose magnitudes add up to
+ * `size`. In f64 that allows for a file of 15 digits. */
+WEFT_ANYWHERE bool weft_is_zero_sum(double sum, double size, bool is_single) {
+    return fabs(sum) <= (is_single ? 1.2e-7 : 5e-15) * size;
 }
 
 /* The caller's row for one of the real form. */

@@ -1,18 +1,16 @@
-/* weft_solve: its arguments, and one choice after another until one converges. */
+/* weft_solve: its arguments, and the way of b and x into the solver's order and back. */
 #include "core/sized.h"
-#include "core/text.h"
-#include "solve/control/backtrack.h"
+#include "solve/control/attempts.h"
 #include "solve/control/residual.h"
-#include "solve/control/restart.h"
-#include "solve/control/rounding.h"
-#include "solve/control/trial.h"
+#include "solve/layout.h"
 #include "solve/plan.h"
 #include "solve/report.h"
 #include "sparse/reorder/gather.h"
 
 enum {
     ITERATIONS_PER_ROW = 10,
-    MIN_ITERATIONS = 1000
+    MIN_ITERATIONS = 1000,
+    PRODUCTS_OF_A_CYCLE = 4
 };
 
 static weft_status read_options(weft_solve_job *job, const weft_solve_options *given) {
@@ -22,7 +20,8 @@ static weft_status read_options(weft_solve_job *job, const weft_solve_options *g
     job->accepts_rounding = o->rtol == WEFT_AUTO;
     if (o->rtol == WEFT_AUTO)
         o->rtol = weft_usual_tolerance(s);
-    if (o->max_iterations == WEFT_AUTO)
+    job->has_own_limit = o->max_iterations != WEFT_AUTO;
+    if (!job->has_own_limit)
         o->max_iterations =
             weft_max(MIN_ITERATIONS, ITERATIONS_PER_ROW * (s->a.total / s->a.parts));
     if (!(o->rtol >= 0 && o->atol >= 0) || isinf(o->rtol) || isinf(o->atol))
@@ -59,8 +58,7 @@ static weft_status begin(weft_solve_job *job, const void *b, const void *x,
                          const weft_solve_options *options, weft_solve_result *result) {
     weft_solver *s = job->solver;
     int64_t bytes = (int64_t)weft_given_bytes(s);
-    weft_solve_result unfinished = {sizeof unfinished, WEFT_REASON_STOPPED, .residual = NAN,
-                                    .row = -1, .scaled_residual = NAN};
+    weft_solve_result unfinished = weft_unfinished_result();
     if (result)
         WEFT_TRY(weft_sized_write(result, &unfinished, "weft_solve_result"));
     WEFT_TRY(read_options(job, options));
@@ -85,7 +83,8 @@ static weft_status agree_to_start(const weft_solve_job *job, weft_status mine) {
     };
     int64_t most[2 * ITEMS + 1] = {
         weft_bits_of_double(o->rtol), weft_bits_of_double(o->atol), o->max_iterations,
-        (o->has_guess != 0) + 2 * job->accepts_rounding, [2 * ITEMS] = mine != WEFT_OK};
+        (o->has_guess != 0) + 2 * job->accepts_rounding + 4 * job->has_own_limit,
+        [2 * ITEMS] = mine != WEFT_OK};
     for (int i = 0; i < ITEMS; i++)
         most[ITEMS + i] = ~most[i];
     WEFT_TRY(
@@ -99,78 +98,11 @@ static weft_status agree_to_start(const weft_solve_job *job, weft_status mine) {
     return WEFT_OK;
 }
 
-/* No other method would get below the rounding errors that stopped this one. */
-static bool may_try_again(const weft_solve_job *job) {
-    weft_reason reason = job->ending.reason;
-    return !job->is_false_convergence && !job->is_undetermined &&
-           (reason == WEFT_REASON_BREAKDOWN || reason == WEFT_REASON_INDEFINITE ||
-            reason == WEFT_REASON_ZERO_DIAGONAL ||
-            (reason == WEFT_REASON_STAGNATION && !job->is_at_rounding));
-}
-
-/* Whether the preconditioner, made once more, would do better than it has. */
-static bool recovers(const weft_solve_job *job) {
-    const weft_preconditioner *m = &job->solver->plan.precond;
-    return m->ops->recover && job->solver->plan.fault.row == WEFT_NO_ROW &&
-           m->ops->recover(m->self, job->ending.reason);
-}
-
-/* Collective. x is right to rounding, unless it has grown until rounding hides what is left. */
-static weft_status accept_rounding(weft_solve_job *job) {
-    weft_solver *s = job->solver;
-    double before = 0, after = 0;
-    if (!job->is_consistent) {
-        WEFT_TRY(weft_measure_size(s, s->launcher.host->x, &before));
-        WEFT_TRY(weft_return_to_best(job));
-        WEFT_TRY(weft_measure_size(s, s->launcher.host->x, &after));
-    }
-    double plain = weft_relative_residual(job).plain;
-    if (job->ending.reason == WEFT_REASON_STOPPED || before > 2 * fmin(after, job->early_size) ||
-        (plain > job->tolerance && !job->accepts_rounding))
-        return WEFT_OK;
-    job->tolerance = plain > job->tolerance ? fmax(plain, job->rounding) : job->tolerance;
-    job->ending = (weft_ending){WEFT_REASON_CONVERGED, WEFT_NO_ROW};
-    return WEFT_OK;
-}
-
-/* Collective. With the present choice. */
-static weft_status attempt(weft_solve_job *job) {
-    int64_t first = job->solver->launcher.host->iterations;
-    WEFT_TRY(weft_run_to_ending(job));
-    job->is_at_rounding = job->stop == WEFT_STOP_REACHED && weft_worst_residual(job) < 1e-3;
-    if (job->ending.reason == WEFT_REASON_STAGNATION && job->rounding > 0)
-        return accept_rounding(job);
-    if (job->ending.reason == WEFT_REASON_CONVERGED)
-        WEFT_TRY(weft_confirm_convergence(job));
-    weft_reason reason = job->ending.reason;
-    bool keeps_last = reason == WEFT_REASON_CONVERGED || reason == WEFT_REASON_STOPPED ||
-                      reason == WEFT_REASON_NAN || job->has_failed_trial ||
-                      job->solver->launcher.host->iterations == first;
-    return keeps_last ? WEFT_OK : weft_return_to_best(job);
-}
-
-/* Collective. It goes on from the best x so far. */
-static weft_status try_again(weft_solve_job *job, weft_next_choice next) {
-    weft_solver *s = job->solver;
-    weft_append(s->why, sizeof s->why, "%s%s with %s %s%s at iteration %" PRId64 "%s",
-                s->why[0] ? "; " : "", weft_solver_method_name(s->plan.choice.method),
-                weft_precond_name(s->plan.choice.precond),
-                job->has_failed_trial ? "was gaining too little" : "ended as ",
-                job->has_failed_trial ? "" : weft_reason_name(job->ending.reason),
-                s->launcher.host->iterations,
-                next == WEFT_CHOOSE_SAME ? ", and was set up anew" : "");
-    job->start.is_zero &= s->launcher.host->iterations == 0;
-    WEFT_TRY(weft_solver_prepare(s, next));
-    if (s->needs_probing)
-        WEFT_TRY(weft_probe_rows(job));
-    return weft_measure_residual(job, WEFT_MEASURING);
-}
-
 /* Collective. */
 static weft_status measure_guess(weft_solve_job *job) {
     weft_solver *s = job->solver;
     if (s->updates != (s->a.matrix ? s->a.matrix->updates : 0))
-        WEFT_TRY(weft_solver_prepare(s, WEFT_CHOOSE_ANEW));
+        WEFT_TRY(weft_solver_prepare(s));
     if (s->needs_probing)
         WEFT_TRY(weft_probe_rows(job));
     job->start.is_zero = !job->options.has_guess;
@@ -183,7 +115,6 @@ static weft_status solve(weft_solve_job *job) {
     weft_solver *s = job->solver;
     const weft_solve_options *o = &job->options;
     WEFT_TRY(measure_guess(job));
-    job->last_iteration = o->max_iterations;
     job->tolerance = fmax(o->rtol, job->b.plain == 0 ? o->atol : o->atol / job->b.plain);
     if (!isfinite(job->r.plain) || !isfinite(job->b.plain)) {
         job->ending = (weft_ending){WEFT_REASON_NAN, s->values.not_finite_row};
@@ -192,16 +123,9 @@ static weft_status solve(weft_solve_job *job) {
     int64_t stops = o->monitor && o->monitor(0, weft_relative_residual(job).plain, o->monitor_user);
     WEFT_TRY(weft_reduce(s->ctx, &stops, 1, WEFT_MAX));
     job->is_stopped = stops;
-    WEFT_TRY(attempt(job));
-    while (may_try_again(job)) {
-        bool keeps_choice = recovers(job);
-        if (!keeps_choice && s->chosen + 1 == s->choice_count)
-            break;
-        WEFT_TRY(try_again(job, keeps_choice ? WEFT_CHOOSE_SAME : WEFT_CHOOSE_NEXT));
-        WEFT_TRY(attempt(job));
-    }
-    if (job->ending.reason == WEFT_REASON_CONVERGED)
-        weft_learn_from_solve(job);
+    WEFT_TRY(weft_attempt_choices(job));
+    s->products += s->launcher.host->iterations *
+                   (s->plan.precond.ops->has_many_kernels ? PRODUCTS_OF_A_CYCLE : 1);
     return WEFT_OK;
 }
 
@@ -247,6 +171,7 @@ static weft_status solve_in_order(weft_solve_job *job) {
     weft_solver *s = job->solver;
     weft_krylov_state *host = s->launcher.host;
     void *x = host->x;
+    WEFT_TRY(weft_solver_review_layout(s));
     if (weft_ordering_is_given(&s->ordering))
         return solve(job);
     WEFT_TRY(weft_ordering_follow_values(&s->ordering));

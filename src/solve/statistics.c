@@ -74,12 +74,14 @@ WEFT_STEP void combine_lanes(weft_team team, row_facts *f) {
 enum {
     ZEROS,
     COMPLEX_DIAGONALS,
-    ROWS_LEFT
+    ROWS_LEFT,
+    NEGATIVES
 };
 enum {
     ZERO_ROW,
     NEGATIVE_ROW,
-    NOT_FINITE_ROW
+    NOT_FINITE_ROW,
+    EMPTY_ROW
 };
 enum {
     SIZE,
@@ -90,6 +92,8 @@ WEFT_STEP void tally_row(const row_facts *f, int64_t row, weft_tally *tally) {
     double diagonal = weft_magnitude(f->diagonal, f->imaginary);
     tally->sum[ZEROS] += diagonal == 0;
     tally->sum[COMPLEX_DIAGONALS] += f->imaginary != 0;
+    tally->sum[NEGATIVES] += f->diagonal < 0;
+    weft_tally_max(tally, EMPTY_ROW, f->largest == 0 ? -row : INT64_MIN);
     weft_tally_max(tally, ZERO_ROW, diagonal == 0 ? -row : INT64_MIN);
     weft_tally_max(tally, NEGATIVE_ROW, f->diagonal < 0 ? -row : INT64_MIN);
     weft_tally_max(tally, NOT_FINITE_ROW, f->near & NOT_FINITE_BIT ? -row : INT64_MIN);
@@ -133,7 +137,8 @@ enum {
     SKEW = 0,
     SQUARES = 2,
     BALANCED_ROWS = 0,
-    COUPLED_ROWS = 1
+    COUPLED_ROWS = 1,
+    ZERO_SUMS = 2
 };
 
 WEFT_STEP void add_digits(int64_t *sums, double term, double base) {
@@ -150,6 +155,9 @@ WEFT_REDUCTION(sum_rows, summing) {
         tally->real_sum[BALANCED_ROWS] += fabs(n->sum[i]) < BALANCED * fabs(n->rows.diagonal[i]);
         tally->real_sum[COUPLED_ROWS]++;
     }
+    tally->real_sum[ZERO_SUMS] +=
+        weft_is_zero_sum(n->sum[i], n->rows.size[i] + fabs(n->rows.diagonal[i]),
+                         weft_real_type(n->csr.type) == WEFT_F32);
     if (size <= 1) {
         add_digits(tally->sum + SKEW, n->skew[i] / a->size, a->base);
         add_digits(tally->sum + SQUARES, size * size, a->base);
@@ -237,18 +245,20 @@ static weft_status note_rows(weft_workspace *work, const weft_linop *a, noting *
 /* Collective. */
 static weft_status judge_diagonal(const weft_context *ctx, weft_tally *t,
                                   weft_value_statistics *values) {
-    int64_t firsts[NOT_FINITE_ROW + 1];
-    for (int i = 0; i <= NOT_FINITE_ROW; i++)
+    int64_t firsts[WEFT_TALLIES];
+    for (int i = 0; i < WEFT_TALLIES; i++)
         firsts[i] = weft_first_noted(t->max[i]);
     for (int i = 0; i < WEFT_TALLIES; i++)
         weft_tally_real_max(t, i, 0);
-    WEFT_TRY(weft_reduce(ctx, firsts, NOT_FINITE_ROW + 1, WEFT_MIN));
+    WEFT_TRY(weft_reduce(ctx, firsts, WEFT_TALLIES, WEFT_MIN));
     WEFT_TRY(weft_reduce(ctx, t->sum, WEFT_TALLIES, WEFT_SUM));
     WEFT_TRY(weft_reduce_reals(ctx, t->real_max, WEFT_TALLIES, WEFT_MAX));
     *values = (weft_value_statistics){t->sum[ZEROS],
+                                      t->sum[NEGATIVES],
                                       firsts[ZERO_ROW],
                                       firsts[NEGATIVE_ROW],
                                       firsts[NOT_FINITE_ROW],
+                                      firsts[EMPTY_ROW],
                                       t->sum[COMPLEX_DIAGONALS] > 0,
                                       .dominance = t->real_max[DOMINANCE]};
     return WEFT_OK;
@@ -276,6 +286,7 @@ static weft_status judge_sums(const weft_linop *a, const noting *n, const weft_t
     double squares = from_digits((double)t.sum[SQUARES], (double)t.sum[SQUARES + 1], s.base);
     double rounding = a->shape.type == WEFT_F32 ? 1e-7 : 1e-13;
     values->is_symmetric = t.max[0] <= 0 && fabs(skew) <= rounding * sqrt(squares);
+    values->zero_sums = (int64_t)t.real_sum[ZERO_SUMS];
     if (t.real_sum[COUPLED_ROWS] > 0)
         values->balanced_share = t.real_sum[BALANCED_ROWS] / t.real_sum[COUPLED_ROWS];
     return WEFT_OK;
@@ -292,6 +303,8 @@ weft_status weft_gather_value_statistics(weft_workspace *work, const weft_linop 
         WEFT_TRY(judge_sums(a, &n, &noted, values));
     else
         values->dominance = INFINITY;
+    if (!a->matrix)
+        values->empty_row = WEFT_NO_ROW;
     if (!a->has_diagonal) {
         values->zeros = 0;
         values->zero_row = WEFT_NO_ROW;

@@ -9,13 +9,14 @@
 
 /* The same on all ranks. Rows are counted as the caller does. */
 typedef struct weft_value_statistics {
-    int64_t zeros;                                  /* on the diagonal */
-    int64_t zero_row, negative_row, not_finite_row; /* the first of each */
+    int64_t zeros, negatives;                                  /* on the diagonal */
+    int64_t zero_row, negative_row, not_finite_row, empty_row; /* the first of each */
     bool has_complex_diagonal, is_symmetric;
     double dominance; /* the largest sum of a row's other entries, over its diagonal */
     /* Of the rows that their diagonal does not dominate, those whose real parts add up to nearly 0.
      * It is 0 for an operator that is no matrix. */
     double balanced_share;
+    int64_t zero_sums; /* the rows whose real parts add up to 0, but for rounding */
 } weft_value_statistics;
 
 /* Collective. `csr` is null unless the operator is a matrix, and only a matrix is tested for

@@ -68,7 +68,8 @@ class Solve(CommandTest):
             self.skipTest("WEFT_TEST_DATA names no folder")
         cases = {case["file"]: case for case in json.loads((folder / "cases.json").read_text())}
         x = self.folder / "x.mtx"
-        for name, ranks in product(["penalty_1e30", "si_units", "poisson_f32"], [0, 3]):
+        regular = ["penalty_1e30", "si_units", "poisson_f32", "rows_out_of_order"]
+        for name, ranks in product(regular, [0, 3]):
             case = cases[name + ".mtx"]
             system = folder / case["file"], "--rhs", folder / case["rhs"], *case["options"]
             self.solve(*system, "--output", x, ranks=ranks)
@@ -76,12 +77,48 @@ class Solve(CommandTest):
                 self.assertLess(abs(got / expected - 1), 1e-5, name)
         case, x = cases["neumann_incompatible.mtx"], self.folder / "best.mtx"
         system = folder / case["file"], "--rhs", folder / case["rhs"]
-        self.assertLess(self.solve(*system, "--output", x, status=3)["residual"], 1e-7)
+        report = self.solve(*system, "--output", x, status=3)
+        self.assertEqual(report["reason"], "inconsistent")
+        self.assertIn("outside its range by 4", self.message)
+        self.assertLess(abs(sum(read_vector(x))), 1e-12)
         shifts = [
             got.real - expected for got, expected in zip(read_vector(x), case["x"], strict=True)
         ]
         self.assertLess(max(shifts) - min(shifts), 1e-5)
         self.assertLess(abs(shifts[0]), 10)
+
+    def test_several_right_sides_keep_their_shape(self):
+        a, x = self.write("a.mtx", BANNER + "2 2 3\n1 1 2\n1 2 1\n2 2 4\n"), self.folder / "x.mtx"
+        array = "%%MatrixMarket matrix array real general\n"
+        b = self.write("b.mtx", array + "2 3\n3\n4\n0\n0\n4e-100\n8e-100\n")
+        for ranks in 0, 3:
+            report = self.solve(a, "--rhs", b, "--output", x, ranks=ranks)
+            self.assertEqual([each["reason"] for each in report["columns"]], ["converged"] * 3)
+            self.assertEqual(x.read_text().splitlines()[1], "2 3")
+            got = read_vector(x)
+            self.assert_close(got[:4] + [1e100 * each for each in got[4:]], [1, 1, 0, 0, 1, 2])
+        self.assertEqual(self.solve(a, "--rhs", b, "--guess", x)["iterations"], 0)
+        result = run("solve", a, "--rhs", b, "--guess", self.write("one.txt", "1\n2\n"))
+        self.assertIn(b"it has 1 column, but b has 3", result.stderr)
+
+    def test_a_null_space_and_fields_come_from_files(self):
+        a = self.write("a.mtx", BANNER + "2 2 4\n1 1 1\n1 2 2\n2 1 2\n2 2 4\n")
+        b, x = self.write("b.txt", "5\n0\n"), self.folder / "x.mtx"
+        null = self.write("null.txt", "2\n-1\n")
+        report = self.solve(a, "--rhs", b, "--null-space", null, "--output", x, status=3, ranks=2)
+        self.assertEqual(report["reason"], "inconsistent")
+        self.assert_close(read_vector(x), [0.2, 0.4])
+        a = self.write("a.mtx", BANNER + "2 2 4\n1 1 2\n1 2 1\n2 1 -1\n2 2 1\n")
+        report = self.solve(a, "--fields", self.write("fields.txt", "0\n1\n"), ranks=2)
+        self.assertEqual((report["method"], report["precond"]), ("fgmres", "schur"))
+        self.assertIn(b"0 for the leading block", run("solve", a, "--fields", null).stderr)
+
+    @unittest.skipIf("WEFT_HAS_MUMPS" in os.environ, "this build has MUMPS")
+    def test_without_mumps_a_solve_says_what_to_install(self):
+        a = self.write("a.mtx", BANNER + "2 2 4\n1 1 1\n1 2 2\n2 1 3\n2 2 6\n")
+        self.solve(a, "--rhs", self.write("b.txt", "1\n1\n"), status=3)
+        self.assertIn("libmumps-seq-dev", self.message)
+        self.assertIn(b"libmumps-seq-dev", run("solve", a, "--precond", "direct").stderr)
 
     def test_a_right_side_of_zero_is_pointed_out(self):
         self.solve(self.write("a.mtx", BANNER + "2 2 4\n1 1 1\n1 2 -1\n2 1 -1\n2 2 1\n"))
@@ -99,7 +136,7 @@ class Solve(CommandTest):
         endings = {
             "max-iterations": (["grid5:9", "--max-iterations", "2"], "--max-iterations"),
             "stagnation": (["grid5:9", "--precision", "f32", "--rtol", "1e-12"], "--rtol"),
-            "breakdown": ([*swap, "--method", "bicgstab"], "gmres"),
+            "breakdown": ([*swap, "--method", "bicgstab", "--precond", "none"], "gmres"),
             "zero-diagonal": ([*swap, "--precond", "jacobi"], "row 1"),
             "indefinite": ([indefinite, "--rhs", b, "--method", "cg"], "gmres"),
             "nan": ([indefinite, "--rhs", self.write("nan.txt", "1\nnan\n")], "b has a NaN"),

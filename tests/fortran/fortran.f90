@@ -149,6 +149,7 @@ contains
     call weft_check(weft_solver_get_info(solver, info))
     call expect(weft_text(info%description) == "CG with Jacobi", "a string")
     zeros = 0
+    zeros(2) = 1
     call weft_check(weft_matrix_set_values(matrix, zeros(1:count)))
     call expect(weft_solve(solver, y, solved, result=ended) == WEFT_ERR_NOT_CONVERGED, "a failure")
     call expect(weft_reason_name(ended%reason) == "zero-diagonal" .and. ended%row == 1, "its row")

@@ -88,10 +88,33 @@ contains
     call weft_check(weft_matrix_multiply(a, 2.0_dp, c_loc(x), 0.0_dp, c_loc(y)))
     call weft_check(weft_solve(solver, c_loc(y), c_loc(several), weft_solve_options(rtol=1e-12_dp)))
     call expect(same(several(:, 1), 2 * x(:4)), "a product and a solve on addresses")
+    call several_right_sides(a, solver)
     call several_vectors_at_once(a)
     call weft_check(weft_matrix_set_values(a, c_loc(x)))
     call weft_solver_destroy(solver)
     call weft_matrix_destroy(a)
+  end subroutine
+
+  subroutine several_right_sides(a, solver)
+    type(weft_matrix), intent(in) :: a
+    type(weft_solver), intent(in) :: solver
+    type(weft_solver) :: other
+    type(weft_solve_result) :: results(3)
+    real(dp), target :: right(4, 3), b(4, 3), x(4, 3)
+    integer :: i
+    right = reshape([(i, i = 1, 12)], shape(right))
+    do i = 1, 3
+      call weft_check(weft_matrix_multiply(a, 1.0_dp, right(:, i), 0.0_dp, b(:, i)))
+    end do
+    call weft_check(weft_solve_several(solver, b, x, weft_solve_options(rtol=1e-12_dp), results))
+    call expect(same([x], [right]) .and. all(results%row == 0), "several right-hand sides")
+    call expect_error(weft_solve_several(solver, b, x(:, :2)), "x has 8 elements")
+    call expect_error(weft_solve_several(solver, b, x, results=results(:2)), "b's 3 columns")
+    call expect_error(weft_solver_create(a, solver=other, fields=[0, 1]), "with 4 elements")
+    call expect_error(weft_solver_create(a, solver=other, fields=[0, 1, 0, 7]), "is 7")
+    call weft_check(weft_solver_create(a, solver=other, null_space=weft_view_of(right)))
+    call expect_error(weft_solve(other, b(:, 1), x(:, 1)), "null vector 0")
+    call weft_solver_destroy(other)
   end subroutine
 
   subroutine several_vectors_at_once(a)

@@ -2,7 +2,7 @@
  * tested through the command, in test_files.py. */
 #include "support/samples.h"
 
-#include "io/netcdf/lock.h"
+#include "core/locks.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -237,10 +237,10 @@ static void hdf5_prints_nothing_in_any_thread(weft_context *ctx) {
 }
 
 static void *stay_in_netcdf(void *entered) {
-    weft_netcdf_lock();
+    weft_lock(WEFT_LOCK_NETCDF);
     pthread_barrier_wait(entered);
     usleep(50000);
-    weft_netcdf_unlock(0);
+    weft_unlock(WEFT_LOCK_NETCDF);
     return NULL;
 }
 
@@ -256,7 +256,7 @@ static void a_child_finds_netcdf_free(weft_context *ctx) {
     pid_t child = fork();
     if (child == 0) {
         alarm(60); /* so that a child that hangs does not outlive the test */
-        weft_netcdf_lock();
+        weft_lock(WEFT_LOCK_NETCDF);
         _exit(0);
     }
     EXPECT(waitpid(child, &status, 0) == child && status == 0);

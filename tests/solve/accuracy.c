@@ -156,6 +156,17 @@ static void estimating_the_error_keeps_to_the_limit(weft_context *ctx) {
     }
 }
 
+/* Every other unknown and equation changes its sign, so that the solver cannot find the constant.
+ */
+static void hide_null_vector(problem *p) {
+    for (entry *e = p->system.real.entries; e < p->system.real.entries + p->system.real.count; e++)
+        e->value *= (e->row + e->column) % 2 ? -1 : 1;
+    for (int64_t row = 1; row < p->system.real.rows; row += 2) {
+        p->b[row] = -p->b[row];
+        p->x[row] = -p->x[row];
+    }
+}
+
 /* The least residual is `excess`, and x may be off by a constant. */
 static void a_system_without_a_solution_leaves_a_bounded_x(weft_context *ctx) {
     const double excesses[] = {5e-8, 1e-4, 1e-4};
@@ -167,6 +178,7 @@ static void a_system_without_a_solution_leaves_a_bounded_x(weft_context *ctx) {
             squares += p.b[row] * p.b[row];
         for (int row = 0; row < 49; row++)
             p.b[row] = rounded(&p, p.b[row] + excesses[i] * sqrt(squares / 49));
+        hide_null_vector(&p);
         for (weft_solver_method method = WEFT_SOLVER_AUTO; method <= WEFT_SOLVER_GMRES; method++) {
             for (weft_precond precond = WEFT_PRECOND_NONE; precond <= WEFT_PRECOND_JACOBI;
                  precond++) {
@@ -186,6 +198,7 @@ static void pipelined_cg_does_not_trade_a_slight_gain_for_a_huge_x(weft_context 
         dice d = {(uint64_t)seed};
         for (int row = 0; row < 50; row++)
             p.b[row] = 1 + cos(row * M_PI / 50) + 0.1 * roll_real(&d);
+        hide_null_vector(&p);
         describe_case("seed %d", seed);
         solution got = solve(ctx, &p, WEFT_SOLVER_PIPECG, WEFT_PRECOND_NONE, USUAL_LIMITS);
         EXPECT(got.status == WEFT_ERR_NOT_CONVERGED && error_of(&p, got.x) < 1e6);
@@ -310,6 +323,7 @@ static void an_interrupt_ends_the_search_for_the_best_iterate(weft_context *ctx)
     problem p = laplacian(7, 7, WEFT_F64, true);
     make_side_from_x(&p);
     p.b[0] += 1e-3;
+    hide_null_vector(&p);
     solution whole = solve(ctx, &p, WEFT_SOLVER_CG, WEFT_PRECOND_NONE, USUAL_LIMITS);
     int asked = 0;
     EXPECT_OK(weft_context_set_interrupt(ctx, count_and_interrupt, &asked));

@@ -204,7 +204,7 @@ static void auto_declines_a_random_graph(weft_context *ctx) {
         edges[i] =
             (entry){i / bands, (i / bands + 1 + i % bands * band + roll(&d, band)) % nodes, 1};
     expect_choice(ctx, laplacian_of(nodes, edges, nodes * bands, 0.01), 60, WEFT_PRECOND_JACOBI,
-                  "would fill in");
+                  "would fill in, as those of a random graph do");
 }
 
 /* The links of a line are made positive, so that none is strong. */
@@ -212,7 +212,8 @@ static void auto_falls_back_and_says_why(weft_context *ctx) {
     linear_system s = diffusion_system((diffusion){{10000, 1, 1}, .shift = 2e-4});
     for (entry *e = s.real.entries; e < s.real.entries + s.real.count; e++)
         e->value = e->row == e->column ? e->value : -e->value;
-    expect_choice(ctx, s, 3000, WEFT_PRECOND_JACOBI, "amg was dropped, since no links");
+    expect_choice(ctx, s, 3000, has_mumps() ? WEFT_PRECOND_DIRECT : WEFT_PRECOND_JACOBI,
+                  "amg was dropped, since no links");
 }
 
 SUITE(amg_control) = {

@@ -51,7 +51,7 @@ static void a_breakdown_ends_the_solve(weft_context *ctx) {
     linear_system s = dense_system(2, (double[]){0, 1, 1, 0});
     const double b[] = {1, 0};
     for (weft_solver_method method = WEFT_SOLVER_AUTO; method <= WEFT_SOLVER_GMRES; method++) {
-        solution got = solve_with(ctx, &s, method, WEFT_PRECOND_AUTO, b, NULL, USUAL_LIMITS);
+        solution got = solve_with(ctx, &s, method, WEFT_PRECOND_NONE, b, NULL, USUAL_LIMITS);
         if (method == WEFT_SOLVER_AUTO || method == WEFT_SOLVER_GMRES)
             EXPECT(got.status == WEFT_OK && got.result.iterations == 2 && got.x[0] == 0 &&
                    got.x[1] == 1);
@@ -68,10 +68,12 @@ static void a_breakdown_ends_the_solve(weft_context *ctx) {
 static void a_huge_x_has_not_converged(weft_context *ctx) {
     linear_system s = dense_system(2, (double[]){4, 16, 3, 12});
     const double b[] = {2, 2}, x[] = {4192978215746638.5, -1048244553936659.5};
-    expect_ending(solve_with(ctx, &s, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, b, x, USUAL_LIMITS),
+    expect_ending(solve_with(ctx, &s, WEFT_SOLVER_AUTO, WEFT_PRECOND_JACOBI, b, x, USUAL_LIMITS),
                   WEFT_REASON_STAGNATION, -1, "residual");
-    EXPECT(solve_with(ctx, &s, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, b, NULL, USUAL_LIMITS).status ==
-           WEFT_ERR_NOT_CONVERGED);
+    for (int has_guess = 0; has_guess < 2; has_guess++)
+        EXPECT(solve_with(ctx, &s, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, b, has_guess ? x : NULL,
+                          USUAL_LIMITS)
+                   .status == WEFT_ERR_NOT_CONVERGED);
 }
 
 static entry *diagonal_of(const linear_system *s, int64_t row) {
@@ -135,8 +137,8 @@ static void zeros_on_the_diagonal_are_named_or_mended(weft_context *ctx) {
     EXPECT_OK(
         solve_with(ctx, &s, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, b, NULL, USUAL_LIMITS).status);
     s = dense_system(3, (double[]){0, 0, 1, 0, 1, 0, 1, 0, 1});
-    expect_ending(solve_with(ctx, &s, WEFT_SOLVER_GMRES, WEFT_PRECOND_ILU, b, NULL, USUAL_LIMITS),
-                  WEFT_REASON_ZERO_DIAGONAL, 0, "row 1");
+    EXPECT_OK(
+        solve_with(ctx, &s, WEFT_SOLVER_GMRES, WEFT_PRECOND_ILU, b, NULL, USUAL_LIMITS).status);
     EXPECT_OK(
         solve_with(ctx, &s, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, b, NULL, USUAL_LIMITS).status);
     s = dense_system(2, (double[]){1, 0, 0, 0});

@@ -60,7 +60,7 @@ static void expect_motions(weft_context *ctx, int dimensions, int unknowns, int 
     o.coordinates = on_device(ctx, o.coordinates, (size_t)(o.nodes * dimensions) * sizeof(double));
     weft_solver *solver;
     EXPECT_OK(weft_solver_create(matrix, &o, &solver));
-    const weft_near_null *made = solver->plan.precond.in.near_null;
+    const weft_near_null *made = &solver->hints.near_null;
     EXPECT(made->count == count && made->block_size == unknowns);
     const double *found =
         from_device(ctx, made->vectors, (size_t)(o.nodes * unknowns * count) * sizeof(double));
@@ -96,9 +96,9 @@ static void vectors_are_interleaved(weft_context *ctx) {
     for (int64_t i = 0; i < 2 * rows; i++)
         given[i] = (double)i;
     EXPECT_OK(weft_solver_create(matrix, &o, &solver));
-    EXPECT(solver->near_null.count == 2 && solver->near_null.block_size == 0);
+    EXPECT(solver->hints.near_null.count == 2 && solver->hints.near_null.block_size == 0);
     const double *found =
-        from_device(ctx, solver->near_null.vectors, (size_t)(2 * rows) * sizeof(double));
+        from_device(ctx, solver->hints.near_null.vectors, (size_t)(2 * rows) * sizeof(double));
     for (int64_t row = 0; row < rows; row++)
         EXPECT(found[2 * row] == given[row] && found[2 * row + 1] == given[rows + row]);
     weft_solver_destroy(&solver);

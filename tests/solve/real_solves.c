@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+/* From the folder of the matrices. */
 static const char *path_of(const char *file) {
     char *path = scratch(4096, 1);
     snprintf(path, 4096, "%s/matrices/%s", test_data_folder(), file);
@@ -55,7 +56,7 @@ static void check_known(weft_context *ctx, known_solve known) {
     weft_solver *solver = solver_of(matrix, known.method, known.precond);
     solution got = check_solve(ctx, &s, solver, b, NULL, USUAL_LIMITS);
     EXPECT_OK(got.status);
-    EXPECT(residual_of(&s, b, got.x) <= 1.001e-8);
+    EXPECT(residual_of(&s, b, got.x) <= 1.001e-8 && got.result.scaled_residual <= 1e-8);
     if (known.iterations && fabs((double)(got.result.iterations - known.iterations)) >
                                 fmax(2, known.margin * known.iterations))
         fail_test(__FILE__, __LINE__, "%d iterations, not %d", (int)got.result.iterations,
@@ -108,6 +109,36 @@ static void the_other_methods_keep_up_with_scipy(weft_context *ctx) {
         check_known(ctx, known[i]);
 }
 
+static void check_default(weft_context *ctx, const char *file) {
+    check_known(ctx, (known_solve){file, NULL, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO, 0, 0});
+}
+
+static void every_regular_matrix_is_solved_by_default(weft_context *ctx) {
+    static const char *const hard[] = {"lnsp3937.mtx.gz", "mhd4800a.mtx.gz", "plskz362.mtx.gz",
+                                       "s3rmt3m3.mtx.gz", "young1c.mtx.gz",  "bcsstk15.mtx.gz"};
+    char line[1024], file[1100];
+    int checked = 0;
+    if (!has_mumps())
+        return;
+    FILE *index = fopen(path_of("../solve/INDEX.tsv"), "re");
+    EXPECT(index && fgets(line, sizeof line, index));
+    for (; fgets(line, sizeof line, index); checked++) {
+        snprintf(file, sizeof file, "../solve/%.*s", (int)strcspn(line, "\t"), line);
+        check_default(ctx, file);
+    }
+    fclose(index);
+    EXPECT(checked >= 20);
+    for (int i = 0; i < LENGTH(hard); i++)
+        check_default(ctx, hard[i]);
+}
+
+static void stokes_needs_no_direct_solver(weft_context *ctx) {
+    check_known(ctx, (known_solve){"../solve/stokes.mtx.gz", "../solve/stokes_b.npy",
+                                   WEFT_SOLVER_AUTO, WEFT_PRECOND_SCHUR, 100, 0.25});
+}
+
 SUITE(real_solves) = {TEST(jacobi_cg_takes_the_iterations_of_the_index),
                       TEST(the_other_methods_keep_up_with_scipy),
+                      TEST(every_regular_matrix_is_solved_by_default),
+                      TEST(stokes_needs_no_direct_solver),
                       {0}};

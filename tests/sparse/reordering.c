@@ -370,7 +370,8 @@ static void compare_solvers(weft_context *ctx, weft_matrix *matrices[2], sample 
         EXPECT_OK(weft_solver_create(matrices[i], &options, &solvers[i]));
     EXPECT_OK(weft_solver_get_info(solvers[0], &about));
     bool moves = ctx->ranks > 1 && weft_scotch_require(ctx) == WEFT_OK &&
-                 options.precond != WEFT_PRECOND_BLOCK_JACOBI && !options.precondition;
+                 !weft_is_gpu(&ctx->device) && options.precond != WEFT_PRECOND_BLOCK_JACOBI &&
+                 !options.precondition;
     EXPECT(about.local_rows == rows && !!strstr(about.description, "redistributed") == moves);
     if (options.precond != WEFT_PRECOND_ILU)
         compare_solves(solvers, b, rows, 3);

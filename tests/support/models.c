@@ -133,6 +133,37 @@ linear_system diffusion_system(diffusion model) {
     return s;
 }
 
+/* The velocities across the faces of one axis, numbered from `first`. Face i of line j lies after
+ * cell i. */
+static void append_velocities(sample *s, const stokes *model, int axis, int64_t faces,
+                              int64_t first) {
+    int64_t side = model->side, pressures = s->rows - side * side, step = axis ? side : 1;
+    for (int64_t at = 0; at < faces * side; at++) {
+        int64_t i = at % faces, j = at / faces, row = first + at;
+        int64_t cell = pressures + (axis ? i * side + j : j * side + i);
+        const int64_t links[] = {i > 0 ? -1 : 0, i + 1 < faces, j > 0 ? -faces : 0,
+                                 j + 1 < side ? faces : 0};
+        append(s, row, row, 4 + model->mass - (i + 1 == side));
+        for (int k = 0; k < 4; k++)
+            if (links[k] != 0)
+                append(s, row, row + links[k], -1);
+        for (int64_t after = 0; after < 2 && i + after < side; after++) {
+            append(s, row, cell + after * step, after ? 1 : -1);
+            append(s, cell + after * step, row, after ? 1 : -1);
+        }
+    }
+}
+
+linear_system stokes_system(stokes model) {
+    int64_t side = model.side, faces[] = {side - !model.has_outflow, side - 1};
+    linear_system s = empty_system((faces[0] + faces[1] + side) * side, 7, WEFT_F64);
+    append_velocities(&s.real, &model, 0, faces[0], 0);
+    append_velocities(&s.real, &model, 1, faces[1], faces[0] * side);
+    for (int64_t row = s.real.rows - side * side; model.stabilisation && row < s.real.rows; row++)
+        append(&s.real, row, row, -model.stabilisation);
+    return s;
+}
+
 static void append_joint(sample *s, const int64_t *sides, int size, int64_t node) {
     double diagonal[3][3] = {{0}};
     for (int direction = 0; direction < 27; direction++) {

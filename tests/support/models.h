@@ -26,6 +26,16 @@ linear_system laplacian_of(int64_t nodes, const entry *edges, int64_t count, dou
 /* Of a row of a scalar model, counted from 0. */
 int insulated_part_of(diffusion model, int64_t row);
 
+/* Stokes flow in a square, on a staggered grid. The pressures come last. */
+typedef struct stokes {
+    int64_t side;         /* in cells */
+    bool has_outflow;     /* without it, the constant pressure is a null vector */
+    double mass;          /* is added to the velocities' diagonal */
+    double stabilisation; /* is taken from the pressures' */
+} stokes;
+
+linear_system stokes_system(stokes model);
+
 /* Springs join each node to those one edge or face diagonal away, and hold the end of the first
  * axis. That is isotropic elasticity. */
 typedef struct truss {

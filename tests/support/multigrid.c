@@ -2,10 +2,7 @@
 #include "support/multigrid.h"
 
 weft_solver_options multigrid_under(weft_solver_method method) {
-    weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;
-    options.method = method;
-    options.precond = WEFT_PRECOND_AMG;
-    return options;
+    return options_with(method, WEFT_PRECOND_AMG);
 }
 
 weft_solver_options with_joints(const weft_context *ctx, weft_solver_options options,

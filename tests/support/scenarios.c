@@ -267,6 +267,47 @@ static bool solve_by_multigrid(attempt *a, int kind) {
            TOGETHER(weft_solve(a->solver, arrays[0], arrays[1], &limits, NULL));
 }
 
+/* A saddle point of 4 rows, whose last two are equal, or else a graph's Laplacian. */
+static bool plan_singular(attempt *a, bool is_saddle_point) {
+    static const int32_t rows[] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 3};
+    static const int32_t columns[] = {0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 0, 1, 3};
+    static const double values[][14] = {{3, -1, -1, -1, -1, 3, -1, -1, -1, -1, 2, -1, -1, 2},
+                                        {4, -1, 1, 1, -1, 4, 2, 2, 1, 2, 0, 1, 2, 0}};
+    weft_triplets t = {
+        sizeof t, 4,        4, a->ctx->rank == 0 ? 14 : 0, rows, columns, values[is_saddle_point],
+        WEFT_I32, WEFT_F64, 0};
+    return TOGETHER(weft_matrix_from_triplets(a->ctx, &t, NULL, &a->matrix));
+}
+
+/* The preconditioners for hard matrices, and the search for a null space. b is left outside the
+ * range only for that search. */
+static bool solve_singular(attempt *a, int kind) {
+    static const weft_precond preconds[] = {WEFT_PRECOND_SCHUR, WEFT_PRECOND_ILU,
+                                            WEFT_PRECOND_DIRECT, WEFT_PRECOND_JACOBI};
+    double *const *arrays = a->fixture->arrays;
+    weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;
+    weft_solve_options limits = WEFT_SOLVE_OPTIONS_INIT;
+    options.precond = kind == 2 && !getenv("WEFT_HAS_MUMPS") ? WEFT_PRECOND_NONE : preconds[kind];
+    options.method = WEFT_SOLVER_GMRES;
+    limits.rtol = 1e-3;
+    if (!WITHOUT_FAULTS(plan_singular(a, kind < 3) &&
+                        TOGETHER(weft_matrix_multiply(a->matrix, 1, arrays[0], 0, arrays[1]))) ||
+        !TOGETHER(weft_solver_create(a->matrix, &options, &a->solver)))
+        return false;
+    weft_status status = weft_solve(a->solver, arrays[kind < 3], arrays[2], &limits, NULL);
+    return TOGETHER(status == WEFT_ERR_NOT_CONVERGED && kind == 3 ? WEFT_OK : status);
+}
+
+static bool solve_several(attempt *a, int kind) {
+    weft_solve_options limits = WEFT_SOLVE_OPTIONS_INIT;
+    limits.rtol = 0.1;
+    return WITHOUT_FAULTS(TOGETHER(weft_csr_load(a->ctx, "grid27:5", WEFT_F64, &a->csr)) &&
+                          TOGETHER(weft_matrix_from_csr(a->ctx, &a->csr, NULL, &a->matrix)) &&
+                          TOGETHER(weft_solver_create(a->matrix, NULL, &a->solver))) &&
+           TOGETHER(weft_solve_several(a->solver, 5, (weft_order)kind, a->fixture->arrays[0],
+                                       a->fixture->arrays[1], &limits, NULL));
+}
+
 static bool load_grid(attempt *a, const char *source) {
     weft_grid_options options = WEFT_GRID_OPTIONS_INIT;
     options.renumber = 1;
@@ -348,6 +389,8 @@ const scenario scenarios[] = {{"halos", exchange_halos, 2, false},
                               {"recorded product", record_product, 2, true},
                               {"solve", solve, 5, true},
                               {"multigrid", solve_by_multigrid, 2, true},
+                              {"singular", solve_singular, 4, true},
+                              {"right-hand sides", solve_several, 1, true},
                               {"chain", apply_chain, 2, true},
                               {"own stencil", apply_own_stencil, 1, true},
 #ifdef WEFT_WITH_NETCDF

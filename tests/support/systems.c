@@ -190,9 +190,7 @@ solution check_solve(weft_context *ctx, const linear_system *s, weft_solver *sol
 }
 
 weft_solver *solver_of(weft_matrix *matrix, weft_solver_method method, weft_precond precond) {
-    weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;
-    options.method = method;
-    options.precond = precond;
+    weft_solver_options options = options_with(method, precond);
     weft_solver *solver;
     EXPECT_OK(weft_solver_create(matrix, &options, &solver));
     return solver;
@@ -202,4 +200,31 @@ weft_solver_info solver_info_of(weft_solver *solver) {
     weft_solver_info info = WEFT_SOLVER_INFO_INIT;
     EXPECT_OK(weft_solver_get_info(solver, &info));
     return info;
+}
+
+void shuffle_equations(linear_system *s, dice *d) {
+    int64_t *numbers = scratch(s->real.rows, sizeof *numbers);
+    for (int64_t row = 0; row < s->real.rows; row++) {
+        int64_t other = roll(d, row + 1);
+        numbers[row] = numbers[other];
+        numbers[other] = row;
+    }
+    for (entry *e = s->real.entries; e < s->real.entries + s->real.count; e++)
+        e->row = numbers[e->row];
+}
+
+weft_solver_options options_with(weft_solver_method method, weft_precond precond) {
+    weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;
+    options.method = method;
+    options.precond = precond;
+    return options;
+}
+
+bool has_mumps(void) {
+    return getenv("WEFT_HAS_MUMPS") != NULL;
+}
+
+void require_mumps(void) {
+    if (!has_mumps())
+        skip_suite("this build has no MUMPS");
 }

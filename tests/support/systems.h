@@ -18,6 +18,9 @@ linear_system make_system(int64_t rows, weft_type type, bool is_hermitian, dice 
 /* From rows x rows doubles, of which the zeros are left out. */
 linear_system dense_system(int rows, const double *values);
 
+/* Puts the rows in a random order, and leaves the columns. */
+void shuffle_equations(linear_system *s, dice *d);
+
 /* In the order of this rank's triplets. */
 void *values_of(const weft_context *ctx, const linear_system *s);
 /* The ranks get uneven shares of the rows, and of several the second gets none. */
@@ -41,11 +44,17 @@ typedef struct solution {
 solution check_solve(weft_context *ctx, const linear_system *s, weft_solver *solver,
                      const double *b, const double *guess, weft_solve_options options);
 
+weft_solver_options options_with(weft_solver_method method, weft_precond precond);
 weft_solver *solver_of(weft_matrix *matrix, weft_solver_method method, weft_precond precond);
 weft_solver_info solver_info_of(weft_solver *solver);
 
 #define USUAL_MATRIX ((weft_matrix_options)WEFT_MATRIX_OPTIONS_INIT)
+#define USUAL_SOLVER ((weft_solver_options)WEFT_SOLVER_OPTIONS_INIT)
 #define USUAL_LIMITS ((weft_solve_options)WEFT_SOLVE_OPTIONS_INIT)
+
+bool has_mumps(void);
+/* Skips the suite in a build without it. */
+void require_mumps(void);
 
 /* Of a rank, as plan_system deals them out. */
 int64_t first_row_of(const weft_context *ctx, int64_t rows, int rank);

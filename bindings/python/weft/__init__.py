@@ -13,7 +13,9 @@ from ._grid import Grid
 from ._matrix import Matrix, read
 from ._partition import RowPartition
 from ._result import Level, Result
-from ._solve import Solver, solve
+from ._scipy import bicgstab, cg, gmres, minres
+from ._solve import solve
+from ._solver import Solver
 from ._stencil import Stencil, StencilPlan
 
 __version__: str = _api.weft_version().decode()
@@ -35,10 +37,14 @@ __all__ = [
     "Solver",
     "Stencil",
     "StencilPlan",
+    "bicgstab",
+    "cg",
     "context",
     "gemm",
     "ghosts",
+    "gmres",
     "halo",
+    "minres",
     "read",
     "solve",
     "synchronize",

@@ -100,6 +100,8 @@ WEFT_SOLVER_CG = 1
 WEFT_SOLVER_PIPECG = 2
 WEFT_SOLVER_BICGSTAB = 3
 WEFT_SOLVER_GMRES = 4
+WEFT_SOLVER_MINRES = 5
+WEFT_SOLVER_FGMRES = 6
 WEFT_PRECOND_AUTO = 0
 WEFT_PRECOND_NONE = 1
 WEFT_PRECOND_JACOBI = 2
@@ -108,6 +110,8 @@ WEFT_PRECOND_CHEBYSHEV = 4
 WEFT_PRECOND_ILU = 5
 WEFT_PRECOND_CALLBACK = 6
 WEFT_PRECOND_AMG = 7
+WEFT_PRECOND_DIRECT = 8
+WEFT_PRECOND_SCHUR = 9
 WEFT_REASON_CONVERGED = 0
 WEFT_REASON_MAX_ITERATIONS = 1
 WEFT_REASON_STAGNATION = 2
@@ -116,6 +120,8 @@ WEFT_REASON_INDEFINITE = 4
 WEFT_REASON_ZERO_DIAGONAL = 5
 WEFT_REASON_NAN = 6
 WEFT_REASON_STOPPED = 7
+WEFT_REASON_INCONSISTENT = 8
+WEFT_REASON_SINGULAR = 9
 WEFT_NABLA4 = 0
 WEFT_INTERPOLATION = 1
 WEFT_NABLA4_THEN_INTERPOLATION = 2
@@ -605,8 +611,11 @@ class weft_solver_options(Struct):
         ("dimensions", c.c_int),
         ("near_null_count", c.c_int),
         ("near_null", c.c_void_p),
+        ("fields", c.c_void_p),
+        ("null_space", c.c_void_p),
+        ("null_space_count", c.c_int64),
     ]
-    defaults = {'size': 80, 'restart': -1, 'block_size': -1, 'degree': -1}
+    defaults = {'size': 104, 'restart': -1, 'block_size': -1, 'degree': -1}
 
 
 class weft_solve_options(Struct):
@@ -924,6 +933,7 @@ weft_solver_create_for_operator = declare("weft_solver_create_for_operator", c.c
 weft_solver_destroy = declare("weft_solver_destroy", None, c.c_void_p)
 weft_solver_update = declare("weft_solver_update", c.c_int, c.c_void_p)
 weft_solve = declare("weft_solve", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_solve_several = declare("weft_solve_several", c.c_int, c.c_void_p, c.c_int, c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_solver_get_info = declare("weft_solver_get_info", c.c_int, c.c_void_p, c.c_void_p)
 weft_solver_get_level = declare("weft_solver_get_level", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_solver_method_name = declare("weft_solver_method_name", c.c_char_p, c.c_int)

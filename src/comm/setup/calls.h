@@ -32,6 +32,7 @@
     X(SOLVER_CREATE, "weft_solver_create")                                                         \
     X(SOLVER_UPDATE, "weft_solver_update")                                                         \
     X(SOLVE, "weft_solve")                                                                         \
+    X(SOLVE_SEVERAL, "weft_solve_several")                                                         \
     X(CSR_LOAD, "weft_csr_load")                                                                   \
     X(CSR_ALIGN, "weft_csr_align")                                                                 \
     X(VECTOR_READ, "weft_vector_read")                                                             \

@@ -85,6 +85,17 @@ weft_status weft_route_find(const weft_context *ctx, const int64_t *starts, weft
     return status;
 }
 
+weft_status weft_route_to_root(const weft_context *ctx, int64_t count, weft_route *route) {
+    int64_t *starts;
+    weft_status status = weft_agree(ctx, WEFT_NEW_ZEROED(starts, ctx->ranks + 1));
+    for (int rank = 1; status == WEFT_OK && rank <= ctx->ranks; rank++)
+        starts[rank] = count;
+    if (status == WEFT_OK)
+        status = weft_route_find(ctx, starts, route);
+    free(starts);
+    return status;
+}
+
 static weft_status post_and_wait(const weft_context *ctx, weft_batch *batch,
                                  const weft_route *route, const char *from, char *to,
                                  int64_t size) {

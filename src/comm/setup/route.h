@@ -24,6 +24,9 @@ static inline int64_t weft_peers_total(const weft_peers *peers) {
  * Only ranks that have something for each other exchange a message. */
 weft_status weft_route_find(const weft_context *ctx, const int64_t *starts, weft_route *route);
 
+/* Collective. The route on which each rank's `count` elements reach rank 0. */
+weft_status weft_route_to_root(const weft_context *ctx, int64_t count, weft_route *route);
+
 /* Collective. Sends a host array along the route. */
 weft_status weft_route_move(const weft_context *ctx, const weft_route *route, const void *from,
                             void *to, size_t element_bytes);

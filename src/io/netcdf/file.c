@@ -39,9 +39,9 @@ static weft_status find_calls(weft_netcdf *file) {
 }
 
 static weft_status load_library(weft_netcdf *file) {
-    weft_netcdf_lock();
+    weft_lock(WEFT_LOCK_NETCDF);
     weft_status status = find_calls(file);
-    weft_netcdf_unlock(NC_NOERR);
+    weft_unlock(WEFT_LOCK_NETCDF);
     return status;
 }
 

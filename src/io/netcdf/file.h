@@ -4,7 +4,7 @@
 #define WEFT_IO_NETCDF_FILE_H
 
 #include "core/error.h"
-#include "io/netcdf/lock.h"
+#include "core/locks.h"
 
 #include <netcdf.h>
 
@@ -23,9 +23,15 @@ typedef struct weft_netcdf {
     WEFT_NETCDF_CALLS(WEFT_DECLARE_CALL)
 } weft_netcdf;
 
-/* Calls nc_NAME under the lock. */
+static inline int weft_netcdf_unlock(int code) {
+    weft_unlock(WEFT_LOCK_NETCDF);
+    return code;
+}
+
+/* Calls nc_NAME under the process's lock. No rank waits for another while it holds that, so
+ * collective calls of several threads cannot deadlock on it. */
 #define WEFT_NC(file, name, ...)                                                                   \
-    (weft_netcdf_lock(), weft_netcdf_unlock((file)->nc_##name(__VA_ARGS__)))
+    (weft_lock(WEFT_LOCK_NETCDF), weft_netcdf_unlock((file)->nc_##name(__VA_ARGS__)))
 
 /* Close the file on failure too. */
 weft_status weft_netcdf_open(const char *path, weft_netcdf *file);

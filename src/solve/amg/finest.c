@@ -13,33 +13,44 @@ typedef struct sampling {
     int size;
 } sampling;
 
-/* In a system, the entries between like unknowns add up to as little as the whole row does. The
- * blocks of a discontinuous Galerkin method hold one unknown at several points, and fail this. */
-WEFT_STEP bool is_system(const weft_device_csr *csr, int64_t row, int size, weft_team team) {
-    const double slack = 0.05; /* of the diagonal */
-    double all = 0, like = 0, diagonal = 0;
+/* Of a row, as shares of its diagonal: the sums of all its entries and of those between like
+ * unknowns, and the magnitudes of the others. */
+typedef struct row_shares {
+    double all, like, unlike_size;
+} row_shares;
+
+WEFT_STEP row_shares share_out(const weft_device_csr *csr, int64_t row, int size, weft_team team) {
+    double all = 0, like = 0, unlike_size = 0, diagonal = 0;
     for (uint32_t at = csr->row_start[row] + team.lane; at < csr->row_start[row + 1];
          at += team.lanes) {
         int64_t distance = weft_index_at(csr->columns, csr->index_type, at) - csr->first_row - row;
         double value = weft_real_at(csr->values, csr->type, at);
         all += value;
         like += distance % size == 0 ? value : 0;
+        unlike_size += distance % size == 0 ? 0 : fabs(value);
         diagonal += distance == 0 ? value : 0;
     }
-    double bound =
-        fabs(weft_team_sum_double(team, all)) + slack * fabs(weft_team_sum_double(team, diagonal));
-    return fabs(weft_team_sum_double(team, like)) <= bound;
+    diagonal = fabs(weft_team_sum_double(team, diagonal));
+    row_shares shares = {fabs(weft_team_sum_double(team, all)) / diagonal,
+                         fabs(weft_team_sum_double(team, like)) / diagonal,
+                         weft_team_sum_double(team, unlike_size) / diagonal};
+    return shares;
 }
 
-/* A row consists of whole blocks if the first columns of those cancel against their others. The
- * sample is of global rows, so the ranks do not change it. */
+/* A row consists of whole blocks if the first columns of those cancel against their others. In a
+ * system, the entries between like unknowns also add up to as little as the whole row does; the
+ * blocks of a discontinuous Galerkin method hold one unknown at several points, and fail that.
+ * Where zeros have been dropped from the blocks, both sums must vanish to rounding.
+ *
+ * The sample is of global rows, so the ranks do not change it. */
 WEFT_REDUCTION(sample_blocks, sampling) {
     int64_t stratum = a->first_stratum + i;
     int64_t row =
         stratum * a->stride + (int64_t)(weft_hash(stratum) % a->stride) - a->csr.first_row;
     if (row < 0 || row >= a->csr.rows)
         return;
-    uint32_t first = a->csr.row_start[row], end = a->csr.row_start[row + 1], whole = 0;
+    uint32_t first = a->csr.row_start[row], end = a->csr.row_start[row + 1], whole = 0, exact = 0;
+    double rounding = a->csr.type == WEFT_F32 ? 1e-6 : 1e-10;
     for (uint32_t size = 2; size <= WEFT_MAX_BLOCK_SIDE; size++) {
         uint32_t sum = 0;
         for (uint32_t at = first + team.lane; at < end; at += team.lanes) {
@@ -47,13 +58,18 @@ WEFT_REDUCTION(sample_blocks, sampling) {
             sum += (uint32_t)weft_hash(column / size) * (column % size ? 1 : 1 - size);
         }
         bool is_whole = weft_team_sum(team, sum) == 0;
-        whole |= (uint32_t)(is_whole && is_system(&a->csr, row, (int)size, team)) << size;
+        row_shares s = share_out(&a->csr, row, (int)size, team);
+        whole |= (uint32_t)(is_whole && s.like <= s.all + 0.05) << size;
+        exact |= (uint32_t)(s.all <= rounding && s.like <= rounding && s.unlike_size > 0.01)
+                 << size;
     }
     if (team.lane > 0 || end - first < 2)
         return;
-    /* Each size has 12 bits of one sum. */
-    for (int size = 2; size <= WEFT_MAX_BLOCK_SIDE; size++)
+    /* Each size has 12 bits of a sum. */
+    for (int size = 2; size <= WEFT_MAX_BLOCK_SIDE; size++) {
         tally->sum[1] += (int64_t)(whole >> size & 1) << 12 * (size - 2);
+        tally->sum[2] += (int64_t)(exact >> size & 1) << 12 * (size - 2);
+    }
     tally->sum[0]++;
 }
 
@@ -174,9 +190,13 @@ weft_status weft_amg_detect_unknowns(weft_amg_setup *s, const weft_device_csr *c
                              &tally));
     WEFT_TRY(weft_amg_merge(&s->ranks, &tally));
     *unknowns = 1;
-    for (int size = 2; size <= WEFT_MAX_BLOCK_SIDE; size++)
-        if (total % size == 0 && 4 * (tally.sum[1] >> 12 * (size - 2) & 0xfff) > 3 * tally.sum[0])
+    /* Rows next to a fixed boundary are not exact. */
+    for (int size = 2; size <= WEFT_MAX_BLOCK_SIDE; size++) {
+        int64_t whole = tally.sum[1] >> 12 * (size - 2) & 0xfff;
+        int64_t exact = tally.sum[2] >> 12 * (size - 2) & 0xfff;
+        if (total % size == 0 && (4 * whole > 3 * tally.sum[0] || 3 * exact > tally.sum[0]))
             *unknowns = size;
+    }
     return WEFT_OK;
 }
 

@@ -243,23 +243,15 @@ static weft_status run_unpack(void *argument, const weft_stream *stream, void *c
     return weft_for_each(stream, &unpack, weft_items(u->count), u);
 }
 
-/* It names the solver's scalars, as all kernels do, so that every rank keeps one order. */
-static weft_status add_exchange(const weft_recorder *r, const weft_amg_halo *halo, void *vector) {
-    weft_vec own = weft_one_vec(vector, halo->own * halo->size, halo->received.type);
-    WEFT_TRY(weft_graph_open_routed(r->graph, "multigrid", "exchanging ghosts", halo->exchange));
-    WEFT_TRY(weft_graph_use(r->graph, vector, (int64_t)weft_vec_bytes(own), false));
-    WEFT_TRY(weft_graph_use(r->graph, halo->received.data, (int64_t)weft_vec_bytes(halo->received),
-                            true));
-    return weft_graph_use(r->graph, r->launcher->device, sizeof *r->launcher->device, true);
-}
-
 void weft_amg_record_exchange(const weft_recorder *r, const weft_amg_halo *halo, void *vector) {
     if (!halo->has_ghosts)
         return;
     int64_t words = halo->size * (int64_t)(weft_type_bytes(halo->received.type) / sizeof(uint32_t));
     unpacking u = {halo->received.data, vector, halo->lower * words, halo->own * words,
                    (halo->lower + halo->upper) * words};
-    weft_record_status(r, add_exchange(r, halo, vector));
+    weft_record_exchange(r, "multigrid", halo->exchange,
+                         weft_one_vec(vector, halo->own * halo->size, halo->received.type),
+                         halo->received);
     weft_record_node(r, "storing ghosts", run_unpack, &u, sizeof u, (weft_vec){0}, (weft_vec){0});
 }
 

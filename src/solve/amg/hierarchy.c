@@ -64,6 +64,13 @@ int64_t weft_amg_level_bytes(const weft_amg_level *level) {
            halo_bytes(&level->restriction_halo) + halo_bytes(&level->prolongation_halo);
 }
 
+int64_t weft_amg_bytes(const weft_amg_hierarchy *h) {
+    int64_t bytes = 0;
+    for (int i = 0; i < h->count; i++)
+        bytes += weft_amg_level_bytes(&h->levels[i]);
+    return bytes;
+}
+
 /* The level has its starts. */
 static void open_level(const weft_context *ctx, int size, weft_amg_level *level) {
     level->nodes = level->starts[ctx->rank + 1] - level->starts[ctx->rank];

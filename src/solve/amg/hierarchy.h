@@ -30,5 +30,6 @@ void weft_amg_clear(weft_amg_hierarchy *h);
 
 /* On this rank's device. */
 int64_t weft_amg_level_bytes(const weft_amg_level *level);
+int64_t weft_amg_bytes(const weft_amg_hierarchy *h);
 
 #endif

@@ -21,11 +21,6 @@ void weft_note_estimate(weft_solve_job *job, int64_t iteration, double estimate)
     m->list[m->count++] = (weft_running_minimum){iteration, estimate};
 }
 
-static weft_status copy_vector(weft_solver *s, void *to, const void *from) {
-    const weft_stream *stream = &s->ctx->stream;
-    return weft_agree(s->ctx, stream->device->ops->copy(stream, to, from, weft_vector_bytes(s)));
-}
-
 static weft_iterate present_iterate(const weft_solve_job *job, bool is_zero) {
     return (weft_iterate){job->solver->launcher.host->iterations, job->r, weft_worst_residual(job),
                           is_zero};
@@ -38,15 +33,13 @@ weft_status weft_keep_start(weft_solve_job *job, bool is_zero) {
     job->minima->has_rebounded = false;
     if (is_zero)
         return WEFT_OK;
-    WEFT_TRY(weft_solver_reserve(s, &s->start_x));
-    return copy_vector(s, s->start_x, s->launcher.host->x);
+    return weft_solver_copy(s, &s->start_x, s->launcher.host->x);
 }
 
 weft_status weft_keep_iterate(weft_solve_job *job) {
     weft_solver *s = job->solver;
     job->best = present_iterate(job, false);
-    WEFT_TRY(weft_solver_reserve(s, &s->best_x));
-    return copy_vector(s, s->best_x, s->launcher.host->x);
+    return weft_solver_copy(s, &s->best_x, s->launcher.host->x);
 }
 
 /* A slight gain over the start is not worth an x so large that A x is a small
@@ -78,6 +71,6 @@ void *weft_vector_of_iterate(const weft_solve_job *job, weft_iterate iterate) {
 weft_status weft_restore_iterate(weft_solve_job *job, weft_iterate iterate) {
     weft_solver *s = job->solver;
     if (!iterate.is_zero)
-        WEFT_TRY(copy_vector(s, s->launcher.host->x, weft_vector_of_iterate(job, iterate)));
+        WEFT_TRY(weft_solver_copy(s, &s->launcher.host->x, weft_vector_of_iterate(job, iterate)));
     return weft_measure_residual(job, iterate.is_zero ? WEFT_CLEARING : WEFT_MEASURING);
 }

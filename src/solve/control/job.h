@@ -33,12 +33,21 @@ typedef struct weft_running_minima {
     weft_running_minimum list[WEFT_MAX_MINIMA];
 } weft_running_minima;
 
+/* The caller's b, while the job solves for its projection on A's range. */
+typedef struct weft_given_side {
+    const void *b;
+    double tolerance, distance; /* from the range; both are over its norm */
+    bool is_replaced;
+} weft_given_side;
+
 /* One solve. */
 typedef struct weft_solve_job {
     weft_solver *solver;
     weft_solve_options options;
     int64_t last_iteration; /* the limit, or that of a replay */
+    bool has_own_limit;     /* from the caller, for all choices together */
     weft_norms b, r;
+    weft_given_side given;
     double tolerance;      /* over the norms of b */
     bool accepts_rounding; /* the caller has left the tolerance to Weft */
     int64_t reported;      /* the last iteration that the host has host */

@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "solve/kernels/norms.h"
+#include "solve/kernels/vector.h"
 #include "solve/scaling.h"
 
 /* Brings squares that leave the range of a double back into it. */
@@ -73,6 +74,24 @@ weft_status weft_measure_multiple(weft_solver *s, double multiple, weft_norms *r
 
 weft_status weft_measure_noise(const weft_solve_job *job, int seed, weft_norms *norms) {
     return measure(job->solver, WEFT_MEASURING, 0, seed, norms, &(weft_norms){0});
+}
+
+weft_status weft_measure_nullity(weft_solver *s, const void *v, double *share) {
+    weft_krylov_state *host = s->launcher.host;
+    weft_norms product = {0}, noise = {0}, unused;
+    WEFT_TRY(weft_solver_reserve(s, &s->correction));
+    WEFT_TRY(weft_launch_and_wait(&s->launcher, weft_clear(weft_solver_vec(s, s->correction))));
+    void *x = host->x;
+    const void *b = host->b;
+    host->x = (void *)v;
+    host->b = s->correction;
+    weft_status status = measure(s, WEFT_MEASURING, 1, 0, &product, &unused);
+    if (status == WEFT_OK)
+        status = measure(s, WEFT_MEASURING, 0, 1, &noise, &unused);
+    host->x = x;
+    host->b = b;
+    *share = product.scaled == 0 ? 0 : product.scaled / noise.scaled;
+    return status;
 }
 
 static weft_status sum_squares(weft_solver *s, weft_fused fused, double squares[2]) {

@@ -2,6 +2,7 @@
  * checks between batches of iterations. */
 #include "solve/control/run.h"
 
+#include "solve/choose.h"
 #include "solve/control/best_iterate.h"
 #include "solve/control/residual.h"
 #include "solve/control/trial.h"
@@ -27,10 +28,26 @@ static weft_status replay(const weft_solver *s, weft_phase phase, int64_t times,
     return weft_replay_and_download(&s->launcher, s->plan.graphs[phase], times, status);
 }
 
+/* A trace shows the nodes of the graph. */
+static bool persists(const weft_solver *s) {
+    return s->plan.krylov.persistent.blocks > 0 && !s->ctx->trace;
+}
+
+/* A GPU that refuses the persistent kernel gets the graph from then on. */
+static weft_status queue_iterations(weft_solver *s, int64_t count, weft_status status) {
+    weft_solver_plan *plan = &s->plan;
+    if (persists(s) && status == WEFT_OK) {
+        if (plan->method->iterate_persistently(&plan->krylov, &s->launcher, (int)count) == WEFT_OK)
+            return replay(s, WEFT_ITERATING, 0, status);
+        plan->krylov.persistent.blocks = 0;
+    }
+    return replay(s, WEFT_ITERATING, count / plan->unrolled, status);
+}
+
 /* A method that can wander for ever is cut short only where another choice is left. */
 static int64_t patience_of(const weft_solve_job *job) {
     const weft_solver *s = job->solver;
-    if (!s->plan.method->may_wander || s->chosen + 1 == s->choice_count)
+    if (!s->plan.method->may_wander || weft_next_choice(s, false) == WEFT_NO_CHOICE)
         return 0;
     return weft_max(1, weft_min(MAX_PATIENCE, job->options.max_iterations / 10));
 }
@@ -63,12 +80,14 @@ static void reset_scalars(const weft_solve_job *job, weft_norms r, double margin
  * nothing but still take time, so it queues no more than the rate so far says are needed. */
 static int64_t iterations_before_check(const weft_solver *s) {
     const weft_krylov_state *host = s->launcher.host;
-    if (weft_calls_back(s))
+    if (weft_iterates_on_host(s))
         return 1;
     if (s->ctx->ranks > 1)
         return ITERATIONS_BETWEEN_AGREEMENTS;
     if (!weft_is_gpu(&s->ctx->device))
         return 1;
+    if (persists(s))
+        return WEFT_HISTORY;
     double needed = 2.0 * s->plan.unrolled;
     if (host->steps > 0)
         needed = host->residual < 1
@@ -124,8 +143,7 @@ static weft_status iterate(weft_solve_job *job) {
             count = weft_min(count, ITERATIONS_BETWEEN_REFRESHES - since_refresh);
             since_refresh += count;
         }
-        WEFT_TRY(
-            check_convergence(job, replay(s, WEFT_ITERATING, count / s->plan.unrolled, status)));
+        WEFT_TRY(check_convergence(job, queue_iterations(s, count, status)));
         WEFT_TRY(weft_judge_trial(job));
     }
     return WEFT_OK;

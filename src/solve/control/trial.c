@@ -1,6 +1,8 @@
 /* The trial of a choice, and what a solve teaches the next. */
 #include "solve/control/trial.h"
 
+#include "solve/choose.h"
+
 /* A replay repeats part of a solve whose trial has been judged. */
 void weft_start_trial(weft_solve_job *job) {
     const weft_solver *s = job->solver;
@@ -9,8 +11,8 @@ void weft_start_trial(weft_solve_job *job) {
     job->trial_iteration = s->launcher.host->iterations;
     job->trial_residual = job->r.plain;
     job->trial = m->ops->trial ? m->ops->trial(m->self) : (weft_trial){0};
-    if (job->trial.iterations == 0 && s->chosen + 1 < s->choice_count)
-        job->trial = s->plan.choice.trial;
+    if (job->trial.iterations == 0)
+        job->trial = weft_present_trial(s);
     if (!job->minima)
         job->trial.iterations = 0;
 }
@@ -54,7 +56,7 @@ void weft_learn_from_solve(const weft_solve_job *job) {
     int64_t iterations = s->launcher.host->iterations - job->start.iteration;
     if (iterations == 0)
         return;
-    s->needs_multigrid = m->ops->get_level != NULL;
+    s->served = s->plan.choice.precond;
     double reached = fmax(job->r.plain, job->tolerance * job->b.plain);
     if (m->ops->learn && m->ops->learn(m->self, iterations, log10(job->start.r.plain / reached)))
         s->updates = -1;

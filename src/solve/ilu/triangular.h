@@ -37,7 +37,7 @@ typedef struct weft_factors {
     uint32_t *start, *diagonal; /* the second is each row's entry on it */
     uint32_t *columns;
     double *values;
-    uint32_t *sources; /* of the rows, in the matrix; null if none can move */
+    uint32_t *sources; /* the element of x for each row */
 } weft_factors;
 
 /* In host memory, for this device. Free it on failure too. */

@@ -72,6 +72,9 @@ UPDATE_SCALARS {
 }
 
 #include "solve/kernels/loops.h"
+#ifdef __CUDACC__
+#include "solve/krylov/persistent_cg.cuh"
+#endif
 #else
 #include "solve/kernels/norms.h"
 #include "solve/kernels/vector.h"
@@ -147,15 +150,26 @@ static weft_fused residual_norms(const weft_krylov *k) {
     return weft_squared_norms(k->work[R], weft_diagonal_of(k->m));
 }
 
+static weft_status iterate_persistently(const weft_krylov *k, const weft_launcher *l, int count) {
+    weft_persistent_cg cg = {k->persistent,          k->work[R].data, k->work[P].data,
+                             weft_diagonal_of(k->m), l->device,       count};
+    weft_status (*const kernels[])(const weft_stream *, const weft_persistent_cg *) = {
+        [WEFT_F64] = WEFT_CUDA_KERNEL(weft_persistent_cg_f64_cuda),
+        [WEFT_F32] = WEFT_CUDA_KERNEL(weft_persistent_cg_f32_cuda)};
+    return kernels[k->a->shape.type](&l->ctx->stream, &cg);
+}
+
 const weft_method_ops weft_cg_ops = {
     .name = "cg",
     .title = "CG",
     .vectors = VECTORS,
+    .needs_symmetric = true,
     .needs_definite = true,
     .start = start,
     .iterate = iterate,
     .finish = finish,
     .residual_norms = residual_norms,
+    .iterate_persistently = iterate_persistently,
 };
 
 #endif

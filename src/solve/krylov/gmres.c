@@ -1,8 +1,11 @@
 /* Restarted GMRES (Saad and Schultz, 1986), preconditioned from the right, with classical
  * Gram-Schmidt and selective reorthogonalisation. One graph serves every column of the basis, so
- * the newest vector is also kept in u, and the kernels take the basis in groups. */
+ * the newest vector is also kept in u, and the kernels take the basis in groups.
+ *
+ * Flexible GMRES (Saad, 1993) also keeps each preconditioned vector, in a second basis. */
 #define WEFT_KERNEL_SET weft_gmres_kernels
 #define WEFT_KERNEL_LIST(X)                                                                        \
+    X(keep, 0, 0)                                                                                  \
     X(extend_basis, 0, 0)                                                                          \
     X(project, WEFT_GROUP, WEFT_GROUPED)                                                           \
     X(subtract, 0, WEFT_GROUPED)                                                                   \
@@ -53,7 +56,7 @@ READ_COEFFICIENTS {
     int size = is_complex ? WEFT_GROUP / 2 : WEFT_GROUP;
     int width = projects ? (int)s->steps + 1 : m->width;
     c->over_norm = (real)m->over_norm;
-    if (kernel == KERNEL_extend_basis)
+    if (kernel <= KERNEL_extend_basis)
         c->basis[0] = v->basis + s->steps * fused->shape.ld;
     for (int i = 0; kernel > KERNEL_extend_basis && i < size; i++) {
         int number = group * size + i;
@@ -63,6 +66,10 @@ READ_COEFFICIENTS {
         c->weights[i] =
             pair_of(1, !projects && number < width ? m->weights[number] : weft_scalar_of(0, 0));
     }
+}
+
+ELEMENT(keep) {
+    c->basis[0][i] = v->u[i];
 }
 
 ELEMENT(extend_basis) {
@@ -225,14 +232,14 @@ static void start(const void *self, const weft_recorder *rec) {
 }
 
 /* w -= the basis times the weights */
-static weft_fused subtraction(const weft_krylov *k, weft_vec w) {
-    weft_fused fused = KERNEL(subtract, k->basis, .w = w.data, .basis = k->basis.data);
+static weft_fused subtraction(const weft_krylov *k, weft_vec basis, weft_vec w) {
+    weft_fused fused = KERNEL(subtract, basis, .w = w.data, .basis = basis.data);
     fused.kernel = k->a->parts == 2 ? KERNEL_complex_subtract : KERNEL_subtract;
     return fused;
 }
 
 static void record_gram_schmidt(const weft_krylov *k, const weft_recorder *rec, int update) {
-    weft_fused subtract = subtraction(k, k->work[W]);
+    weft_fused subtract = subtraction(k, k->basis, k->work[W]);
     subtract.is_optional = update == REORTHOGONALIZE;
     weft_fused project = weft_with_update(subtract, update);
     project.kernel = k->a->parts == 2 ? KERNEL_complex_project : KERNEL_project;
@@ -246,7 +253,10 @@ static void iterate(const void *self, const weft_recorder *rec) {
     weft_record_fused(
         rec, "next vector",
         KERNEL(extend_basis, k->basis, .w = w.data, .basis = k->basis.data, .u = u.data));
-    weft_record_product(rec, k->a, weft_record_precond(rec, k->m, u, k->work[Z]), w);
+    weft_vec z = weft_record_precond(rec, k->m, u, k->work[Z]), kept = k->preconditioned;
+    if (kept.count > 0)
+        weft_record_fused(rec, "keeping", KERNEL(keep, kept, .basis = kept.data, .u = z.data));
+    weft_record_product(rec, k->a, z, w);
     record_gram_schmidt(k, rec, ORTHOGONALIZE);
     record_gram_schmidt(k, rec, REORTHOGONALIZE);
 }
@@ -256,8 +266,10 @@ static void finish(const void *self, const weft_recorder *rec) {
     weft_vec u = k->work[U];
     weft_record_update(rec, weft_scalar_update(&kernel_set, BACK_SUBSTITUTE), 0);
     weft_record_fused(rec, "clearing", weft_clear(u));
-    weft_record_fused(rec, "combination", subtraction(k, u));
-    weft_vec z = weft_record_precond(rec, k->m, u, k->work[Z]);
+    bool is_flexible = k->preconditioned.count > 0;
+    weft_record_fused(rec, "combination",
+                      subtraction(k, is_flexible ? k->preconditioned : k->basis, u));
+    weft_vec z = is_flexible ? u : weft_record_precond(rec, k->m, u, k->work[Z]);
     weft_record_fused(rec, "last step", weft_add_unscaled_to_x(z));
 }
 
@@ -265,7 +277,20 @@ const weft_method_ops weft_gmres_ops = {
     .name = "gmres",
     .title = "GMRES",
     .vectors = VECTORS,
-    .is_restarted = true,
+    .bases = 1,
+    .is_monotone = true,
+    .start = start,
+    .iterate = iterate,
+    .finish = finish,
+    .setup = setup,
+    .reset = reset,
+};
+
+const weft_method_ops weft_fgmres_ops = {
+    .name = "fgmres",
+    .title = "FGMRES",
+    .vectors = VECTORS,
+    .bases = 2,
     .is_monotone = true,
     .start = start,
     .iterate = iterate,

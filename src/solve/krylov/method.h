@@ -7,6 +7,7 @@
 #ifndef WEFT_SOLVE_KRYLOV_METHOD_H
 #define WEFT_SOLVE_KRYLOV_METHOD_H
 
+#include "solve/krylov/persistent.h"
 #include "solve/precond/precond.h"
 
 enum {
@@ -18,20 +19,22 @@ typedef struct weft_krylov {
     const weft_linop *a;
     const weft_preconditioner *m;
     weft_vec work[WEFT_MAX_WORK];
-    int cycle;      /* the iterations between restarts, or 0 */
-    weft_vec basis; /* as many vectors */
-    void *arrays;   /* on the device, from `setup` */
+    int cycle;                      /* the iterations between restarts, or 0 */
+    weft_vec basis, preconditioned; /* as many vectors each; the second in a flexible method */
+    void *arrays;                   /* on the device, from `setup` */
+    weft_persistent persistent;
 } weft_krylov;
 
 typedef struct weft_method_ops {
-    const char *name;    /* as an option */
-    const char *title;   /* in a description */
-    int vectors;         /* of work, from 3 to WEFT_MAX_WORK */
-    bool needs_definite; /* A and M must be symmetric and positive definite */
-    bool needs_linear;   /* its recurrences carry M, whose rounding errors they amplify */
-    bool is_restarted;   /* it has a cycle and a basis */
-    bool is_monotone;    /* its estimate cannot rise, and so never shows that x has blown up */
-    bool may_wander;     /* it can go on for ever without progress */
+    const char *name;     /* as an option */
+    const char *title;    /* in a description */
+    int vectors;          /* of work, from 3 to WEFT_MAX_WORK */
+    int bases;            /* 1 if it is restarted, and 2 if it is flexible too */
+    bool needs_symmetric; /* A must be so, and M positive definite too */
+    bool needs_definite;  /* A must be positive definite as well */
+    bool needs_linear;    /* its recurrences carry M, whose rounding errors they amplify */
+    bool is_monotone;     /* its estimate cannot rise, and so never shows that x has blown up */
+    bool may_wander;      /* it can go on for ever without progress */
 
     weft_recording_fn *start, *iterate;
 
@@ -45,6 +48,8 @@ typedef struct weft_method_ops {
      * then be done before it iterates on to a lower one. */
     weft_fused (*residual_norms)(const weft_krylov *k);
     weft_status (*resume)(const weft_krylov *k, const weft_launcher *l);
+    /* Queues up to `count` iterations as one persistent kernel, for a diagonal M or none. */
+    weft_status (*iterate_persistently)(const weft_krylov *k, const weft_launcher *l, int count);
 } weft_method_ops;
 
 #endif

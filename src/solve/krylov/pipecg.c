@@ -152,6 +152,7 @@ const weft_method_ops weft_pipecg_ops = {
     .name = "pipecg",
     .title = "pipelined CG",
     .vectors = VECTORS,
+    .needs_symmetric = true,
     .needs_definite = true,
     .needs_linear = true,
     .start = start,

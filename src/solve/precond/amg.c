@@ -21,7 +21,7 @@ typedef struct amg {
 } amg;
 
 static int unknowns_of(const weft_precond_input *in) {
-    int size = in->near_null->block_size;
+    int size = in->hints->near_null.block_size;
     if (size <= 0)
         size = in->options->block_size;
     if (size <= 0 && in->a->total % weft_max(1, in->a->matrix->options.block_size) == 0)
@@ -51,8 +51,8 @@ static weft_status update(void *self, const weft_precond_input *in, int64_t *zer
                                 in->csr,
                                 in->a->total,
                                 unknowns_of(in),
-                                in->near_null->vectors,
-                                in->near_null->count,
+                                in->hints->near_null.vectors,
+                                in->hints->near_null.count,
                                 in->values->is_symmetric,
                                 options->reproducible,
                                 m->is_cautious,
@@ -131,13 +131,17 @@ static bool get_level(const void *self, int number, weft_level_info *info) {
     return true;
 }
 
+static int64_t count_bytes(const void *self) {
+    return weft_amg_bytes(&((const amg *)self)->hierarchy);
+}
+
 static void describe(const void *self, const weft_precond_input *in, char *text, size_t size) {
     const weft_amg_hierarchy *h = &((const amg *)self)->hierarchy;
     weft_append(text, size, "multigrid of %d level%s in %s", h->count, h->count == 1 ? "" : "s",
                 h->type == WEFT_F32 ? "f32" : "f64");
     if (h->has_blocks)
-        weft_append(text, size, ", for %d near-null vector%s", in->near_null->count,
-                    in->near_null->count == 1 ? "" : "s");
+        weft_append(text, size, ", for %d near-null vector%s", in->hints->near_null.count,
+                    in->hints->near_null.count == 1 ? "" : "s");
     else if (h->unknowns > 1)
         weft_append(text, size, ", for each of a node's %d unknowns", h->unknowns);
     if (h->levels->scaling)
@@ -155,6 +159,7 @@ const weft_precond_ops weft_amg_ops = {
     .needs_diagonal = true,
     .needs_matrix = true,
     .has_many_kernels = true,
+    .may_decline = true,
     .moves_with_values = true,
     .bytes = sizeof(amg),
     .setup = setup,
@@ -163,6 +168,7 @@ const weft_precond_ops weft_amg_ops = {
     .trial = trial,
     .learn = learn,
     .recover = recover,
+    .count_bytes = count_bytes,
     .get_level = get_level,
     .describe = describe,
     .destroy = destroy,

@@ -3,7 +3,7 @@
 #ifndef WEFT_SOLVE_PRECOND_PRECOND_H
 #define WEFT_SOLVE_PRECOND_PRECOND_H
 
-#include "solve/near_null.h"
+#include "solve/hints.h"
 #include "solve/statistics.h"
 
 /* What a preconditioner is made from. It outlives the preconditioner. */
@@ -24,9 +24,12 @@ typedef struct weft_precond_input {
     bool is_in_given_order;
     weft_vec spare;
     weft_launcher *launcher;
-    weft_arena *arena;               /* owns its device arrays */
-    weft_vec scratch[2];             /* free during `update` */
-    const weft_near_null *near_null; /* never null, but its count may be 0 */
+    weft_arena *arena;   /* owns its device arrays */
+    weft_vec scratch[2]; /* free during `update` */
+    const weft_hints *hints;
+    /* A complete factorisation leaves its cost here, and declines one above the most, unless that
+     * is 0. */
+    double *flops, most_flops;
 } weft_precond_input;
 
 /* After so many iterations a choice gives way to the next, if at its pace so far it would need more
@@ -44,6 +47,9 @@ typedef struct weft_precond_ops {
     bool has_blocks;
     bool keeps_given_order; /* the caller's rows define it, so they stay on their ranks */
     bool has_many_kernels;  /* too many to unroll iterations in a graph */
+    bool may_decline; /* under auto, a set-up that fails for want of means gives way to the next */
+    bool is_complete; /* a direct solver on the host, after which nothing else would help */
+    int cycle;        /* not 0: the longest that a restarted method needs with it */
     bool moves_with_values; /* `update` may replace its arrays, so graphs are recorded after it */
 
     /* All the functions are optional. `self` is `bytes` zeroed bytes. */
@@ -66,6 +72,10 @@ typedef struct weft_precond_ops {
     weft_trial (*trial)(const void *self);
     bool (*learn)(void *self, int64_t iterations, double decades);
     bool (*recover)(void *self, weft_reason reason);
+    /* A row that it has found to depend on others, or WEFT_NO_ROW. */
+    int64_t (*find_dependent_row)(const void *self);
+    /* What it holds on the device outside the arena. */
+    int64_t (*count_bytes)(const void *self);
     /* Of a hierarchy. False past the last level. */
     bool (*get_level)(const void *self, int level, weft_level_info *info);
     /* Appends to the text. */

@@ -2,7 +2,7 @@
 #include "solve/precond/table.h"
 
 extern const weft_precond_ops weft_jacobi_ops, weft_block_jacobi_ops, weft_chebyshev_ops,
-    weft_ilu_ops, weft_callback_precond_ops, weft_amg_ops;
+    weft_ilu_ops, weft_callback_precond_ops, weft_amg_ops, weft_direct_ops, weft_schur_ops;
 
 static const weft_precond_ops automatic = {.name = "auto"};
 static const weft_precond_ops identity = {.name = "none", .title = "no preconditioner"};
@@ -17,6 +17,8 @@ const weft_precond_ops *weft_precond_ops_of(weft_precond precond) {
         [WEFT_PRECOND_ILU] = &weft_ilu_ops,
         [WEFT_PRECOND_CALLBACK] = &weft_callback_precond_ops,
         [WEFT_PRECOND_AMG] = &weft_amg_ops,
+        [WEFT_PRECOND_DIRECT] = &weft_direct_ops,
+        [WEFT_PRECOND_SCHUR] = &weft_schur_ops,
     };
     return (size_t)precond < sizeof table / sizeof table[0] ? table[precond] : NULL;
 }

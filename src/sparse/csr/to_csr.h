@@ -18,19 +18,4 @@ typedef struct weft_device_csr {
 WEFT_INTERNAL weft_status weft_matrix_to_csr(const weft_matrix *matrix, weft_workspace *work,
                                              weft_device_csr *csr);
 
-/* A complex entry a + bi is handed over as four of these: the block [a -b; b a] of a real matrix
- * with twice the rows and columns. */
-typedef struct weft_stored_entry {
-    int64_t row;    /* on this rank */
-    int64_t column; /* in the whole matrix */
-    double value;
-} weft_stored_entry;
-
-/* Called on several threads, but for one row never on two at once. */
-typedef void weft_entry_fn(void *argument, weft_stored_entry entry);
-
-/* Not collective. For work on the host: it downloads the rank's rows, and hands over each entry. */
-WEFT_INTERNAL weft_status weft_matrix_for_each_entry(const weft_matrix *matrix,
-                                                     weft_entry_fn *receive, void *argument);
-
 #endif

@@ -59,4 +59,8 @@ weft_status weft_spmm_record(weft_spmm *plan);
  * `status` it only takes part in the exchange. */
 weft_status weft_spmm_replay(weft_spmm *plan, weft_status status);
 
+/* Collective. Y = A X for interleaved arrays on the device, without gaps and in the matrix's own
+ * order. The plan must not transpose. `status` is as above. */
+weft_status weft_spmm_run_ordered(weft_spmm *plan, const void *x, void *y, weft_status status);
+
 #endif

@@ -178,3 +178,9 @@ weft_status weft_spmm_run_complex(weft_spmm *plan, double alpha_re, double alpha
     WEFT_TRY(weft_spmm_replay(plan, prepare(plan, &in, &out)));
     return deliver(plan, &in, &out);
 }
+
+weft_status weft_spmm_run_ordered(weft_spmm *plan, const void *x, void *y, weft_status status) {
+    int count = plan->info.vectors;
+    plan->running = (weft_spmm_pass){{(void *)x, count, 1}, {y, count, 1}, count, .alpha = 1};
+    return weft_spmm_replay(plan, status);
+}
