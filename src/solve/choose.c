@@ -16,8 +16,9 @@
  * the mesh is so narrow that Jacobi needs under about 150 iterations. */
 #define LAPLACIAN_SHARE 0.87
 
-/* Costs are in the time of one flop of a dense factorisation. A direct solver has these for each
- * entry and each row, before its flops. */
+/* Costs are in the time of one flop of a dense factorisation. A direct solver has these for
+ * loading its libraries, for each entry and for each row, before its flops. */
+#define DIRECT_START_COST 5e7
 #define DIRECT_ENTRY_COST 4e3
 #define DIRECT_ROW_COST 4e4
 /* A cheap factorisation has no more flops than this, and a few times those costs. */
@@ -177,7 +178,8 @@ static void suggest_iterations(list *l) {
 
 static double direct_overhead(const weft_solver *s) {
     const weft_matrix_info *info = &s->a.matrix->info;
-    return DIRECT_ENTRY_COST * (double)info->entries + DIRECT_ROW_COST * (double)info->rows;
+    return DIRECT_START_COST + DIRECT_ENTRY_COST * (double)info->entries +
+           DIRECT_ROW_COST * (double)info->rows;
 }
 
 /* A GPU streams the matrix 200 times as fast as a core, but a small one waits for its launches. */

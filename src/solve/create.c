@@ -79,8 +79,8 @@ static weft_status begin(weft_solver *s, weft_matrix *matrix, const weft_linear_
     s->is_exact = s->op.reproducible;
     WEFT_TRY(weft_activate(s->ctx));
     WEFT_TRY(weft_launcher_open(&s->launcher, s->ctx, s->is_exact));
-    *s->launcher.host = (weft_krylov_state){
-        .parts = s->a.parts, .epsilon = s->a.shape.type == WEFT_F32 ? FLT_EPSILON : DBL_EPSILON};
+    s->launcher.host->parts = s->a.parts;
+    s->launcher.host->epsilon = s->a.shape.type == WEFT_F32 ? FLT_EPSILON : DBL_EPSILON;
     return WEFT_OK;
 }
 

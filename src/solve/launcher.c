@@ -6,9 +6,14 @@
 
 weft_status weft_launcher_open(weft_launcher *l, weft_context *ctx, bool is_exact) {
     *l = (weft_launcher){ctx, .sums.is_exact = is_exact};
-    WEFT_TRY(WEFT_DEVICE_NEW(&ctx->stream, l->device, 1));
+    weft_krylov_record *device, *host;
+    WEFT_TRY(WEFT_DEVICE_NEW(&ctx->stream, device, 1));
+    l->device = &device->state;
     /* Pinning so few bytes would take longer than it saves. */
-    return WEFT_NEW_ZEROED(l->host, 1);
+    WEFT_TRY(WEFT_NEW_ZEROED(host, 1));
+    l->host = &host->state;
+    l->host->history = device->history;
+    return ctx->device.ops->fill(&ctx->stream, device, 0, sizeof *device);
 }
 
 void weft_launcher_close(weft_launcher *l) {
@@ -85,12 +90,16 @@ weft_status weft_launch_and_wait(const weft_launcher *l, weft_fused fused) {
     return weft_agree(l->ctx, status == WEFT_OK ? weft_context_wait(l->ctx) : status);
 }
 
-weft_status weft_replay_and_download(const weft_launcher *l, weft_graph *graph, int64_t times,
-                                     weft_status status) {
+weft_status weft_queue_replays(weft_graph *graph, int64_t times, weft_status status) {
     for (int64_t i = 0; graph && i < times; i++)
         status = weft_graph_replay(graph, WEFT_REPLAY_ALL, status);
-    WEFT_TRY(status);
-    return weft_device_copy(&l->ctx->stream, l->host, l->device, sizeof *l->host);
+    return status;
+}
+
+weft_status weft_replay_and_download(const weft_launcher *l, weft_graph *graph, int64_t times,
+                                     weft_status status) {
+    WEFT_TRY(weft_queue_replays(graph, times, status));
+    return weft_device_copy(&l->ctx->stream, l->host, l->device, sizeof(weft_krylov_record));
 }
 
 weft_status weft_with_callbacks(weft_launcher *l, weft_status status) {

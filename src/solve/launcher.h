@@ -33,7 +33,12 @@ static inline int64_t weft_words_of_sums(const weft_launcher *l, int sums) {
 weft_fused weft_bind_fused(const weft_launcher *l, weft_fused fused, int sums);
 weft_status weft_run_fused(const weft_stream *stream, const weft_fused *bound);
 
-/* Sends the host's copy of the scalars, which then stays as it is until a replay has ended. */
+/* Of one of the last WEFT_HISTORY iterations, as of the last download. */
+static inline double weft_residual_of(const weft_launcher *l, int64_t iteration) {
+    return ((const weft_krylov_record *)l->host)->history[iteration % WEFT_HISTORY];
+}
+
+/* Sends the host's copy of the scalars. */
 weft_status weft_upload_state(const weft_launcher *l);
 /* Outside a graph. */
 weft_status weft_launch(const weft_launcher *l, weft_fused fused, int sums);
@@ -42,8 +47,10 @@ weft_status weft_launch_and_sum(const weft_launcher *l, weft_fused fused, int co
 /* Collective. Likewise for a kernel without sums, which has ended on return. */
 weft_status weft_launch_and_wait(const weft_launcher *l, weft_fused fused);
 
-/* Collective. Replays a graph, which may be null, and updates the host's copy. `status` is this
- * rank's so far, and the ranks do not yet agree on the one that is returned. */
+/* Collective. Replays a graph, which may be null. `status` is this rank's so far, and the ranks do
+ * not yet agree on the one that is returned. */
+weft_status weft_queue_replays(weft_graph *graph, int64_t times, weft_status status);
+/* Likewise, and then updates the host's copy. */
 weft_status weft_replay_and_download(const weft_launcher *l, weft_graph *graph, int64_t times,
                                      weft_status status);
 /* Adds a callback's failure to this rank's status. */

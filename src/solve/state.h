@@ -20,7 +20,7 @@ typedef enum weft_stop {
 } weft_stop;
 
 enum {
-    WEFT_HISTORY = 64,
+    WEFT_HISTORY = 256,
     WEFT_METHOD_SCALAR_WORDS = 12
 };
 
@@ -56,7 +56,13 @@ typedef struct weft_krylov_state {
     double method[WEFT_METHOD_SCALAR_WORDS];
 
     weft_measurement measurement;
-    double history[WEFT_HISTORY]; /* the residuals of the last iterations, as a ring */
+    double *history; /* that of its record, on the device */
 } weft_krylov_state;
+
+/* One download brings both. Kernels that copy the state leave the history where it is. */
+typedef struct weft_krylov_record {
+    weft_krylov_state state;
+    double history[WEFT_HISTORY]; /* the residuals of the last iterations, as a ring */
+} weft_krylov_record;
 
 #endif

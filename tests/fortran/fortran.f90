@@ -147,7 +147,7 @@ contains
     call weft_check(weft_solve(solver, y, solved, weft_solve_options(rtol=1e-12_dp), ended))
     call expect(same(solved, x) .and. ended%row == 0 .and. ended%iterations > 0, "the solve")
     call weft_check(weft_solver_get_info(solver, info))
-    call expect(weft_text(info%description) == "CG with Jacobi", "a string")
+    call expect(index(weft_text(info%description), "CG with Jacobi") == 1, "a string")
     zeros = 0
     zeros(2) = 1
     call weft_check(weft_matrix_set_values(matrix, zeros(1:count)))

@@ -212,7 +212,8 @@ static void auto_falls_back_and_says_why(weft_context *ctx) {
     linear_system s = diffusion_system((diffusion){{10000, 1, 1}, .shift = 2e-4});
     for (entry *e = s.real.entries; e < s.real.entries + s.real.count; e++)
         e->value = e->row == e->column ? e->value : -e->value;
-    expect_choice(ctx, s, 3000, has_mumps() ? WEFT_PRECOND_DIRECT : WEFT_PRECOND_JACOBI,
+    bool factorizes = has_mumps() && !weft_is_gpu(&ctx->device); /* whose iterations are cheap */
+    expect_choice(ctx, s, 3000, factorizes ? WEFT_PRECOND_DIRECT : WEFT_PRECOND_JACOBI,
                   "amg was dropped, since no links");
 }
 

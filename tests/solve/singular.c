@@ -148,7 +148,7 @@ static void the_caller_may_give_the_null_space(weft_context *ctx) {
 
 /* The solver moves its rows only once its solves have cost as much as that does. */
 static void the_null_space_follows_a_late_partition(weft_context *ctx) {
-    linear_system s = diffusion_system((diffusion){{60, 50, 1}, .insulated = 1});
+    linear_system s = diffusion_system((diffusion){{90, 70, 1}, .insulated = 1});
     double *null = scratch(s.real.rows, sizeof *null);
     shuffle_nodes(&s, 1, &(dice){2});
     for (entry *e = s.real.entries; e < s.real.entries + s.real.count; e++) {
@@ -187,12 +187,28 @@ static void b_may_lie_wholly_in_the_null_space(weft_context *ctx) {
     close_problem(&p);
 }
 
+/* Rows that sum to zero call for a solve with the transpose, which the caller's limit bounds too.
+ */
+static void the_search_keeps_to_the_callers_choices(weft_context *ctx) {
+    linear_system s = diffusion_system((diffusion){{12, 12, 1}, .insulated = 1});
+    for (entry *e = s.real.entries; e < s.real.entries + s.real.count; e++)
+        e->value *= 1 + (double)(e->row % 7);
+    weft_solver_options options = USUAL_SOLVER;
+    options.precond = WEFT_PRECOND_ILU;
+    problem p = open_problem(ctx, s, USUAL_MATRIX, options);
+    EXPECT_OK(weft_search_null_space(p.solver, WEFT_SEARCH_ROWS, 5));
+    EXPECT(p.solver->null_space.right.count == 1 && p.solver->null_space.left.count == 0);
+    expect_least_squares(&p);
+    close_problem(&p);
+}
+
 SUITE(singular) = {TEST(each_floating_component_loses_its_mean),
                    TEST(only_some_of_many_components_may_float),
                    TEST(an_unsymmetric_matrix_has_another_left_null_vector),
                    TEST(a_complex_matrix_loses_a_complex_mean),
                    TEST(the_caller_may_give_the_null_space),
                    TEST(the_null_space_follows_a_late_partition),
+                   TEST(the_search_keeps_to_the_callers_choices),
                    TEST(a_small_shift_is_no_null_space),
                    TEST(b_may_lie_wholly_in_the_null_space),
                    {0}};

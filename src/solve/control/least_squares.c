@@ -28,11 +28,13 @@ static weft_status project(weft_solve_job *job, bool *has_changed) {
 weft_status weft_project_right_side(weft_solve_job *job, weft_null_search stage,
                                     bool *has_changed) {
     weft_solver *s = job->solver;
+    int64_t limit = job->has_own_limit ? job->options.max_iterations : WEFT_AUTO;
+    weft_review_null_space(&s->null_space, limit);
     bool searches = s->null_space.searched < stage;
     *has_changed = false;
     if (job->given.is_replaced || job->b.plain == 0)
         return WEFT_OK;
-    WEFT_TRY(weft_search_null_space(s, stage));
+    WEFT_TRY(weft_search_null_space(s, stage, limit));
     if (s->null_space.left.count > 0 && (searches || stage == WEFT_SEARCH_EVIDENT))
         WEFT_TRY(project(job, has_changed));
     if (!*has_changed)

@@ -17,6 +17,7 @@
 
 enum {
     ITERATIONS_BETWEEN_AGREEMENTS = 8,
+    ITERATIONS_BETWEEN_CHECKS = 64,   /* at most, unless a persistent kernel runs unwatched */
     ENTRIES_BETWEEN_CHECKS = 1 << 29, /* some milliseconds of a GPU */
     ITERATIONS_BETWEEN_REFRESHES = 64,
     MAX_PATIENCE = 1000,
@@ -78,7 +79,8 @@ static void reset_scalars(const weft_solve_job *job, weft_norms r, double margin
 
 /* On one GPU, convergence is checked once per batch of iterations. Iterations past the end do
  * nothing but still take time, so it queues no more than the rate so far says are needed. */
-static int64_t iterations_before_check(const weft_solver *s) {
+static int64_t iterations_before_check(const weft_solve_job *job) {
+    const weft_solver *s = job->solver;
     const weft_krylov_state *host = s->launcher.host;
     if (weft_iterates_on_host(s))
         return 1;
@@ -86,14 +88,14 @@ static int64_t iterations_before_check(const weft_solver *s) {
         return ITERATIONS_BETWEEN_AGREEMENTS;
     if (!weft_is_gpu(&s->ctx->device))
         return 1;
-    if (persists(s))
-        return WEFT_HISTORY;
+    if (persists(s) && (!job->options.monitor || host->steps > 0))
+        return job->options.monitor ? ITERATIONS_BETWEEN_CHECKS : WEFT_HISTORY;
     double needed = 2.0 * s->plan.unrolled;
     if (host->steps > 0)
         needed = host->residual < 1
                      ? (double)host->steps * (log(host->target) / log(host->residual) - 1)
-                     : WEFT_HISTORY;
-    int64_t count = weft_min((int64_t)fmin(needed, WEFT_HISTORY),
+                     : ITERATIONS_BETWEEN_CHECKS;
+    int64_t count = weft_min((int64_t)fmin(needed, ITERATIONS_BETWEEN_CHECKS),
                              ENTRIES_BETWEEN_CHECKS / weft_max(1, s->a.matrix->info.entries));
     count = weft_min(weft_max(2, count), host->most_iterations - host->iterations);
     return s->plan.krylov.cycle ? weft_min(count, s->plan.krylov.cycle - host->steps) : count;
@@ -105,7 +107,7 @@ static void read_history(weft_solve_job *job) {
     while (job->reported < host->iterations) {
         job->reported++;
         double estimate =
-            host->history[job->reported % WEFT_HISTORY] * host->unscale / job->b.plain;
+            weft_residual_of(&job->solver->launcher, job->reported) * host->unscale / job->b.plain;
         weft_note_estimate(job, job->reported, estimate);
         job->is_stopped |= o->monitor && o->monitor(job->reported, estimate, o->monitor_user);
     }
@@ -129,13 +131,12 @@ static weft_status check_convergence(weft_solve_job *job, weft_status status) {
 }
 
 /* Collective. Refreshes come after the same iterations, however often the host checks. */
-static weft_status iterate(weft_solve_job *job) {
+static weft_status iterate(weft_solve_job *job, weft_status status) {
     weft_solver *s = job->solver;
     int64_t since_refresh = s->launcher.host->steps % ITERATIONS_BETWEEN_REFRESHES;
     while (job->stop == WEFT_RUNNING && !job->is_stopped) {
-        int64_t count = weft_round_up(weft_min(iterations_before_check(s), weft_trial_left(job)),
+        int64_t count = weft_round_up(weft_min(iterations_before_check(job), weft_trial_left(job)),
                                       s->plan.unrolled);
-        weft_status status = WEFT_OK;
         if (s->plan.graphs[WEFT_REFRESHING]) {
             if (since_refresh == ITERATIONS_BETWEEN_REFRESHES)
                 status = replay(s, WEFT_REFRESHING, 1, status);
@@ -172,6 +173,32 @@ static weft_status lower_target(weft_solve_job *job, double margin, double deepe
     return check_convergence(job, replay(s, WEFT_ITERATING, 0, status));
 }
 
+/* Collective. Iterations that are queued after a start that has stopped do nothing, so the host
+ * need not wait for it. */
+static weft_status start_and_iterate(weft_solve_job *job) {
+    weft_solver *s = job->solver;
+    weft_status status =
+        weft_queue_replays(s->plan.graphs[WEFT_STARTING], 1, weft_upload_state(&s->launcher));
+    job->stop = WEFT_RUNNING;
+    if (!weft_iterates_on_host(s) && !job->is_stopped)
+        return iterate(job, status);
+    WEFT_TRY(check_convergence(job, replay(s, WEFT_STARTING, 0, status)));
+    return iterate(job, WEFT_OK);
+}
+
+/* Collective. Only after a drift can the last step change why the run has stopped. */
+static weft_status finish(weft_solve_job *job) {
+    weft_solver *s = job->solver;
+    weft_stop stop = job->stop;
+    s->launcher.host->stop = WEFT_RUNNING;
+    weft_status status =
+        weft_queue_replays(s->plan.graphs[WEFT_FINISHING], 1, weft_upload_state(&s->launcher));
+    WEFT_TRY(check_convergence(job, stop == WEFT_STOP_DRIFTED ? replay(s, WEFT_FINISHING, 0, status)
+                                                              : status));
+    job->stop = job->stop == WEFT_RUNNING ? stop : job->stop;
+    return WEFT_OK;
+}
+
 /* Collective. The methods test the limit only after an iteration, and none is queued past it. */
 static weft_status run(weft_solve_job *job, weft_norms r) {
     weft_solver *s = job->solver;
@@ -182,17 +209,12 @@ static weft_status run(weft_solve_job *job, weft_norms r) {
     double margin = job->stop == WEFT_STOP_REACHED ? RESTART_MARGIN : 1;
     reset_scalars(job, r, margin);
     double deepest = DEEPEST * s->launcher.host->epsilon * s->launcher.host->residual;
-    WEFT_TRY(check_convergence(job, replay(s, WEFT_STARTING, 1, weft_upload_state(&s->launcher))));
+    WEFT_TRY(start_and_iterate(job));
     for (bool goes_on = true; goes_on;) {
-        WEFT_TRY(iterate(job));
         WEFT_TRY(lower_target(job, margin, deepest, &goes_on));
+        WEFT_TRY(iterate(job, WEFT_OK));
     }
-    weft_stop stop = job->stop;
-    s->launcher.host->stop = WEFT_RUNNING;
-    WEFT_TRY(check_convergence(job, replay(s, WEFT_FINISHING, 1, weft_upload_state(&s->launcher))));
-    if (job->stop == WEFT_RUNNING || stop != WEFT_STOP_DRIFTED)
-        job->stop = stop;
-    return WEFT_OK;
+    return finish(job);
 }
 
 weft_status weft_solve_for_correction(weft_solve_job *job, weft_norms r) {

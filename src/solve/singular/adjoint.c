@@ -62,6 +62,7 @@ weft_status weft_copy_operator(const weft_linop *a, bool is_adjoint, weft_matrix
 
 typedef struct search {
     weft_solver *solver;
+    int64_t max_iterations;
     void *b, *z;
 } search;
 
@@ -84,6 +85,7 @@ static weft_status find_one(search *s, const void *n, weft_subspace *found, bool
     WEFT_TRY(multiply(s, n, &is_null));
     if (is_null)
         return weft_subspace_add(found, n);
+    options.max_iterations = s->max_iterations;
     options.rtol = 50 * solver->launcher.host->epsilon;
     weft_status status = weft_solve(solver, s->b, s->z, &options, &result);
     if (status != WEFT_OK && status != WEFT_ERR_NOT_CONVERGED)
@@ -106,10 +108,12 @@ static weft_status find_all(search *s, const weft_subspace *known, weft_subspace
     return WEFT_OK;
 }
 
-weft_status weft_solve_for_null_vectors(weft_matrix *matrix, const weft_subspace *known,
-                                        weft_subspace *found) {
-    search s = {0};
-    weft_status status = weft_solver_create(matrix, NULL, &s.solver);
+weft_status weft_solve_for_null_vectors(weft_matrix *matrix, weft_search_means means,
+                                        const weft_subspace *known, weft_subspace *found) {
+    search s = {.max_iterations = means.max_iterations};
+    weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;
+    options.precond = means.precond;
+    weft_status status = weft_solver_create(matrix, &options, &s.solver);
     if (status == WEFT_OK)
         status = find_all(&s, known, found);
     weft_solver_destroy(&s.solver);

@@ -10,6 +10,12 @@ void weft_forget_null_space(weft_null_space *n) {
     n->right.count = n->left.count = 0;
 }
 
+void weft_review_null_space(weft_null_space *n, int64_t max_iterations) {
+    if (n->searched > WEFT_SEARCH_EVIDENT && n->left.count == 0 &&
+        n->means.max_iterations != WEFT_AUTO && n->means.max_iterations != max_iterations)
+        weft_forget_null_space(n);
+}
+
 static weft_subspace empty_subspace(weft_solver *s, weft_components components) {
     return (weft_subspace){&s->a, &s->null_space.held, .components = components};
 }
@@ -55,7 +61,7 @@ static weft_status find_other_side(weft_solver *s, bool is_left) {
     *found = empty_subspace(s, known->components);
     weft_status status = weft_copy_operator(&s->a, is_left, &copy);
     if (status == WEFT_OK)
-        status = weft_solve_for_null_vectors(copy, known, found);
+        status = weft_solve_for_null_vectors(copy, n->means, known, found);
     weft_matrix_destroy(&copy);
     return status;
 }
@@ -91,9 +97,17 @@ static weft_status search(weft_solver *s, weft_null_search stage) {
                : WEFT_OK;
 }
 
-weft_status weft_search_null_space(weft_solver *s, weft_null_search stage) {
+/* A callback and the caller's fields do not apply to the transpose. */
+static weft_precond precond_for_search(const weft_solver *s) {
+    weft_precond asked = s->options.precond;
+    return asked == WEFT_PRECOND_CALLBACK || asked == WEFT_PRECOND_SCHUR ? WEFT_PRECOND_NONE
+                                                                         : asked;
+}
+
+weft_status weft_search_null_space(weft_solver *s, weft_null_search stage, int64_t max_iterations) {
     weft_null_space *n = &s->null_space;
     weft_status status = WEFT_OK;
+    n->means = (weft_search_means){precond_for_search(s), max_iterations};
     n->held.stream = &s->ctx->stream;
     while (!n->is_ignored && n->searched < stage && status == WEFT_OK)
         status = search(s, ++n->searched);

@@ -12,15 +12,24 @@ typedef enum weft_null_search {
     WEFT_SEARCH_COLUMNS  /* likewise with the sides exchanged, where columns sum to zero */
 } weft_null_search;
 
+/* What the caller allows a solve, and so also the solves of a search. */
+typedef struct weft_search_means {
+    weft_precond precond;
+    int64_t max_iterations; /* or WEFT_AUTO */
+} weft_search_means;
+
 typedef struct weft_null_space {
     weft_workspace held;
     weft_null_search searched;
     weft_subspace right, left; /* of A and of its adjoint; either may be empty */
+    weft_search_means means;   /* of the last search */
     bool is_ignored;           /* the solver is itself part of a search */
 } weft_null_space;
 
 /* Collective, and the ranks agree on its status. It overwrites the method's vectors. */
-weft_status weft_search_null_space(weft_solver *s, weft_null_search stage);
+weft_status weft_search_null_space(weft_solver *s, weft_null_search stage, int64_t max_iterations);
 void weft_forget_null_space(weft_null_space *n);
+/* Forgets a search that may have failed only for a limit that no longer holds. */
+void weft_review_null_space(weft_null_space *n, int64_t max_iterations);
 
 #endif
