@@ -57,9 +57,16 @@ weft_add_sources(comm/exchange add.c channels.c collective.c commit.c destroy.c 
 weft_add_sources(comm/setup agreement.c context.c create.c device_memory.c gpu_choice.c gpu_claim.c
   owners.c route.c spread.c)
 
-weft_add_sources(graph nodes.c report.c)
-weft_add_sources(graph/record arrays.c callbacks.c hazards.c record.c transfers.c)
-weft_add_sources(graph/replay ops.c replay.c run.c segment.c stream.c timing.c tune.c)
+weft_add_sources(graph conditional.c nodes.c report.c)
+weft_add_sources(graph/fields declare.c kernels.c split.c staleness.c)
+weft_add_loop_sources(graph/loops until.c)
+weft_add_sources(graph/loops loops.c run.c)
+weft_add_sources(graph/record arrays.c callbacks.c hazards.c lower.c piece_tree.c record.c
+  transfers.c)
+weft_add_sources(graph/replay audit.c footprint.c ops.c replay.c run.c segment.c stream.c timing.c
+  tune.c)
+weft_add_sources(graph/vectors operands.c)
+weft_add_loop_sources(graph/vectors reduce.c update.c)
 weft_add_sources(graph/schedule build.c chains.c check.c dag.c events.c exchange_order.c list.c
   program.c schedule.c streams.c)
 
@@ -85,8 +92,8 @@ weft_add_sources(sparse/reorder choose.c reorder.c)
 weft_add_loop_sources(sparse/reorder gather.c permute.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
-weft_add_sources(solve arena.c choose.c create.c hints.c launcher.c layout.c linop.c near_null.c
-  ordering.c plan.c recorder.c report.c solve.c)
+weft_add_sources(solve arena.c choose.c create.c hints.c in_graph.c launcher.c layout.c linop.c
+  near_null.c ordering.c plan.c recorder.c report.c solve.c)
 weft_add_loop_sources(solve near_null_order.c scaling.c statistics.c)
 weft_add_sources(solve/amg coarsest.c cycle.c hierarchy.c)
 weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycle_f64.c finest.c
@@ -94,6 +101,7 @@ weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycl
   store_transfers.c)
 weft_add_sources(solve/control attempts.c backtrack.c best_iterate.c least_squares.c residual.c
   restart.c rounding.c run.c trial.c)
+weft_add_loop_sources(solve/control resident.c)
 weft_add_sources(solve/singular adjoint.c fragments.c null_space.c)
 weft_add_loop_sources(solve/singular components.c subspace.c)
 weft_add_sources(solve/krylov persistent.c table.c)
@@ -180,8 +188,8 @@ endif()
 
 if(WEFT_WITH_CUDA)
   target_sources(weft_objects PRIVATE
-    device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu device/cuda/primitives.cu
-    device/cuda/status.c
+    device/cuda/conditional.cu device/cuda/cuda.c device/cuda/gather.cu device/cuda/move.cu
+    device/cuda/primitives.cu device/cuda/status.c
     sparse/formats/segmented/segmented_cuda.cu sparse/formats/dia/dia_cuda.cu
     sparse/formats/dia/dictionary_cuda.cu sparse/formats/sell/sell_cuda.cu
     sparse/formats/colsorted/colsorted_cuda.cu sparse/formats/fill_cuda.cu

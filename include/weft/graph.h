@@ -1,10 +1,10 @@
 /* The step graph: record a time step in serial order, and replay it with all its overlap.
  *
  * Recording is local, and ranks may record different work. They all record the same exchanges and
- * products, in any order, and the same allreduces in the same order. Arrays stay the caller's and
- * outlive the graph; plans and matrices live as long as it needs them. After a failure of recording
- * the build fails on all ranks, so it is enough to check that. Each add call gives its node's
- * number in *node, which may be null. */
+ * products, in any order, and the same allreduces, solves and loops in the same order. Arrays stay
+ * the caller's and outlive the graph; plans, matrices and solvers live as long as it needs them.
+ * After a failure of recording the build fails on all ranks, so it is enough to check that. Each
+ * add call gives its node's number in *node, which may be null. */
 #ifndef WEFT_GRAPH_H
 #define WEFT_GRAPH_H
 
@@ -21,7 +21,10 @@ typedef struct weft_call {
     const weft_view *const *reads;
     const weft_view *const *writes;
     int threads;  /* that the callback may use on the host */
-    int is_trial; /* not 0 while tuning, after which the written views are put back */
+    int is_trial; /* not 0 in a call for tuning or checking, whose writes are then undone */
+    /* Of a kernel of graph_fields.h: the part to do, as the owned points that lie before it in each
+     * dimension, and its size. */
+    int64_t offset[3], extent[3];
 } weft_call;
 
 /* Returns 0, or any code of failure. It does not communicate, and does not call the graph; a call
@@ -33,6 +36,8 @@ typedef int weft_node_fn(const weft_call *call);
 #define WEFT_CAPTURABLE 1
 /* On the CPU: the kernel uses one thread, and may run on any, beside other such kernels. */
 #define WEFT_ONE_THREAD 2
+/* A box kernel reads along one dimension at a time, so it needs no edges and corners of a halo. */
+#define WEFT_NO_DIAGONALS 4
 
 typedef struct weft_node {
     size_t size;
@@ -49,7 +54,8 @@ typedef struct weft_node {
     { sizeof(weft_node), NULL, NULL, NULL, NULL, NULL, 0, 0, 0 }
 
 WEFT_API weft_status weft_graph_create(weft_context *ctx, weft_graph **graph);
-/* Waits for the context's stream, then frees. Accepts null; clears the handle. */
+/* Waits for the context's stream, then frees. Accepts null; clears the handle, and for the body of
+ * a loop does no more. */
 WEFT_API void weft_graph_destroy(weft_graph **graph);
 
 /* Work for the context's device. */
@@ -80,6 +86,26 @@ WEFT_API weft_status weft_graph_add_allreduce(weft_graph *graph, const char *nam
 WEFT_API weft_status weft_graph_add_barrier(weft_graph *graph, const char *name, int *node);
 WEFT_API weft_status weft_graph_add_edge(weft_graph *graph, int earlier, int later);
 
+/* These three add a node that runs a subgraph. *body belongs to the graph: record into it with the
+ * same calls, until the graph is built. It has its own node numbers, and its rotations follow each
+ * of its trips. This one runs it `times` times. */
+WEFT_API weft_status weft_graph_add_repeat(weft_graph *graph, const char *name, int64_t times,
+                                           weft_graph **body, int *node);
+/* Runs it once in every `period` steps, in the last of them. Within a loop, a step is a trip. */
+WEFT_API weft_status weft_graph_add_every(weft_graph *graph, const char *name, int64_t period,
+                                          weft_graph **body, int *node);
+
+typedef enum weft_bound {
+    WEFT_AT_MOST = 0,
+    WEFT_AT_LEAST = 1
+} weft_bound;
+
+/* Runs it, and again until a scalar that it writes is on that `side` of the bound on every rank. A
+ * NaN, or `limit` trips without an end, fail the step with WEFT_ERR_NOT_CONVERGED. */
+WEFT_API weft_status weft_graph_add_until(weft_graph *graph, const char *name, const double *scalar,
+                                          weft_bound side, double bound, int64_t limit,
+                                          weft_graph **body, int *node);
+
 /* In any one unit; by default 1. It counts from the next build on. */
 WEFT_API weft_status weft_graph_set_cost(weft_graph *graph, int node, double cost);
 
@@ -87,6 +113,8 @@ WEFT_API weft_status weft_graph_set_cost(weft_graph *graph, int node, double cos
 WEFT_API weft_status weft_graph_add_scalar(weft_graph *graph, double value, double **scalar);
 /* For the steps that follow. It does not wait for the device. */
 WEFT_API weft_status weft_graph_set_scalar(weft_graph *graph, double *scalar, double value);
+/* Waits for the steps so far. */
+WEFT_API weft_status weft_graph_get_scalar(weft_graph *graph, const double *scalar, double *value);
 
 /* After each step, the views of arrays[i] take the array that those of arrays[i + 1] had, and the
  * last that of the first. With two arrays, that swaps them. These are the very pointers that
@@ -101,10 +129,11 @@ typedef struct weft_graph_options {
     int priorities;     /* 0: do not favour the work that feeds an exchange */
     int recorded_order; /* not 0: prefer the order of recording to the critical path */
     int serial;         /* not 0: one node at a time, each awaited; for debugging */
+    int64_t check;      /* not 0, as with WEFT_CHECK=1: fail where a callback exceeds its views */
 } weft_graph_options;
 
 #define WEFT_GRAPH_OPTIONS_INIT                                                                    \
-    { sizeof(weft_graph_options), WEFT_AUTO, 1, 1, 1, 0, 0 }
+    { sizeof(weft_graph_options), WEFT_AUTO, 1, 1, 1, 0, 0, 0 }
 
 /* Collective, with the same options on all ranks; they may be null. It ends the recording, and may
  * be called again with other options or costs. */
@@ -140,8 +169,8 @@ WEFT_API weft_status weft_trace_start(weft_context *ctx);
 /* The rest describes a built graph on this rank. Times are in the unit of the costs. */
 typedef struct weft_graph_info {
     size_t size;
-    int nodes, streams;
-    int64_t edges; /* that no others imply */
+    int nodes, streams; /* the nodes that the build has added follow the recorded ones */
+    int64_t edges; /* that no others imply; past 11,500 nodes some that are implied may remain */
     int64_t waits;
     double critical_path, makespan;
     int stretches, captured; /* graph segments, and those that are now CUDA graphs */

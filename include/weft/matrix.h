@@ -142,6 +142,10 @@ WEFT_API void weft_matrix_destroy(weft_matrix **matrix);
 /* Collective. Replaces the values, given in the number and order that this rank first gave.
  * Host values may be changed on return; device values once the stream has passed this call. */
 WEFT_API weft_status weft_matrix_set_values(weft_matrix *matrix, const void *values);
+/* The same as a node, from the device's memory. It keeps its order among the nodes that use the
+ * matrix. All ranks record it in the same order. */
+WEFT_API weft_status weft_graph_add_set_values(weft_graph *graph, const char *name,
+                                               weft_matrix *matrix, const void *values, int *node);
 
 /* Collective. y = alpha A x + beta y, where x has local_cols elements and y has local_rows.
  * They must not overlap. With beta = 0, y is not read; with alpha = 0, x does not matter.

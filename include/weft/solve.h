@@ -202,6 +202,16 @@ WEFT_API weft_status weft_solve_several(weft_solver *solver, int count, weft_ord
                                         const void *b, void *x, const weft_solve_options *options,
                                         weft_solve_result *results);
 
+/* weft_solve as a node. b and x are in the device's memory, with this rank's rows in the order of
+ * the view; one with gaps is copied. The options are copied, and may be null. A solve that falls
+ * short fails the step. It adds up to four nodes; *node is the last. */
+WEFT_API weft_status weft_graph_add_solve(weft_graph *graph, const char *name, weft_solver *solver,
+                                          const weft_view *b, const weft_view *x,
+                                          const weft_solve_options *options, int *node);
+/* Of the last solve that this node has made, or as from an unfinished one before its first. */
+WEFT_API weft_status weft_graph_get_solve_result(const weft_graph *graph, int node,
+                                                 weft_solve_result *result);
+
 WEFT_API weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info);
 WEFT_API weft_status weft_solver_get_level(const weft_solver *solver, int level,
                                            weft_level_info *info);

@@ -8,6 +8,8 @@
 #include "weft/exchange.h"
 #include "weft/gemm.h"
 #include "weft/graph.h"
+#include "weft/graph_fields.h"
+#include "weft/graph_vectors.h"
 #include "weft/grid.h"
 #include "weft/halo.h"
 #include "weft/io.h"

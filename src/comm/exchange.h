@@ -29,6 +29,19 @@ weft_status weft_exchange_create_in_slots(weft_context *ctx, const weft_halo_slo
                                           int count, weft_transport transport,
                                           weft_exchange **plan);
 
+/* These copy and check what the caller gave. */
+weft_status weft_read_halo(const weft_context *ctx, const weft_halo *halo, weft_halo *h);
+weft_status weft_read_halo_field(const weft_halo *halo, const weft_view *given, int number,
+                                 weft_view *field);
+weft_status weft_read_ghosts(const weft_ghosts *ghosts, weft_ghosts *g);
+
+/* Collective. These add fields to a plan that is not yet committed, so that fields of any shapes
+ * share its messages. No two have the same number. */
+weft_status weft_exchange_add_halo(weft_exchange *plan, const weft_halo *halo,
+                                   const weft_view *fields, int field_count, int first_number);
+weft_status weft_exchange_add_ghosts(weft_exchange *plan, const weft_ghosts *ghosts,
+                                     const weft_view *field, int number);
+
 /* Names the source of a routed or gathered plan, for the runs that follow. */
 void weft_exchange_set_source(weft_exchange *plan, const void *source);
 

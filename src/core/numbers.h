@@ -111,4 +111,10 @@ WEFT_ANYWHERE void weft_set_bits(void *array, size_t bytes, int64_t at, uint64_t
         __builtin_memcpy((char *)array + 8 * at, &bits, 8);
 }
 
+WEFT_ANYWHERE int64_t weft_bits_of_double(double value) {
+    int64_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 #endif

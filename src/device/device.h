@@ -102,6 +102,11 @@ typedef struct weft_device_ops {
     weft_status (*end_capture)(const weft_stream *stream, void **capture);
     weft_status (*launch_capture)(const weft_stream *stream, void *capture);
     void (*destroy_capture)(void *capture);
+    /* Optional, within a capture: a conditional node. The work that is queued on `body` between the
+     * two calls repeats for as long as *stop is 0. End it on failure too, once it has begun. */
+    weft_status (*begin_while)(const weft_stream *stream, const weft_stream *body, const int *stop,
+                               uint64_t *condition);
+    weft_status (*end_while)(const weft_stream *body, const int *stop, uint64_t condition);
 
     /* Optional. A GPU without a pool allocates each array anew. */
     void (*create_pool)(weft_device *device);

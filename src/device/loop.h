@@ -43,6 +43,7 @@ typedef struct weft_parallel_loop {
     /* Thread block i writes parts[i]. */
     weft_status (*cuda)(const struct weft_stream *stream, const void *arguments, weft_range range,
                         weft_tally *parts, int64_t *part_count);
+    size_t argument_bytes;
 } weft_parallel_loop;
 
 /* Keys with a value each. A sort moves them between the two buffers, and swaps the pointers so that

@@ -9,7 +9,7 @@
 /* Queues work on the stream. `arrays` are what the node's arrays mean in this step. */
 typedef weft_status weft_kernel_fn(void *argument, const weft_stream *stream, void *const *arrays);
 
-/* Recording a node takes one of the next three calls, and then those after them, which concern the
+/* Recording a node takes one of the next five calls, and then those after them, which concern the
  * last node. `part` may be null, and otherwise follows the name. */
 
 /* The argument is copied. A null kernel makes an empty node. */
@@ -25,8 +25,27 @@ weft_status weft_graph_open_routed(weft_graph *graph, const char *name, const ch
 weft_status weft_graph_open_exchange(weft_graph *graph, const char *name, const char *part,
                                      weft_exchange *plan, const void *const *arrays, bool declares);
 
+weft_status weft_graph_open_copy(weft_graph *graph, const char *name, const char *part,
+                                 const weft_view *from, const weft_view *to);
+
+/* Collective work that the host drives, such as a solve. The context's stream is then the node's.
+ * It is called after a failure too, which it gets as `status`, so that no other rank waits. */
+typedef weft_status weft_drive_fn(void *self, void *const *arrays, weft_status status);
+
+/* All ranks record such nodes in one order, with the same names and signatures. */
+weft_status weft_graph_open_driven(weft_graph *graph, const char *name, weft_drive_fn *drive,
+                                   void *self, uint64_t signature);
+/* The `self` of the node that `drive` runs, among those that were added with this one; or null. */
+void *weft_graph_find_driven(const weft_graph *graph, int node, weft_drive_fn *drive);
+/* Collective. For a driven node: fails on all ranks if `status` is a failure on any. */
+weft_status weft_graph_join(const weft_context *ctx, weft_status status);
+bool weft_graph_is_trial(const weft_graph *graph);
+
 /* Gives the node its next array, of which it reads or writes the first `bytes`. */
 weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, bool writes);
+/* Likewise for a view. `ours` gets a checked copy of it, without its index list. */
+weft_status weft_graph_use_view(weft_graph *graph, const weft_view *given, bool writes,
+                                weft_view *ours);
 /* Says that arrays which replace that one must suit this type. */
 void weft_graph_align(weft_graph *graph, weft_type type);
 /* Keeps it out of CUDA graphs. */

@@ -1,7 +1,8 @@
 /* The inside of a graph, shared by the files of this folder.
  *
- * Recording makes nodes. A build turns them into a schedule, and that into a program, which each
- * step walks from top to bottom. */
+ * Recording makes nodes, and lowering adds those that only the whole step shows to be needed. A
+ * build turns them into a schedule, and that into a program, which each step walks from top to
+ * bottom. */
 #ifndef WEFT_GRAPH_NODES_H
 #define WEFT_GRAPH_NODES_H
 
@@ -17,10 +18,17 @@ typedef struct weft_graph_node {
     bool is_barrier;
     bool on_host;  /* although the context has a GPU */
     bool may_join; /* a segment */
-    /* It runs one of these two, or nothing. */
+    bool calls_user, is_host_function;
+    /* It runs one of these three, or nothing. */
     weft_kernel_fn *kernel;
     void *argument;
     weft_exchange *plan;
+    weft_drive_fn *drive;
+    int statement; /* that has the `self` of `drive` */
+
+    /* A node that lowering has added is a part of a recorded one, its origin. */
+    int origin, next_part; /* itself, and 0, if it has none */
+    bool precedes_origin;
 
     weft_exchange_traits traits;
     bool owns_plan, is_users_plan, is_routed, reverse;
@@ -35,6 +43,7 @@ typedef struct weft_access {
     int64_t use;
     int node;
     bool writes;
+    bool borrows_picks; /* from another access */
 } weft_access;
 
 /* An array, as all its views together use it. */
@@ -44,12 +53,26 @@ typedef struct weft_slot {
     int alignment;
     weft_location location;
     bool has_node;
+    bool changes; /* a node writes it, or it is rotated or a field */
 } weft_slot;
 
 typedef struct weft_claim {
     const void *thing;
     int node;
 } weft_claim;
+
+/* A call that all ranks record in the same order. The functions are optional. */
+typedef struct weft_statement {
+    uint64_t signature;
+    int node; /* or -1 */
+    void *self;
+    /* Adds to two sets of fields: those whose ghosts it reads, and those that it writes. */
+    void (*list_fields)(const void *self, uint64_t *needed, uint64_t *written);
+    /* Collective, though the ranks need not agree on its status. `exchange` is the node that brings
+     * its ghosts just before it, or -1. */
+    weft_status (*lower)(weft_graph *graph, void *self, int exchange);
+    int exchange;
+} weft_statement;
 
 typedef struct weft_held {
     void *object;
@@ -145,11 +168,14 @@ typedef struct weft_program {
 
 struct weft_graph {
     weft_context *ctx;
-    int64_t id; /* the same on all ranks; 0 until it is first built */
+    int64_t id;         /* the same on all ranks; 0 until it is first built */
+    weft_graph *parent; /* of a loop's body */
 
     weft_graph_node *nodes;
     int count;
-    weft_access *accesses;
+    int current;           /* the node that gets the next uses and claims */
+    int *sequence, *turns; /* the nodes in serial order, and the inverse of that */
+    weft_access *accesses; /* in serial order, once it is sealed */
     int64_t access_count;
     weft_edges edges; /* those that were asked for */
     int last_barrier; /* or -1 */
@@ -159,11 +185,23 @@ struct weft_graph {
     int scalar_count;
     weft_held *held;
     int held_count;
+    weft_statement *statements;
+    int statement_count;
+    struct weft_loop **loops;
+    int loop_count;
+    bool calls_user;   /* or a body does */
+    bool moves_arrays; /* it has a rotation, or a body has */
+
+    struct weft_field *fields; /* only the outermost graph has any */
+    int field_count;
+    /* Sets of fields: those whose ghosts must be fresh when a step begins, and those it writes. */
+    uint64_t *assumed_fresh, *written_fields;
+    weft_exchange *refresh; /* fills the first, before a run */
 
     /* A use is one array of one node, or of a rotation. */
     void **used; /* as recorded; then, as the node last saw it */
     int *use_slots;
-    uint8_t *use_alignments;
+    uint8_t *use_types;
     int64_t use_count;
     weft_edges rotations; /* ranges of uses */
 
@@ -185,6 +223,7 @@ struct weft_graph {
     /* Of the step that is running. */
     weft_replay what;
     bool is_trial, is_timed, is_direct, is_capturing;
+    bool refuses_capture; /* the body of a conditional node could not be captured */
 
     /* The first failure of recording, or of the step. */
     weft_failure failure;
@@ -194,6 +233,12 @@ struct weft_graph {
 
 static inline weft_graph_node *weft_node_at(const weft_graph *graph, int place) {
     return &graph->nodes[graph->table.order[place]];
+}
+
+static inline weft_graph *weft_outermost(const weft_graph *graph) {
+    while (graph->parent)
+        graph = graph->parent;
+    return (weft_graph *)graph;
 }
 
 /* Whether the host has to wait for it in the middle of a step. */
@@ -214,7 +259,8 @@ weft_status weft_ops_add(weft_ops *ops, weft_op_kind kind, int place, int number
 
 weft_status weft_graph_require_node(const weft_graph *graph, int node);
 weft_status weft_graph_require_built(const weft_graph *graph);
-/* Built, with no run of its plans in flight. Also activates the device. */
+weft_status weft_graph_require_outermost(const weft_graph *graph);
+/* Built, no body, and with no run of its plans in flight. Also activates the device. */
 weft_status weft_graph_require_idle(const weft_graph *graph);
 
 #endif

@@ -23,7 +23,7 @@ static void describe(weft_graph *graph, const weft_graph_info *info) {
                 info->nodes == 1 ? "" : "s", info->streams, info->streams == 1 ? "" : "s",
                 info->waits, info->waits == 1 ? "" : "s");
     if (graph->options.serial)
-        weft_append(text, room, "; serial");
+        weft_append(text, room, graph->options.check ? "; serial, and checked" : "; serial");
     if (info->stretches > 0 && weft_is_gpu(&graph->ctx->device))
         weft_append(text, room, "; %d of %d stretches captured", info->captured, info->stretches);
     else if (info->stretches > 0)

@@ -6,6 +6,7 @@
 #include "solve/plan.h"
 #include "solve/precond/block_inverse.h"
 #include "solve/precond/table.h"
+#include "solve/solve.h"
 #include "sparse/assemble/entries.h"
 
 #include <float.h>
@@ -193,11 +194,19 @@ weft_status weft_solver_update(weft_solver *solver) {
     return weft_solver_prepare(solver);
 }
 
+weft_solver *weft_solver_retain(weft_solver *solver) {
+    solver->holders++;
+    return solver;
+}
+
 void weft_solver_destroy(weft_solver **solver) {
     if (!solver || !*solver)
         return;
     weft_solver *s = *solver;
     const weft_device_ops *ops = s->ctx->device.ops;
+    *solver = NULL;
+    if (s->holders-- > 0)
+        return;
     weft_solver_unplan(s);
     weft_launcher_close(&s->launcher);
     weft_solver_release_vectors(s);
@@ -207,5 +216,4 @@ void weft_solver_destroy(weft_solver **solver) {
     weft_ordering_free(&s->ordering);
     weft_context_release(s->ctx);
     free(s);
-    *solver = NULL;
 }

@@ -229,6 +229,7 @@ static weft_status prepare(weft_solver *s, int choice, preparation *p) {
 weft_status weft_solver_prepare_choice(weft_solver *s, int choice) {
     preparation p = {.work.stream = &s->ctx->stream};
     bool was_running = s->is_running;
+    s->preparations++;
     s->is_running = true; /* a preconditioner's update may call the operator */
     weft_status status = prepare(s, choice, &p);
     s->is_running = was_running;

@@ -1,7 +1,10 @@
 /* weft_solve: its arguments, and the way of b and x into the solver's order and back. */
+#include "solve/solve.h"
+
 #include "core/sized.h"
 #include "solve/control/attempts.h"
 #include "solve/control/residual.h"
+#include "solve/control/targets.h"
 #include "solve/layout.h"
 #include "solve/plan.h"
 #include "solve/report.h"
@@ -13,10 +16,23 @@ enum {
     PRODUCTS_OF_A_CYCLE = 4
 };
 
+weft_status weft_check_solve_options(const weft_solve_options *o) {
+    if (!((o->rtol >= 0 || o->rtol == WEFT_AUTO) && o->atol >= 0) || isinf(o->rtol) ||
+        isinf(o->atol))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "rtol is %g and atol is %g; a tolerance is finite, and not negative",
+                         o->rtol, o->atol);
+    if (o->max_iterations < WEFT_AUTO)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "max_iterations is %" PRId64 ", and cannot be negative",
+                         o->max_iterations);
+    return WEFT_OK;
+}
+
 static weft_status read_options(weft_solve_job *job, const weft_solve_options *given) {
     const weft_solver *s = job->solver;
     weft_solve_options *o = &job->options;
     WEFT_TRY(weft_sized_read(o, given, "weft_solve_options"));
+    WEFT_TRY(weft_check_solve_options(o));
     job->accepts_rounding = o->rtol == WEFT_AUTO;
     if (o->rtol == WEFT_AUTO)
         o->rtol = weft_usual_tolerance(s);
@@ -24,13 +40,6 @@ static weft_status read_options(weft_solve_job *job, const weft_solve_options *g
     if (!job->has_own_limit)
         o->max_iterations =
             weft_max(MIN_ITERATIONS, ITERATIONS_PER_ROW * (s->a.total / s->a.parts));
-    if (!(o->rtol >= 0 && o->atol >= 0) || isinf(o->rtol) || isinf(o->atol))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                         "rtol is %g and atol is %g; a tolerance is finite, and not negative",
-                         o->rtol, o->atol);
-    if (o->max_iterations < 0)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "max_iterations is %" PRId64 ", and cannot be negative",
-                         o->max_iterations);
     return WEFT_OK;
 }
 
@@ -111,11 +120,11 @@ static weft_status measure_guess(weft_solve_job *job) {
                                                     : WEFT_OK;
 }
 
-static weft_status solve(weft_solve_job *job) {
+static weft_status solve_from_host(weft_solve_job *job) {
     weft_solver *s = job->solver;
     const weft_solve_options *o = &job->options;
     WEFT_TRY(measure_guess(job));
-    job->tolerance = fmax(o->rtol, job->b.plain == 0 ? o->atol : o->atol / job->b.plain);
+    job->tolerance = weft_tolerance_for(o->rtol, o->atol, job->b);
     if (!isfinite(job->r.plain) || !isfinite(job->b.plain)) {
         job->ending = (weft_ending){WEFT_REASON_NAN, s->values.not_finite_row};
         return WEFT_OK;
@@ -123,7 +132,18 @@ static weft_status solve(weft_solve_job *job) {
     int64_t stops = o->monitor && o->monitor(0, weft_relative_residual(job).plain, o->monitor_user);
     WEFT_TRY(weft_reduce(s->ctx, &stops, 1, WEFT_MAX));
     job->is_stopped = stops;
-    WEFT_TRY(weft_attempt_choices(job));
+    return weft_attempt_choices(job);
+}
+
+static weft_status solve(weft_solve_job *job) {
+    weft_solver *s = job->solver;
+    bool is_done = false;
+    if (job->resident)
+        WEFT_TRY(weft_solve_resident(job, job->resident, &is_done));
+    if (!is_done)
+        WEFT_TRY(solve_from_host(job));
+    if (job->resident)
+        weft_resident_observe(job->resident, job);
     s->products += s->launcher.host->iterations *
                    (s->plan.precond.ops->has_many_kernels ? PRODUCTS_OF_A_CYCLE : 1);
     return WEFT_OK;
@@ -204,11 +224,12 @@ static weft_status hand_back(const weft_solve_job *job, void *x, weft_solve_resu
     return result ? weft_sized_write(result, &ours, "weft_solve_result") : WEFT_OK;
 }
 
-weft_status weft_solve(weft_solver *solver, const void *b, void *x,
-                       const weft_solve_options *options, weft_solve_result *result) {
+weft_status weft_solve_again(weft_solver *solver, const void *b, void *x,
+                             const weft_solve_options *options, weft_solve_result *result,
+                             weft_resident *resident) {
     WEFT_TRY(weft_solver_require_idle(solver));
     weft_running_minima minima = {0};
-    weft_solve_job job = {solver, WEFT_SOLVE_OPTIONS_INIT, .minima = &minima};
+    weft_solve_job job = {solver, WEFT_SOLVE_OPTIONS_INIT, .minima = &minima, .resident = resident};
     WEFT_TRY(agree_to_start(&job, begin(&job, b, x, options, result)));
     solver->is_running = true;
     weft_status status = solve_in_order(&job);
@@ -216,4 +237,9 @@ weft_status weft_solve(weft_solver *solver, const void *b, void *x,
     WEFT_TRY(status);
     WEFT_TRY(weft_agree(solver->ctx, hand_back(&job, x, result)));
     return job.ending.reason == WEFT_REASON_CONVERGED ? WEFT_OK : weft_explain_ending(&job);
+}
+
+weft_status weft_solve(weft_solver *solver, const void *b, void *x,
+                       const weft_solve_options *options, weft_solve_result *result) {
+    return weft_solve_again(solver, b, x, options, result, NULL);
 }

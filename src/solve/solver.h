@@ -54,7 +54,8 @@ typedef struct weft_solver_plan {
 
 struct weft_solver {
     weft_context *ctx;
-    int64_t id; /* the same on all ranks */
+    int64_t id;  /* the same on all ranks */
+    int holders; /* beside the caller */
     weft_ordering ordering;
     weft_linop a;            /* in the solver's order */
     weft_linear_operator op; /* the caller's, if there is no matrix */
@@ -65,7 +66,8 @@ struct weft_solver {
     int64_t products;     /* that its solves have cost so far */
     weft_failure failure; /* of a partition that has left it half moved */
 
-    int64_t updates; /* of the matrix, when the plan was made; -1 if it is not ready */
+    int64_t updates;      /* of the matrix, when the plan was made; -1 if it is not ready */
+    int64_t preparations; /* so far; each may have moved the plan's arrays */
     weft_value_statistics values;
     weft_solver_choice choices[WEFT_MAX_CHOICES]; /* in the order of trying */
     int choice_count, chosen;

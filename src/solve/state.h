@@ -59,9 +59,23 @@ typedef struct weft_krylov_state {
     double *history; /* that of its record, on the device */
 } weft_krylov_state;
 
-/* One download brings both. Kernels that copy the state leave the history where it is. */
+/* Of a vector as it is, and with each element times its row's scale. */
+typedef struct weft_norms {
+    double plain, scaled;
+} weft_norms;
+
+/* What the device notes of a solve that it steers by itself; see control/resident.h. */
+typedef struct weft_course {
+    weft_norms b, first_r, last_r;
+    double tolerance, deepest;
+    int has_ended; /* its run has */
+    int is_usual;
+} weft_course;
+
+/* One download brings it all. Kernels that copy the state leave the history where it is. */
 typedef struct weft_krylov_record {
     weft_krylov_state state;
+    weft_course course;
     double history[WEFT_HISTORY]; /* the residuals of the last iterations, as a ring */
 } weft_krylov_record;
 

@@ -57,19 +57,19 @@ void weft_matrix_clear(weft_matrix *matrix) {
     weft_context_release(matrix->ctx);
 }
 
-static weft_matrix *owner_of(weft_matrix *matrix) {
+weft_matrix *weft_matrix_owner(weft_matrix *matrix) {
     while (matrix->origin)
         matrix = matrix->origin;
     return matrix;
 }
 
 weft_matrix *weft_matrix_retain(weft_matrix *matrix) {
-    owner_of(matrix)->users++;
+    weft_matrix_owner(matrix)->users++;
     return matrix;
 }
 
 void weft_matrix_release(void *matrix) {
-    weft_matrix *owner = owner_of(matrix);
+    weft_matrix *owner = weft_matrix_owner(matrix);
     if (--owner->users > 0)
         return;
     weft_matrix_clear(owner);

@@ -118,4 +118,9 @@ weft_status weft_matrix_stage(const weft_matrix *matrix, const char *name, const
 /* Collective. Completes `info` and the description. */
 weft_status weft_matrix_describe(weft_matrix *matrix);
 
+/* Itself, unless it is a transpose. */
+weft_matrix *weft_matrix_owner(weft_matrix *matrix);
+/* Puts the last node in line with all that use the matrix, or its transposes. */
+weft_status weft_graph_claim_matrix(weft_graph *graph, weft_matrix *matrix);
+
 #endif

@@ -52,6 +52,9 @@ static weft_status record_block(weft_graph *graph, product p, const weft_block *
     }
     if (p.fixed.skip)
         WEFT_TRY(weft_graph_use(graph, p.fixed.skip, sizeof *p.fixed.skip, false));
+    /* New values of a matrix reach its transposes. */
+    if (p.matrix->origin)
+        WEFT_TRY(weft_graph_claim(graph, weft_matrix_owner(p.matrix)->transposes));
     return weft_graph_claim(graph, p.matrix);
 }
 

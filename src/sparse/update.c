@@ -2,6 +2,8 @@
  * and the transposes. */
 #include "sparse/matrix.h"
 
+#include "core/memory.h"
+
 static weft_status fill_blocks(void *argument, const weft_stream *stream, void *const *arrays) {
     const weft_matrix *matrix = *(weft_matrix **)argument;
     WEFT_TRY(weft_block_fill(stream, &matrix->diagonal, arrays[0], matrix->map));
@@ -79,4 +81,54 @@ weft_status weft_matrix_set_values(weft_matrix *matrix, const void *values) {
     if (any_failed)
         return weft_agree(matrix->ctx, mine);
     return store_values(matrix, values);
+}
+
+weft_status weft_graph_claim_matrix(weft_graph *graph, weft_matrix *matrix) {
+    WEFT_TRY(weft_graph_claim(graph, &matrix->ghosts));
+    WEFT_TRY(weft_graph_claim(graph, weft_matrix_owner(matrix)->transposes));
+    return weft_graph_claim(graph, matrix);
+}
+
+typedef struct update_node {
+    const weft_graph *graph;
+    weft_matrix *matrix;
+} update_node;
+
+/* What a trial writes is put back, and a matrix's values could not be. */
+static weft_status drive_update(void *self, void *const *arrays, weft_status status) {
+    const update_node *n = self;
+    WEFT_TRY(weft_graph_join(n->matrix->ctx, status));
+    return weft_graph_is_trial(n->graph) ? WEFT_OK : weft_matrix_set_values(n->matrix, arrays[0]);
+}
+
+static weft_status add_update(weft_graph *graph, const char *name, weft_matrix *matrix,
+                              const void *values) {
+    update_node *n;
+    WEFT_REQUIRE(matrix);
+    WEFT_TRY(weft_graph_require_recording(graph, matrix->ctx));
+    WEFT_TRY(weft_activate(matrix->ctx));
+    weft_type type = weft_real_type(matrix->type);
+    const char *fault = matrix->origin ? "is for a transpose, which takes them from its matrix"
+                        : matrix->given_count > 0
+                            ? weft_fault_of_array(&matrix->ctx->device, values, type)
+                            : NULL;
+    if (fault)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the array of values %s", fault);
+    WEFT_TRY(weft_graph_hold(graph, weft_matrix_retain(matrix), weft_matrix_release));
+    WEFT_TRY(WEFT_NEW(n, 1));
+    *n = (update_node){graph, matrix};
+    WEFT_TRY(weft_graph_hold(graph, n, free));
+    WEFT_TRY(weft_graph_open_driven(graph, name, drive_update, n, (uint64_t)matrix->id));
+    WEFT_TRY(weft_graph_use(graph, values, (int64_t)weft_matrix_bytes(matrix, matrix->given_count),
+                            false));
+    weft_graph_align(graph, type);
+    return weft_graph_claim_matrix(graph, matrix);
+}
+
+weft_status weft_graph_add_set_values(weft_graph *graph, const char *name, weft_matrix *matrix,
+                                      const void *values, int *node) {
+    WEFT_REQUIRE(graph);
+    int first = weft_graph_next_node(graph);
+    return weft_graph_conclude(graph, add_update(graph, name ? name : "new values", matrix, values),
+                               first, node);
 }

@@ -1,3 +1,7 @@
 weft_add_suite(programs SOURCE programs.c DEVICES cpu cuda fake RANKS 0 2 3 LABELS tsan)
 weft_add_suite(replays SOURCE replays.c DEVICES cpu cuda fake RANKS 0 2 3 LABELS tsan)
 weft_add_suite(schedules SOURCE schedules.c DEVICES cpu RANKS 0)
+weft_add_suite(graph_checking SOURCE checking.c DEVICES cpu cuda fake RANKS 0 3)
+weft_add_suite(graph_fields SOURCE fields.c DEVICES cpu cuda fake RANKS 0 3 4 LABELS tsan)
+weft_add_suite(graph_loops SOURCE loops.c DEVICES cpu cuda fake RANKS 0 3)
+weft_add_suite(graph_vectors SOURCE vectors.c DEVICES cpu cuda fake RANKS 0 3 LABELS tsan)

@@ -274,6 +274,50 @@ static void long_programs_pass_the_checker(weft_context *ctx) {
     }
 }
 
+/* Past the budget of exact edges, one node stands for a whole group. */
+static void dense_hazards_stay_ordered_with_few_edges(weft_context *ctx) {
+    enum {
+        GROUP = 1000
+    };
+    int64_t *cells = scratch(GROUP, sizeof *cells);
+    weft_view all = {sizeof all, cells, 0, {GROUP}, {1}, .type = WEFT_I64, .dims = 1};
+    weft_graph *graph = new_graph(ctx);
+    for (int node = 0; node < 4 * GROUP; node++) {
+        weft_view one = cell_view(cells + node % GROUP);
+        bool writes = node / GROUP % 2 == 0;
+        weft_node empty = {sizeof empty, NULL, NULL, NULL, &all, &one, !writes, writes, 0};
+        EXPECT_OK(weft_graph_add_kernel(graph, &empty, NULL));
+    }
+    weft_graph_info info = build_on(graph, WEFT_AUTO);
+    EXPECT(info.edges < 600000 && info.critical_path < 10);
+    weft_graph_destroy(&graph);
+}
+
+/* Each tile follows three of the sweep before, which lie further back than the closure reaches. */
+static void long_sweeps_keep_their_exact_edges(weft_context *ctx) {
+    enum {
+        TILES = 15000,
+        SWEEPS = 3
+    };
+    int64_t *arrays[] = {scratch(TILES + 2, 8), scratch(TILES + 2, 8)};
+    weft_graph *graph = new_graph(ctx);
+    for (int node = 0; node < SWEEPS * TILES; node++) {
+        weft_view read = {sizeof read, arrays[node / TILES % 2], node % TILES, {3},
+                          {1},         .type = WEFT_I64,         .dims = 1};
+        weft_view written = cell_view(arrays[1 - node / TILES % 2]);
+        written.offset = 1 + node % TILES;
+        EXPECT_OK(weft_graph_add_kernel(
+            graph, &(weft_node){sizeof(weft_node), NULL, NULL, NULL, &read, &written, 1, 1, 0},
+            NULL));
+    }
+    EXPECT_OK(weft_graph_build(graph, NULL));
+    weft_graph_info info = graph_info(graph);
+    EXPECT(info.critical_path == SWEEPS && info.streams == TILES);
+    EXPECT(info.edges >= (int64_t)(SWEEPS - 1) * (3 * TILES - 2) &&
+           info.edges <= (int64_t)SWEEPS * 3 * TILES);
+    weft_graph_destroy(&graph);
+}
+
 static void past_the_most_nodes(weft_context *ctx) {
     weft_graph *graph = graph_of_edges(ctx, WEFT_MAX_NODES, NULL, 0);
     EXPECT_ERROR(weft_graph_add_barrier(graph, NULL, NULL), WEFT_ERR_LIMIT, "at most 100000 nodes");
@@ -288,5 +332,7 @@ SUITE(schedules) = {TEST(small_graphs_with_known_answers),
                     TEST(owned_columns_do_not_meet_ghost_columns),
                     TEST(the_checker_misses_no_wait),
                     TEST(long_programs_pass_the_checker),
+                    TEST(dense_hazards_stay_ordered_with_few_edges),
+                    TEST(long_sweeps_keep_their_exact_edges),
                     TEST(past_the_most_nodes),
                     {0}};

@@ -15,6 +15,7 @@ weft_add_suite(solve_endings SOURCE endings.c DEVICES cpu cuda RANKS 0 4)
 weft_add_suite(solve_several SOURCE several.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(solve_statistics SOURCE statistics.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(solvers SOURCE solvers.c DEVICES cpu cuda RANKS 0 2 3)
+weft_add_suite(solves_in_graphs SOURCE in_graph.c DEVICES cpu cuda RANKS 0 3)
 weft_add_suite(triangular SOURCE triangular.c DEVICES cpu RANKS 0)
 
 if(WEFT_WITH_CUDA AND WEFT_WITH_MPI)

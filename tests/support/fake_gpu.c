@@ -34,7 +34,8 @@ typedef struct work {
         MOVE,
         COMBINE,
         FOLLOW,
-        KERNEL
+        KERNEL,
+        WHILE
     } kind;
     void *to, *held;
     const void *from;
@@ -45,12 +46,14 @@ typedef struct work {
     weft_addresses addresses;
     mark after;
     void (*kernel)(const void *held);
+    struct queue *body; /* of a loop, whose stop is `from`; the capture owns it */
 } work;
 
 typedef struct queue {
     work *list;
     int64_t count, done, first; /* list[0] is number `first` */
     bool is_open;
+    struct queue *outer; /* the capture that has this loop */
 } queue;
 
 static arena device_memory, pinned_memory;
@@ -97,20 +100,28 @@ static void run_moves(const work *w) {
     weft_cpu_move(&host, w->moves, &w->addresses);
 }
 
+static void run_until(mark end);
+
+static void run_work(const work *w) {
+    if (w->kind == FOLLOW)
+        run_until(w->after);
+    else if (w->kind == COPY)
+        memcpy(w->to, w->from, w->bytes);
+    else if (w->kind == KERNEL)
+        w->kernel(w->held);
+    else if (w->kind == MOVE)
+        run_moves(w);
+    else if (w->kind == COMBINE)
+        weft_cpu_combine(&host, w->table, w->how, &w->addresses);
+    while (w->kind == WHILE && !*(const int *)w->from)
+        for (int64_t i = 0; i < w->body->count; i++)
+            run_work(&w->body->list[i]);
+}
+
 static void run_until(mark end) {
     for (queue *q = end.queue; q && q->done < end.count; q->done++) {
-        const work *w = &q->list[q->done - q->first];
-        if (w->kind == FOLLOW)
-            run_until(w->after);
-        else if (w->kind == COPY)
-            memcpy(w->to, w->from, w->bytes);
-        else if (w->kind == KERNEL)
-            w->kernel(w->held);
-        else if (w->kind == MOVE)
-            run_moves(w);
-        else
-            weft_cpu_combine(&host, w->table, w->how, &w->addresses);
-        free(w->held);
+        run_work(&q->list[q->done - q->first]);
+        free(q->list[q->done - q->first].held);
     }
 }
 
@@ -267,9 +278,25 @@ static weft_status gather(const weft_stream *stream, void *to, const void *from,
     return leave(enter(stream)->gather(&host, to, from, picks, count, element_bytes));
 }
 
+typedef struct queued_loop {
+    const weft_parallel_loop *loop;
+    weft_range range;
+    max_align_t arguments[64];
+} queued_loop;
+
+static void run_loop(const void *held) {
+    const queued_loop *l = held;
+    host.device->ops->for_each(&host, l->loop, l->range, l->arguments, NULL);
+}
+
 static weft_status for_each(const weft_stream *stream, const weft_parallel_loop *loop,
                             weft_range range, const void *arguments, weft_tally *total) {
-    return leave(enter(stream)->for_each(&host, loop, range, arguments, total));
+    queued_loop l = {loop, .range = range};
+    if (total)
+        return leave(enter(stream)->for_each(&host, loop, range, arguments, total));
+    EXPECT(loop->argument_bytes <= sizeof l.arguments);
+    memcpy(l.arguments, arguments, loop->argument_bytes);
+    return launch_on_fake_gpu(stream->handle, run_loop, &l, sizeof l);
 }
 
 static weft_status scan(const weft_stream *stream, uint32_t *counts, int64_t count) {
@@ -362,8 +389,13 @@ static weft_status begin_capture(const weft_stream *stream) {
 
 static void destroy_capture(void *made) {
     queue *q = made;
-    for (int64_t i = 0; i < q->count; i++)
+    for (int64_t i = 0; i < q->count; i++) {
         free(q->list[i].held);
+        for (queue *user = queues; q->list[i].body && user < queues + MAX_STREAMS; user++)
+            await(&(mark){user, user->count});
+        if (q->list[i].body)
+            destroy_capture(q->list[i].body);
+    }
     free(q->list);
     free(q);
 }
@@ -373,6 +405,26 @@ static weft_status end_capture(const weft_stream *stream, void **made) {
     *made = capture;
     capture = NULL;
     is_capture_broken = false;
+    return status;
+}
+
+static weft_status begin_while(const weft_stream *stream, const weft_stream *body, const int *stop,
+                               uint64_t *condition) {
+    queue *inner = calloc(1, sizeof *inner);
+    EXPECT(inner && capture && body->handle);
+    *condition = is_capture_broken;
+    inner->outer = capture;
+    enqueue(stream, (work){WHILE, .from = stop, .body = inner});
+    capture = inner;
+    return WEFT_OK;
+}
+
+/* The body is a capture of its own, which can break while the outer one stays sound. */
+static weft_status end_while(const weft_stream *body, const int *stop, uint64_t condition) {
+    weft_status status = is_capture_sound(body);
+    (void)stop;
+    capture = capture->outer;
+    is_capture_broken = condition;
     return status;
 }
 
@@ -427,6 +479,8 @@ static const weft_device_ops fake_ops = {
     .end_capture = end_capture,
     .launch_capture = launch_capture,
     .destroy_capture = destroy_capture,
+    .begin_while = begin_while,
+    .end_while = end_while,
 };
 
 void install_fake_gpu(weft_context *ctx) {

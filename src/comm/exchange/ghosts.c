@@ -1,6 +1,7 @@
 /* Halo exchange plans for an unstructured mesh, from the global indices of the ghosts. */
 #include "comm/exchange/plan.h"
 
+#include "comm/exchange.h"
 #include "comm/exchange/add.h"
 #include "comm/exchange/commit.h"
 #include "comm/setup/owners.h"
@@ -10,7 +11,7 @@
 typedef struct request {
     weft_ghosts ghosts;
     const weft_view *fields, *ghost_fields;
-    int field_count;
+    int field_count, first_number;
 } request;
 
 static weft_status check_field(const request *r, const weft_view *field, int number,
@@ -28,19 +29,26 @@ static weft_status check_field(const request *r, const weft_view *field, int num
     return WEFT_OK;
 }
 
-static weft_status read_request(request *r, const weft_ghosts *ghosts) {
-    const weft_ghosts *g = &r->ghosts;
+weft_status weft_read_ghosts(const weft_ghosts *ghosts, weft_ghosts *g) {
     int64_t both;
     WEFT_REQUIRE(ghosts);
-    WEFT_TRY(weft_sized_read(&r->ghosts, ghosts, "weft_ghosts"));
+    *g = (weft_ghosts)WEFT_GHOSTS_INIT;
+    WEFT_TRY(weft_sized_read(g, ghosts, "weft_ghosts"));
     WEFT_TRY(weft_check_indexing(g->index_type, g->base));
-    WEFT_TRY(weft_check_fields(r->fields, r->field_count));
     if (g->owned < 0 || g->ghosts < 0 || __builtin_add_overflow(g->owned, g->ghosts, &both))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "a rank cannot own %" PRId64 " points and have %" PRId64 " ghosts",
                          g->owned, g->ghosts);
     if (g->ghosts > 0 && !g->ghost_indices)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "ghost_indices is null");
+    return WEFT_OK;
+}
+
+static weft_status read_request(request *r, const weft_ghosts *ghosts) {
+    const weft_ghosts *g = &r->ghosts;
+    WEFT_TRY(weft_read_ghosts(ghosts, &r->ghosts));
+    WEFT_TRY(weft_check_fields(r->fields, r->field_count));
+    int64_t both = g->owned + g->ghosts;
     for (int i = 0; i < r->field_count; i++) {
         WEFT_TRY(check_field(r, weft_view_at(r->fields, i), i, r->ghost_fields ? g->owned : both));
         if (r->ghost_fields)
@@ -125,11 +133,11 @@ static weft_status add_ghosts(weft_exchange *plan, request *r, const weft_ghosts
     for (int64_t i = 0; !r->ghost_fields && i < r->ghosts.ghosts; i++)
         asked->order[i] += r->ghosts.owned;
     for (int i = 0; i < r->field_count; i++) {
-        WEFT_TRY(add_field(plan, WEFT_SEND, weft_view_at(r->fields, i), i, r->ghosts.whole_dims,
-                           &asked->route.in, asked->received, NULL));
-        WEFT_TRY(add_field(plan, WEFT_RECEIVE,
-                           weft_view_at(r->ghost_fields ? r->ghost_fields : r->fields, i), i,
-                           r->ghosts.whole_dims, &asked->route.out, asked->order, NULL));
+        WEFT_TRY(add_field(plan, WEFT_SEND, weft_view_at(r->fields, i), r->first_number + i,
+                           r->ghosts.whole_dims, &asked->route.in, asked->received, NULL));
+        WEFT_TRY(add_field(
+            plan, WEFT_RECEIVE, weft_view_at(r->ghost_fields ? r->ghost_fields : r->fields, i),
+            r->first_number + i, r->ghosts.whole_dims, &asked->route.out, asked->order, NULL));
     }
     return WEFT_OK;
 }
@@ -139,11 +147,20 @@ weft_status weft_exchange_create_ghosts(weft_context *ctx, const weft_ghosts *gh
                                         int field_count, const weft_exchange_options *options,
                                         weft_exchange **plan) {
     WEFT_TRY(weft_exchange_create_for(ctx, WEFT_CALL_GHOSTS, options, plan));
-    request r = {WEFT_GHOSTS_INIT, fields, ghost_fields, field_count};
+    request r = {WEFT_GHOSTS_INIT, fields, ghost_fields, field_count, 0};
     weft_delivery asked = {0};
     weft_status status = add_ghosts(*plan, &r, ghosts, &asked);
     weft_delivery_free(&asked);
     return weft_exchange_complete(status, plan);
+}
+
+weft_status weft_exchange_add_ghosts(weft_exchange *plan, const weft_ghosts *ghosts,
+                                     const weft_view *field, int number) {
+    request r = {WEFT_GHOSTS_INIT, field, NULL, 1, number};
+    weft_delivery asked = {0};
+    weft_status status = add_ghosts(plan, &r, ghosts, &asked);
+    weft_delivery_free(&asked);
+    return status;
 }
 
 static weft_status add_slots(weft_exchange *plan, const weft_halo_slots *halo, int tag,

@@ -1,6 +1,7 @@
 /* Halo exchange plans for a structured grid, on a Cartesian grid of ranks. */
 #include "comm/exchange/plan.h"
 
+#include "comm/exchange.h"
 #include "comm/exchange/add.h"
 #include "comm/exchange/commit.h"
 #include "core/sized.h"
@@ -122,19 +123,20 @@ static weft_status add_field(const grid *g, int field) {
     return WEFT_OK;
 }
 
-static weft_status read_field(grid *g, const weft_view *view, int field) {
+weft_status weft_read_halo_field(const weft_halo *halo, const weft_view *given, int number,
+                                 weft_view *field) {
     weft_index_list list;
-    WEFT_TRY(weft_view_read(view, &g->field, &list));
-    if (g->field.picks || g->field.dims < g->halo.dims)
+    WEFT_TRY(weft_view_read(given, field, &list));
+    if (field->picks || field->dims < halo->dims)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                         "field %d must have the halo's %d dimensions, and no index list", field,
-                         g->halo.dims);
-    for (int dim = 0; dim < g->halo.dims; dim++)
-        if (g->halo.width[dim] > g->field.extent[dim] / 2)
+                         "field %d must have the halo's %d dimensions, and no index list", number,
+                         halo->dims);
+    for (int dim = 0; dim < halo->dims; dim++)
+        if (halo->width[dim] > field->extent[dim] / 2)
             return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                              "field %d has extent %" PRId64
                              " in dimension %d, too little for %" PRId64 " ghosts on either side",
-                             field, g->field.extent[dim], dim, g->halo.width[dim]);
+                             number, field->extent[dim], dim, halo->width[dim]);
     return WEFT_OK;
 }
 
@@ -149,13 +151,10 @@ static weft_status share_sizes(const grid *g) {
     return WEFT_OK;
 }
 
-static weft_status read_halo(grid *g, const weft_halo *halo, const weft_view *fields,
-                             int field_count) {
-    const weft_context *ctx = g->plan->ctx;
-    const weft_halo *h = &g->halo;
+weft_status weft_read_halo(const weft_context *ctx, const weft_halo *halo, weft_halo *h) {
     WEFT_REQUIRE(halo);
-    WEFT_TRY(weft_sized_read(&g->halo, halo, "weft_halo"));
-    WEFT_TRY(weft_check_fields(fields, field_count));
+    *h = (weft_halo)WEFT_HALO_INIT;
+    WEFT_TRY(weft_sized_read(h, halo, "weft_halo"));
     if (h->dims < 1 || h->dims > AXES)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a halo has 1, 2 or 3 dimensions, not %d", h->dims);
     double ranks = 1;
@@ -170,6 +169,15 @@ static weft_status read_halo(grid *g, const weft_halo *halo, const weft_view *fi
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "the halo's grid has %.0f ranks, but the context has %d", ranks,
                          ctx->ranks);
+    return WEFT_OK;
+}
+
+static weft_status make_axes(grid *g, const weft_halo *halo, const weft_view *fields,
+                             int field_count) {
+    const weft_context *ctx = g->plan->ctx;
+    const weft_halo *h = &g->halo;
+    WEFT_TRY(weft_read_halo(ctx, halo, &g->halo));
+    WEFT_TRY(weft_check_fields(fields, field_count));
     for (int dim = h->dims - 1, rest = ctx->rank; dim >= 0; rest /= h->ranks[dim--]) {
         g->axes[dim] =
             (axis){h->ranks[dim], rest % h->ranks[dim], h->periodic[dim], h->width[dim], NULL};
@@ -191,25 +199,32 @@ static weft_status require_same_halo(const grid *g, int field_count) {
 }
 
 static weft_status add_halo(grid *g, const weft_halo *halo, const weft_view *fields,
-                            int field_count) {
+                            int field_count, int first_number) {
     const weft_context *ctx = g->plan->ctx;
-    WEFT_TRY(weft_agree(ctx, read_halo(g, halo, fields, field_count)));
+    WEFT_TRY(weft_agree(ctx, make_axes(g, halo, fields, field_count)));
     WEFT_TRY(require_same_halo(g, field_count));
     for (int field = 0; field < field_count; field++) {
-        WEFT_TRY(weft_agree(ctx, read_field(g, weft_view_at(fields, field), field)));
+        WEFT_TRY(weft_agree(ctx, weft_read_halo_field(&g->halo, weft_view_at(fields, field),
+                                                      first_number + field, &g->field)));
         WEFT_TRY(share_sizes(g));
-        WEFT_TRY(weft_agree(ctx, add_field(g, field)));
+        WEFT_TRY(weft_agree(ctx, add_field(g, first_number + field)));
     }
     return WEFT_OK;
+}
+
+weft_status weft_exchange_add_halo(weft_exchange *plan, const weft_halo *halo,
+                                   const weft_view *fields, int field_count, int first_number) {
+    grid g = {plan, .halo = WEFT_HALO_INIT};
+    weft_status status = add_halo(&g, halo, fields, field_count, first_number);
+    for (int dim = 0; dim < AXES; dim++)
+        free(g.axes[dim].sizes);
+    return status;
 }
 
 weft_status weft_exchange_create_halo(weft_context *ctx, const weft_halo *halo,
                                       const weft_view *fields, int field_count,
                                       const weft_exchange_options *options, weft_exchange **plan) {
     WEFT_TRY(weft_exchange_create_for(ctx, WEFT_CALL_HALO, options, plan));
-    grid g = {*plan, .halo = WEFT_HALO_INIT};
-    weft_status status = add_halo(&g, halo, fields, field_count);
-    for (int dim = 0; dim < AXES; dim++)
-        free(g.axes[dim].sizes);
-    return weft_exchange_complete(status, plan);
+    return weft_exchange_complete(weft_exchange_add_halo(*plan, halo, fields, field_count, 0),
+                                  plan);
 }

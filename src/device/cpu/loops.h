@@ -21,7 +21,8 @@
             name##_body(&copy, i, (weft_team){0, 1, scratch, .members = 1}, &tally);               \
         *part = tally;                                                                             \
     }                                                                                              \
-    static const weft_parallel_loop name = {name##_cpu, WEFT_CUDA_KERNEL(WEFT_LAUNCHER(name))};    \
+    static const weft_parallel_loop name = {name##_cpu, WEFT_CUDA_KERNEL(WEFT_LAUNCHER(name)),     \
+                                            sizeof(type)};                                         \
     WEFT_LOOP_BODY(name, type)
 
 /* Collective. What lane `from` passes as `value`, which has any type of up to 8 bytes. */

@@ -272,6 +272,10 @@ static const weft_device_ops cuda_ops = {
     .end_capture = end_capture,
     .launch_capture = launch_capture,
     .destroy_capture = destroy_capture,
+#if CUDART_VERSION >= 12040
+    .begin_while = weft_cuda_begin_while,
+    .end_while = weft_cuda_end_while,
+#endif
     .create_pool = create_pool,
     .destroy_pool = destroy_pool,
 #ifdef NVTX_VERSION

@@ -15,6 +15,11 @@ WEFT_INTERNAL weft_status weft_cuda_move(const weft_stream *stream, weft_moves m
 WEFT_INTERNAL weft_status weft_cuda_combine(const weft_stream *stream, weft_scatter_table table,
                                             weft_reduction how, const weft_addresses *addresses);
 
+WEFT_INTERNAL weft_status weft_cuda_begin_while(const weft_stream *stream, const weft_stream *body,
+                                                const int *stop, uint64_t *condition);
+WEFT_INTERNAL weft_status weft_cuda_end_while(const weft_stream *body, const int *stop,
+                                              uint64_t condition);
+
 WEFT_INTERNAL weft_status weft_cuda_for_each(const weft_stream *stream,
                                              const weft_parallel_loop *loop, weft_range range,
                                              const void *arguments, weft_tally *total);

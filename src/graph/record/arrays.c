@@ -3,8 +3,10 @@
 #include "graph/record/arrays.h"
 
 #include "core/sort.h"
+#include "graph/fields/fields.h"
+#include "graph/loops/loops.h"
 
-static int slot_of(const weft_graph *graph, const void *recorded) {
+int weft_graph_slot_of(const weft_graph *graph, const void *recorded) {
     int slot = (int)weft_range_of(graph->recorded, graph->slot_count, (int64_t)(uintptr_t)recorded);
     return slot < graph->slot_count && graph->recorded[slot] == (int64_t)(uintptr_t)recorded ? slot
                                                                                              : -1;
@@ -30,24 +32,39 @@ static weft_status list_slots(weft_graph *graph) {
     return WEFT_OK;
 }
 
+static int alignment_of(weft_type type) {
+    return type == WEFT_BYTES ? 1 : (int)weft_type_bytes(type);
+}
+
+static void widen_slot(weft_graph *graph, int number, const weft_region *region, bool writes) {
+    weft_slot *slot = &graph->slots[number];
+    int64_t low = region->low - graph->recorded[number],
+            high = region->high - graph->recorded[number];
+    if (low == high)
+        return;
+    slot->low = weft_min(slot->low, low);
+    slot->high = weft_max(slot->high, high);
+    slot->written_low = writes ? weft_min(slot->written_low, low) : slot->written_low;
+    slot->written_high = writes ? weft_max(slot->written_high, high) : slot->written_high;
+    slot->changes |= writes;
+}
+
+/* A field counts as written, since its ghosts may be. */
 static void measure_slots(weft_graph *graph) {
     for (const weft_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
         for (int64_t use = node->first_use; use < node->first_use + node->use_count; use++) {
             weft_slot *slot = &graph->slots[graph->use_slots[use]];
-            slot->alignment = (int)weft_max(slot->alignment, graph->use_alignments[use]);
+            slot->alignment = (int)weft_max(slot->alignment, alignment_of(graph->use_types[use]));
             slot->has_node = true;
         }
     }
-    for (const weft_access *a = graph->accesses; a < graph->accesses + graph->access_count; a++) {
-        int number = graph->use_slots[a->use];
-        weft_slot *slot = &graph->slots[number];
-        int64_t low = a->region.low - graph->recorded[number],
-                high = a->region.high - graph->recorded[number];
-        slot->low = weft_min(slot->low, low);
-        slot->high = weft_max(slot->high, high);
-        slot->written_low = a->writes ? weft_min(slot->written_low, low) : slot->written_low;
-        slot->written_high = a->writes ? weft_max(slot->written_high, high) : slot->written_high;
-    }
+    for (const weft_access *a = graph->accesses; a < graph->accesses + graph->access_count; a++)
+        widen_slot(graph, graph->use_slots[a->use], &a->region, a->writes);
+    for (const weft_field *f = graph->fields; f < graph->fields + graph->field_count; f++)
+        widen_slot(graph, weft_graph_slot_of(graph, f->view.array), &f->region, true);
+    for (int i = 0; i < graph->rotations.count; i++)
+        for (int use = graph->rotations.list[i].from; use < graph->rotations.list[i].to; use++)
+            graph->slots[graph->use_slots[use]].changes = true;
 }
 
 static int64_t end_of(const weft_graph *graph, int slot) {
@@ -98,6 +115,10 @@ static weft_status check_plans(const weft_graph *graph) {
                 WEFT_TRY(weft_exchange_check_array(node->plan, i, graph->arrays[slot]));
         }
     }
+    for (const weft_follower *f = graph->followers; f < graph->followers + graph->follower_count;
+         f++)
+        if (f->plan == graph->refresh && has_moved(graph, f->slot))
+            WEFT_TRY(weft_exchange_check_array(f->plan, f->number, graph->arrays[f->slot]));
     return WEFT_OK;
 }
 
@@ -160,18 +181,24 @@ static bool has_arrays_of_plan(const weft_graph *graph, const weft_graph_node *n
     return true;
 }
 
-/* A plan that was recorded on several sets of arrays follows the one that it still has. */
-static weft_status list_followers(weft_graph *graph) {
-    for (const weft_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        bool is_followed = node->is_users_plan && has_arrays_of_plan(graph, node);
-        for (int i = 0; is_followed && i < node->use_count; i++) {
-            int64_t use = node->first_use + i;
-            WEFT_TRY(WEFT_GROW(graph->followers, graph->follower_count));
-            graph->followers[graph->follower_count++] =
-                (weft_follower){node->plan, i, graph->use_slots[use], graph->used[use]};
-        }
+static weft_status add_follower(weft_graph *graph, weft_exchange *plan) {
+    weft_exchange_traits traits;
+    WEFT_TRY(weft_exchange_get_traits(plan, false, &traits));
+    for (int i = 0; i < traits.arrays; i++) {
+        void *array = weft_exchange_array(plan, i);
+        WEFT_TRY(WEFT_GROW(graph->followers, graph->follower_count));
+        graph->followers[graph->follower_count++] =
+            (weft_follower){plan, i, weft_graph_slot_of(graph, array), array};
     }
     return WEFT_OK;
+}
+
+/* A plan that was recorded on several sets of arrays follows the one that it still has. */
+static weft_status list_followers(weft_graph *graph) {
+    for (const weft_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++)
+        if (node->is_users_plan && has_arrays_of_plan(graph, node))
+            WEFT_TRY(add_follower(graph, node->plan));
+    return graph->refresh ? add_follower(graph, graph->refresh) : WEFT_OK;
 }
 
 /* A plan that the user, or another graph, has moved in the meantime stays where it is. */
@@ -181,6 +208,10 @@ void weft_graph_update_plans(weft_graph *graph) {
         if (weft_exchange_array(f->plan, f->number) == f->array)
             weft_exchange_replace_array(f->plan, f->number, graph->arrays[f->slot]);
         f->array = graph->arrays[f->slot];
+    }
+    for (int i = 0; i < graph->loop_count; i++) {
+        weft_graph_bind_body(graph->loops[i]->body);
+        weft_graph_update_plans(graph->loops[i]->body);
     }
 }
 
@@ -192,8 +223,8 @@ weft_status weft_graph_seal(weft_graph *graph) {
     WEFT_TRY(WEFT_NEW(graph->spans, 2 * graph->use_count));
     WEFT_TRY(list_slots(graph));
     measure_slots(graph);
-    WEFT_TRY(try_rotations(graph));
     WEFT_TRY(list_followers(graph));
+    WEFT_TRY(try_rotations(graph));
     graph->is_sealed = true;
     return WEFT_OK;
 }
@@ -240,6 +271,32 @@ weft_status weft_graph_choose_binding(weft_graph *graph) {
     return WEFT_OK;
 }
 
+/* A loop's node uses every array of its body. */
+static void **in_parent(const weft_graph *body, int slot) {
+    const void *recorded;
+    memcpy(&recorded, &body->recorded[slot], sizeof recorded);
+    return &body->parent->arrays[weft_graph_slot_of(body->parent, recorded)];
+}
+
+void weft_graph_bind_body(weft_graph *body) {
+    for (int slot = 0; slot < body->slot_count; slot++) {
+        if (body->arrays[slot] != *in_parent(body, slot))
+            body->program.binding = NULL;
+        body->arrays[slot] = *in_parent(body, slot);
+    }
+}
+
+/* The nodes before the loop have run with the old binding, so they can be captured next time. */
+weft_status weft_graph_follow_body(const weft_graph *body) {
+    weft_program *p = &body->parent->program;
+    for (int slot = 0; slot < body->slot_count; slot++)
+        *in_parent(body, slot) = body->arrays[slot];
+    if (p->binding)
+        p->binding->has_run = true;
+    p->binding = NULL;
+    return weft_graph_choose_binding(body->parent);
+}
+
 static bool swap(weft_graph *graph, void *array, void *other) {
     bool found = !array && !other;
     for (void **at = graph->arrays; at < graph->arrays + graph->slot_count; at++) {
@@ -264,15 +321,15 @@ weft_status weft_graph_swap(weft_graph *graph, void *array, void *other) {
 weft_status weft_graph_get_array(const weft_graph *graph, const void *recorded, void **array) {
     WEFT_REQUIRE(graph);
     WEFT_REQUIRE(array);
-    if (!graph->is_sealed || slot_of(graph, recorded) < 0)
+    if (!graph->is_sealed || weft_graph_slot_of(graph, recorded) < 0)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
                          "the graph has not been built, or was not recorded with that array");
-    *array = graph->arrays[slot_of(graph, recorded)];
+    *array = graph->arrays[weft_graph_slot_of(graph, recorded)];
     return WEFT_OK;
 }
 
 void weft_graph_bind(weft_graph *graph, const void *stand_in, const void *array) {
-    int slot = slot_of(graph, stand_in);
+    int slot = weft_graph_slot_of(graph, stand_in);
     if (slot >= 0)
         graph->arrays[slot] = (void *)array;
 }

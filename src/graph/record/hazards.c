@@ -1,196 +1,232 @@
 /* Hazard analysis: a node follows each earlier one with which it shares a byte that either writes.
  *
- * An access has a piece for each point of a short index list, and otherwise one. Pieces are
- * compared only within a cluster, whose spans overlap one another and no others. Those of nodes
- * that already precede are passed over, and one that a later write covers is forgotten. */
+ * An access has a piece for each point of a short index list, and otherwise one. Two trees hold the
+ * pieces that have been read and written so far, less what later writes have covered. Nodes are
+ * known here by their turns in the serial order. */
 #include "graph/record/hazards.h"
 
-#include "core/sort.h"
+#include "graph/record/piece_tree.h"
 
 enum {
-    MAX_PIECES = 32 /* of an access */
+    MAX_PIECES = 32, /* of an access */
+    ANY_ACCESS = -1,
+
+    /* Beyond a budget, a node that has followed this many pieces stands for them from then on. That
+     * orders a little more than is needed, where the exact edges would grow as the nodes squared.
+     */
+    MIN_MERGED = 16,
+    FREE_EDGES = 500000,
+    EDGES_PER_PIECE = 2,
+    FREE_VISITS = 4000000,
+    VISITS_PER_PIECE = 16
 };
 
-/* Small, since the lists of these are scanned again and again. */
 typedef struct piece {
-    int64_t low, high;
-    /* Its bytes are in these columns, if memory is cut into rows as long as its cluster's. */
-    uint32_t column, columns;
-    int access, node;
+    int access, turn;
 } piece;
 
-/* From the oldest on. */
+/* Of the reads, or of the writes. */
 typedef struct history {
     piece *pieces;
-    int64_t count;
+    weft_bounds *bounds;
+    int count, added;
+    weft_piece_tree tree;
 } history;
-
-typedef struct cluster {
-    history histories[2]; /* of reads, and of writes */
-    uint32_t row_bytes;
-} cluster;
 
 typedef struct inference {
     const weft_graph *graph;
     weft_edges *edges;
     weft_reach reach;
     weft_dag given;
-    int64_t piece_count;
-    int *cluster_of; /* each piece */
-    cluster *clusters;
-    piece *room;
-    int settled; /* the nodes below this all precede the present one */
+    history histories[2];
+    weft_pair *found; /* with room for sorting */
+    int *followed_by; /* the last turn that has got an edge from each, plus one */
+    int64_t edges_left, visits_left;
 } inference;
 
 static int count_pieces(const weft_region *region) {
     return region->picks && region->pick_count <= MAX_PIECES ? (int)region->pick_count : 1;
 }
 
-static piece piece_of(const weft_graph *graph, int64_t access, int number) {
-    const weft_region *region = &graph->accesses[access].region;
-    piece p = {region->low, region->high, .access = (int)access,
-               .node = graph->accesses[access].node};
-    if (count_pieces(region) > 1) {
-        p.low += region->picks[number];
-        p.high += region->picks[number] - region->picks[region->pick_count - 1];
-    }
-    return p;
+static bool has_gapless_pieces(const weft_region *region) {
+    return region->axis_count == 0 && (!region->picks || region->pick_count <= MAX_PIECES);
 }
 
-static void find_columns(const weft_region *region, uint32_t row_bytes, piece *p) {
+static weft_bounds span_of(const weft_region *region, int number) {
+    weft_bounds b = {region->low, region->high, 0, 1};
+    if (count_pieces(region) > 1) {
+        b.low += region->picks[number];
+        b.high += region->picks[number] - region->picks[region->pick_count - 1];
+    }
+    return b;
+}
+
+static void find_columns(const weft_region *region, int64_t origin, int64_t row_bytes,
+                         weft_bounds *b) {
     int64_t columns = region->picks && count_pieces(region) == 1 ? row_bytes : region->run;
     for (const weft_axis *axis = region->axes; axis < region->axes + region->axis_count; axis++)
         columns += axis->stride % row_bytes * axis->last;
-    p->column = (uint32_t)((uint64_t)p->low % row_bytes);
-    p->columns = (uint32_t)weft_min(columns, row_bytes);
+    int64_t left = (b->low - origin) % row_bytes;
+    bool wraps = left + columns > row_bytes;
+    b->left = (int32_t)(wraps ? 0 : left);
+    b->right = (int32_t)(wraps ? row_bytes : left + columns);
 }
 
-static bool may_meet(const piece *a, const piece *b, uint32_t row_bytes) {
-    uint32_t ahead = b->column - a->column + (b->column < a->column ? row_bytes : 0);
-    return a->low < b->high && b->low < a->high &&
-           (ahead < a->columns || row_bytes - ahead < b->columns);
+static weft_bounds *bounds_at(const inference *in, weft_pair sorted) {
+    return &in->histories[sorted.value % 2].bounds[sorted.value / 2];
 }
 
-/* The room holds the pieces in their own order for now. */
-static int find_clusters(const inference *in, weft_pair *spans) {
-    int64_t count = 0, end = INT64_MIN;
-    int clusters = 0;
-    for (int64_t access = 0; access < in->graph->access_count; access++) {
-        for (int i = 0; i < count_pieces(&in->graph->accesses[access].region); i++, count++) {
-            in->room[count] = piece_of(in->graph, access, i);
-            spans[count] =
-                (weft_pair){(uint64_t)in->room[count].low ^ UINT64_C(1) << 63, (uint64_t)count};
+static const weft_region *region_at(const inference *in, weft_pair sorted) {
+    return &in->graph->accesses[in->histories[sorted.value % 2].pieces[sorted.value / 2].access]
+                .region;
+}
+
+/* Pieces whose spans overlap one another and no others share a length of row. Any length is right,
+ * and the first stride that is seen is most likely that of the array. Returns the next cluster. */
+static const weft_pair *measure_cluster(const inference *in, const weft_pair *first,
+                                        const weft_pair *last) {
+    int64_t origin = bounds_at(in, *first)->low, high = origin + 1, row_bytes = 1;
+    const weft_pair *end = first;
+    for (; end < last && bounds_at(in, *end)->low < high; end++) {
+        high = weft_max(high, bounds_at(in, *end)->high);
+        if (row_bytes == 1 && region_at(in, *end)->axis_count > 0)
+            row_bytes = weft_min(region_at(in, *end)->axes->stride, INT32_MAX);
+    }
+    for (; first < end; first++)
+        find_columns(region_at(in, *first), origin, row_bytes, bounds_at(in, *first));
+    return end;
+}
+
+static void list_pieces(inference *in) {
+    const weft_graph *graph = in->graph;
+    weft_pair *end = in->found;
+    for (const weft_access *a = graph->accesses; a < graph->accesses + graph->access_count; a++) {
+        history *h = &in->histories[a->writes];
+        for (int i = 0; i < count_pieces(&a->region); i++, h->count++) {
+            h->pieces[h->count] = (piece){(int)(a - graph->accesses), graph->turns[a->node]};
+            h->bounds[h->count] = span_of(&a->region, i);
+            *end++ = (weft_pair){(uint64_t)h->bounds[h->count].low ^ UINT64_C(1) << 63,
+                                 2 * (uint64_t)h->count + a->writes};
         }
     }
-    weft_sort_pairs(spans, spans + count, count);
-    for (const weft_pair *span = spans; span < spans + count; span++) {
-        clusters += in->room[span->value].low >= end;
-        end = weft_max(end, in->room[span->value].high);
-        in->cluster_of[span->value] = clusters - 1;
-    }
-    return clusters;
+    weft_sort_pairs(in->found, end, end - in->found);
+    for (const weft_pair *next = in->found; next < end;)
+        next = measure_cluster(in, next, end);
 }
 
-/* Any length of row is right. The first stride that is seen is most likely that of the array. */
-static void measure_clusters(const inference *in) {
-    for (int64_t i = 0; i < in->piece_count; i++) {
-        const weft_access *access = &in->graph->accesses[in->room[i].access];
-        cluster *c = &in->clusters[in->cluster_of[i]];
-        c->histories[access->writes].count++;
-        if (c->row_bytes <= 1)
-            c->row_bytes = access->region.axis_count
-                               ? (uint32_t)weft_min(access->region.axes->stride, INT32_MAX)
-                               : 1;
+static weft_status make_histories(inference *in) {
+    const weft_graph *graph = in->graph;
+    int64_t counts[2] = {0, 0};
+    for (const weft_access *a = graph->accesses; a < graph->accesses + graph->access_count; a++)
+        counts[a->writes] += count_pieces(&a->region);
+    for (int writes = 0; writes < 2; writes++) {
+        WEFT_TRY(WEFT_NEW(in->histories[writes].pieces, counts[writes]));
+        WEFT_TRY(WEFT_NEW(in->histories[writes].bounds, counts[writes]));
     }
-}
-
-static weft_status make_clusters(inference *in) {
-    weft_pair *spans;
-    for (int64_t access = 0; access < in->graph->access_count; access++)
-        in->piece_count += count_pieces(&in->graph->accesses[access].region);
-    WEFT_TRY(WEFT_NEW(in->cluster_of, in->piece_count));
-    WEFT_TRY(WEFT_NEW(in->room, in->piece_count));
-    WEFT_TRY(WEFT_NEW(spans, 2 * in->piece_count));
-    int clusters = find_clusters(in, spans);
-    free(spans);
-    WEFT_TRY(WEFT_NEW_ZEROED(in->clusters, clusters));
-    measure_clusters(in);
-    piece *next = in->room;
-    for (int64_t i = 0; i < 2 * (int64_t)clusters; i++) {
-        history *h = &in->clusters[i / 2].histories[i % 2];
-        h->pieces = next;
-        next += h->count;
-        h->count = 0;
-    }
+    WEFT_TRY(WEFT_NEW(in->found, 2 * (counts[0] + counts[1])));
+    in->edges_left = FREE_EDGES + EDGES_PER_PIECE * (counts[0] + counts[1]);
+    in->visits_left = FREE_VISITS + VISITS_PER_PIECE * (counts[0] + counts[1]);
+    list_pieces(in);
+    for (history *h = in->histories; h < in->histories + 2; h++)
+        WEFT_TRY(weft_piece_tree_make(h->bounds, h->count, &h->tree));
     return WEFT_OK;
 }
 
-static void settle(inference *in, int node) {
-    const uint64_t *row = weft_reach_row(in->reach, node);
-    while (row[in->settled / 64] == UINT64_MAX)
-        in->settled += 64;
+static bool follows(const inference *in, int earlier, int later) {
+    return in->followed_by[earlier] == later + 1 || weft_reaches(in->reach, earlier, later);
 }
 
-static void drop_forgotten(history *h, int64_t first) {
-    int64_t count = h->count;
-    for (h->count = first; first < count; first++)
-        if (h->pieces[first].node >= 0)
-            h->pieces[h->count++] = h->pieces[first];
+static weft_status order_if_they_overlap(inference *in, piece old, piece now) {
+    const weft_graph *graph = in->graph;
+    if (follows(in, old.turn, now.turn) ||
+        (old.access != ANY_ACCESS && !weft_regions_overlap(&graph->accesses[now.access].region,
+                                                           &graph->accesses[old.access].region)))
+        return WEFT_OK;
+    weft_reach_add(in->reach, old.turn, now.turn);
+    in->followed_by[old.turn] = now.turn + 1;
+    in->edges_left--;
+    return weft_edges_add(in->edges, graph->sequence[old.turn], graph->sequence[now.turn]);
+}
+
+/* Whatever comes later meets the write instead, in the bytes that it has covered. */
+static void trim(const inference *in, history *h, int number, piece write, weft_bounds written) {
+    const weft_access *accesses = in->graph->accesses;
+    const weft_region *region = &accesses[write.access].region;
+    weft_bounds b = weft_piece_bounds(&h->tree, number);
+    int access = h->pieces[number].access;
+    bool covers_low = written.low <= b.low, covers_high = written.high >= b.high;
+    if (covers_low && covers_high &&
+        (has_gapless_pieces(region) ||
+         (access != ANY_ACCESS && weft_region_covers(region, &accesses[access].region)))) {
+        weft_piece_tree_set(&h->tree, number, WEFT_NO_BOUNDS);
+    } else if ((covers_low || covers_high) && has_gapless_pieces(region)) {
+        b.low = covers_low ? written.high : b.low;
+        b.high = covers_high ? written.low : b.high;
+        weft_piece_tree_set(&h->tree, number, b);
+    }
+}
+
+/* The pieces that the node follows become one, which is the node's and has no gaps. */
+static void merge_found(const inference *in, history *h, int count, int turn) {
+    weft_bounds around = WEFT_NO_BOUNDS;
+    int kept = -1;
+    for (const weft_pair *found = in->found; found < in->found + count; found++) {
+        int number = (int)found->value;
+        if (!follows(in, h->pieces[number].turn, turn))
+            continue;
+        around = weft_bounds_around(around, weft_piece_bounds(&h->tree, number));
+        weft_piece_tree_set(&h->tree, kept = number, WEFT_NO_BOUNDS);
+    }
+    if (kept < 0)
+        return;
+    h->pieces[kept] = (piece){ANY_ACCESS, turn};
+    weft_piece_tree_set(&h->tree, kept, around);
 }
 
 /* From the latest down, since an edge from a later node often implies those from earlier ones. */
-static weft_status add_hazard_edges(inference *in, const piece *now, uint32_t row_bytes,
-                                    history *h) {
-    const weft_access *access = &in->graph->accesses[now->access];
-    int64_t forgotten = h->count;
-    for (int64_t i = h->count - 1; i >= 0 && h->pieces[i].node >= in->settled; i--) {
-        piece *old = &h->pieces[i];
-        if (!may_meet(now, old, row_bytes) || old->node == now->node)
+static weft_status add_hazard_edges(inference *in, piece now, weft_bounds bounds, history *h) {
+    int count = weft_piece_tree_find(&h->tree, bounds, in->found);
+    for (weft_pair *found = in->found; found < in->found + count; found++)
+        found->key = (uint64_t)(now.turn - h->pieces[found->value].turn);
+    weft_sort_pairs(in->found, in->found + count, count);
+    for (const weft_pair *found = in->found; found < in->found + count; found++) {
+        if (found->key == 0)
             continue;
-        const weft_region *other = &in->graph->accesses[old->access].region;
-        if (!weft_reaches(in->reach, old->node, now->node) &&
-            weft_regions_overlap(&access->region, other)) {
-            weft_reach_add(in->reach, old->node, now->node);
-            settle(in, now->node);
-            WEFT_TRY(weft_edges_add(in->edges, old->node, now->node));
-        }
-        if (access->writes && old->low >= now->low && old->high <= now->high &&
-            weft_region_covers(&access->region, other)) {
-            old->node = -1;
-            forgotten = i;
-        }
+        WEFT_TRY(order_if_they_overlap(in, h->pieces[found->value], now));
+        if (in->graph->accesses[now.access].writes)
+            trim(in, h, (int)found->value, now, bounds);
     }
-    drop_forgotten(h, forgotten);
+    in->visits_left -= count;
+    if (count >= MIN_MERGED && (in->edges_left < 0 || in->visits_left < 0))
+        merge_found(in, h, count, now.turn);
     return WEFT_OK;
 }
 
-static weft_status add_piece(inference *in, piece p, cluster *c) {
-    const weft_access *access = &in->graph->accesses[p.access];
-    history *own = &c->histories[access->writes];
-    find_columns(&access->region, c->row_bytes, &p);
-    if (access->writes)
-        WEFT_TRY(add_hazard_edges(in, &p, c->row_bytes, &c->histories[false]));
-    WEFT_TRY(add_hazard_edges(in, &p, c->row_bytes, &c->histories[true]));
-    own->pieces[own->count++] = p;
+static weft_status add_next_piece(inference *in, bool writes) {
+    history *own = &in->histories[writes];
+    int number = own->added++;
+    if (writes)
+        WEFT_TRY(add_hazard_edges(in, own->pieces[number], own->bounds[number], &in->histories[0]));
+    WEFT_TRY(add_hazard_edges(in, own->pieces[number], own->bounds[number], &in->histories[1]));
+    weft_piece_tree_set(&own->tree, number, own->bounds[number]);
     return WEFT_OK;
 }
 
 static weft_status infer(inference *in) {
     const weft_graph *graph = in->graph;
-    WEFT_TRY(make_clusters(in));
+    const weft_access *next = graph->accesses, *end = next + graph->access_count;
+    WEFT_TRY(make_histories(in));
+    WEFT_TRY(WEFT_NEW_ZEROED(in->followed_by, graph->count));
     WEFT_TRY(weft_reach_make(graph->count, &in->reach));
     WEFT_TRY(weft_dag_make(graph->count, graph->edges, &in->given));
-    const int *cluster_of = in->cluster_of;
-    int64_t next = 0;
-    for (int node = 0; node < graph->count; node++) {
+    for (int turn = 0; turn < graph->count; turn++) {
+        int node = graph->sequence[turn];
         WEFT_FOR_EACH(earlier, in->given.before, node)
-            if (*earlier < node)
-                weft_reach_add(in->reach, *earlier, node);
-        in->settled = 0;
-        settle(in, node);
-        for (; next < graph->access_count && graph->accesses[next].node == node; next++)
-            for (int i = 0; i < count_pieces(&graph->accesses[next].region); i++)
-                WEFT_TRY(add_piece(in, piece_of(graph, next, i), &in->clusters[*cluster_of++]));
+            if (graph->turns[*earlier] < turn)
+                weft_reach_add(in->reach, graph->turns[*earlier], turn);
+        for (; next < end && next->node == node; next++)
+            for (int i = 0; i < count_pieces(&next->region); i++)
+                WEFT_TRY(add_next_piece(in, next->writes));
     }
     return WEFT_OK;
 }
@@ -198,10 +234,14 @@ static weft_status infer(inference *in) {
 weft_status weft_graph_infer(const weft_graph *graph, weft_edges *edges) {
     inference in = {graph, .edges = edges};
     weft_status status = graph->access_count > 0 ? infer(&in) : WEFT_OK;
+    for (history *h = in.histories; h < in.histories + 2; h++) {
+        weft_piece_tree_free(&h->tree);
+        free(h->pieces);
+        free(h->bounds);
+    }
     weft_dag_free(&in.given);
     free(in.reach.bits);
-    free(in.cluster_of);
-    free(in.clusters);
-    free(in.room);
+    free(in.followed_by);
+    free(in.found);
     return status;
 }

@@ -1,6 +1,8 @@
 /* Making graphs, and what all kinds of nodes have in common. */
 #include "graph/record/record.h"
 
+#include "core/random.h"
+#include "core/view.h"
 #include "graph/schedule/build.h"
 
 #include <stdio.h>
@@ -29,11 +31,9 @@ static void free_on_device(weft_graph *graph) {
         ops->release(graph->scalars[i]);
 }
 
-void weft_graph_destroy(weft_graph **handle) {
-    if (!handle || !*handle)
-        return;
-    weft_graph *graph = *handle;
+void weft_graph_free(weft_graph *graph) {
     free_on_device(graph);
+    weft_exchange_destroy(&graph->refresh);
     for (weft_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
         if (node->owns_plan)
             weft_exchange_destroy(&node->plan);
@@ -41,18 +41,44 @@ void weft_graph_destroy(weft_graph **handle) {
         free(node->argument);
     }
     for (int64_t i = 0; i < graph->access_count; i++)
-        free(graph->accesses[i].region.picks);
+        if (!graph->accesses[i].borrows_picks)
+            free(graph->accesses[i].region.picks);
     for (int i = 0; i < graph->held_count; i++)
         graph->held[i].release(graph->held[i].object);
     weft_context_release(graph->ctx);
-    void *arrays[] = {
-        graph->held,       graph->followers,      graph->nodes,          graph->accesses,
-        graph->edges.list, graph->claims,         graph->scalars,        graph->used,
-        graph->use_slots,  graph->use_alignments, graph->rotations.list, graph->recorded,
-        graph->arrays,     graph->slots,          graph->spans,          graph};
+    void *arrays[] = {graph->held,
+                      graph->followers,
+                      graph->nodes,
+                      graph->accesses,
+                      graph->edges.list,
+                      graph->claims,
+                      graph->scalars,
+                      graph->used,
+                      graph->use_slots,
+                      graph->use_types,
+                      graph->sequence,
+                      graph->turns,
+                      graph->statements,
+                      graph->loops,
+                      graph->fields,
+                      graph->assumed_fresh,
+                      graph->written_fields,
+                      graph->rotations.list,
+                      graph->recorded,
+                      graph->arrays,
+                      graph->slots,
+                      graph->spans,
+                      graph};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
-    *handle = NULL;
+}
+
+void weft_graph_destroy(weft_graph **graph) {
+    if (!graph || !*graph)
+        return;
+    if (!(*graph)->parent)
+        weft_graph_free(*graph);
+    *graph = NULL;
 }
 
 weft_status weft_graph_require_recording(const weft_graph *graph, const weft_context *ctx) {
@@ -81,7 +107,7 @@ weft_status weft_graph_open_node(weft_graph *graph, const char *name, const char
     WEFT_TRY(WEFT_GROW(graph->nodes, graph->count));
     WEFT_TRY(make_name(graph->count, name, part, &node.name));
     node.cost = 1;
-    node.first = graph->count;
+    node.first = node.origin = graph->current = graph->count;
     node.first_use = graph->use_count;
     graph->nodes[graph->count++] = node;
     return graph->last_barrier < 0 ? WEFT_OK
@@ -99,16 +125,52 @@ weft_status weft_graph_open_kernel(weft_graph *graph, const char *name, const ch
     return WEFT_OK;
 }
 
-static weft_status add_use(weft_graph *graph, const void *array) {
+void weft_graph_attach(weft_graph *graph, int origin, bool precedes) {
+    weft_graph_node *part = &graph->nodes[graph->count - 1];
+    part->origin = origin;
+    part->precedes_origin = precedes;
+    part->next_part = graph->nodes[origin].next_part;
+    graph->nodes[origin].next_part = graph->count - 1;
+}
+
+weft_status weft_graph_add_statement(weft_graph *graph, const char *name,
+                                     weft_statement statement) {
+    for (const char *at = name; at && *at; at++)
+        statement.signature = weft_hash(statement.signature + (unsigned char)*at);
+    statement.exchange = -1;
+    WEFT_TRY(WEFT_GROW(graph->statements, graph->statement_count));
+    graph->statements[graph->statement_count++] = statement;
+    return WEFT_OK;
+}
+
+weft_status weft_graph_open_driven(weft_graph *graph, const char *name, weft_drive_fn *drive,
+                                   void *self, uint64_t signature) {
+    weft_graph_node node = {.drive = drive, .statement = graph->statement_count};
+    WEFT_TRY(weft_graph_open_node(graph, name, NULL, node));
+    return weft_graph_add_statement(graph, name,
+                                    (weft_statement){signature, graph->current, .self = self});
+}
+
+void *weft_graph_find_driven(const weft_graph *graph, int node, weft_drive_fn *drive) {
+    if (node < 0 || node >= graph->count)
+        return NULL;
+    for (const weft_graph_node *n = graph->nodes + graph->nodes[node].first;
+         n <= graph->nodes + node; n++)
+        if (n->drive == drive && n->statement < graph->statement_count)
+            return graph->statements[n->statement].self;
+    return NULL;
+}
+
+weft_status weft_graph_mention(weft_graph *graph, const void *array) {
     WEFT_TRY(WEFT_GROW(graph->used, graph->use_count));
-    WEFT_TRY(WEFT_GROW(graph->use_alignments, graph->use_count));
-    graph->use_alignments[graph->use_count] = 1;
+    WEFT_TRY(WEFT_GROW(graph->use_types, graph->use_count));
+    graph->use_types[graph->use_count] = WEFT_BYTES;
     graph->used[graph->use_count++] = (void *)array;
     return WEFT_OK;
 }
 
 weft_status weft_graph_access(weft_graph *graph, int64_t use, const weft_box *box, bool writes) {
-    weft_access access = {.use = use, .node = graph->count - 1, .writes = writes};
+    weft_access access = {.use = use, .node = graph->current, .writes = writes};
     if (weft_box_bytes(box) == 0)
         return WEFT_OK;
     WEFT_TRY(WEFT_GROW(graph->accesses, graph->access_count));
@@ -117,16 +179,43 @@ weft_status weft_graph_access(weft_graph *graph, int64_t use, const weft_box *bo
     return WEFT_OK;
 }
 
+weft_status weft_graph_access_view(weft_graph *graph, int64_t use, const weft_view *view,
+                                   bool writes) {
+    weft_box box;
+    WEFT_TRY(weft_view_to_box(view, &box));
+    return weft_graph_access(graph, use, &box, writes);
+}
+
+weft_status weft_graph_access_again(weft_graph *graph, int64_t use, weft_access access) {
+    WEFT_TRY(WEFT_GROW(graph->accesses, graph->access_count));
+    graph->accesses[graph->access_count++] =
+        (weft_access){access.region, use, graph->current, access.writes, .borrows_picks = true};
+    return WEFT_OK;
+}
+
 weft_status weft_graph_use(weft_graph *graph, const void *array, int64_t bytes, bool writes) {
     weft_box box = weft_box_of_bytes(0, 0, bytes);
-    WEFT_TRY(add_use(graph, array));
-    graph->nodes[graph->count - 1].use_count++;
+    WEFT_TRY(weft_graph_mention(graph, array));
+    graph->nodes[graph->current].use_count++;
     return weft_graph_access(graph, graph->use_count - 1, &box, writes);
 }
 
+weft_status weft_graph_use_view(weft_graph *graph, const weft_view *given, bool writes,
+                                weft_view *ours) {
+    weft_index_list list;
+    weft_box box;
+    WEFT_TRY(weft_view_read(given, ours, &list));
+    WEFT_TRY(weft_graph_use(graph, ours->array, 0, writes));
+    weft_graph_align(graph, ours->type);
+    WEFT_TRY(weft_fetch_box(graph->ctx, ours, &list, &box));
+    ours->picks = NULL;
+    weft_status status = weft_graph_access(graph, graph->use_count - 1, &box, writes);
+    free((void *)box.from.picks);
+    return status;
+}
+
 void weft_graph_align(weft_graph *graph, weft_type type) {
-    graph->use_alignments[graph->use_count - 1] =
-        type == WEFT_BYTES ? 1 : (uint8_t)weft_type_bytes(type);
+    graph->use_types[graph->use_count - 1] = (uint8_t)type;
 }
 
 void weft_graph_keep_direct(weft_graph *graph) {
@@ -134,16 +223,8 @@ void weft_graph_keep_direct(weft_graph *graph) {
 }
 
 weft_status weft_graph_claim(weft_graph *graph, const void *thing) {
-    int node = graph->count - 1;
-    for (int i = graph->claim_count - 1; i >= 0; i--) {
-        if (graph->claims[i].thing == thing) {
-            int earlier = graph->claims[i].node;
-            graph->claims[i].node = node;
-            return weft_edges_add(&graph->edges, earlier, node);
-        }
-    }
     WEFT_TRY(WEFT_GROW(graph->claims, graph->claim_count));
-    graph->claims[graph->claim_count++] = (weft_claim){thing, node};
+    graph->claims[graph->claim_count++] = (weft_claim){thing, graph->current};
     return WEFT_OK;
 }
 
@@ -161,7 +242,7 @@ int weft_graph_next_node(const weft_graph *graph) {
 }
 
 /* A graph that has been built stays usable. */
-static weft_status note_recording(weft_graph *graph, weft_status status) {
+weft_status weft_graph_note_recording(weft_graph *graph, weft_status status) {
     return graph->is_sealed ? status : weft_failure_note(&graph->failure, status);
 }
 
@@ -174,7 +255,7 @@ weft_status weft_graph_conclude(weft_graph *graph, weft_status status, int first
         weft_set_error("%s: %s", graph->nodes[first].name, weft_last_error());
     else
         weft_set_error("node %d: %s", first, weft_last_error());
-    return note_recording(graph, status);
+    return weft_graph_note_recording(graph, status);
 }
 
 static weft_status add_barrier(weft_graph *graph, const char *name) {
@@ -205,7 +286,7 @@ static weft_status add_edge(weft_graph *graph, int earlier, int later) {
 
 weft_status weft_graph_add_edge(weft_graph *graph, int earlier, int later) {
     WEFT_REQUIRE(graph);
-    return note_recording(graph, add_edge(graph, earlier, later));
+    return weft_graph_note_recording(graph, add_edge(graph, earlier, later));
 }
 
 static weft_status set_cost(weft_graph *graph, int node, double cost) {
@@ -219,7 +300,7 @@ static weft_status set_cost(weft_graph *graph, int node, double cost) {
 
 weft_status weft_graph_set_cost(weft_graph *graph, int node, double cost) {
     WEFT_REQUIRE(graph);
-    return note_recording(graph, set_cost(graph, node, cost));
+    return weft_graph_note_recording(graph, set_cost(graph, node, cost));
 }
 
 static weft_status add_scalar(weft_graph *graph, double value, double **scalar) {
@@ -232,7 +313,7 @@ static weft_status add_scalar(weft_graph *graph, double value, double **scalar) 
 
 weft_status weft_graph_add_scalar(weft_graph *graph, double value, double **scalar) {
     WEFT_REQUIRE(graph);
-    return note_recording(graph, add_scalar(graph, value, scalar));
+    return weft_graph_note_recording(graph, add_scalar(graph, value, scalar));
 }
 
 /* CUDA has read plain host memory when the call returns. */
@@ -244,6 +325,13 @@ weft_status weft_graph_set_scalar(weft_graph *graph, double *scalar, double valu
     if (ctx->device.ops->is_capturing(&ctx->stream))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "setting a scalar cannot be captured in a CUDA graph");
     return ctx->device.ops->copy(&ctx->stream, scalar, &value, sizeof value);
+}
+
+weft_status weft_graph_get_scalar(weft_graph *graph, const double *scalar, double *value) {
+    WEFT_REQUIRE(graph);
+    WEFT_REQUIRE(scalar);
+    WEFT_REQUIRE(value);
+    return weft_copy(graph->ctx, value, scalar, sizeof *value);
 }
 
 static weft_status add_rotation(weft_graph *graph, void *const *arrays, int count) {
@@ -259,12 +347,14 @@ static weft_status add_rotation(weft_graph *graph, void *const *arrays, int coun
             if (arrays[earlier] == arrays[i])
                 return WEFT_FAIL(WEFT_ERR_ARGUMENT, "arrays %d and %d of a rotation are the same",
                                  earlier, i);
-        WEFT_TRY(add_use(graph, arrays[i]));
+        WEFT_TRY(weft_graph_mention(graph, arrays[i]));
     }
+    for (weft_graph *outer = graph; outer; outer = outer->parent)
+        outer->moves_arrays = true;
     return weft_edges_add(&graph->rotations, (int)graph->use_count - count, (int)graph->use_count);
 }
 
 weft_status weft_graph_add_rotation(weft_graph *graph, void *const *arrays, int count) {
     WEFT_REQUIRE(graph);
-    return note_recording(graph, add_rotation(graph, arrays, count));
+    return weft_graph_note_recording(graph, add_rotation(graph, arrays, count));
 }

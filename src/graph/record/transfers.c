@@ -41,9 +41,10 @@ static void release_plan(void *plan) {
     weft_exchange_destroy(&(weft_exchange *){plan});
 }
 
-static weft_status add_plan(weft_graph *graph, const char *name, weft_graph_node node) {
+static weft_status add_plan(weft_graph *graph, const char *name, const char *part,
+                            weft_graph_node node) {
     node.is_users_plan = !node.owns_plan;
-    WEFT_TRY(open_exchange(graph, name, NULL, node));
+    WEFT_TRY(open_exchange(graph, name, part, node));
     if (node.is_users_plan) {
         weft_exchange_retain(node.plan);
         WEFT_TRY(weft_graph_hold(graph, node.plan, release_plan));
@@ -53,24 +54,22 @@ static weft_status add_plan(weft_graph *graph, const char *name, weft_graph_node
     return weft_exchange_visit(node.plan, declare_box, graph);
 }
 
-/* `made` is the status of making the plan, which is the graph's as soon as it has its node. */
-static weft_status add_own_plan(weft_graph *graph, const char *name, weft_status made,
-                                weft_exchange *plan, int *node) {
+weft_status weft_graph_open_own_plan(weft_graph *graph, const char *name, const char *part,
+                                     weft_exchange *plan) {
     int first = graph->count;
     weft_status status =
-        made == WEFT_OK ? add_plan(graph, name, (weft_graph_node){.plan = plan, .owns_plan = true})
-                        : made;
+        add_plan(graph, name, part, (weft_graph_node){.plan = plan, .owns_plan = true});
     if (graph->count == first)
         weft_exchange_destroy(&plan);
-    return weft_graph_conclude(graph, status, first, node);
+    return status;
 }
 
 weft_status weft_graph_add_exchange(weft_graph *graph, const char *name, weft_exchange *plan,
                                     int *node) {
     WEFT_REQUIRE(graph);
     int first = graph->count;
-    return weft_graph_conclude(graph, add_plan(graph, name, (weft_graph_node){.plan = plan}), first,
-                               node);
+    return weft_graph_conclude(graph, add_plan(graph, name, NULL, (weft_graph_node){.plan = plan}),
+                               first, node);
 }
 
 weft_status weft_graph_add_reverse(weft_graph *graph, const char *name, weft_exchange *plan,
@@ -78,11 +77,11 @@ weft_status weft_graph_add_reverse(weft_graph *graph, const char *name, weft_exc
     WEFT_REQUIRE(graph);
     int first = graph->count;
     weft_graph_node added = {.plan = plan, .reverse = true, .reduction = reduction};
-    return weft_graph_conclude(graph, add_plan(graph, name, added), first, node);
+    return weft_graph_conclude(graph, add_plan(graph, name, NULL, added), first, node);
 }
 
-static weft_status region_of_view(const weft_context *ctx, const weft_view *given,
-                                  weft_region *region) {
+weft_status weft_region_of_view(const weft_context *ctx, const weft_view *given,
+                                weft_region *region) {
     weft_view view;
     weft_index_list list;
     weft_box box;
@@ -97,9 +96,9 @@ static weft_status create_copy(weft_context *ctx, const weft_view *from, const w
                                weft_exchange **plan) {
     weft_region source = {0}, target = {0};
     WEFT_TRY(weft_activate(ctx));
-    weft_status status = region_of_view(ctx, from, &source);
+    weft_status status = weft_region_of_view(ctx, from, &source);
     if (status == WEFT_OK)
-        status = region_of_view(ctx, to, &target);
+        status = weft_region_of_view(ctx, to, &target);
     if (status == WEFT_OK)
         status =
             weft_exchange_create_copy(ctx, from, to, weft_regions_overlap(&source, &target), plan);
@@ -108,12 +107,22 @@ static weft_status create_copy(weft_context *ctx, const weft_view *from, const w
     return status;
 }
 
+weft_status weft_graph_open_copy(weft_graph *graph, const char *name, const char *part,
+                                 const weft_view *from, const weft_view *to) {
+    weft_exchange *plan = NULL;
+    weft_status made = create_copy(graph->ctx, from, to, &plan);
+    if (made == WEFT_OK)
+        return weft_graph_open_own_plan(graph, name, part, plan);
+    weft_exchange_destroy(&plan);
+    return made;
+}
+
 weft_status weft_graph_add_copy(weft_graph *graph, const char *name, const weft_view *from,
                                 const weft_view *to, int *node) {
     WEFT_REQUIRE(graph);
-    weft_exchange *plan = NULL;
-    weft_status made = create_copy(graph->ctx, from, to, &plan);
-    return add_own_plan(graph, name, made, plan, node);
+    int first = graph->count;
+    return weft_graph_conclude(graph, weft_graph_open_copy(graph, name, NULL, from, to), first,
+                               node);
 }
 
 /* Collective. Allreduces meet in the order of the calls, and only their names can show a mix-up. */
@@ -141,5 +150,8 @@ weft_status weft_graph_add_allreduce(weft_graph *graph, const char *name, const 
         made = require_same_name(graph->ctx, name);
     if (made == WEFT_OK)
         made = weft_exchange_create_flagged_allreduce(graph->ctx, sent, received, reduction, &plan);
-    return add_own_plan(graph, name, made, plan, node);
+    int first = graph->count;
+    if (made == WEFT_OK)
+        made = weft_graph_open_own_plan(graph, name, NULL, plan);
+    return weft_graph_conclude(graph, made, first, node);
 }

@@ -2,6 +2,8 @@
  * go on, so that the streams rejoin and no peer is left waiting. */
 #include "graph/replay/ops.h"
 
+#include "graph/conditional.h"
+#include "graph/replay/audit.h"
 #include "graph/replay/stream.h"
 #include "graph/replay/timing.h"
 
@@ -31,11 +33,25 @@ static weft_status finish_exchange(const weft_graph *graph, const weft_graph_nod
     return status;
 }
 
+static weft_status drive(weft_graph *graph, const weft_graph_node *node,
+                         const weft_stream *stream) {
+    void *callers = weft_switch_stream(graph->ctx, stream->handle);
+    weft_status status =
+        node->drive(graph->statements[node->statement].self, present_arrays(graph, node),
+                    weft_failure_raise(&graph->failure));
+    weft_switch_stream(graph->ctx, callers);
+    return status;
+}
+
 weft_status weft_graph_run_node(weft_graph *graph, int place, const weft_stream *stream) {
     const weft_graph_node *node = weft_node_at(graph, place);
     weft_status status = WEFT_OK;
     weft_graph_stamp(graph, place, 0);
-    if (node->kernel && graph->what != WEFT_REPLAY_EXCHANGES) {
+    if (node->drive) {
+        status = drive(graph, node, stream);
+    } else if (graph->options.check && node->calls_user && !graph->is_trial) {
+        status = weft_graph_audit(graph, node, stream, present_arrays(graph, node));
+    } else if (node->kernel && graph->what != WEFT_REPLAY_EXCHANGES) {
         status = node->kernel(node->argument, stream, present_arrays(graph, node));
     } else if (node->plan && graph->what != WEFT_REPLAY_KERNELS) {
         launch_exchange(graph, place, stream);
@@ -70,8 +86,8 @@ static weft_status run_exchange_part(weft_graph *graph, weft_op op, const weft_s
 static weft_status run_work(weft_graph *graph, weft_op op, const weft_stream *stream) {
     if (op.kind != WEFT_OP_RUN)
         return graph->what == WEFT_REPLAY_KERNELS ? WEFT_OK : run_exchange_part(graph, op, stream);
-    return graph->failure.status == WEFT_OK ? weft_graph_run_node(graph, op.place, stream)
-                                            : WEFT_OK;
+    bool runs = graph->failure.status == WEFT_OK || weft_node_at(graph, op.place)->drive;
+    return runs ? weft_graph_run_node(graph, op.place, stream) : WEFT_OK;
 }
 
 static weft_status run_op(weft_graph *graph, weft_op op) {

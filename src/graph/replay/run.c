@@ -1,6 +1,8 @@
 /* Running many steps collectively, with a periodic agreement on errors. */
 #include "graph/nodes.h"
 
+#include "graph/fields/fields.h"
+#include "graph/loops/loops.h"
 #include "graph/record/arrays.h"
 
 enum {
@@ -14,6 +16,12 @@ weft_status weft_graph_agree(const weft_graph *graph, weft_status mine) {
     return any[1] ? weft_agree(graph->ctx, own || !any[0] ? mine : WEFT_OK) : WEFT_OK;
 }
 
+weft_status weft_graph_join(const weft_context *ctx, weft_status status) {
+    int64_t any = status != WEFT_OK;
+    WEFT_TRY(weft_reduce(ctx, &any, 1, WEFT_MAX));
+    return any && status == WEFT_OK ? WEFT_FAIL(WEFT_ERR_PEER, "another rank has failed") : status;
+}
+
 /* Returns this rank's status. */
 static weft_status run_steps(weft_graph *graph, int64_t steps, weft_status status) {
     for (int64_t step = 0; step < steps; step++) {
@@ -21,7 +29,7 @@ static weft_status run_steps(weft_graph *graph, int64_t steps, weft_status statu
         weft_graph_rotate(graph);
     }
     weft_graph_update_plans(graph);
-    return status;
+    return weft_graph_collect_faults(graph, status);
 }
 
 /* Collective. Ranks that ran different numbers of steps would wait for each other. */
@@ -46,9 +54,10 @@ static weft_status start(const weft_graph *graph, weft_collective_call call, int
 
 weft_status weft_graph_run(weft_graph *graph, int64_t steps) {
     WEFT_TRY(start(graph, WEFT_CALL_GRAPH_RUN, steps, 1));
+    weft_status status = steps > 0 ? weft_graph_refresh_fields(graph) : WEFT_OK;
     for (; steps > 0; steps -= STEPS_BETWEEN_AGREEMENTS)
         WEFT_TRY(weft_graph_agree(
-            graph, run_steps(graph, weft_min(steps, STEPS_BETWEEN_AGREEMENTS), WEFT_OK)));
+            graph, run_steps(graph, weft_min(steps, STEPS_BETWEEN_AGREEMENTS), status)));
     return WEFT_OK;
 }
 
@@ -62,7 +71,9 @@ weft_status weft_graph_run_until(weft_graph *graph, int64_t most_steps, int64_t 
         int64_t count =
             weft_min(weft_min(most_steps - done, every - done % every), STEPS_BETWEEN_AGREEMENTS);
         bool asks = (done + count) % every == 0;
-        weft_status status = run_steps(graph, count, WEFT_OK);
+        /* The stopping test may have changed the fields. */
+        weft_status status =
+            run_steps(graph, count, done % every == 0 ? weft_graph_refresh_fields(graph) : WEFT_OK);
         WEFT_TRY(weft_graph_agree(graph, status == WEFT_OK && asks ? weft_context_wait(graph->ctx)
                                                                    : status));
         done += count;

@@ -14,6 +14,7 @@
 static void capture(weft_graph *graph, weft_graph_segment *segment, void **made) {
     const weft_device_ops *ops = graph->ctx->device.ops;
     graph->is_capturing = true;
+    graph->refuses_capture = false;
     void **stand_in = &graph->streams[WEFT_CALLERS_STREAM];
     weft_status status = *stand_in ? WEFT_OK : ops->create_stream(false, stand_in);
     weft_stream origin = weft_graph_stream(graph, segment->places[0]);
@@ -29,7 +30,7 @@ static void capture(weft_graph *graph, weft_graph_segment *segment, void **made)
         ops->destroy_capture(*made);
         *made = NULL;
     }
-    if (status == WEFT_OK)
+    if (status == WEFT_OK && !graph->refuses_capture)
         return;
     segment->refused = true;
     graph->refusal[0] = 0;

@@ -55,7 +55,7 @@ void weft_graph_stamp(weft_graph *graph, int place, int end) {
 static void add_span(weft_trace *trace, const weft_graph *graph, int place) {
     const weft_graph_node *node = weft_node_at(graph, place);
     const double *seconds = graph->program.stamps[place].seconds;
-    if (!node->kernel && !node->plan)
+    if (!node->kernel && !node->plan && !node->drive)
         return;
     if (trace->count == WEFT_MAX_SPANS) {
         trace->dropped++;

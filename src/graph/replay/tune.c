@@ -4,6 +4,8 @@
 
 #include "comm/stopwatch.h"
 #include "core/sort.h"
+#include "graph/fields/fields.h"
+#include "graph/loops/loops.h"
 
 #include <math.h>
 #include <omp.h>
@@ -39,6 +41,7 @@ typedef struct tuner {
     weft_graph *graph;
     double started, seconds;
     void **copies; /* of what each slot has written */
+    void **arrays; /* which a loop may rotate */
     double *given_costs, *measured_costs;
 } tuner;
 
@@ -70,6 +73,8 @@ static weft_status save_data(tuner *t) {
     WEFT_TRY(WEFT_NEW(t->given_costs, graph->count));
     WEFT_TRY(WEFT_NEW(t->measured_costs, graph->count));
     WEFT_TRY(WEFT_NEW_ZEROED(t->copies, graph->slot_count));
+    WEFT_TRY(WEFT_NEW(t->arrays, graph->slot_count));
+    memcpy(t->arrays, graph->arrays, (size_t)graph->slot_count * sizeof *t->arrays);
     for (int node = 0; node < graph->count; node++)
         t->given_costs[node] = graph->nodes[node].cost;
     for (int slot = 0; slot < graph->slot_count; slot++)
@@ -89,6 +94,9 @@ static weft_status replay(const void *what) {
 static weft_status time_step(const tuner *t, double *seconds) {
     weft_graph *graph = t->graph;
     weft_status status = weft_time_runs((weft_timed){graph->ctx, replay, t}, 1, seconds);
+    status = weft_graph_collect_faults(graph, status);
+    memcpy(graph->arrays, t->arrays, (size_t)graph->slot_count * sizeof *t->arrays);
+    graph->program.binding = NULL;
     weft_status restored = copy_data(t, true);
     return weft_graph_agree(graph, status == WEFT_OK ? restored : status);
 }
@@ -163,6 +171,7 @@ static weft_status search(const tuner *t, weft_graph_options *best) {
 static weft_status tune(tuner *t) {
     weft_graph *graph = t->graph;
     weft_graph_options given = graph->options, best = given;
+    WEFT_TRY(weft_graph_agree(graph, weft_graph_refresh_fields(graph)));
     WEFT_TRY(weft_agree(graph->ctx, save_data(t)));
     weft_trace *trace = graph->ctx->trace;
     graph->ctx->trace = NULL;
@@ -197,6 +206,7 @@ weft_status weft_graph_tune(weft_graph *graph, double seconds) {
     for (int slot = 0; t.copies && slot < graph->slot_count; slot++)
         home_of(graph, slot)->ops->release(t.copies[slot]);
     free(t.copies);
+    free(t.arrays);
     free(t.given_costs);
     free(t.measured_costs);
     return status;

@@ -3,8 +3,10 @@
 
 #include "core/sized.h"
 #include "core/text.h"
+#include "graph/loops/loops.h"
 #include "graph/record/arrays.h"
 #include "graph/record/hazards.h"
+#include "graph/record/lower.h"
 #include "graph/schedule/exchange_order.h"
 #include "graph/schedule/program.h"
 #include "graph/schedule/schedule.h"
@@ -52,6 +54,16 @@ static void clear_edges(builder *b) {
     b->edges = (weft_edges){NULL, 0};
 }
 
+static weft_status sort_by_turn(builder *b, int *sorted_count) {
+    double *keys;
+    WEFT_TRY(WEFT_NEW(keys, b->graph->count));
+    for (int node = 0; node < b->graph->count; node++)
+        keys[node] = b->graph->turns[node];
+    weft_status status = weft_dag_sort(&b->dag, keys, b->sorted, sorted_count);
+    free(keys);
+    return status;
+}
+
 static weft_status find_dependencies(builder *b) {
     const weft_graph *graph = b->graph;
     int sorted_count;
@@ -61,7 +73,7 @@ static weft_status find_dependencies(builder *b) {
         WEFT_TRY(weft_graph_infer(graph, &b->edges));
     WEFT_TRY(weft_dag_make(graph->count, b->edges, &b->dag));
     clear_edges(b);
-    WEFT_TRY(weft_dag_sort(&b->dag, NULL, b->sorted, &sorted_count));
+    WEFT_TRY(sort_by_turn(b, &sorted_count));
     if (sorted_count < graph->count)
         return report_cycle(b, sorted_count);
     WEFT_TRY(weft_dag_reduce(&b->dag, b->sorted, &b->problem.reach, &b->edges));
@@ -87,7 +99,8 @@ static weft_status pose_problem(builder *b) {
     p->in_order = options->serial || options->recorded_order;
     for (int task = graph->count - 1; task >= 0; task--) {
         const weft_graph_node *node = &graph->nodes[b->sorted[task]];
-        bool urgent = node->plan && (node->traits.has_messages || !node->owns_plan);
+        bool urgent =
+            node->drive || (node->plan && (node->traits.has_messages || !node->owns_plan));
         WEFT_FOR_EACH(later, p->dag.after, task)
             urgent |= p->tasks[*later].urgent;
         p->tasks[task] = (weft_task){node->cost, urgent && options->priorities && !options->serial,
@@ -121,46 +134,62 @@ static weft_status prepare_replay(builder *b) {
     return weft_graph_prepare_bindings(b->graph);
 }
 
-static weft_status start(weft_graph *graph, const weft_graph_options *given) {
-    weft_graph_options options = WEFT_GRAPH_OPTIONS_INIT;
-    WEFT_TRY(weft_activate(graph->ctx));
-    weft_graph_unbuild(graph);
-    WEFT_TRY(weft_sized_read(&options, given, "weft_graph_options"));
-    graph->options = options;
-    if (options.streams < WEFT_AUTO)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "streams is %d, and cannot be negative",
-                         options.streams);
-    if (graph->is_sealed)
-        return WEFT_OK;
+/* The first failure of recording, in the graph or in a body. */
+static weft_status raise_recording(const weft_graph *graph) {
     WEFT_TRY(weft_failure_raise(&graph->failure));
-    return weft_failure_note(&graph->failure, weft_graph_seal(graph));
+    for (int i = 0; i < graph->loop_count; i++)
+        WEFT_TRY(weft_in_file(graph->nodes[graph->loops[i]->node].name,
+                              raise_recording(graph->loops[i]->body)));
+    return WEFT_OK;
 }
 
-static weft_status build(builder *b, const weft_graph_options *options) {
-    const weft_context *ctx = b->graph->ctx;
-    const weft_graph_options *o = &b->graph->options;
-    WEFT_TRY(weft_agree(ctx, start(b->graph, options)));
-    WEFT_TRY(weft_require_same(ctx, o->streams, "the cap on streams"));
+static weft_status read_options(weft_graph *graph, const weft_graph_options *given,
+                                weft_graph_options *options) {
+    WEFT_TRY(weft_activate(graph->ctx));
+    weft_graph_unbuild(graph);
+    WEFT_TRY(weft_sized_read(options, given, "weft_graph_options"));
+    if (options->streams < WEFT_AUTO)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "streams is %d, and cannot be negative",
+                         options->streams);
+    if (!options->infer && graph->field_count > 0)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a graph with fields needs the option infer");
+    return graph->is_sealed ? WEFT_OK : raise_recording(graph);
+}
+
+/* Collective. A launcher may give the environment to only some ranks. */
+static weft_status agree_on_options(const weft_graph *graph, weft_graph_options *o) {
+    const char *variable = getenv("WEFT_CHECK");
+    int64_t any[] = {o->check || (variable && *variable && strcmp(variable, "0") != 0),
+                     graph->calls_user};
+    WEFT_TRY(weft_require_same(graph->ctx, o->streams, "the cap on streams"));
     WEFT_TRY(weft_require_same(
-        ctx,
+        graph->ctx,
         !!o->infer * 10000 + !!o->capture * 1000 + !!o->priorities * 100 +
             !!o->recorded_order * 10 + !!o->serial,
         "the options infer, capture, priorities, recorded_order and serial, as digits"));
-    double count = b->graph->count;
-    WEFT_TRY(weft_require_memory(ctx, count * count / 16, "building the graph"));
+    WEFT_TRY(weft_reduce(graph->ctx, any, 2, WEFT_MAX));
+    o->check = any[0] && any[1];
+    o->serial |= o->check != 0;
+    return WEFT_OK;
+}
+
+/* Collective. */
+static weft_status schedule(builder *b) {
+    const weft_context *ctx = b->graph->ctx;
     WEFT_TRY(weft_agree(ctx, pose_problem(b)));
     WEFT_TRY(weft_graph_order_exchanges(b->graph, &b->problem, b->sorted));
     return weft_agree(ctx, prepare_replay(b));
 }
 
-weft_status weft_graph_build(weft_graph *graph, const weft_graph_options *options) {
-    WEFT_REQUIRE(graph);
-    if (graph->is_running)
-        return weft_graph_require_built(graph);
-    WEFT_TRY(weft_meet(graph->ctx, WEFT_CALL_GRAPH_BUILD, graph->id));
-    graph->id = graph->id ? graph->id : graph->ctx->meetings;
+/* Collective. */
+static weft_status build(weft_graph *graph, const weft_graph_options *options) {
+    weft_graph_unbuild(graph);
+    graph->options = *options;
+    for (int i = 0; i < graph->loop_count; i++)
+        WEFT_TRY(weft_in_file(graph->nodes[graph->loops[i]->node].name,
+                              build(graph->loops[i]->body, options)));
     builder b = {.graph = graph};
-    weft_status status = build(&b, options);
+    weft_status status = schedule(&b);
     graph->is_built = status == WEFT_OK;
     weft_dag_free(&b.dag);
     weft_dag_free(&b.problem.dag);
@@ -169,6 +198,21 @@ weft_status weft_graph_build(weft_graph *graph, const weft_graph_options *option
     free(b.edges.list);
     free(b.sorted);
     return status;
+}
+
+weft_status weft_graph_build(weft_graph *graph, const weft_graph_options *options) {
+    weft_graph_options ours = WEFT_GRAPH_OPTIONS_INIT;
+    WEFT_REQUIRE(graph);
+    if (graph->is_running)
+        return weft_graph_require_built(graph);
+    WEFT_TRY(weft_graph_require_outermost(graph));
+    WEFT_TRY(weft_meet(graph->ctx, WEFT_CALL_GRAPH_BUILD, graph->id));
+    graph->id = graph->id ? graph->id : graph->ctx->meetings;
+    WEFT_TRY(weft_agree(graph->ctx, read_options(graph, options, &ours)));
+    WEFT_TRY(agree_on_options(graph, &ours));
+    if (!graph->is_sealed)
+        WEFT_TRY(weft_graph_lower(graph));
+    return build(graph, &ours);
 }
 
 weft_status weft_graph_build_own(weft_graph *graph, weft_status recorded) {

@@ -65,9 +65,9 @@ static bool augment(const matching *m) {
 /* A stream whose last task precedes `head` anyway can take it, and orders nothing new. The
  * latest such task is taken, since the fewest other heads can use it. */
 static int take_finished_stream(const weft_problem *p, uint64_t *tails, int head) {
-    const uint64_t *ancestors = weft_reach_row(p->reach, head);
-    for (int word = head / 64; weft_degree(p->dag.before, head) > 0 && word >= 0; word--) {
-        uint64_t both = ancestors[word] & tails[word];
+    int first = weft_first_word(p->reach, head);
+    for (int word = head / 64; weft_degree(p->dag.before, head) > 0 && word >= first; word--) {
+        uint64_t both = *weft_reach_word(p->reach, head, word) & tails[word];
         if (both) {
             int bit = 63 - __builtin_clzll(both);
             tails[word] ^= UINT64_C(1) << bit;

@@ -1,6 +1,6 @@
 /* An independent check that a schedule is safe. It reads only the public streams, positions and
  * waits, and shares nothing with inference and scheduling but the test for overlap. */
-#include "graph/nodes.h"
+#include "graph/loops/loops.h"
 
 typedef struct proof {
     const weft_graph *graph;
@@ -50,7 +50,7 @@ static weft_status require_order(const proof *p, int earlier, int later, const c
 }
 
 static weft_status check_access(const proof *p, const weft_access *access) {
-    for (const weft_access *other = p->graph->accesses; other->node < access->node; other++)
+    for (const weft_access *other = p->graph->accesses; other->node != access->node; other++)
         if ((other->writes || access->writes) && p->reached[other->node] != access->node + 1 &&
             weft_regions_overlap(&other->region, &access->region))
             return require_order(p, other->node, access->node, "a hazard");
@@ -60,13 +60,14 @@ static weft_status check_access(const proof *p, const weft_access *access) {
 static weft_status check_nodes(const proof *p) {
     const weft_graph *graph = p->graph;
     int64_t access = 0;
-    for (int node = 0; node < graph->count; node++) {
+    for (int turn = 0; turn < graph->count; turn++) {
+        int node = graph->sequence[turn];
         mark_what_precedes(p, node);
         WEFT_FOR_EACH(earlier, p->given.before, node)
             WEFT_TRY(require_order(p, *earlier, node, "an edge"));
-        for (int earlier = 0; earlier < node; earlier++)
-            if (graph->nodes[earlier].is_barrier || graph->nodes[node].is_barrier)
-                WEFT_TRY(require_order(p, earlier, node, "a barrier"));
+        for (const int *earlier = graph->sequence; *earlier != node; earlier++)
+            if (graph->nodes[*earlier].is_barrier || graph->nodes[node].is_barrier)
+                WEFT_TRY(require_order(p, *earlier, node, "a barrier"));
         for (; graph->options.infer && access < graph->access_count &&
                graph->accesses[access].node == node;
              access++)
@@ -95,5 +96,7 @@ weft_status weft_graph_check(const weft_graph *graph) {
     free(orderings.list);
     free(p.reached);
     free(p.stack);
+    for (int i = 0; status == WEFT_OK && i < graph->loop_count; i++)
+        status = weft_graph_check(graph->loops[i]->body);
     return status;
 }

@@ -1,7 +1,12 @@
 /* Adjacency lists, topological sorting and transitive reduction. */
 #include "graph/schedule/dag.h"
 
+#include "core/numbers.h"
 #include "graph/schedule/heap.h"
+
+enum {
+    MAX_REACH_WORDS = 1 << 21 /* the whole closure of 11,500 nodes */
+};
 
 weft_status weft_edges_add(weft_edges *edges, int from, int to) {
     if (edges->count == WEFT_MAX_EDGES)
@@ -79,18 +84,21 @@ weft_status weft_dag_sort(const weft_dag *dag, const double *keys, int *order, i
 }
 
 weft_status weft_reach_make(int count, weft_reach *reach) {
-    int64_t blocks = count / 64 + 1;
-    return WEFT_NEW_ZEROED(reach->bits, 32 * blocks * (blocks + 1));
+    reach->words = (int)weft_min(count / 64 + 1, MAX_REACH_WORDS / weft_max(1, count));
+    return WEFT_NEW_ZEROED(reach->bits, (int64_t)count * reach->words);
 }
 
 bool weft_reach_add(weft_reach reach, int earlier, int later) {
+    int first = weft_first_word(reach, later), last = earlier / 64;
     if (weft_reaches(reach, earlier, later))
         return false;
-    uint64_t *restrict to = weft_reach_row(reach, later);
-    const uint64_t *restrict from = weft_reach_row(reach, earlier);
-    for (int word = 0; word <= earlier / 64; word++)
+    if (last < first)
+        return true;
+    uint64_t *restrict to = weft_reach_word(reach, later, first);
+    const uint64_t *restrict from = weft_reach_word(reach, earlier, first);
+    for (int word = 0; word <= last - first; word++)
         to[word] |= from[word];
-    to[earlier / 64] |= UINT64_C(1) << earlier % 64;
+    to[last - first] |= UINT64_C(1) << earlier % 64;
     return true;
 }
 
@@ -112,12 +120,16 @@ static weft_status list_backwards(const weft_dag *dag, const int *order, weft_ne
     return status;
 }
 
+static bool is_repeat(weft_neighbours before, int place, const int *earlier) {
+    return earlier > before.nodes + before.start[place] && earlier[-1] == *earlier;
+}
+
 static weft_status keep_unimplied(int count, weft_neighbours before, weft_reach *reach,
                                   weft_edges *kept) {
     WEFT_TRY(weft_reach_make(count, reach));
     for (int at = 0; at < count; at++)
         WEFT_FOR_EACH(earlier, before, at)
-            if (weft_reach_add(*reach, *earlier, at))
+            if (!is_repeat(before, at, earlier) && weft_reach_add(*reach, *earlier, at))
                 WEFT_TRY(weft_edges_add(kept, *earlier, at));
     return WEFT_OK;
 }

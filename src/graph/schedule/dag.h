@@ -50,27 +50,34 @@ weft_status weft_dag_list_edges(const weft_dag *dag, weft_edges *edges);
  * the lowest node. If fewer than all are *sorted, the rest lie on or behind a cycle. */
 weft_status weft_dag_sort(const weft_dag *dag, const double *keys, int *order, int *sorted);
 
-/* The transitive closure: a bit for each pair of places in a topological order. */
+/* The transitive closure: a bit for each pair of places in a topological order. A large graph has
+ * only a band of it, and a pair that is further apart counts as unordered. */
 typedef struct weft_reach {
     uint64_t *bits;
+    int words; /* of a row */
 } weft_reach;
 
 weft_status weft_reach_make(int count, weft_reach *reach);
 
-/* Row p has p / 64 + 1 words. */
-static inline uint64_t *weft_reach_row(weft_reach reach, int64_t place) {
-    int64_t block = place / 64;
-    return reach.bits + 32 * block * (block + 1) + place % 64 * (block + 1);
+/* A row has the words from this one to place / 64. */
+static inline int weft_first_word(weft_reach reach, int place) {
+    return place / 64 < reach.words ? 0 : place / 64 + 1 - reach.words;
+}
+
+static inline uint64_t *weft_reach_word(weft_reach reach, int place, int word) {
+    return reach.bits + (int64_t)place * reach.words + word - weft_first_word(reach, place);
 }
 
 static inline bool weft_reaches(weft_reach reach, int earlier, int later) {
-    return earlier < later && weft_reach_row(reach, later)[earlier / 64] >> earlier % 64 & 1;
+    return earlier < later && earlier / 64 >= weft_first_word(reach, later) &&
+           *weft_reach_word(reach, later, earlier / 64) >> earlier % 64 & 1;
 }
 
 /* Puts `earlier`, and all that precedes it, before `later`. False if it already was. */
 bool weft_reach_add(weft_reach reach, int earlier, int later);
 
-/* The transitive reduction, as edges between the nodes' places in `order`. */
+/* The transitive reduction, as far as the band shows it, as edges between the nodes' places in
+ * `order`. */
 weft_status weft_dag_reduce(const weft_dag *dag, const int *order, weft_reach *reach,
                             weft_edges *kept);
 

@@ -2,14 +2,16 @@
  *
  * It respects what each rank's dependencies say, and every rank waits for its exchanges in that
  * order. The first that has not ended then needs only work that can run, so none waits for ever.
- * Ranks know an exchange by its plan's channel, and by which run of that plan it is. */
+ * Ranks know an exchange by its plan's channel, and by which run of that plan it is. A driven node
+ * counts as an exchange too, and is known by its place among the recorded ones. */
 #include "graph/schedule/exchange_order.h"
 
 #include "core/sort.h"
 #include "core/text.h"
 
 enum {
-    MAX_EXCHANGES = 20000
+    MAX_EXCHANGES = 20000,
+    FIRST_DRIVEN_KEY = 1 << 30 /* above all channels */
 };
 
 typedef enum visit {
@@ -26,6 +28,7 @@ typedef struct ordering {
     weft_pair *exchanges; /* a channel and a task, ascending; then room for sorting */
     int64_t *keys;
     uint64_t *before; /* a row of bits for each exchange */
+    uint64_t *marks;  /* by task */
     visit *visits;
     int *path, *next, last;
 } ordering;
@@ -41,6 +44,9 @@ static weft_status list_exchanges(ordering *o) {
         const weft_graph_node *node = &o->graph->nodes[o->order[task]];
         if (node->plan && node->traits.channel >= 0)
             o->exchanges[o->count++] = (weft_pair){(uint64_t)node->traits.channel, (uint64_t)task};
+        else if (node->drive && o->graph->ctx->ranks > 1)
+            o->exchanges[o->count++] =
+                (weft_pair){FIRST_DRIVEN_KEY + (uint64_t)node->statement, (uint64_t)task};
     }
     if (o->count > MAX_EXCHANGES)
         return WEFT_FAIL(WEFT_ERR_LIMIT, "a graph has at most %d exchanges, not %d", MAX_EXCHANGES,
@@ -49,6 +55,7 @@ static weft_status list_exchanges(ordering *o) {
     o->words = o->count / 64 + 1;
     WEFT_TRY(WEFT_NEW(o->keys, o->count));
     WEFT_TRY(WEFT_NEW(o->path, o->count));
+    WEFT_TRY(WEFT_NEW(o->marks, tasks));
     WEFT_TRY(WEFT_NEW_ZEROED(o->next, o->count));
     WEFT_TRY(WEFT_NEW_ZEROED(o->visits, o->count));
     return WEFT_NEW_ZEROED(o->before, (int64_t)o->count * o->words);
@@ -72,12 +79,23 @@ static weft_status require_same_exchanges(const ordering *o) {
     return WEFT_OK;
 }
 
-static weft_status unite_dependencies(const ordering *o) {
+/* Finds what follows each of 64 exchanges. The problem's closure may be only a band. */
+static void fill_word(const ordering *o, int word) {
+    const weft_dag *dag = &o->problem->dag;
+    memset(o->marks, 0, (size_t)dag->count * sizeof *o->marks);
+    for (int exchange = 64 * word; exchange < weft_min(64 * word + 64, o->count); exchange++)
+        WEFT_FOR_EACH(later, dag->after, o->exchanges[exchange].value)
+            o->marks[*later] |= UINT64_C(1) << exchange % 64;
+    for (int task = 0; task < dag->count; task++)
+        WEFT_FOR_EACH(earlier, dag->before, task)
+            o->marks[task] |= o->marks[*earlier];
     for (int later = 0; later < o->count; later++)
-        for (int earlier = 0; earlier < o->count; earlier++)
-            if (weft_reaches(o->problem->reach, (int)o->exchanges[earlier].value,
-                             (int)o->exchanges[later].value))
-                o->before[(int64_t)later * o->words + earlier / 64] |= UINT64_C(1) << earlier % 64;
+        o->before[(int64_t)later * o->words + word] = o->marks[o->exchanges[later].value];
+}
+
+static weft_status unite_dependencies(const ordering *o) {
+    for (int word = 0; word < o->words; word++)
+        fill_word(o, word);
     return weft_unite(o->graph->ctx, o->before, o->count * o->words);
 }
 
@@ -146,7 +164,7 @@ weft_status weft_graph_order_exchanges(const weft_graph *graph, const weft_probl
                                        const int *order) {
     ordering o = {graph, problem, order, .last = -1};
     weft_status status = agree(&o);
-    void *arrays[] = {o.exchanges, o.keys, o.before, o.visits, o.path, o.next};
+    void *arrays[] = {o.exchanges, o.keys, o.before, o.marks, o.visits, o.path, o.next};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
     return status;

@@ -12,7 +12,8 @@ typedef struct planner {
     weft_graph *graph;
     weft_program *program;
     int *pending, *deadline;
-    weft_heap queued, on_host, in_flight; /* the first two are ready */
+    weft_heap queued, on_host; /* that are ready */
+    weft_heap in_flight;       /* with the driven nodes that are ready, which keep the same order */
     int *unposted, unposted_count;
     int gathered; /* of the segment_places */
 } planner;
@@ -25,7 +26,11 @@ static double key_of(const planner *p, int place) {
 
 static void release(planner *p, int place) {
     const weft_graph_node *node = weft_node_at(p->graph, place);
-    if (--p->pending[place] == 0)
+    if (--p->pending[place] > 0)
+        return;
+    if (node->drive)
+        weft_heap_push(&p->in_flight, 0, place);
+    else
         weft_heap_push(node->on_host ? &p->on_host : &p->queued, key_of(p, place), place);
 }
 
@@ -99,14 +104,16 @@ static weft_status emit_next(planner *p) {
         return emit_node(p, weft_heap_pop(&p->on_host));
     int place = weft_heap_pop(&p->in_flight);
     release_after(p, place);
-    return weft_ops_add(&p->program->ops, WEFT_OP_FINISH, place, 0);
+    return weft_ops_add(&p->program->ops,
+                        weft_node_at(p->graph, place)->drive ? WEFT_OP_RUN : WEFT_OP_FINISH, place,
+                        0);
 }
 
 static weft_status order_work(planner *p) {
     const weft_dag *dag = &p->graph->table.dag;
     for (int place = dag->count - 1; place >= 0; place--) {
         const weft_graph_node *node = weft_node_at(p->graph, place);
-        bool blocks = node->on_host || weft_is_split(node);
+        bool blocks = node->on_host || node->drive || weft_is_split(node);
         p->program->involves_host |= blocks;
         p->program->owners[place] = place;
         p->deadline[place] = blocks ? place : dag->count;

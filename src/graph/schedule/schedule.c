@@ -93,7 +93,7 @@ static weft_status drop_implied(const weft_problem *p, int streams, const int *o
                                 weft_edges *kept) {
     weft_edges edges = {NULL, 0};
     weft_dag dag = {0};
-    weft_reach reach = {NULL};
+    weft_reach reach = {0};
     weft_status status = add_stream_edges(p, streams, order, &edges);
     if (status == WEFT_OK)
         status = weft_dag_make(p->dag.count, edges, &dag);

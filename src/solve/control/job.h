@@ -4,11 +4,6 @@
 
 #include "solve/solver.h"
 
-/* Of a vector as it is, and with each element times its row's scale. */
-typedef struct weft_norms {
-    double plain, scaled;
-} weft_norms;
-
 /* An x whose true residual has been measured. */
 typedef struct weft_iterate {
     int64_t iteration;
@@ -44,8 +39,9 @@ typedef struct weft_given_side {
 typedef struct weft_solve_job {
     weft_solver *solver;
     weft_solve_options options;
-    int64_t last_iteration; /* the limit, or that of a replay */
-    bool has_own_limit;     /* from the caller, for all choices together */
+    struct weft_resident *resident; /* if the solve is one of a series */
+    int64_t last_iteration;         /* the limit, or that of a replay */
+    bool has_own_limit;             /* from the caller, for all choices together */
     weft_norms b, r;
     weft_given_side given;
     double tolerance;      /* over the norms of b */

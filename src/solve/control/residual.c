@@ -2,6 +2,7 @@
 #include "solve/control/residual.h"
 
 #include "core/memory.h"
+#include "solve/control/targets.h"
 #include "solve/kernels/norms.h"
 #include "solve/kernels/vector.h"
 #include "solve/scaling.h"
@@ -37,9 +38,9 @@ static void clear_factors(weft_krylov_state *host) {
 static bool choose_factors(weft_krylov_state *host, const double *squares, int count) {
     bool any = false;
     for (int i = 0; i < count; i++) {
-        host->measurement.factors[i] = squares[i] > 1e250    ? 1 / RESCALING
-                                       : squares[i] < 1e-280 ? RESCALING
-                                                             : 1;
+        host->measurement.factors[i] = weft_is_huge_square(squares[i])   ? 1 / RESCALING
+                                       : weft_is_tiny_square(squares[i]) ? RESCALING
+                                                                         : 1;
         any |= host->measurement.factors[i] != 1;
     }
     return any;

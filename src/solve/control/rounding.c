@@ -3,6 +3,7 @@
 
 #include "solve/control/residual.h"
 #include "solve/control/run.h"
+#include "solve/control/targets.h"
 
 /* How far a second measurement may exceed the tolerance, or epsilon. It rounds x once more. */
 #define LEEWAY 10
@@ -22,10 +23,9 @@
 /* What a run that ends early must leave of its residual, to have solved for its correction. */
 #define UNFINISHED_REDUCTION 0.5
 
-weft_status weft_confirm_convergence(weft_solve_job *job) {
+void weft_judge_second_measurement(weft_solve_job *job, weft_norms r, weft_norms b) {
     const weft_solver *s = job->solver;
-    weft_solve_job again = *job;
-    WEFT_TRY(weft_measure_multiple(job->solver, M_SQRT1_2, &again.r, &again.b));
+    weft_solve_job again = {.b = b, .r = r};
     double allowed = fmax(LEEWAY * job->tolerance, MIN_LEEWAY * s->launcher.host->epsilon),
            rounding = fmax(allowed, LEEWAY * MAX_UNCONFIRMED_ROUNDING * weft_usual_tolerance(s));
     weft_norms relative = weft_relative_residual(&again);
@@ -35,6 +35,12 @@ weft_status weft_confirm_convergence(weft_solve_job *job) {
         job->r = (weft_norms){relative.plain * job->b.plain, relative.scaled * job->b.scaled};
         job->ending.reason = WEFT_REASON_STAGNATION;
     }
+}
+
+weft_status weft_confirm_convergence(weft_solve_job *job) {
+    weft_norms r, b;
+    WEFT_TRY(weft_measure_multiple(job->solver, WEFT_CONFIRMING_MULTIPLE, &r, &b));
+    weft_judge_second_measurement(job, r, b);
     return WEFT_OK;
 }
 

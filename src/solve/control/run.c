@@ -5,13 +5,11 @@
 #include "solve/choose.h"
 #include "solve/control/best_iterate.h"
 #include "solve/control/residual.h"
+#include "solve/control/targets.h"
 #include "solve/control/trial.h"
 #include "solve/kernels/norms.h"
 #include "solve/kernels/vector.h"
 
-/* A run ends when it has shrunk the residual this far, times epsilon: the true one cannot follow.
- */
-#define DEEPEST 0.25
 /* After a restart the estimate is known to be too hopeful, so the run aims lower. */
 #define RESTART_MARGIN 0.5
 
@@ -20,8 +18,7 @@ enum {
     ITERATIONS_BETWEEN_CHECKS = 64,   /* at most, unless a persistent kernel runs unwatched */
     ENTRIES_BETWEEN_CHECKS = 1 << 29, /* some milliseconds of a GPU */
     ITERATIONS_BETWEEN_REFRESHES = 64,
-    MAX_PATIENCE = 1000,
-    MAX_EXPONENT = 1000
+    MAX_PATIENCE = 1000
 };
 
 static weft_status replay(const weft_solver *s, weft_phase phase, int64_t times,
@@ -53,21 +50,14 @@ static int64_t patience_of(const weft_solve_job *job) {
     return weft_max(1, weft_min(MAX_PATIENCE, job->options.max_iterations / 10));
 }
 
-/* Of a residual with these norms: what it must be multiplied by to meet the tolerance in both. */
 static double needed_reduction(const weft_solve_job *job, weft_norms r) {
-    return job->tolerance * fmin(job->b.plain / r.plain, job->b.scaled / r.scaled);
+    return weft_needed_reduction(job->tolerance, job->b, r);
 }
 
-static void reset_scalars(const weft_solve_job *job, weft_norms r, double margin) {
+void weft_clear_run(const weft_solve_job *job) {
     const weft_solver *s = job->solver;
     weft_krylov_state *host = s->launcher.host;
-    int exponent = (int)weft_max(-MAX_EXPONENT, weft_min(MAX_EXPONENT, ilogb(r.plain)));
     host->stop = WEFT_RUNNING;
-    host->scale = ldexp(1, -exponent);
-    host->unscale = ldexp(1, exponent);
-    host->residual = host->least_residual = r.plain * host->scale;
-    host->target =
-        host->residual * fmax(margin * needed_reduction(job, r), DEEPEST * host->epsilon);
     host->most_iterations = job->last_iteration;
     host->steps = host->best_step = 0;
     host->patience = patience_of(job);
@@ -161,12 +151,10 @@ static weft_status lower_target(weft_solve_job *job, double margin, double deepe
         !method->residual_norms)
         return WEFT_OK;
     WEFT_TRY(weft_measure_vector(s, method->residual_norms(&s->plan.krylov), &r));
-    double reduction = margin * needed_reduction(job, r) * s->launcher.host->scale;
-    if (!(reduction < 1 && reduction * r.plain > deepest))
+    *goes_on =
+        weft_aim_lower(s->launcher.host, r.plain, margin * needed_reduction(job, r), deepest);
+    if (!*goes_on)
         return WEFT_OK;
-    *goes_on = true;
-    s->launcher.host->target = reduction * r.plain;
-    s->launcher.host->stop = s->launcher.host->stop_if_resumed;
     weft_status status = weft_upload_state(&s->launcher);
     if (status == WEFT_OK && method->resume)
         status = method->resume(&s->plan.krylov, &s->launcher);
@@ -207,8 +195,8 @@ static weft_status run(weft_solve_job *job, weft_norms r) {
         return WEFT_OK;
     }
     double margin = job->stop == WEFT_STOP_REACHED ? RESTART_MARGIN : 1;
-    reset_scalars(job, r, margin);
-    double deepest = DEEPEST * s->launcher.host->epsilon * s->launcher.host->residual;
+    double deepest = weft_aim_run(s->launcher.host, r.plain, margin * needed_reduction(job, r));
+    weft_clear_run(job);
     WEFT_TRY(start_and_iterate(job));
     for (bool goes_on = true; goes_on;) {
         WEFT_TRY(lower_target(job, margin, deepest, &goes_on));

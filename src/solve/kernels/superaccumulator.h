@@ -6,7 +6,7 @@
 #ifndef WEFT_SOLVE_KERNELS_SUPERACCUMULATOR_H
 #define WEFT_SOLVE_KERNELS_SUPERACCUMULATOR_H
 
-#include "core/anywhere.h"
+#include "core/numbers.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -20,12 +20,6 @@ enum {
     WEFT_EXACT_WORDS = 54,
     WEFT_EXACT_TERMS = 1024
 };
-
-WEFT_ANYWHERE int64_t weft_bits_of_double(double value) {
-    int64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
 
 /* The digit to start from, for terms whose sizes add up to `size`. */
 WEFT_ANYWHERE int weft_digit_for(double size) {

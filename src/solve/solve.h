@@ -1,0 +1,17 @@
+/* What a graph's node uses of weft_solve. */
+#ifndef WEFT_SOLVE_SOLVE_H
+#define WEFT_SOLVE_SOLVE_H
+
+#include "solve/control/resident.h"
+
+/* It then takes one more weft_solver_destroy to free it. */
+weft_solver *weft_solver_retain(weft_solver *solver);
+
+weft_status weft_check_solve_options(const weft_solve_options *o);
+
+/* Collective. weft_solve, as one of a series with the same options. `resident` may be null. */
+weft_status weft_solve_again(weft_solver *solver, const void *b, void *x,
+                             const weft_solve_options *options, weft_solve_result *result,
+                             weft_resident *resident);
+
+#endif
