@@ -26,11 +26,13 @@ endfunction()
 if(WEFT_WITH_MPI)
   target_compile_definitions(weft-bench PRIVATE WEFT_MPIEXEC="${MPIEXEC_EXECUTABLE}")
   target_sources(weft-bench PRIVATE suites/exchange.c suites/graph/common.c suites/graph/graph.c
-    suites/graph/heat.c suites/graph/planning.c peers/halo_cpu.c peers/heat.c)
+    suites/graph/heat.c suites/graph/planning.c suites/graph/water.c peers/halo_cpu.c peers/heat.c
+    peers/water_cpu.c)
   target_link_libraries(weft-bench PRIVATE OpenMP::OpenMP_C)
   if(WEFT_WITH_CUDA)
     target_sources(weft-bench PRIVATE suites/graph/chains.c ../examples/heat_kernels.cu
-      peers/chains.cu peers/halo_cuda.c peers/halo_kernel.cu peers/heat_cuda.cu)
+      ../examples/shallow_water_cells.cu peers/chains.cu peers/halo_cuda.c peers/halo_kernel.cu
+      peers/heat_cuda.cu peers/water_cuda.cu)
   endif()
 endif()
 

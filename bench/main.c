@@ -97,7 +97,8 @@ static int run(job *j, int argc, char **argv) {
         "  stencil   a grid of 'weft stencil --help', then /LEVELS\n"
         "  gemm      MxNxK/PRECISION; with forced: or costs: before it, against its own variants\n"
         "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB\n"
-        "  graph     heat3d:S, plan:NODES, and on a GPU chain:N or forkjoin:CHAINSxLENGTH\n"
+        "  graph     heat3d:S, shallow-water:S, plan:NODES, and on a GPU chain:N or "
+        "forkjoin:CHAINSxLENGTH\n"
         "The last two suites need a build with MPI.",
         "weft-bench spmv --device cpu grid7:160/f64 file:matrix.mtx",
         options,

@@ -58,6 +58,11 @@ module weft_api
   integer(c_int), parameter :: WEFT_TILES_SWIZZLED = 0
   integer(c_int), parameter :: WEFT_TILES_ROW_MAJOR = 1
   integer(c_int), parameter :: WEFT_TILES_MORTON = 2
+  integer(c_int), parameter :: WEFT_AT_MOST = 0
+  integer(c_int), parameter :: WEFT_AT_LEAST = 1
+  integer(c_int), parameter :: WEFT_NORM_2 = 0
+  integer(c_int), parameter :: WEFT_NORM_1 = 1
+  integer(c_int), parameter :: WEFT_NORM_MAX = 2
   integer(c_int), parameter :: WEFT_VERTICES = 0
   integer(c_int), parameter :: WEFT_EDGES = 1
   integer(c_int), parameter :: WEFT_CELLS = 2
@@ -145,6 +150,8 @@ module weft_api
   real(c_double), parameter :: WEFT_NO_TIMEOUT = -1.0
   integer(c_int), parameter :: WEFT_CAPTURABLE = 1
   integer(c_int), parameter :: WEFT_ONE_THREAD = 2
+  integer(c_int), parameter :: WEFT_NO_DIAGONALS = 4
+  integer(c_int), parameter :: WEFT_EVERYWHERE = -1
   integer(c_int), parameter :: WEFT_POINT_SETS = 3
   integer(c_int), parameter :: WEFT_EQUAL_WORK = -2
   integer(c_int), parameter :: WEFT_MOST_FIELDS = 8
@@ -316,13 +323,15 @@ module weft_api
   end type
 
   type, bind(C) :: weft_call
-    integer(c_size_t) :: size = 48
+    integer(c_size_t) :: size = 96
     type(c_ptr) :: user = c_null_ptr
     type(c_ptr) :: stream = c_null_ptr
     type(c_ptr) :: reads = c_null_ptr
     type(c_ptr) :: writes = c_null_ptr
     integer(c_int) :: threads = 0
     integer(c_int) :: is_trial = 0
+    integer(c_int64_t) :: offset(3) = 0
+    integer(c_int64_t) :: extent(3) = 0
   end type
 
   type, bind(C) :: weft_node
@@ -338,13 +347,14 @@ module weft_api
   end type
 
   type, bind(C) :: weft_graph_options
-    integer(c_size_t) :: size = 32
+    integer(c_size_t) :: size = 40
     integer(c_int) :: streams = -1
     integer(c_int) :: infer = 1
     integer(c_int) :: capture = 1
     integer(c_int) :: priorities = 1
     integer(c_int) :: recorded_order = 0
     integer(c_int) :: serial = 0
+    integer(c_int64_t) :: check = 0
   end type
 
   type, bind(C) :: weft_graph_info
@@ -372,6 +382,13 @@ module weft_api
     real(c_double) :: earliest = 0
     real(c_double) :: latest = 0
     real(c_double) :: slack = 0
+  end type
+
+  type, bind(C) :: weft_factor
+    integer(c_size_t) :: size = 32
+    real(c_double) :: value = 1
+    type(c_ptr) :: times = c_null_ptr
+    type(c_ptr) :: over = c_null_ptr
   end type
 
   type, bind(C) :: weft_table
@@ -1319,6 +1336,48 @@ module weft_api
     end function
   end interface
 
+  interface
+    function c_weft_graph_add_repeat(graph, name, times, body, node) result(answer) bind(C, &
+        name="weft_graph_add_repeat")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), value :: times
+      type(weft_graph), intent(inout) :: body
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_every(graph, name, period, body, node) result(answer) bind(C, &
+        name="weft_graph_add_every")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), value :: period
+      type(weft_graph), intent(inout) :: body
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_until(graph, name, scalar, side, bound, limit, body, node) &
+        result(answer) bind(C, name="weft_graph_add_until")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_ptr), value :: scalar
+      integer(c_int), value :: side
+      real(c_double), value :: bound
+      integer(c_int64_t), value :: limit
+      type(weft_graph), intent(inout) :: body
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
   interface weft_graph_set_cost
     function c_weft_graph_set_cost(graph, node, cost) result(answer) bind(C, &
         name="weft_graph_set_cost")
@@ -1348,6 +1407,17 @@ module weft_api
       type(weft_graph), value :: graph
       type(c_ptr), value :: scalar
       real(c_double), value :: value
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_graph_get_scalar
+    function c_weft_graph_get_scalar(graph, scalar, value) result(answer) bind(C, &
+        name="weft_graph_get_scalar")
+      import
+      type(weft_graph), value :: graph
+      type(c_ptr), value :: scalar
+      real(c_double), intent(inout) :: value
       integer(c_int) :: answer
     end function
   end interface
@@ -1479,6 +1549,145 @@ module weft_api
     function c_weft_graph_check(graph) result(answer) bind(C, name="weft_graph_check")
       import
       type(weft_graph), value :: graph
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_fields(graph, halo, fields, field_count) result(answer) bind(C, &
+        name="weft_graph_add_fields")
+      import
+      type(weft_graph), value :: graph
+      type(weft_halo), intent(in) :: halo
+      type(weft_view), intent(in) :: fields(*)
+      integer(c_int), value :: field_count
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_mesh_fields(graph, ghosts, fields, field_count) result(answer) &
+        bind(C, name="weft_graph_add_mesh_fields")
+      import
+      type(weft_graph), value :: graph
+      type(weft_ghosts), intent(in) :: ghosts
+      type(weft_view), intent(in) :: fields(*)
+      integer(c_int), value :: field_count
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_box_kernel(graph, kernel, reach, offset, extent, node) &
+        result(answer) bind(C, name="weft_graph_add_box_kernel")
+      import
+      type(weft_graph), value :: graph
+      type(weft_node), intent(in) :: kernel
+      integer(c_int), intent(in), optional :: reach(*)
+      integer(c_int64_t), intent(in), optional :: offset(*)
+      integer(c_int64_t), intent(in), optional :: extent(*)
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_mesh_kernel(graph, kernel, neighbours, points, node) result(answer) &
+        bind(C, name="weft_graph_add_mesh_kernel")
+      import
+      type(weft_graph), value :: graph
+      type(weft_node), intent(in) :: kernel
+      type(weft_view), intent(in), optional :: neighbours(*)
+      integer(c_int64_t), value :: points
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_reduction(graph, name, x, reduction, scalar, node) result(answer) &
+        bind(C, name="weft_graph_add_reduction")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_view), intent(in) :: x
+      integer(c_int), value :: reduction
+      type(c_ptr), value :: scalar
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_norm(graph, name, x, norm, scalar, node) result(answer) bind(C, &
+        name="weft_graph_add_norm")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_view), intent(in) :: x
+      integer(c_int), value :: norm
+      type(c_ptr), value :: scalar
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_dot(graph, name, x, y, scalar, node) result(answer) bind(C, &
+        name="weft_graph_add_dot")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_view), intent(in) :: x
+      type(weft_view), intent(in) :: y
+      type(c_ptr), value :: scalar
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_update(graph, name, a, x, b, y, w, node) result(answer) bind(C, &
+        name="weft_graph_add_update")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_factor), intent(in), optional :: a
+      type(weft_view), intent(in), optional :: x
+      type(weft_factor), intent(in), optional :: b
+      type(weft_view), intent(in), optional :: y
+      type(weft_view), intent(in) :: w
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_hadamard(graph, name, a, x, y, w, node) result(answer) bind(C, &
+        name="weft_graph_add_hadamard")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_factor), intent(in), optional :: a
+      type(weft_view), intent(in) :: x
+      type(weft_view), intent(in) :: y
+      type(weft_view), intent(in) :: w
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_assignment(graph, name, a, least, most, scalar, node) result(answer) &
+        bind(C, name="weft_graph_add_assignment")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_factor), intent(in) :: a
+      real(c_double), value :: least
+      real(c_double), value :: most
+      type(c_ptr), value :: scalar
+      integer(c_int), intent(inout), optional :: node
       integer(c_int) :: answer
     end function
   end interface
@@ -1825,6 +2034,19 @@ module weft_api
     end function
   end interface
 
+  interface
+    function c_weft_graph_add_set_values(graph, name, matrix, values, node) result(answer) bind(C, &
+        name="weft_graph_add_set_values")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_matrix), value :: matrix
+      type(c_ptr), value :: values
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
   interface weft_matrix_multiply
     function c_weft_matrix_multiply(matrix, alpha, x, beta, y) result(answer) bind(C, &
         name="weft_matrix_multiply")
@@ -2076,6 +2298,32 @@ module weft_api
       type(c_ptr), value :: x
       type(weft_solve_options), intent(in), optional :: options
       type(weft_solve_result), intent(inout) :: results(*)
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_solve(graph, name, solver, b, x, options, node) result(answer) &
+        bind(C, name="weft_graph_add_solve")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_solver), value :: solver
+      type(weft_view), intent(in) :: b
+      type(weft_view), intent(in) :: x
+      type(weft_solve_options), intent(in), optional :: options
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_get_solve_result(graph, node, result) result(answer) bind(C, &
+        name="weft_graph_get_solve_result")
+      import
+      type(weft_graph), value :: graph
+      integer(c_int), value :: node
+      type(weft_solve_result), intent(inout), optional :: result
       integer(c_int) :: answer
     end function
   end interface
@@ -2452,6 +2700,113 @@ contains
     answer = c_weft_graph_add_barrier(graph, trim(name) // c_null_char, node)
   end function
 
+  function weft_graph_add_repeat(graph, name, times, body, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    integer(c_int64_t), value :: times
+    type(weft_graph), intent(inout) :: body
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_repeat(graph, trim(name) // c_null_char, times, body, node)
+  end function
+
+  function weft_graph_add_every(graph, name, period, body, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    integer(c_int64_t), value :: period
+    type(weft_graph), intent(inout) :: body
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_every(graph, trim(name) // c_null_char, period, body, node)
+  end function
+
+  function weft_graph_add_until(graph, name, scalar, side, bound, limit, body, node) &
+        result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(c_ptr), value :: scalar
+    integer(c_int), value :: side
+    real(c_double), value :: bound
+    integer(c_int64_t), value :: limit
+    type(weft_graph), intent(inout) :: body
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_until(graph, trim(name) // c_null_char, scalar, side, bound, limit, &
+        body, node)
+  end function
+
+  function weft_graph_add_reduction(graph, name, x, reduction, scalar, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_view), intent(in) :: x
+    integer(c_int), value :: reduction
+    type(c_ptr), value :: scalar
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_reduction(graph, trim(name) // c_null_char, x, reduction, scalar, &
+        node)
+  end function
+
+  function weft_graph_add_norm(graph, name, x, norm, scalar, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_view), intent(in) :: x
+    integer(c_int), value :: norm
+    type(c_ptr), value :: scalar
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_norm(graph, trim(name) // c_null_char, x, norm, scalar, node)
+  end function
+
+  function weft_graph_add_dot(graph, name, x, y, scalar, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_view), intent(in) :: x
+    type(weft_view), intent(in) :: y
+    type(c_ptr), value :: scalar
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_dot(graph, trim(name) // c_null_char, x, y, scalar, node)
+  end function
+
+  function weft_graph_add_update(graph, name, a, x, b, y, w, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_factor), intent(in), optional :: a
+    type(weft_view), intent(in), optional :: x
+    type(weft_factor), intent(in), optional :: b
+    type(weft_view), intent(in), optional :: y
+    type(weft_view), intent(in) :: w
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_update(graph, trim(name) // c_null_char, a, x, b, y, w, node)
+  end function
+
+  function weft_graph_add_hadamard(graph, name, a, x, y, w, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_factor), intent(in), optional :: a
+    type(weft_view), intent(in) :: x
+    type(weft_view), intent(in) :: y
+    type(weft_view), intent(in) :: w
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_hadamard(graph, trim(name) // c_null_char, a, x, y, w, node)
+  end function
+
+  function weft_graph_add_assignment(graph, name, a, least, most, scalar, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_factor), intent(in) :: a
+    real(c_double), value :: least
+    real(c_double), value :: most
+    type(c_ptr), value :: scalar
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_assignment(graph, trim(name) // c_null_char, a, least, most, scalar, &
+        node)
+  end function
+
   function weft_csr_load(ctx, source, value_type, csr) result(answer)
     type(weft_context), value :: ctx
     character(*), intent(in) :: source
@@ -2570,6 +2925,16 @@ contains
     answer = c_weft_trace_write(ctx, trim(path) // c_null_char)
   end function
 
+  function weft_graph_add_set_values(graph, name, matrix, values, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_matrix), value :: matrix
+    type(c_ptr), value :: values
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_set_values(graph, trim(name) // c_null_char, matrix, values, node)
+  end function
+
   function weft_mode_name(mode) result(answer)
     integer(c_int), value :: mode
     character(:), allocatable :: answer
@@ -2580,6 +2945,18 @@ contains
     integer(c_int), value :: format
     character(:), allocatable :: answer
     answer = weft_text(c_weft_format_name(format))
+  end function
+
+  function weft_graph_add_solve(graph, name, solver, b, x, options, node) result(answer)
+    type(weft_graph), value :: graph
+    character(*), intent(in) :: name
+    type(weft_solver), value :: solver
+    type(weft_view), intent(in) :: b
+    type(weft_view), intent(in) :: x
+    type(weft_solve_options), intent(in), optional :: options
+    integer(c_int), intent(inout), optional :: node
+    integer(c_int) :: answer
+    answer = c_weft_graph_add_solve(graph, trim(name) // c_null_char, solver, b, x, options, node)
   end function
 
   function weft_solver_method_name(method) result(answer)

@@ -28,14 +28,24 @@ WRAPPED |= {f"weft_exchange_create_{name}" for name in ["allgather", "alltoall",
 WRAPPED |= {f"weft_graph_add_{name}" for name in ["gemm", "multiply", "rotation", "stencil"]}
 WRAPPED |= {f"weft_stencil_{name}" for name in ["apply", "compose", "create", "plan_create"]}
 WRAPPED |= {"weft_stencil_time", "weft_stencil_tune", "weft_view_dense", "weft_view_part"}
-WRAPPED |= {"weft_solver_create", "weft_solve_several"}
+WRAPPED |= {f"weft_graph_add_{kind}fields" for kind in ["", "mesh_"]}
+WRAPPED |= {f"weft_graph_add_{kind}_kernel" for kind in ["box", "mesh"]}
+WRAPPED |= {"weft_solver_create", "weft_solve_several", "weft_graph_get_solve_result"}
 
 # C's declarations do not tell which pointers are arrays, or may be null.
 ARRAYS = {"extent", "first", "sources", "starts", "residuals", "fields", "ghost_fields", "inputs"}
 ARRAYS |= {"outputs", "arrays", "sent_counts", "sent_starts", "received_counts", "received_starts"}
+ARRAYS |= {"reach", "offset", "neighbours"}
 FILLED_ARRAYS = {"numbers", "results"}
 OPTIONAL = {"options", "node", "result", "ghost_fields", "sources", "starts", "inputs", "outputs"}
 OPTIONAL |= {"sent_counts", "sent_starts", "received_counts", "received_starts"}
+# Likewise, in one call only.
+OPTIONAL_IN = {
+    "weft_graph_add_box_kernel": {"reach", "offset", "extent"},
+    "weft_graph_add_mesh_kernel": {"neighbours"},
+    "weft_graph_add_update": {"a", "x", "b", "y"},
+    "weft_graph_add_hadamard": {"a"},
+}
 # Numbers in the device's memory.
 ADDRESSES = {"alpha", "beta", "scalar"}
 
@@ -65,7 +75,7 @@ def struct(name: str, members: list[Variable]) -> list[str]:
     return [f"type, bind(C) :: {name}", *(f"  {member_of(m)}" for m in members), "end type", ""]
 
 
-def argument_of(api: Api, argument: Variable) -> str:
+def argument_of(api: Api, function: Function, argument: Variable) -> str:
     name, base, pointers = argument.name, argument.base, argument.pointers
     is_handle = base in api.handles
     if not pointers:
@@ -80,6 +90,7 @@ def argument_of(api: Api, argument: Variable) -> str:
     kind = NUMBERS[base] if base in NUMBERS and pointers == 1 else kind
     is_read = argument.is_const and (pointers == 1 or base != "void") or name in ARRAYS
     is_optional = name in OPTIONAL and (is_read or name != "options")
+    is_optional |= name in OPTIONAL_IN.get(function.name, ())
     attributes = f"intent({'in' if is_read else 'inout'}){', optional' if is_optional else ''}"
     return f"{kind}, {attributes} :: {name}{'(*)' if name in ARRAYS | FILLED_ARRAYS else ''}"
 
@@ -99,7 +110,7 @@ def interface(api: Api, function: Function) -> list[str]:
     """A generic of one procedure, so that the other modules can add to it."""
     is_own = not has_text(function) and function.name not in WRAPPED
     name = function.name if is_own else f"c_{function.name}"
-    body = ["import", *(argument_of(api, each) for each in function.arguments)]
+    body = ["import", *(argument_of(api, function, each) for each in function.arguments)]
     if function.result.base != "void":
         body.append(f"{'type(c_ptr)' if function.result.pointers else 'integer(c_int)'} :: answer")
     inner = procedure(function, f"c_{function.name}", f' bind(C, name="{function.name}")', body)
@@ -113,7 +124,7 @@ def with_text(api: Api, function: Function) -> list[str]:
     for each in function.arguments:
         is_text = each.base == "char"
         declared = f"character(*), intent(in) :: {each.name}"
-        body.append(declared if is_text else argument_of(api, each))
+        body.append(declared if is_text else argument_of(api, function, each))
         passed.append(f"trim({each.name}) // c_null_char" if is_text else each.name)
     call = f"c_{function.name}({', '.join(passed)})"
     if function.result.pointers:

@@ -1,6 +1,6 @@
-/* Lets Ctrl-C stop a solve, or a wait for other ranks. A callback in Python could not: it would
- * wait for the interpreter's lock in every iteration, and ctypes drops an exception that is raised
- * as a callback begins. */
+/* Lets Ctrl-C stop a solve, a graph's run, or a wait for other ranks. A callback in Python could
+ * not: it would wait for the interpreter's lock in every iteration, and ctypes drops an exception
+ * that is raised as a callback begins. */
 #include "weft/solve.h"
 
 #include <signal.h>
@@ -20,6 +20,7 @@ ssize_t PyObject_Size(void *object);
 void Py_DecRef(void *object);
 
 enum {
+    STEPS_BETWEEN_LOOKS = 32,
     POLLS_OF_GRACE = 20 /* in which a solve may still stop on all ranks, and keep its context */
 };
 
@@ -58,6 +59,7 @@ static void stop_watching(void) {
     sigaction(SIGINT, NULL, &action);
     if (action.sa_handler == note_interrupt)
         sigaction(SIGINT, &pythons_action, NULL);
+    is_interrupted = polls = 0;
 }
 
 /* For the main thread: weft_solve, or with a count of interleaved columns weft_solve_several. */
@@ -71,10 +73,24 @@ WEFT_API weft_status weft_solve_until_interrupt(weft_solver *solver, int columns
     weft_status status =
         columns < 0 ? weft_solve(solver, b, x, &watched, result)
                     : weft_solve_several(solver, columns, WEFT_ORDER_C, b, x, &watched, result);
-    if (is_watching) {
+    if (is_watching)
         stop_watching();
-        is_interrupted = polls = 0;
-    }
+    return status;
+}
+
+static int has_been_interrupted(int64_t steps, void *user) {
+    (void)steps, (void)user;
+    return is_interrupted;
+}
+
+/* The ranks make the same call, whether or not they are on their main threads. */
+WEFT_API weft_status weft_graph_run_until_interrupt(weft_graph *graph, int64_t steps, int is_main,
+                                                    int64_t *done) {
+    bool is_watching = is_main && start_watching();
+    weft_status status = weft_graph_run_until(graph, steps, STEPS_BETWEEN_LOOKS,
+                                              is_main ? has_been_interrupted : NULL, NULL, done);
+    if (is_watching)
+        stop_watching();
     return status;
 }
 

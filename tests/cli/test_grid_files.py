@@ -22,7 +22,7 @@ def vertex(i, j):
 
 
 def transposed(rows):
-    return [list(row) for row in zip(*rows)]
+    return [list(row) for row in zip(*rows, strict=False)]
 
 
 def torus():
@@ -83,7 +83,7 @@ def on_sphere(lon, lat):
 def signed_area(a, b, c):
     """Of a triangle on the unit sphere; it is positive if the corners run anticlockwise."""
     volume = sum(a[i] * (b[i - 2] * c[i - 1] - b[i - 1] * c[i - 2]) for i in range(3))
-    inners = sum(x * y for p, q in [(a, b), (b, c), (c, a)] for x, y in zip(p, q))
+    inners = sum(x * y for p, q in [(a, b), (b, c), (c, a)] for x, y in zip(p, q, strict=False))
     return 2 * math.atan2(volume, 1 + inners)
 
 
@@ -114,7 +114,7 @@ class GridFiles(CommandTest):
 
     def test_a_constant_wind_with_z_zero_gives_what_the_formulas_say(self):
         given = fields()
-        for name, value in zip(INPUTS, (1.0, -2.0, 0.0)):
+        for name, value in zip(INPUTS, (1.0, -2.0, 0.0), strict=False):
             given[name] = (given[name][0], [[value] * len(row) for row in given[name][1]])
         grid = self.save("grid.nc", torus(), GEOMETRY)
         found = self.results(grid, "--input", self.save("in.nc", given))
@@ -134,7 +134,9 @@ class GridFiles(CommandTest):
         for grid, kind in ((turned, "nc4"), (reals, "64-bit offset"), (shuffled, "cdf5")):
             self.assertEqual(self.results(self.save("grid.nc", grid, GEOMETRY, kind)), clean)
         structured = ["--variant", "structured-inlined-kloop"]
-        for value, wanted in zip(self.results(self.folder / "grid.nc", *structured), clean):
+        for value, wanted in zip(
+            self.results(self.folder / "grid.nc", *structured), clean, strict=False
+        ):
             self.assertAlmostEqual(value, wanted, 12)
 
     def test_every_spelling_of_a_missing_cell_leaves_the_same_hole(self):
@@ -318,7 +320,9 @@ class GridFiles(CommandTest):
 
     def test_the_coordinates_of_a_field_on_a_sphere(self):
         def save(lon, lat, attributes="", names=("clon", "clat"), type_name="double"):
-            variables = {name: ("n", [row], type_name) for name, row in zip(names, (lon, lat))}
+            variables = {
+                name: ("n", [row], type_name) for name, row in zip(names, (lon, lat), strict=False)
+            }
             variables["psi"] = ("n", [list(range(SPHERE_CELLS))])
             return self.save("in.nc", variables, attributes, n=SPHERE_CELLS)
 

@@ -55,7 +55,7 @@ class TwoHosts(CommandTest):
             self.addCleanup(ip, "netns", "delete", name)
         far_end = ["peer", "name", "cable", "netns", names[1]]
         ip("-n", names[0], "link", "add", "cable", "type", "veth", *far_end)
-        for name, address in zip(names, ADDRESSES):
+        for name, address in zip(names, ADDRESSES, strict=False):
             ip("-n", name, "address", "add", f"{address}/24", "dev", "cable")
             for link in ("lo", "cable"):
                 ip("-n", name, "link", "set", link, "up")

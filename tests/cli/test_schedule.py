@@ -34,7 +34,9 @@ class Schedule(CommandTest):
         self.assertEqual(sorted(sum(report["streams"], [])), sorted(tasks))
         self.assertEqual(len(report["wait_pairs"]), report["waits"])
         before = {task: set() for task in tasks}
-        neighbours = [pair for stream in report["streams"] for pair in zip(stream, stream[1:])]
+        neighbours = [
+            pair for stream in report["streams"] for pair in zip(stream, stream[1:], strict=False)
+        ]
         for earlier, later in neighbours + report["wait_pairs"]:
             before[later].add(earlier)
         ends, ancestors = {}, {}

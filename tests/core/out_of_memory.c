@@ -99,21 +99,31 @@ static void plans_come_and_go_in_flat_memory(weft_context *ctx) {
     }
 }
 
-static void replays_take_nothing(weft_context *ctx) {
-    const fixture *s = make_fixture(ctx);
+static void expect_replays_to_take_nothing(const fixture *s, const char *name, int64_t steps) {
     const scenario *e = scenarios;
     attempt a;
-    while (strcmp(e->name, "step") != 0)
+    while (strcmp(e->name, name) != 0)
         e++;
+    if (!can_run(s->ctx, e))
+        return;
+    describe_case("%s", name);
+    reset_arrays(s);
     start_counting(0, true);
     EXPECT(begin_attempt(s, &a) && e->run(&a, 0));
     usage before = held_now();
-    EXPECT_OK(weft_graph_run(a.graph, share_of(ctx, 1000000)));
+    EXPECT_OK(weft_graph_run(a.graph, share_of(s->ctx, steps)));
     expect_usage(held_now(), before);
     EXPECT(held_now().requests == before.requests);
     clear_attempt(&a);
     weft_context_destroy(&a.ctx);
     expect_usage(stop_counting(), (usage){0});
+}
+
+static void replays_take_nothing(weft_context *ctx) {
+    const fixture *s = make_fixture(ctx);
+    expect_replays_to_take_nothing(s, "step", 1000000);
+    expect_replays_to_take_nothing(s, "model", 100000);
+    expect_replays_to_take_nothing(s, "model with a solve", 100000);
 }
 
 SUITE(endurance) = {TEST(plans_come_and_go_in_flat_memory), TEST(replays_take_nothing), {0}};

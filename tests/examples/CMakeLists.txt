@@ -8,11 +8,16 @@ weft_add_test(example.laplacian RANKS 2 COMMAND $<TARGET_FILE:example-laplacian>
 weft_add_test(example.halo RANKS 6 LABELS mpich COMMAND $<TARGET_FILE:example-halo>)
 weft_add_test(example.heat.1 RANKS 1 COMMAND $<TARGET_FILE:example-heat>)
 weft_add_test(example.heat.4 RANKS 4 COMMAND $<TARGET_FILE:example-heat>)
+weft_add_test(example.shallow_water RANKS 4 COMMAND $<TARGET_FILE:example-shallow-water>)
 if(WEFT_WITH_MPI)
   # These start MPI as a user does, so only slow unwinding reaches the frames in support/leaks.supp.
   set_property(TEST example.ranks example.poisson example.laplacian example.halo example.heat.1
-    example.heat.4 PROPERTY
+    example.heat.4 example.shallow_water PROPERTY
     ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::fast_unwind_on_malloc=0)
+endif()
+
+if(WEFT_WITH_MPI AND NOT WEFT_SANITIZE)
+  weft_add_test(example.shallow_water_twins COMMAND python3 tests/examples/test_shallow_water.py)
 endif()
 
 if(TARGET example-fortran-halo)

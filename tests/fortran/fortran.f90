@@ -199,6 +199,60 @@ contains
     call weft_free(ctx, y)
   end subroutine
 
+  integer(c_int) function average(call) bind(C)
+    type(weft_call), intent(in) :: call
+    real(dp), pointer :: u(:), v(:)
+    integer(i8) :: i
+    call c_f_pointer(weft_read_array(call, 1), u, [6])
+    call c_f_pointer(weft_written_array(call, 1), v, [6])
+    do i = call%offset(1) + 2, call%offset(1) + call%extent(1) + 1
+      v(i) = (u(i - 1) + 2 * u(i) + u(i + 1)) / 4
+    end do
+    average = 0
+  end function
+
+  ! Smooths a periodic field until it is flat, and then solves with a part of it as b.
+  subroutine a_whole_step_in_a_graph()
+    type(weft_context) :: host
+    type(weft_graph) :: graph, body
+    type(weft_matrix) :: matrix
+    type(weft_solver) :: solver
+    type(weft_solve_result) :: ended
+    type(c_ptr) :: peak
+    real(dp), target :: u(0:5), v(0:5), x(1)
+    real(dp) :: value
+    integer :: node
+    call weft_check(weft_context_create_mpi(MPI_COMM_WORLD, &
+        weft_context_options(device=WEFT_DEVICE_CPU), host))
+    call weft_check(weft_matrix_from_csr(host, ranks, [1, 2], [rank + 1], [4.0_dp], &
+        matrix=matrix))
+    call weft_check(weft_solver_create(matrix, solver=solver))
+    u = [0, 8, 0, 0, 0, 0]
+    call weft_check(weft_graph_create(host, graph))
+    call weft_check(weft_graph_add_scalar(graph, 0.0_dp, peak))
+    call weft_check(weft_graph_add_fields(graph, weft_halo(dims=1, ranks=ranks, periodic=1), &
+        [weft_view_of(u), weft_view_of(v)]))
+    call weft_check(weft_graph_add_until(graph, "flat", peak, WEFT_AT_MOST, 2 + 1e-13_dp, 99_i8, &
+        body))
+    call weft_check(weft_graph_add_box_kernel(body, "average", average, [weft_view_of(u)], &
+        [weft_view_of(v)], reach=[1], first=[1], last=[4]))
+    call weft_check(weft_graph_add_update(body, "back", x=weft_view_of(v(1:4)), &
+        w=weft_view_of(u(1:4))))
+    call weft_check(weft_graph_add_reduction(body, "peak", weft_view_of(u(1:4)), WEFT_MAX, peak))
+    call weft_check(weft_graph_add_solve(graph, "solve", solver, weft_view_of(u(4:4)), &
+        weft_view_of(x), node=node))
+    call weft_check(weft_graph_build(graph))
+    call weft_check(weft_graph_run(graph, 1_i8))
+    call weft_check(weft_graph_get_scalar(graph, peak, value))
+    call weft_check(weft_graph_get_solve_result(graph, node, ended))
+    call expect(abs(value - 2) < 1e-12_dp .and. abs(x(1) - 0.5_dp) < 1e-12_dp, "the step")
+    call expect(ended%iterations == 1 .and. ended%row == 0, "the step's solve")
+    call weft_graph_destroy(graph)
+    call weft_solver_destroy(solver)
+    call weft_matrix_destroy(matrix)
+    call weft_context_destroy(host)
+  end subroutine
+
   ! Against a loop over the grid's own tables, on the second to the fifth edge.
   subroutine a_gradient_on_some_edges()
     type(weft_grid) :: grid
@@ -259,6 +313,7 @@ program fortran
   call ghosts_count_from_one()
   call products_and_solves()
   call a_graph_with_a_product()
+  call a_whole_step_in_a_graph()
   call a_gradient_on_some_edges()
   call weft_context_destroy(ctx)
   call test_arrays()

@@ -282,7 +282,8 @@ static void random_programs(weft_context *ctx) {
                                       roll(&d, 4) > 0,
                                       roll(&d, 4) > 0,
                                       !roll(&d, 4),
-                                      !roll(&d, 8), 0};
+                                      !roll(&d, 8),
+                                      0};
         build_graph(p->graph, &options);
         check_order(p, options.streams == WEFT_AUTO && !options.serial);
         if (number % 12 == 5) {

@@ -45,6 +45,12 @@ def device():
 
 
 @pytest.fixture
+def where(arrays):
+    """The device for a graph on those arrays."""
+    return "cpu" if arrays.name == "numpy" else DEVICE
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(8)
 

@@ -5,9 +5,8 @@ import pytest
 import scipy.linalg
 import scipy.sparse
 import scipy.sparse.linalg
-from numpy.testing import assert_allclose
-
 import weft
+from numpy.testing import assert_allclose
 
 METHODS = ["cg", "bicgstab", "minres", "gmres"]
 

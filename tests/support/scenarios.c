@@ -308,6 +308,46 @@ static bool solve_several(attempt *a, int kind) {
                                        a->fixture->arrays[1], &limits, NULL));
 }
 
+static int copy_field(const weft_call *call) {
+    return call->extent[0] < 1;
+}
+
+/* Fields, a reduction, both kinds of loop, and with kernels a solve. Kind 1 is checked. */
+static bool replay_model(attempt *a, int kind) {
+    double *const *arrays = a->fixture->arrays, *norm = NULL;
+    weft_view views[3] = {WEFT_VIEW_INIT, WEFT_VIEW_INIT, WEFT_VIEW_INIT};
+    weft_halo halo = {sizeof halo, 1, {a->ctx->ranks}, {1}, 0, {1}};
+    weft_graph_options options = WEFT_GRAPH_OPTIONS_INIT;
+    weft_graph *until = NULL, *twice = NULL;
+    if ((kind == 2 && !WITHOUT_FAULTS(plan_matrix(a, WEFT_F64, NULL) &&
+                                      TOGETHER(weft_solver_create(a->matrix, NULL, &a->solver)))) ||
+        !ALONE(weft_graph_create(a->ctx, &a->graph)))
+        return false;
+    for (int i = 0; i < 3; i++)
+        weft_view_dense(arrays[i], WEFT_F64, WEFT_ORDER_C, 1,
+                        (int64_t[]){kind == 2 ? a->csr.rows : 8}, &views[i]);
+    weft_node node = {sizeof node, "sweep", copy_field, NULL,           views,
+                      views + 1,   1,       1,          WEFT_CAPTURABLE};
+    weft_graph_add_scalar(a->graph, 0, &norm);
+    weft_graph_add_fields(a->graph, &halo, views, 2);
+    weft_graph_add_until(a->graph, "until", norm, WEFT_AT_LEAST, 0, 2, &until, NULL);
+    weft_graph_add_norm(until, "norm", views, WEFT_NORM_2, norm, NULL);
+    weft_graph_add_repeat(a->graph, "twice", 2, &twice, NULL);
+    weft_graph_add_box_kernel(twice, &node, (int[]){1}, NULL, NULL, NULL);
+    weft_graph_add_rotation(twice, (void *const *)arrays, 2);
+    weft_graph_add_box_kernel(a->graph, &node, (int[]){1}, NULL, NULL, NULL);
+    views[2].offset = kind == 2 ? a->csr.rows - 1 : 0;
+    views[2].stride[0] = kind == 2 ? -1 : 1;
+    if (kind == 2)
+        weft_graph_add_solve(a->graph, "solve", a->solver, views, views + 2, NULL, NULL);
+    options.check = kind == 1;
+    return TOGETHER(weft_graph_build(a->graph, &options)) && TOGETHER(weft_graph_run(a->graph, 4));
+}
+
+static bool replay_model_with_solve(attempt *a, int kind) {
+    return replay_model(a, 2 + kind);
+}
+
 static bool load_grid(attempt *a, const char *source) {
     weft_grid_options options = WEFT_GRID_OPTIONS_INIT;
     options.renumber = 1;
@@ -377,6 +417,8 @@ const scenario scenarios[] = {{"halos", exchange_halos, 2, false},
                               {"by hand", exchange_by_hand, 2, false},
                               {"collectives", run_collective, 4, false},
                               {"step", replay_step, 3, false},
+                              {"model", replay_model, 2, false},
+                              {"model with a solve", replay_model_with_solve, 1, true},
                               {"tasks", schedule_tasks, 2, false},
                               {"load", load_matrix, 4, true},
                               {"files", use_files, 2, true},

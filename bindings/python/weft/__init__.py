@@ -1,4 +1,4 @@
-"""Sparse products and solves, halo exchanges, mesh stencils and dense products.
+"""Sparse products and solves, halo exchanges, mesh stencils, dense products and task graphs.
 
 They run on NumPy, CuPy and PyTorch arrays, in one process or on the ranks of an mpi4py
 communicator. docs/python.md is the guide.
@@ -9,6 +9,7 @@ from ._context import Context, context, synchronize
 from ._errors import ArgumentError, DTypeError, Error, FileError, NotConverged, OutOfMemory
 from ._exchange import Exchange, ghosts, halo
 from ._gemm import gemm
+from ._graph import Graph, Node, Scalar, Task
 from ._grid import Grid
 from ._matrix import Matrix, read
 from ._partition import RowPartition
@@ -27,16 +28,20 @@ __all__ = [
     "Error",
     "Exchange",
     "FileError",
+    "Graph",
     "Grid",
     "Level",
     "Matrix",
+    "Node",
     "NotConverged",
     "OutOfMemory",
     "Result",
     "RowPartition",
+    "Scalar",
     "Solver",
     "Stencil",
     "StencilPlan",
+    "Task",
     "bicgstab",
     "cg",
     "context",

@@ -57,6 +57,11 @@ WEFT_REDUCTION_ATOMIC = 4
 WEFT_TILES_SWIZZLED = 0
 WEFT_TILES_ROW_MAJOR = 1
 WEFT_TILES_MORTON = 2
+WEFT_AT_MOST = 0
+WEFT_AT_LEAST = 1
+WEFT_NORM_2 = 0
+WEFT_NORM_1 = 1
+WEFT_NORM_MAX = 2
 WEFT_VERTICES = 0
 WEFT_EDGES = 1
 WEFT_CELLS = 2
@@ -144,6 +149,8 @@ WEFT_NO_RANK = -1
 WEFT_NO_TIMEOUT = -1.0
 WEFT_CAPTURABLE = 1
 WEFT_ONE_THREAD = 2
+WEFT_NO_DIAGONALS = 4
+WEFT_EVERYWHERE = -1
 WEFT_POINT_SETS = 3
 WEFT_EQUAL_WORK = -2
 WEFT_MOST_FIELDS = 8
@@ -307,8 +314,10 @@ class weft_call(Struct):
         ("writes", c.c_void_p),
         ("threads", c.c_int),
         ("is_trial", c.c_int),
+        ("offset", c.c_int64 * 3),
+        ("extent", c.c_int64 * 3),
     ]
-    defaults = {'size': 48}
+    defaults = {'size': 96}
 
 
 class weft_node(Struct):
@@ -335,8 +344,9 @@ class weft_graph_options(Struct):
         ("priorities", c.c_int),
         ("recorded_order", c.c_int),
         ("serial", c.c_int),
+        ("check", c.c_int64),
     ]
-    defaults = {'size': 32, 'streams': -1, 'infer': 1, 'capture': 1, 'priorities': 1}
+    defaults = {'size': 40, 'streams': -1, 'infer': 1, 'capture': 1, 'priorities': 1}
 
 
 class weft_graph_info(Struct):
@@ -370,6 +380,16 @@ class weft_node_info(Struct):
         ("slack", c.c_double),
     ]
     defaults = {'size': 72}
+
+
+class weft_factor(Struct):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("value", c.c_double),
+        ("times", c.c_void_p),
+        ("over", c.c_void_p),
+    ]
+    defaults = {'size': 32, 'value': 1}
 
 
 class weft_table(Struct):
@@ -863,9 +883,13 @@ weft_graph_add_reverse = declare("weft_graph_add_reverse", c.c_int, c.c_void_p, 
 weft_graph_add_allreduce = declare("weft_graph_add_allreduce", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_int, c.c_void_p)
 weft_graph_add_barrier = declare("weft_graph_add_barrier", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p)
 weft_graph_add_edge = declare("weft_graph_add_edge", c.c_int, c.c_void_p, c.c_int, c.c_int)
+weft_graph_add_repeat = declare("weft_graph_add_repeat", c.c_int, c.c_void_p, c.c_char_p, c.c_int64, c.c_void_p, c.c_void_p)
+weft_graph_add_every = declare("weft_graph_add_every", c.c_int, c.c_void_p, c.c_char_p, c.c_int64, c.c_void_p, c.c_void_p)
+weft_graph_add_until = declare("weft_graph_add_until", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_int, c.c_double, c.c_int64, c.c_void_p, c.c_void_p)
 weft_graph_set_cost = declare("weft_graph_set_cost", c.c_int, c.c_void_p, c.c_int, c.c_double)
 weft_graph_add_scalar = declare("weft_graph_add_scalar", c.c_int, c.c_void_p, c.c_double, c.c_void_p)
 weft_graph_set_scalar = declare("weft_graph_set_scalar", c.c_int, c.c_void_p, c.c_void_p, c.c_double)
+weft_graph_get_scalar = declare("weft_graph_get_scalar", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_graph_add_rotation = declare("weft_graph_add_rotation", c.c_int, c.c_void_p, c.c_void_p, c.c_int)
 weft_graph_build = declare("weft_graph_build", c.c_int, c.c_void_p, c.c_void_p)
 weft_graph_run = declare("weft_graph_run", c.c_int, c.c_void_p, c.c_int64)
@@ -879,6 +903,16 @@ weft_graph_get_options = declare("weft_graph_get_options", c.c_int, c.c_void_p, 
 weft_graph_get_node = declare("weft_graph_get_node", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_graph_get_wait = declare("weft_graph_get_wait", c.c_int, c.c_void_p, c.c_int64, c.c_void_p, c.c_void_p)
 weft_graph_check = declare("weft_graph_check", c.c_int, c.c_void_p)
+weft_graph_add_fields = declare("weft_graph_add_fields", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_int)
+weft_graph_add_mesh_fields = declare("weft_graph_add_mesh_fields", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_int)
+weft_graph_add_box_kernel = declare("weft_graph_add_box_kernel", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_graph_add_mesh_kernel = declare("weft_graph_add_mesh_kernel", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_int64, c.c_void_p)
+weft_graph_add_reduction = declare("weft_graph_add_reduction", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_int, c.c_void_p, c.c_void_p)
+weft_graph_add_norm = declare("weft_graph_add_norm", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_int, c.c_void_p, c.c_void_p)
+weft_graph_add_dot = declare("weft_graph_add_dot", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_graph_add_update = declare("weft_graph_add_update", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_graph_add_hadamard = declare("weft_graph_add_hadamard", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_graph_add_assignment = declare("weft_graph_add_assignment", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_double, c.c_double, c.c_void_p, c.c_void_p)
 weft_grid_create = declare("weft_grid_create", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_grid_set_table = declare("weft_grid_set_table", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_grid_get_table = declare("weft_grid_get_table", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
@@ -911,6 +945,7 @@ weft_matrix_from_csr = declare("weft_matrix_from_csr", c.c_int, c.c_void_p, c.c_
 weft_matrix_from_triplets = declare("weft_matrix_from_triplets", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_matrix_destroy = declare("weft_matrix_destroy", None, c.c_void_p)
 weft_matrix_set_values = declare("weft_matrix_set_values", c.c_int, c.c_void_p, c.c_void_p)
+weft_graph_add_set_values = declare("weft_graph_add_set_values", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_matrix_multiply = declare("weft_matrix_multiply", c.c_int, c.c_void_p, c.c_double, c.c_void_p, c.c_double, c.c_void_p)
 weft_matrix_multiply_complex = declare("weft_matrix_multiply_complex", c.c_int, c.c_void_p, c.c_double, c.c_double, c.c_void_p, c.c_double, c.c_double, c.c_void_p)
 weft_graph_add_multiply = declare("weft_graph_add_multiply", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
@@ -934,6 +969,8 @@ weft_solver_destroy = declare("weft_solver_destroy", None, c.c_void_p)
 weft_solver_update = declare("weft_solver_update", c.c_int, c.c_void_p)
 weft_solve = declare("weft_solve", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_solve_several = declare("weft_solve_several", c.c_int, c.c_void_p, c.c_int, c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_graph_add_solve = declare("weft_graph_add_solve", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_graph_get_solve_result = declare("weft_graph_get_solve_result", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_solver_get_info = declare("weft_solver_get_info", c.c_int, c.c_void_p, c.c_void_p)
 weft_solver_get_level = declare("weft_solver_get_level", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_solver_method_name = declare("weft_solver_method_name", c.c_char_p, c.c_int)

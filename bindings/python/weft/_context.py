@@ -5,7 +5,8 @@ import os
 import re
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NoReturn
 
@@ -66,6 +67,7 @@ class Context:
         self.threads, self.device_name = info.threads, text(info.device_name)
         self._lock = threading.RLock()  # the library takes one thread at a time
         self._solves = 0  # that are running under the lock
+        self._replays = 0  # of graphs, likewise
         self._handles: weakref.WeakSet[Handle] = weakref.WeakSet()
         self._doomed: list[tuple[Any, ctypes.c_void_p, object]] = []  # and what they need
         self._stream: tuple[int, Any] = (0, None)
@@ -122,6 +124,15 @@ class Context:
             self._destroy_doomed()
             check(function(*arguments))
 
+    @contextmanager
+    def _replaying(self) -> Iterator[None]:
+        """With the lock. To destroy a plan waits for the GPU, which would break a capture."""
+        self._solves, self._replays = self._solves + 1, self._replays + 1
+        try:
+            yield
+        finally:
+            self._solves, self._replays = self._solves - 1, self._replays - 1
+
     def _require_same(self, value: int, what: bytes) -> None:
         """Collective. For what decides how many collective calls follow."""
         if self.ranks > 1:
@@ -136,7 +147,7 @@ class Context:
         return True
 
     def _destroy_doomed(self) -> None:
-        while self._doomed:
+        while self._doomed and not self._replays:
             destroy, pointer, _needed = self._doomed.pop(0)
             destroy(ctypes.pointer(pointer))
 
@@ -219,7 +230,7 @@ def _renew_locks() -> None:
     _contexts_lock = threading.Lock()
     _held_for_fork.clear()
     for each in _contexts:
-        each._lock, each._solves = threading.RLock(), 0
+        each._lock, each._solves, each._replays = threading.RLock(), 0, 0
 
 
 os.register_at_fork(

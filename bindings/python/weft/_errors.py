@@ -26,7 +26,8 @@ class OutOfMemory(Error, MemoryError):
 
 
 class NotConverged(Error):
-    """A solve has ended short of its tolerance."""
+    """A solve has ended short of its tolerance, or a graph's loop short of its bound. A graph's has
+    neither attribute: its arrays and its nodes have those."""
 
     x: Any  # the best iterate
     result: Result

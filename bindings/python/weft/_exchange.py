@@ -13,12 +13,12 @@ from ._errors import ArgumentError, DTypeError
 _NUMBERS = _api.WEFT_F64, _api.WEFT_F32, _api.WEFT_I32, _api.WEFT_I64
 
 
-def _view(name: str, family: Family, field: Array) -> _api.weft_view:
+def view_of(name: str, family: Family, field: Array, writes: bool = True) -> _api.weft_view:
     size, strides = field.itemsize, family.strides(field)
     if getattr(field.dtype, "hasobject", False) or size == 0:
         raise DTypeError(f"{name} has dtype {field.dtype}, which cannot travel as bytes")
     require_no_mask(name, field)
-    if not family.is_writable(field) or not family.is_plain(field):
+    if (writes and not family.is_writable(field)) or not family.is_plain(field):
         raise ArgumentError(f"{name} is read-only, or not aligned")
     if field.ndim > _api.WEFT_MOST_DIMS or any(stride % size for stride in strides):
         raise ArgumentError(f"{name} has too many dimensions, or strides of partial elements")
@@ -45,7 +45,7 @@ class _Fields:
         for number, field in enumerate(self.arrays):
             if where._locate(f"field {number}", field) != (self.family, self.gpu):
                 require(f"field {number}", field, 0, (), self.family, self.gpu)
-            self.views[number] = _view(f"field {number}", self.family, field)
+            self.views[number] = view_of(f"field {number}", self.family, field)
         self.addresses = list(map(self.family.address, self.arrays))
 
 
@@ -123,6 +123,24 @@ def _each(name: str, value: Any, dims: int) -> tuple[int, ...]:
     return tuple(map(int, values))
 
 
+def describe_halo(
+    where: Context, comm: Any, dims: int, width: Any, periodic: Any, ranks: Sequence[int] | None
+) -> _api.weft_halo:
+    if hasattr(comm, "periods"):
+        ranks = comm.dims if ranks is None else ranks
+        periodic = comm.periods if periodic is None else periodic
+    if ranks is None:
+        ranks = [where.ranks, 1, 1][:dims]
+    if not 1 <= len(ranks) <= 3:
+        raise ArgumentError(f"a halo has 1 to 3 dimensions, not {len(ranks)}")
+    return _api.weft_halo(
+        dims=len(ranks),
+        ranks=_each("ranks", ranks, len(ranks)),
+        periodic=_each("periodic", False if periodic is None else periodic, len(ranks)),
+        width=_each("width", width, len(ranks)),
+    )
+
+
 def halo(
     fields: Array | Sequence[Array],
     *,
@@ -143,20 +161,8 @@ def halo(
     where, create = context_of_object(device, comm), _api.weft_exchange_create_halo
     with or_else(lambda: create(where._handle, None, None, 0, None, None)):
         given = _Fields(where, fields)
-        if hasattr(comm, "periods"):
-            ranks = comm.dims if ranks is None else ranks
-            periodic = comm.periods if periodic is None else periodic
-        if ranks is None:
-            ranks = [where.ranks, 1, 1][: given.arrays[0].ndim]
-        if not 1 <= len(ranks) <= 3:
-            raise ArgumentError(f"a halo has 1 to 3 dimensions, not {len(ranks)}")
-        shape = _api.weft_halo(
-            dims=len(ranks),
-            ranks=_each("ranks", ranks, len(ranks)),
-            periodic=_each("periodic", False if periodic is None else periodic, len(ranks)),
-            width=_each("width", width, len(ranks)),
-            corners=bool(corners),
-        )
+        shape = describe_halo(where, comm, given.arrays[0].ndim, width, periodic, ranks)
+        shape.corners = bool(corners)
     options = _api.weft_exchange_options(reversible=bool(reversible))
     return Exchange(where, given, create, shape, given.views, len(given.views), options)
 
@@ -177,20 +183,28 @@ def ghosts(
     where, create = context_of_object(device, comm), _api.weft_exchange_create_ghosts
     with or_else(lambda: create(where._handle, None, None, None, 0, None, None)):
         given = _Fields(where, fields)
-        if given.arrays[0].ndim == 0 or any(f.ndim != given.arrays[0].ndim for f in given.arrays):
-            raise ArgumentError("the fields must have the same number of dimensions, from 1 on")
-        wanted = _indices("ghost_indices", ghost_indices)
-        owned = None if owned_indices is None else _indices("owned_indices", owned_indices)
-        points = _api.weft_ghosts(
-            owned=len(given.arrays[0]) - len(wanted) if owned is None else len(owned),
-            ghosts=len(wanted),
-            owned_indices=None if owned is None else owned.ctypes.data,
-            ghost_indices=wanted.ctypes.data,
-            index_type=_api.WEFT_I64,
-            whole_dims=(1 << given.arrays[0].ndim) - 2,
-        )
+        points, _lists = describe_ghosts(given.arrays, ghost_indices, owned_indices)
     options = _api.weft_exchange_options(reversible=bool(reversible))
     return Exchange(where, given, create, points, given.views, None, len(given.views), options)
+
+
+def describe_ghosts(
+    fields: Sequence[Array], ghost_indices: Any, owned_indices: Any
+) -> tuple[_api.weft_ghosts, object]:
+    """Also gives the lists that the description points to."""
+    if fields[0].ndim == 0 or any(field.ndim != fields[0].ndim for field in fields):
+        raise ArgumentError("the fields must have the same number of dimensions, from 1 on")
+    wanted = _indices("ghost_indices", ghost_indices)
+    owned = None if owned_indices is None else _indices("owned_indices", owned_indices)
+    points = _api.weft_ghosts(
+        owned=len(fields[0]) - len(wanted) if owned is None else len(owned),
+        ghosts=len(wanted),
+        owned_indices=None if owned is None else owned.ctypes.data,
+        ghost_indices=wanted.ctypes.data,
+        index_type=_api.WEFT_I64,
+        whole_dims=(1 << fields[0].ndim) - 2,
+    )
+    return points, (wanted, owned)
 
 
 def _indices(name: str, values: Any) -> Array:

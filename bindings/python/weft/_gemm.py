@@ -17,7 +17,7 @@ from ._arrays import (
     type_named,
 )
 from ._checks import check, reals
-from ._context import Handle, context
+from ._context import Context, Handle, context
 from ._errors import ArgumentError
 
 _BYTES = {_api.WEFT_F64: 8, _api.WEFT_F32: 4, _api.WEFT_F16: 2, _api.WEFT_BF16: 2}
@@ -91,7 +91,9 @@ def _problem(a: Array, b: Array, layouts: list[_Layout], kind: int, kind_c: int)
 class _Plan:
     """Checks the arguments, and plans for any that have their signatures."""
 
-    def __init__(self, a: Array, b: Array, out: Array, dtype: Any) -> None:
+    def __init__(
+        self, a: Array, b: Array, out: Array, dtype: Any, where: Context | None = None
+    ) -> None:
         self.family = family = family_of("a", a)
         self.gpu, kind = family.gpu(a), type_among("a", a, *_BYTES)
         require("b", b, kind, getattr(b, "shape", ()), family, self.gpu)
@@ -109,9 +111,17 @@ class _Plan:
         of_a, of_b = _layout(family, a), _layout(family, b)
         self.copies_a, self.copies_b = not of_a, not of_b
         layouts = [of_a or _dense_layout(a.shape), of_b or _dense_layout(b.shape), of_c]
-        self.where = where = context("cpu" if self.gpu == HOST else f"cuda:{self.gpu}")
+        self.where = where = where or context("cpu" if self.gpu == HOST else f"cuda:{self.gpu}")
         arguments = where._handle, _problem(a, b, layouts, kind, self.type), None
         self.handle = Handle(where, _api.weft_gemm_create, _api.weft_gemm_destroy, *arguments)
+
+
+def plan_in_place(where: Context, a: Array, b: Array, out: Array) -> tuple[Handle, list[int]]:
+    """For a graph. Also gives the three addresses."""
+    plan = _Plan(a, b, out, None, where)
+    if plan.copies_a or plan.copies_b:
+        raise ArgumentError("a and b are used in place, so they need contiguous rows or columns")
+    return plan.handle, [plan.family.address(array) for array in (a, b, out)]
 
 
 _MAX_PLANS = 16  # each holds a workspace on its device

@@ -86,6 +86,7 @@ class Solver:
         self._symmetric, self._comm, self._planned_for = symmetric, comm, None
         self._ended, self._has_result = (_api.weft_solve_result * 1)(), False
         self._one = (_api.weft_solve_result * 1)(_api.weft_solve_result())
+        self._like: Array = None  # its callbacks' vectors, in a graph
         self._iterate: Array = None  # x, while a monitor watches
         if not self._is_operator:
             self._plan_for_matrix(self.matrix)
@@ -127,7 +128,7 @@ class Solver:
         )
         self._hints = None, None, None, None
 
-    def _plan_for_operator(self, b: Array) -> None:
+    def _plan_for_operator(self, b: Array, where: Context | None = None) -> None:
         """Collective, whenever b is of another kind than before."""
         family = family_of("b", b)
         kind, gpu, rows = type_among("b", b, *_VALUES), family.gpu(b), tuple(b.shape[:1])
@@ -137,9 +138,9 @@ class Solver:
                 f"the operator has shape {shape} and b has {tuple(b.shape)}, but the operator must"
                 " be square, with b's rows"
             )
-        if self._planned_for == (kind, gpu, rows):
+        if self._planned_for == (kind, gpu, rows) and where in (None, self._where):
             return
-        where = context_of_object("cpu" if gpu == HOST else f"cuda:{gpu}", self._comm)
+        where = where or context_of_object("cpu" if gpu == HOST else f"cuda:{gpu}", self._comm)
         self._where, self._type, self._shape, self._checked = where, kind, rows, {}
         self._planned_for = None
         create, destroy = _api.weft_solver_create_for_operator, _api.weft_solver_destroy
@@ -157,7 +158,7 @@ class Solver:
         """Of each column of the last solve."""
         if not self._has_result:
             raise ArgumentError("the solver has not finished a solve")
-        return tuple(map(_result_of, self._ended))
+        return tuple(map(result_of, self._ended))
 
     @property
     def result(self) -> Result:
@@ -308,7 +309,7 @@ class Solver:
         return status
 
 
-def _result_of(ended: _api.weft_solve_result) -> Result:
+def result_of(ended: _api.weft_solve_result) -> Result:
     row = ended.row if ended.row >= 0 else None
     reason, residuals = _REASONS[ended.reason], (ended.residual, ended.tolerance)
     return Result(reason, ended.iterations, *residuals, row, ended.scaled_residual)

@@ -171,7 +171,7 @@ class StencilPlan:
 
     def __call__(self, *fields: Array, out: Array | Sequence[Array] | None = None) -> Any:
         where = self.context
-        given = () if out is None else out if isinstance(out, (list, tuple)) else (out,)
+        given = () if out is None else out if isinstance(out, list | tuple) else (out,)
         with where._lock:
             try:  # as or_else does, which is too slow here
                 known = self._checked.get((len(fields), *map(signature, (*fields, *given))))
