@@ -14,30 +14,12 @@ enum {
     STEPS = 60
 };
 
-enum {
-    HEIGHT,
-    DEPTH,
-    VELOCITY, /* it and the next two have two components */
-    PREDICTED,
-    FLUX,
-    RHS,
-    ARRAYS
-};
-
-typedef struct model {
-    weft_context *ctx;
-    weft_context_info info;
-    basin basin;
-    weft_view views[ARRAYS];
-    cells cells;
-} model;
-
-typedef struct kernel {
-    const model *model;
-    stage what;
-} kernel;
-
-static double host[VELOCITY + 1][2 * (N + 2) * (N + 2)];
+static weft_context *ctx;
+static weft_context_info info = WEFT_CONTEXT_INFO_INIT;
+static basin b;
+static cells block;
+static weft_view height, depth, rhs, velocity, predicted, flux;
+static double host[3][2 * (N + 2) * (N + 2)]; /* the height, the depth and the velocity */
 
 static void check(weft_status status) {
     if (status == WEFT_OK)
@@ -46,98 +28,81 @@ static void check(weft_status status) {
     MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-static int update(const weft_call *call) {
-    const kernel *k = call->user;
-    cells part = k->model->cells;
-    for (int dim = 0; dim < 2; dim++)
-        part.offset[dim] = call->offset[dim], part.extent[dim] = call->extent[dim];
-#ifdef WEFT_WITH_CUDA
-    if (k->model->info.device == WEFT_DEVICE_CUDA)
-        return update_on_gpu(part, k->what, call->stream);
-#endif
-    update_on_cpu(part, k->what, call->threads);
-    return 0;
+static size_t bytes_of(weft_view v) {
+    return (size_t)(v.extent[0] * v.stride[0]) * sizeof(double);
 }
 
-/* Only the build has to be checked, since it reports any failure of recording. */
-static void record_step(model *m, weft_solver *solver, weft_graph *graph, double **time) {
-    static kernel kernels[3];
-    const basin *b = &m->basin;
-    const weft_view *v = m->views;
-    weft_view height = WEFT_VIEW_INIT, velocity = WEFT_VIEW_INIT;
-    weft_view_part(&v[HEIGHT], (int64_t[]){1, 1}, b->own, &height);
-    weft_view_part(&v[VELOCITY], (int64_t[]){1, 1, 0}, (int64_t[]){b->own[0], b->own[1], 2},
-                   &velocity);
-    double *speed, *dt;
-    weft_graph_add_scalar(graph, 0, &speed), weft_graph_add_scalar(graph, 0, &dt),
-        weft_graph_add_scalar(graph, 0, time);
-    m->cells.dt = dt;
-    weft_view clock = WEFT_SCALAR_VIEW(*time);
-    weft_view predicting[] = {v[VELOCITY], v[HEIGHT], v[DEPTH], WEFT_SCALAR_VIEW(dt)},
-              accumulating[] = {v[FLUX], v[HEIGHT]}, correcting[] = {v[HEIGHT], v[PREDICTED]};
-    weft_node nodes[] = {{sizeof *nodes, "predict", update, &kernels[0], predicting, &v[PREDICTED],
-                          4, 2, WEFT_CAPTURABLE},
-                         {sizeof *nodes, "accumulate", update, &kernels[1], accumulating, &v[RHS],
-                          2, 1, WEFT_CAPTURABLE},
-                         {sizeof *nodes, "correct", update, &kernels[2], correcting, &v[VELOCITY],
-                          2, 1, WEFT_CAPTURABLE}};
-    for (stage what = PREDICT; what <= CORRECT; what++)
-        kernels[what] = (kernel){m, what};
+static double *make_array(weft_view *v, int64_t ghosts, int64_t components, const double *start) {
+    int64_t extent[] = {b.own[0] + 2 * ghosts, b.own[1] + 2 * ghosts, components};
+    *v = (weft_view)WEFT_VIEW_INIT;
+    check(weft_view_dense(host, WEFT_F64, WEFT_ORDER_C, 3, extent, v));
+    check(weft_malloc(ctx, bytes_of(*v), &v->array));
+    check(weft_copy(ctx, v->array, start, start ? bytes_of(*v) : 0));
+    return v->array;
+}
+
+static weft_view owned(weft_view v) {
+    weft_view_part(&v, (int64_t[]){1, 1, 0}, (int64_t[]){b.own[0], b.own[1], v.extent[2]}, &v);
+    return v;
+}
+
+static int update(const weft_call *call) {
+    cells part = part_of(block, call->offset, call->extent);
+    stage what = *(stage *)call->user;
+    return info.device == WEFT_DEVICE_CUDA ? update_on_gpu(part, what, call->stream)
+                                           : update_on_cpu(part, what, call->threads);
+}
+
+/* The views that it writes follow those that it reads. */
+static void add_stage(weft_graph *g, stage what, weft_view *v, int reads, int writes, int *reach) {
+    static stage stages[] = {PREDICT, ACCUMULATE, CORRECT};
+    weft_node node = {sizeof node, stage_names[what], update, &stages[what], v, v + reads, reads,
+                      writes,      WEFT_CAPTURABLE};
+    weft_graph_add_box_kernel(g, &node, reach, NULL, NULL, NULL);
+}
+
+/* Returns the model's clock. The build reports any failure of recording. */
+static double *record_step(weft_graph *g, weft_solver *solver) {
+    double *speed = NULL, *time = NULL;
+    weft_graph_add_scalar(g, 0, &speed);
+    weft_graph_add_scalar(g, 0, &block.dt);
+    weft_graph_add_scalar(g, 0, &time);
+    weft_view dt = WEFT_SCALAR_VIEW(block.dt), clock = WEFT_SCALAR_VIEW(time);
+    weft_view unknowns = owned(height), current = owned(velocity);
+    weft_halo halo = {sizeof halo, 2, {b.ranks[0], b.ranks[1]}, {1, 1}, 0, {1, 1}};
+    weft_factor cfl = {sizeof cfl, CFL * b.dx, NULL, speed};
     weft_solve_options from_last = WEFT_SOLVE_OPTIONS_INIT;
     from_last.has_guess = 1;
 
-    weft_halo halo = {sizeof halo, 2, {b->ranks[0], b->ranks[1]}, {1, 1}, 0, {1, 1}};
-    weft_factor cfl = {sizeof cfl, CFL * b->dx, NULL, speed}, step = {sizeof step, 1, dt, NULL};
-    weft_graph_add_fields(graph, &halo, v, RHS);
-    weft_graph_add_norm(graph, "fastest current", &velocity, WEFT_NORM_MAX, speed, NULL);
-    weft_graph_add_assignment(graph, "time step", &cfl, 0, 2 * b->tau, dt, NULL);
-    weft_graph_add_box_kernel(graph, &nodes[PREDICT], (int[]){1, 1, 1, 0}, NULL, NULL, NULL);
-    weft_graph_add_box_kernel(graph, &nodes[ACCUMULATE], (int[]){1, 0}, NULL, NULL, NULL);
-    weft_graph_add_solve(graph, "Helmholtz", solver, &v[RHS], &height, &from_last, NULL);
-    weft_graph_add_box_kernel(graph, &nodes[CORRECT], (int[]){1, 0}, NULL, NULL, NULL);
-    weft_graph_add_update(graph, "clock", &step, NULL, NULL, &clock, &clock, NULL);
-    check(weft_graph_build(graph, NULL));
+    weft_graph_add_fields(g, &halo, (weft_view[]){height, depth, velocity, flux}, 4);
+    weft_graph_add_norm(g, "fastest current", &current, WEFT_NORM_MAX, speed, NULL);
+    weft_graph_add_assignment(g, "time step", &cfl, 0, 2 * b.tau, block.dt, NULL);
+    add_stage(g, PREDICT, (weft_view[]){velocity, height, depth, dt, predicted, flux}, 4, 2,
+              (int[]){1, 1, 1, 0});
+    add_stage(g, ACCUMULATE, (weft_view[]){flux, height, rhs}, 2, 1, (int[]){1, 0});
+    weft_graph_add_solve(g, "Helmholtz", solver, &rhs, &unknowns, &from_last, NULL);
+    add_stage(g, CORRECT, (weft_view[]){height, predicted, velocity}, 2, 1, (int[]){1, 0});
+    weft_graph_add_update(g, "clock", NULL, &dt, NULL, &clock, &clock, NULL);
+    check(weft_graph_build(g, NULL));
+    return time;
 }
 
-static size_t bytes_of(const weft_view *v) {
-    return (size_t)(v->extent[0] * v->stride[0]) * sizeof(double);
-}
-
-static void make_arrays(model *m) {
-    const basin *b = &m->basin;
-    weft_view *v = m->views;
-    set_start(b, host[HEIGHT], host[DEPTH], host[VELOCITY]);
-    for (int i = 0; i < ARRAYS; i++) {
-        int64_t ghosts = i == RHS ? 0 : 2, extent[] = {b->own[0] + ghosts, b->own[1] + ghosts, 2};
-        v[i] = (weft_view)WEFT_VIEW_INIT;
-        check(weft_view_dense(host, WEFT_F64, WEFT_ORDER_C, i < VELOCITY || i == RHS ? 2 : 3,
-                              extent, &v[i]));
-        check(weft_malloc(m->ctx, bytes_of(&v[i]), &v[i].array));
-        if (i <= VELOCITY)
-            check(weft_copy(m->ctx, v[i].array, host[i], bytes_of(&v[i])));
-    }
-    m->cells = (cells){v[HEIGHT].array,   v[DEPTH].array,     v[RHS].array,
-                       v[VELOCITY].array, v[PREDICTED].array, v[FLUX].array,
-                       .dx = b->dx,       .tau = b->tau,      .columns = b->own[1]};
-}
-
-static void measure_all(const model *m, double totals[2]) {
-    for (int i = 0; i <= VELOCITY; i++)
-        check(weft_copy(m->ctx, host[i], m->views[i].array, bytes_of(&m->views[i])));
-    measure(&m->basin, host[HEIGHT], host[DEPTH], host[VELOCITY], totals);
+static void measure_all(double totals[2]) {
+    check(weft_copy(ctx, host[0], height.array, bytes_of(height)));
+    check(weft_copy(ctx, host[2], velocity.array, bytes_of(velocity)));
+    measure(&b, host[0], host[1], host[2], totals);
     MPI_Allreduce(MPI_IN_PLACE, totals, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
 /* In grey, from 0.03 below the rest level to as much above. Returns 0, or 1 on failure. */
-static int write_picture(const model *m, const char *path) {
+static int write_picture(const char *path) {
     static unsigned char own[N][N], all[N][N];
-    const basin *b = &m->basin;
-    for (int64_t i = 0; i < b->own[0]; i++)
-        for (int64_t j = 0; j < b->own[1]; j++)
-            own[b->first[0] + i][b->first[1] + j] = (unsigned char)fmin(
-                255, fmax(0, 128 + 128 / 0.03 * host[HEIGHT][(i + 1) * (b->own[1] + 2) + j + 1]));
+    for (int64_t i = 0; i < b.own[0]; i++)
+        for (int64_t j = 0; j < b.own[1]; j++)
+            own[b.first[0] + i][b.first[1] + j] = (unsigned char)fmin(
+                255, fmax(0, 128 + 128 / 0.03 * host[0][(i + 1) * (b.own[1] + 2) + j + 1]));
     MPI_Reduce(own, all, N * N, MPI_UNSIGNED_CHAR, MPI_MAX, 0, MPI_COMM_WORLD);
-    if (m->info.rank > 0)
+    if (info.rank > 0)
         return 0;
     FILE *file = fopen(path, "wb");
     int is_written =
@@ -151,44 +116,49 @@ static int write_picture(const model *m, const char *path) {
 int main(int argc, char **argv) {
     int provided, ranks[2] = {0, 0};
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-    model m = {.info = WEFT_CONTEXT_INFO_INIT};
-    weft_context_options options = WEFT_CONTEXT_OPTIONS_INIT;
-#ifndef WEFT_WITH_CUDA /* and so without shallow_water_cells.cu */
-    options.device = WEFT_DEVICE_CPU;
-#endif
-    check(weft_context_create_mpi(MPI_COMM_WORLD, &options, &m.ctx));
-    check(weft_context_get_info(m.ctx, &m.info));
-    MPI_Dims_create(m.info.ranks, 2, ranks);
-    m.basin = make_basin(N, N, ranks, m.info.rank);
-    make_arrays(&m);
+    check(weft_context_create_mpi(MPI_COMM_WORLD, NULL, &ctx));
+    check(weft_context_get_info(ctx, &info));
+    MPI_Dims_create(info.ranks, 2, ranks);
+    b = make_basin(N, N, ranks, info.rank);
+    set_start(&b, host[0], host[1], host[2]);
+    block = (cells){make_array(&height, 1, 1, host[0]),
+                    make_array(&depth, 1, 1, host[1]),
+                    make_array(&rhs, 0, 1, NULL),
+                    make_array(&velocity, 1, 2, host[2]),
+                    make_array(&predicted, 1, 2, NULL),
+                    make_array(&flux, 1, 2, NULL),
+                    .dx = b.dx,
+                    .tau = b.tau,
+                    .columns = b.own[1]};
 
-    weft_csr rows = helmholtz_rows(&m.basin, host[DEPTH]);
+    weft_csr rows = helmholtz_rows(&b, host[1]);
     weft_matrix *matrix;
     weft_solver *solver;
     weft_graph *graph;
-    double *clock, time, before[2], after[2];
-    check(weft_matrix_from_csr(m.ctx, &rows, NULL, &matrix));
+    check(weft_matrix_from_csr(ctx, &rows, NULL, &matrix));
     check(weft_solver_create(matrix, NULL, &solver));
-    check(weft_graph_create(m.ctx, &graph));
-    record_step(&m, solver, graph, &clock);
+    check(weft_graph_create(ctx, &graph));
+    double *clock = record_step(graph, solver), time, before[2], after[2];
 
-    measure_all(&m, before);
+    measure_all(before);
     check(weft_graph_run(graph, STEPS));
     check(weft_graph_get_scalar(graph, clock, &time));
-    measure_all(&m, after);
-    int failed = argc > 1 && write_picture(&m, argv[1]);
-    if (m.info.rank == 0)
+    measure_all(after);
+    int failed = argc > 1 && write_picture(argv[1]);
+    if (info.rank == 0)
         printf("%d steps on %d x %d ranks of %s\ntime %.17g\nchange of mass %.2g\nenergy %.17g\n",
-               STEPS, ranks[0], ranks[1], m.info.device_name, time, after[0] / before[0] - 1,
+               STEPS, ranks[0], ranks[1], info.device_name, time, after[0] / before[0] - 1,
                after[1]);
 
     weft_graph_destroy(&graph);
     weft_solver_destroy(&solver);
     weft_matrix_destroy(&matrix);
     free_rows(rows);
-    for (int i = 0; i < ARRAYS; i++)
-        weft_free(m.ctx, m.views[i].array);
-    weft_context_destroy(&m.ctx);
+    void *arrays[] = {block.height,   block.depth,     block.rhs,
+                      block.velocity, block.predicted, block.flux};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        weft_free(ctx, arrays[i]);
+    weft_context_destroy(&ctx);
     MPI_Finalize();
     return failed || !(fabs(after[0] / before[0] - 1) < 1e-6);
 }

@@ -24,7 +24,7 @@ typedef enum stage {
 typedef struct cells {
     double *height, *depth, *rhs;
     double *velocity, *predicted, *flux; /* with two components for each cell */
-    const double *dt;
+    double *dt;
     double dx, tau;
     int64_t columns; /* of the block */
     int64_t offset[2], extent[2];
@@ -64,19 +64,34 @@ CELL_FUNCTION void update_cell(const cells *s, stage what, int64_t i, int64_t j,
 }
 
 #ifdef __CUDACC__
-extern "C"
-#endif
-    int
-    update_on_gpu(cells s, stage what, void *stream);
+extern "C" int update_on_gpu(cells s, stage what, void *stream);
+#else
+static const char *const stage_names[] = {"predict", "accumulate", "correct"};
 
-#ifndef __CUDACC__
-static inline void update_on_cpu(cells s, stage what, int threads) {
+static inline cells part_of(cells s, const int64_t *offset, const int64_t *extent) {
+    for (int dim = 0; dim < 2; dim++)
+        s.offset[dim] = offset[dim], s.extent[dim] = extent[dim];
+    return s;
+}
+
+/* These two return 0, or a code of failure. */
+static inline int update_on_cpu(cells s, stage what, int threads) {
     double dt = what == PREDICT ? *s.dt : 0;
 #pragma omp parallel for num_threads(threads) firstprivate(s)
     for (int64_t i = s.offset[0]; i < s.offset[0] + s.extent[0]; i++)
         for (int64_t j = s.offset[1]; j < s.offset[1] + s.extent[1]; j++)
             update_cell(&s, what, i, j, dt);
+    return 0;
 }
+
+#ifdef WEFT_WITH_CUDA
+int update_on_gpu(cells s, stage what, void *stream);
+#else /* shallow_water_cells.cu is left out, so a GPU fails the step */
+static inline int update_on_gpu(cells s, stage what, void *stream) {
+    (void)s, (void)what, (void)stream;
+    return 1;
+}
+#endif
 #endif
 
 #endif

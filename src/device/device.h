@@ -99,7 +99,7 @@ typedef struct weft_device_ops {
     /* Stream capture: the work between begin and end does not run, but becomes a CUDA graph. */
     weft_status (*begin_capture)(const weft_stream *stream);
     weft_status (*check_capture)(const weft_stream *stream); /* fails if something has broken it */
-    weft_status (*end_capture)(const weft_stream *stream, void **capture);
+    weft_status (*end_capture)(const weft_stream *stream, void **capture); /* null discards it */
     weft_status (*launch_capture)(const weft_stream *stream, void *capture);
     void (*destroy_capture)(void *capture);
     /* Optional, within a capture: a conditional node. The work that is queued on `body` between the

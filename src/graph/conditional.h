@@ -16,7 +16,8 @@ static inline void *weft_switch_stream(weft_context *ctx, void *handle) {
 typedef weft_status weft_trip_fn(void *argument);
 
 /* Makes trips for as long as the device's *stop is 0. Within a capture that is a conditional node,
- * whose body is captured on the stream `spare`. Otherwise the host looks before each trip. */
+ * whose body is captured on the stream `spare`, and must not break that capture. Otherwise the host
+ * looks before each trip. */
 weft_status weft_repeat_while(weft_context *ctx, void *spare, const int *stop, weft_trip_fn *trip,
                               void *argument);
 

@@ -18,7 +18,7 @@ typedef struct weft_graph_node {
     bool is_barrier;
     bool on_host;  /* although the context has a GPU */
     bool may_join; /* a segment */
-    bool calls_user, is_host_function;
+    bool calls_user, is_host_function, is_loop;
     /* It runs one of these three, or nothing. */
     weft_kernel_fn *kernel;
     void *argument;
@@ -224,6 +224,7 @@ struct weft_graph {
     weft_replay what;
     bool is_trial, is_timed, is_direct, is_capturing;
     bool refuses_capture; /* the body of a conditional node could not be captured */
+    bool is_rehearsed;    /* this body has just been captured on its own */
 
     /* The first failure of recording, or of the step. */
     weft_failure failure;

@@ -91,15 +91,30 @@ static int wait_for_stream(const weft_call *call) {
     return device->ops->finish(&(weft_stream){device, .handle = call->stream});
 }
 
+static int allocate(const weft_call *call) {
+    const weft_device *device = call->user;
+    void *array = NULL;
+    weft_status status = device->ops->allocate(8, &array);
+    device->ops->release(array);
+    return status;
+}
+
 static void a_body_that_breaks_the_capture_is_run_by_the_host(weft_context *ctx) {
-    halving h = record_halving(new_graph(ctx), 8, 100);
-    weft_node waits = {sizeof waits, "waits", wait_for_stream, &ctx->device,
-                       .flags = WEFT_CAPTURABLE};
-    EXPECT_OK(weft_graph_add_kernel(h.body, &waits, NULL));
-    build_graph(h.graph, NULL);
-    EXPECT_OK(weft_graph_run(h.graph, 4));
-    EXPECT(trips_of(&h) == 12 && graph_info(h.graph).captured == 0);
-    weft_graph_destroy(&h.graph);
+    for (int way = 0; way < 4; way++) {
+        weft_graph *graph = new_graph(ctx), *outer;
+        double *one;
+        EXPECT_OK(weft_graph_add_scalar(graph, 1, &one));
+        EXPECT_OK(weft_graph_add_until(graph, NULL, one, WEFT_AT_LEAST, 1, 1, &outer, NULL));
+        add_affine(outer, 1, 0, one);
+        halving h = record_halving(outer, 8, 100);
+        weft_node breaks = {sizeof breaks, "breaks", way % 2 ? allocate : wait_for_stream,
+                            &ctx->device, .flags = WEFT_CAPTURABLE};
+        EXPECT_OK(weft_graph_add_kernel(way / 2 ? outer : h.body, &breaks, NULL));
+        build_graph(graph, NULL);
+        EXPECT_OK(weft_graph_run(graph, 4));
+        EXPECT(trips_of(&h) == 12 && graph_info(graph).captured == 0);
+        weft_graph_destroy(&graph);
+    }
 }
 
 typedef struct diary {

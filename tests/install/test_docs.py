@@ -18,7 +18,9 @@ SPARSE = (
 VARIABLES = {
     "docs/exchange.md": "double *u, *v; int64_t extents[2]; weft_view field; weft_exchange *plan;",
     "docs/gemm.md": "weft_gemm *gemm; void *a, *b, *c;",
-    "docs/graph.md": "weft_exchange *plan; double *u, *v;",
+    "docs/fields.md": "weft_view u, v; weft_node_fn *run;",
+    "docs/graph.md": "weft_exchange *plan; double *u, *v, *speed, *dt, dx, longest; "
+    "weft_view velocity;",
     "docs/migrating.md": "weft_matrix *a; int rows, cols, *d_row_start, *d_columns; "
     "double *d_values, *d_x, *d_y; void *stream;",
     "docs/solvers.md": SPARSE,

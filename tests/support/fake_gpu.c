@@ -53,7 +53,7 @@ typedef struct queue {
     work *list;
     int64_t count, done, first; /* list[0] is number `first` */
     bool is_open;
-    struct queue *outer; /* the capture that has this loop */
+    struct queue *outer; /* the capture that was being made when this one began */
 } queue;
 
 static arena device_memory, pinned_memory;
@@ -383,28 +383,40 @@ static weft_status is_capture_sound(const weft_stream *stream) {
 }
 
 static weft_status begin_capture(const weft_stream *stream) {
-    EXPECT(stream->handle && !capture && (capture = calloc(1, sizeof *capture)) != NULL);
+    queue *outer = capture;
+    EXPECT(stream->handle && !is_capture_broken && (capture = calloc(1, sizeof *capture)) != NULL);
+    capture->outer = outer;
     return WEFT_OK;
 }
 
-static void destroy_capture(void *made) {
-    queue *q = made;
+static void free_capture(queue *q) {
     for (int64_t i = 0; i < q->count; i++) {
         free(q->list[i].held);
-        for (queue *user = queues; q->list[i].body && user < queues + MAX_STREAMS; user++)
-            await(&(mark){user, user->count});
         if (q->list[i].body)
-            destroy_capture(q->list[i].body);
+            free_capture(q->list[i].body);
     }
     free(q->list);
     free(q);
 }
 
+/* A loop that has been launched still points into its capture. */
+static void destroy_capture(void *made) {
+    queue *q = made;
+    for (int64_t i = 0; i < q->count; i++)
+        for (queue *user = queues; q->list[i].body && user < queues + MAX_STREAMS; user++)
+            await(&(mark){user, user->count});
+    free_capture(q);
+}
+
 static weft_status end_capture(const weft_stream *stream, void **made) {
     weft_status status = is_capture_sound(stream);
-    *made = capture;
-    capture = NULL;
+    queue *ended = capture;
+    capture = ended->outer;
     is_capture_broken = false;
+    if (made)
+        *made = ended;
+    else
+        free_capture(ended);
     return status;
 }
 
@@ -419,13 +431,13 @@ static weft_status begin_while(const weft_stream *stream, const weft_stream *bod
     return WEFT_OK;
 }
 
-/* The body is a capture of its own, which can break while the outer one stays sound. */
+/* CUDA's driver crashes after a body whose capture has broken. */
 static weft_status end_while(const weft_stream *body, const int *stop, uint64_t condition) {
-    weft_status status = is_capture_sound(body);
     (void)stop;
+    EXPECT_OK(is_capture_sound(body));
     capture = capture->outer;
     is_capture_broken = condition;
-    return status;
+    return WEFT_OK;
 }
 
 static weft_status launch_capture(const weft_stream *stream, void *made) {

@@ -5,8 +5,6 @@
 #include "cases.h"
 #include "common.h"
 
-#include <string.h>
-
 enum {
     SPIN_UP = 40, /* steps before that start */
     STEPS = 20
@@ -49,24 +47,16 @@ struct trial {
 
 static int update(const weft_call *call) {
     const kernel *k = call->user;
-    cells part = k->trial->cells;
-    memcpy(part.offset, call->offset, sizeof part.offset);
-    memcpy(part.extent, call->extent, sizeof part.extent);
-#ifdef WEFT_WITH_CUDA
-    if (k->trial->problem.stream)
-        return update_on_gpu(part, k->what, call->stream);
-#endif
-    update_on_cpu(part, k->what, call->threads);
-    return 0;
+    cells part = part_of(k->trial->cells, call->offset, call->extent);
+    return k->trial->problem.stream ? update_on_gpu(part, k->what, call->stream)
+                                    : update_on_cpu(part, k->what, call->threads);
 }
 
 static void add_stage(trial *t, stage what, const weft_view *reads, const int *reach, int count,
                       int written) {
     t->kernels[what] = (kernel){t, what};
-    weft_node node = {sizeof node,    NULL,
-                      update,         &t->kernels[what],
-                      reads,          &t->views[written],
-                      count,          what == PREDICT ? 2 : 1,
+    weft_node node = {sizeof node,    stage_names[what],  update, &t->kernels[what],
+                      reads,          &t->views[written], count,  what == PREDICT ? 2 : 1,
                       WEFT_CAPTURABLE};
     weft_graph_add_box_kernel(t->graph, &node, reach, NULL, NULL, NULL);
 }

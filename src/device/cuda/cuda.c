@@ -212,6 +212,8 @@ static weft_status end_capture(const weft_stream *stream, void **capture) {
     cudaGraph_t graph;
     cudaGraphExec_t executable = NULL;
     WEFT_TRY(weft_cuda_check(cudaStreamEndCapture(stream->handle, &graph), "end a capture"));
+    if (!capture)
+        return weft_cuda_check(cudaGraphDestroy(graph), "discard a capture");
     cudaError_t error =
         cudaGraphInstantiateWithFlags(&executable, graph, cudaGraphInstantiateFlagUseNodePriority);
     cudaGraphDestroy(graph);

@@ -90,7 +90,7 @@ static weft_status become_kernel(weft_graph *graph, weft_loop *l) {
     *(weft_loop **)node->argument = l;
     node->drive = NULL;
     node->kernel = weft_queue_loop;
-    node->may_join = true;
+    node->may_join = node->is_loop = true;
     if (l->kind != WEFT_UNTIL)
         return WEFT_OK;
     WEFT_TRY(stream->device->ops->create_stream(false, &l->body->streams[WEFT_CALLERS_STREAM]));

@@ -89,13 +89,37 @@ static weft_status queue_trip(void *argument) {
     return weft_queue_end_of_trip(&l->body->ctx->stream, present_test(l), l->on_device);
 }
 
-/* The body of a conditional node is a capture of its own, whose failure the outer one does not see.
- */
+static bool is_within_rehearsed(const weft_graph *graph) {
+    return graph && (graph->is_rehearsed || is_within_rehearsed(graph->parent));
+}
+
+/* CUDA's driver crashes if the capture of a conditional node's body fails, as it does when a
+ * callback waits or allocates. So a trip is first captured on its own, where a failure is safe. */
+static weft_status rehearse(weft_loop *l) {
+    weft_context *ctx = l->body->ctx;
+    const weft_device_ops *ops = ctx->device.ops;
+    const weft_stream spare = {&ctx->device, .handle = l->body->streams[WEFT_CALLERS_STREAM]};
+    weft_failure failure = {WEFT_OK, ""};
+    if (!ops->is_capturing(&ctx->stream) || is_within_rehearsed(l->body))
+        return WEFT_OK;
+    WEFT_TRY(ops->begin_capture(&spare));
+    void *outer = weft_switch_stream(ctx, spare.handle);
+    weft_failure_note(&failure, queue_trip(l));
+    weft_switch_stream(ctx, outer);
+    weft_failure_note(&failure, ops->end_capture(&spare, NULL));
+    l->body->is_rehearsed = true;
+    return weft_failure_raise(&failure);
+}
+
+/* The outer capture does not see the failure of these inner ones. */
 static weft_status queue_until(weft_loop *l) {
     weft_context *ctx = l->body->ctx;
     WEFT_TRY(weft_queue_first_trip(&ctx->stream, l->on_device));
-    weft_status status = weft_repeat_while(ctx, l->body->streams[WEFT_CALLERS_STREAM],
-                                           &l->on_device->stop, queue_trip, l);
+    weft_status status = rehearse(l);
+    if (status == WEFT_OK)
+        status = weft_repeat_while(ctx, l->body->streams[WEFT_CALLERS_STREAM], &l->on_device->stop,
+                                   queue_trip, l);
+    l->body->is_rehearsed = false;
     for (weft_graph *outer = l->body->parent; status != WEFT_OK && outer; outer = outer->parent)
         outer->refuses_capture = true;
     return status;

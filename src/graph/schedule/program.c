@@ -39,14 +39,15 @@ static void release_after(planner *p, int place) {
         release(p, *later);
 }
 
-static int count_streams(const planner *p, const int *places, int count, int *working) {
+/* A callback or a loop may launch many kernels, so it counts as two. */
+static int count_streams(const planner *p, const int *places, int count, int *launches) {
     bool seen[WEFT_PHYSICAL_STREAMS] = {false};
     int streams = 0;
     for (const int *place = places; place < places + count; place++) {
         const weft_graph_node *node = weft_node_at(p->graph, *place);
         bool works = node->kernel || node->plan,
              *is_seen = &seen[p->program->physical_streams[*place]];
-        *working += works;
+        *launches += works + (node->calls_user || node->is_loop);
         streams += works && !*is_seen;
         *is_seen |= works;
     }
@@ -59,9 +60,9 @@ static weft_status emit_segment(planner *p) {
     weft_graph_segment segment = {.places = program->segment_places + p->gathered};
     for (double key = p->queued.items->key; p->queued.count > 0 && p->queued.items->key == key;)
         release_after(p, segment.places[segment.count++] = weft_heap_pop(&p->queued));
-    int working = 0;
-    segment.width = count_streams(p, segment.places, segment.count, &working);
-    bool pays = weft_is_gpu(device) ? p->graph->options.capture && working > 1
+    int launches = 0;
+    segment.width = count_streams(p, segment.places, segment.count, &launches);
+    bool pays = weft_is_gpu(device) ? p->graph->options.capture && launches > 1
                                     : device->threads > 1 && segment.width > 1;
     if (!pays || p->graph->options.serial) {
         for (int i = 0; i < segment.count; i++)

@@ -6,7 +6,7 @@
 enum {
     ENTRIES_PER_LANE = 8, /* whose reads are in flight together */
     MAX_ENTRIES_PER_LANE = 64,
-    MIN_THREADS = 128 /* of a block; more blocks only lengthen a reduction */
+    MIN_THREADS = 256 /* of a block; more blocks only lengthen a reduction */
 };
 
 static void deal_rows(const weft_device *device, const weft_device_csr *csr, weft_persistent *p) {

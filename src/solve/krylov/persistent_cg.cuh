@@ -29,9 +29,12 @@ __device__ bool peek(const Word *slot, unsigned number, double &sum) {
     return (low >> 32 == number) & (high >> 32 == number);
 }
 
-__device__ void fence_gpu() {
-    asm volatile("fence.acq_rel.gpu;" ::: "memory");
-}
+// A fence for one direction is cheaper, and Hopper has it from CUDA 12.8 on.
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12080
+#define FENCE_GPU(order) asm volatile("fence." #order ".gpu;" ::: "memory")
+#else
+#define FENCE_GPU(order) asm volatile("fence.acq_rel.gpu;" ::: "memory")
+#endif
 
 // Called by the first warp. Every block adds all the blocks' sums, in one order.
 template <int TERMS> __device__ void collect(const Word *slots, unsigned number, double *sums) {
@@ -76,12 +79,12 @@ __device__ void reduce_over_grid(Word *mailbox, unsigned number, double (&sums)[
         for (int t = 0; t < TERMS; t++)
             sums[t] = warp_sum(threadIdx.x < blockDim.x / WARP ? warp_sums[t][threadIdx.x] : 0);
         if (TERMS == 2)
-            fence_gpu();
+            FENCE_GPU(release);
         for (int t = 0; threadIdx.x == 0 && t < TERMS; t++)
             post(slots + 2 * (TERMS * blockIdx.x + t), sums[t], number);
         collect<TERMS>(slots, number, sums);
         if (TERMS == 2)
-            fence_gpu();
+            FENCE_GPU(acquire);
         if (threadIdx.x == 0)
             apply_update(update, s, sums);
     }
