@@ -36,7 +36,8 @@ weft_status weft_read_halo_field(const weft_halo *halo, const weft_view *given, 
 weft_status weft_read_ghosts(const weft_ghosts *ghosts, weft_ghosts *g);
 
 /* Collective. These add fields to a plan that is not yet committed, so that fields of any shapes
- * share its messages. No two have the same number. */
+ * share its messages. No two have the same number. Such a halo also carries the ghosts past the
+ * domain's ends, which a kernel may have set, into its neighbours' corners. */
 weft_status weft_exchange_add_halo(weft_exchange *plan, const weft_halo *halo,
                                    const weft_view *fields, int field_count, int first_number);
 weft_status weft_exchange_add_ghosts(weft_exchange *plan, const weft_ghosts *ghosts,

@@ -184,6 +184,30 @@ def test_checking_names_a_kernel_that_writes_what_it_reads(arrays, where):
         graph.build(check=True).run()
 
 
+def test_a_box_kernel_gets_nothing_outside_its_arrays():
+    full, half, shapes = np.zeros((5, 3)), np.zeros((5, 4)), []
+    graph = weft.Graph(device="cpu")
+    graph.fields([full, half], width=(1, 0))
+    graph.box_kernel(lambda t, w: shapes.append((t.shape, w.shape)), full, half, reach=1)
+    graph.run()
+    assert shapes == [((5, 3), (3, 4))]
+    for other, box, words in [((3, 1), [(-1, 4)], "ghosts"), ((3,), None, "points or of levels")]:
+        graph = weft.Graph(device="cpu")
+        graph.fields(full, ranks=[1])
+        with pytest.raises(weft.ArgumentError, match=words):
+            graph.box_kernel(print, np.zeros(other), full, box=box)
+
+
+def test_another_graphs_scalar_stays_alive():
+    graph, other, u = weft.Graph(device="cpu"), weft.Graph(device="cpu"), np.ones(4)
+    graph.update(u, other.sum(u), u)
+    other.run()
+    del other
+    gc.collect()
+    graph.run()
+    assert_array_equal(u, 4)
+
+
 def test_tuning_leaves_the_arrays(arrays, where):
     u, real_calls = arrays.put(np.zeros(3)), []
     graph = weft.Graph(device=where)

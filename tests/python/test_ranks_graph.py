@@ -31,6 +31,44 @@ def test_a_box_kernel_finds_its_ghosts_filled(arrays, where, comm, rng):
     assert_allclose(arrays.get(graph.current(u))[1:-1, 1:-1], expected[rows])
 
 
+def test_ghosts_stay_fresh_through_a_rotation(comm, rng):
+    def leap(old, now, new):
+        new[...] = old[:-2] - old[2:] + now
+
+    def slope(new, out):
+        out[...] = new[2:] - new[:-2]
+
+    (before, expected), own = rng.random((2, 13)), own_part(comm, 13)
+    old, now, new = (np.pad(start[own], 1) for start in (before, expected, before))
+    graph = weft.Graph(device="cpu", comm=comm)
+    graph.fields([old, now, new], periodic=True)
+    graph.box_kernel(leap, [old, now], new, reach=[1, 0])
+    graph.box_kernel(slope, new, np.zeros(len(own)), reach=np.int64(1))
+    graph.rotate(old, now, new)
+    graph.run(4)
+    for _ in range(4):
+        before, expected = expected, np.roll(before, 1) - np.roll(before, -1) + expected
+    assert_allclose(graph.current(now)[1:-1], expected[own])
+
+
+def test_walls_reach_the_corners(comm, rng):
+    def mirror(u):
+        u[1:-1, [0, -1]] = u[1:-1, [1, -2]]
+
+    def diagonal(u, v):
+        v[...] = u[2:, 2:] - u[:-2, :-2]
+
+    expected, rows = rng.random((13, 4)), own_part(comm, 13)
+    u, v = np.pad(expected[rows], 1), np.zeros((len(rows), 4))
+    graph = weft.Graph(device="cpu", comm=comm)
+    graph.fields(u, periodic=[True, False], ranks=[comm.size, 1])
+    graph.kernel(mirror, writes=u)
+    graph.box_kernel(diagonal, u, v, reach=1)
+    graph.run()
+    diagonal(np.pad(np.pad(expected, [(1, 1), (0, 0)], "wrap"), [(0, 0), (1, 1)], "edge"), expected)
+    assert_allclose(v, expected[rows])
+
+
 def test_a_mesh_kernel_does_too(arrays, where, comm, rng):
     expected, links = rng.random(40), (np.arange(40)[:, None] + [1, -3]) % 40
     own = own_part(comm, 40)

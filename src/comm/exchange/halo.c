@@ -25,6 +25,7 @@ typedef struct grid {
     weft_halo halo;
     axis axes[AXES];
     weft_view field;
+    bool carries_walls;
 } grid;
 
 /* One send or receive, as it is narrowed axis by axis. */
@@ -48,10 +49,27 @@ static weft_status add_piece(const grid *g, const piece *p) {
                                  : weft_exchange_add_receive)(g->plan, &part, p->peer, tag, NULL);
 }
 
+static weft_status add_pieces(const grid *g, piece p, int dim);
+
+/* The ghosts that lie past the domain's ends along this axis, which both ranks have alike. */
+static weft_status add_walls(const grid *g, piece p, int dim) {
+    const axis *a = &g->axes[dim];
+    for (int is_upper = 0; g->carries_walls && !a->periodic && is_upper < 2; is_upper++) {
+        int64_t count = a->width;
+        for (int place = 0; place < a->ranks; place++)
+            count -= (is_upper ? place > a->place : place < a->place) ? a->sizes[place] : 0;
+        p.first[dim] = is_upper ? g->field.extent[dim] - count : 0;
+        p.extent[dim] = count;
+        if (count > 0)
+            WEFT_TRY(add_pieces(g, p, dim + 1));
+    }
+    return WEFT_OK;
+}
+
 /* Walks outwards, block by block, as far as the ghosts reach. Both ends of a piece pass the same
  * `gap`, and list the pieces of one direction in the same order. */
 static weft_status add_pieces(const grid *g, piece p, int dim) {
-    if (dim == g->halo.dims)
+    if (dim == g->halo.dims || dim == AXES)
         return add_piece(g, &p);
     const axis *a = &g->axes[dim];
     int outwards = step_along(p.direction, dim) * (p.kind == WEFT_SEND ? 1 : -1),
@@ -61,7 +79,8 @@ static weft_status add_pieces(const grid *g, piece p, int dim) {
         p.first[dim] = a->width;
         p.extent[dim] = own;
         p.peer = before + a->place;
-        return add_pieces(g, p, dim + 1);
+        WEFT_TRY(add_pieces(g, p, dim + 1));
+        return add_walls(g, p, dim);
     }
     int place = a->place;
     for (int64_t gap = 0; gap < a->width; gap += a->sizes[place]) {
@@ -212,19 +231,24 @@ static weft_status add_halo(grid *g, const weft_halo *halo, const weft_view *fie
     return WEFT_OK;
 }
 
-weft_status weft_exchange_add_halo(weft_exchange *plan, const weft_halo *halo,
-                                   const weft_view *fields, int field_count, int first_number) {
-    grid g = {plan, .halo = WEFT_HALO_INIT};
+static weft_status add_and_free(grid g, const weft_halo *halo, const weft_view *fields,
+                                int field_count, int first_number) {
     weft_status status = add_halo(&g, halo, fields, field_count, first_number);
     for (int dim = 0; dim < AXES; dim++)
         free(g.axes[dim].sizes);
     return status;
 }
 
+weft_status weft_exchange_add_halo(weft_exchange *plan, const weft_halo *halo,
+                                   const weft_view *fields, int field_count, int first_number) {
+    return add_and_free((grid){plan, WEFT_HALO_INIT, .carries_walls = true}, halo, fields,
+                        field_count, first_number);
+}
+
 weft_status weft_exchange_create_halo(weft_context *ctx, const weft_halo *halo,
                                       const weft_view *fields, int field_count,
                                       const weft_exchange_options *options, weft_exchange **plan) {
     WEFT_TRY(weft_exchange_create_for(ctx, WEFT_CALL_HALO, options, plan));
-    return weft_exchange_complete(weft_exchange_add_halo(*plan, halo, fields, field_count, 0),
-                                  plan);
+    return weft_exchange_complete(
+        add_and_free((grid){*plan, .halo = WEFT_HALO_INIT}, halo, fields, field_count, 0), plan);
 }

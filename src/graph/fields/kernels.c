@@ -193,7 +193,8 @@ static weft_status use_on_box(const recording *r, int number, int reach, const w
     const weft_field *f;
     WEFT_TRY(find_field(r, number, &f));
     if (reach < (f ? 0 : WEFT_EVERYWHERE))
-        return refuse_view(r, number, "has a negative reach");
+        return refuse_view(
+            r, number, f ? "is a field, so its reach must be 0 or more" : "has a negative reach");
     if (!f && reach > 0)
         return refuse_view(r, number, "has a reach, but is no field, so nothing fills its ghosts");
     if (!f && reach == 0)

@@ -90,12 +90,12 @@ static bool lie_alike(const weft_field *a, const weft_field *b) {
            memcmp(v->stride, w->stride, bytes) == 0;
 }
 
-/* Whether the field that lies in `array` as this one does in its own has fresh ghosts. */
-static bool is_fresh_in(const flow *f, const weft_field *field, const void *array) {
+/* The field that lies in `array` as this one does in its own, or -1. */
+static int field_in(const flow *f, const weft_field *field, const void *array) {
     for (int other = 0; other < f->root->field_count; other++)
         if (f->root->fields[other].view.array == array && lie_alike(field, &f->root->fields[other]))
-            return !weft_has_field(f->stale, other);
-    return false;
+            return other;
+    return -1;
 }
 
 /* The array, as it was recorded, that takes this one's place after the step's rotations. */
@@ -111,21 +111,50 @@ static const void *successor_of(const weft_graph *graph, const void *array) {
     return array;
 }
 
+static int successor_field(const flow *f, int number) {
+    const weft_field *field = &f->root->fields[number];
+    return field_in(f, field, successor_of(f->graph, field->view.array));
+}
+
+/* Collective. Unites a set over the ranks, and says whether it then has more than *count fields. */
+static weft_status unite(const flow *f, uint64_t *set, int *count, bool *has_grown) {
+    int before = *count;
+    WEFT_TRY(weft_unite(f->graph->ctx, set, f->words));
+    *count = 0;
+    for (int word = 0; word < f->words; word++)
+        *count += __builtin_popcountll(set[word]);
+    *has_grown = *count > before;
+    return WEFT_OK;
+}
+
 /* Collective. Adds what the step leaves stale, until that is nothing new. */
 static weft_status find_steady_state(const flow *f, uint64_t *stale_at_start) {
-    for (int before = -1, count = 0; count > before;) {
+    int count = 0;
+    for (bool has_grown = true; has_grown;) {
         walk_step(f, stale_at_start);
         for (int number = 0; number < f->root->field_count; number++) {
-            const weft_field *field = &f->root->fields[number];
-            if (field->view.array &&
-                !is_fresh_in(f, field, successor_of(f->graph, field->view.array)))
+            int next = successor_field(f, number);
+            if (f->root->fields[number].view.array && (next < 0 || weft_has_field(f->stale, next)))
                 weft_put_field(stale_at_start, number);
         }
-        WEFT_TRY(weft_unite(f->graph->ctx, stale_at_start, f->words));
-        before = count;
-        count = 0;
-        for (int word = 0; word < f->words; word++)
-            count += __builtin_popcountll(stale_at_start[word]);
+        WEFT_TRY(unite(f, stale_at_start, &count, &has_grown));
+    }
+    return WEFT_OK;
+}
+
+/* Collective. A field that passes through a step untouched must be fresh at its start too, if it
+ * then rotates into the place of one that must. */
+static weft_status assume_through_rotations(const flow *f) {
+    uint64_t *assumed = f->graph->assumed_fresh;
+    int count = 0;
+    for (bool has_grown = true; has_grown;) {
+        for (int number = 0; number < f->root->field_count; number++) {
+            int next = weft_has_field(assumed, number) ? successor_field(f, number) : -1;
+            if (f->root->fields[number].view.array && next >= 0 &&
+                weft_has_field(f->inherited, next))
+                weft_put_field(assumed, next);
+        }
+        WEFT_TRY(unite(f, assumed, &count, &has_grown));
     }
     return WEFT_OK;
 }
@@ -171,6 +200,7 @@ static weft_status place(flow *f, uint64_t *room, bool repeats) {
     memset(stale_at_start, repeats ? 0 : -1, (size_t)f->words * sizeof *stale_at_start);
     WEFT_TRY(gather_facts(f));
     WEFT_TRY(find_steady_state(f, stale_at_start));
+    WEFT_TRY(assume_through_rotations(f));
     list_written_fields(f);
     return add_exchanges(f);
 }

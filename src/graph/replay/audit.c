@@ -52,7 +52,9 @@ static weft_status call(const audit *a, const uint8_t *input, weft_status *own) 
     WEFT_TRY(weft_footprint_load(&a->f, a->output));
     for (int64_t at = 0; at < a->f.bytes; at++)
         if (a->output[at] != input[at] && !(a->f.marks[at] & WEFT_IS_WRITTEN))
-            return blame(a, at, "it writes", "add that to its writes");
+            return blame(a, at, "it writes",
+                         "add that to its writes, or keep it to the arrays and the part that its "
+                         "call gives");
     weft_failure_raise(&failure);
     return WEFT_OK;
 }

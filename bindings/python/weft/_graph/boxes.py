@@ -1,5 +1,6 @@
 """Which slices of its arrays a box kernel gets for a part of its box."""
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,11 +8,14 @@ from .. import _api
 from .._errors import ArgumentError
 from .kernel import Margins
 
+Box = Sequence[tuple[int, int]]
+
 
 class Field(NamedTuple):
     array: int | None
     extent: tuple[int, ...]  # along the halo's dimensions, with the ghosts
     width: tuple[int, ...]
+    inner: tuple[int, ...]  # its further dimensions
 
 
 def field_of(view: _api.weft_view, fields: Sequence[Field]) -> Field | None:
@@ -27,7 +31,8 @@ def reaches_of(
 ) -> list[int]:
     """One number holds for the reads that have a field's shape; the library refuses any of those
     that is no field."""
-    if isinstance(reach, int):
+    if not isinstance(reach, Sequence):
+        reach = operator.index(reach)
         shapes = {field.extent for field in fields}
         return [
             reach if any(tuple(view.extent[: view.dims])[: len(s)] == s for s in shapes) else 0
@@ -38,13 +43,23 @@ def reaches_of(
     return [_api.WEFT_EVERYWHERE if each is None else each for each in reach]
 
 
-def margins_of(view: _api.weft_view, reach: int, model: Field, fields: Sequence[Field]) -> Margins:
+def margins_of(
+    view: _api.weft_view, reach: int, model: Field, fields: Sequence[Field], box: Box | None
+) -> Margins:
     """The library declares the same parts."""
-    extent = tuple(view.extent[: view.dims])[: len(model.extent)]
-    field = field_of(view, fields) or (model if extent == model.extent else None)
-    if reach == _api.WEFT_EVERYWHERE:
-        return ()
-    if field:
-        return tuple((width - min(reach, width), 2 * min(reach, width)) for width in field.width)
+    shape = tuple(view.extent[: view.dims])
+    extent = shape[: len(model.extent)]
+    field = field_of(view, fields)
     owned = tuple(n - 2 * width for n, width in zip(model.extent, model.width, strict=True))
-    return ((0, 0),) * len(owned) if extent == owned else ()
+    if reach == _api.WEFT_EVERYWHERE or not (field or extent in (owned, model.extent)):
+        return ()
+    if not field and any(shape == each.inner for each in fields):
+        raise ArgumentError(
+            f"an array of shape {shape} could be one of points or of levels: give it the reach None"
+            " to get it whole, or a last dimension of 1 to get it cut"
+        )
+    if field or extent == model.extent:
+        return tuple((w - min(reach, w), 2 * min(reach, w)) for w in (field or model).width)
+    if any(start < 0 or stop > n for (start, stop), n in zip(box or (), owned, strict=False)):
+        raise ArgumentError(f"the box reaches into the ghosts, and an array of {shape} has none")
+    return ((0, 0),) * len(owned)

@@ -1,6 +1,7 @@
 """The task graph of a time step: building it, running it and looking at it."""
 
 import ctypes
+import operator
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -70,12 +71,16 @@ class Graph(KernelNodes, OperatorNodes, VectorNodes):
     def _built(self) -> Any:
         return (self if self._is_built else self.build())._handle.pointer
 
+    def _fail_run(self) -> int:
+        """Takes part in the other ranks' run, so that they do not wait."""
+        return int(_api.weft_graph_run_until(self._built(), -1, 1, None, None, None))
+
     def _replay(self, function: Callable[..., int], *arguments: Any) -> None:
         """A callback's exception is raised again, unless the library has got over it."""
         where, pointer = self.context, self._built()
         callbacks = [(solver, each) for solver in self._solvers for each in solver._callbacks]
         with where._lock:
-            with or_else(lambda: _api.weft_graph_run_until(pointer, -1, 1, None, None, None)):
+            with or_else(self._fail_run):
                 self._operands.require_in_place()
             if where.gpu != HOST and self._operands.family:
                 where._follow(self._operands.family)
@@ -98,6 +103,8 @@ class Graph(KernelNodes, OperatorNodes, VectorNodes):
         """Collective. Returns the steps that it has run, which are fewer if `until(steps)` has been
         true on any rank; that is asked after `every` steps. Ctrl-C stops it between steps."""
         done, failures = ctypes.c_int64(), []
+        with self.context._lock, or_else(self._fail_run):
+            steps, every = operator.index(steps), operator.index(every)
         if until is None:
             is_main = threading.current_thread() is threading.main_thread()
             self._replay(_run_until_interrupt, steps, is_main, ctypes.byref(done))

@@ -54,8 +54,10 @@ class Kernel:
         size, shape = view.element_bytes if operand.family else 8, view.extent[: view.dims]
         offset = view.offset
         for dim, (shift, growth) in enumerate(margins):
-            offset += (call.offset[dim] + shift) * view.stride[dim]
-            shape[dim] = call.extent[dim] + growth
+            first = call.offset[dim] + shift
+            part = range(shape[dim])[max(0, first) : max(0, first + call.extent[dim] + growth)]
+            offset += part.start * view.stride[dim]
+            shape[dim] = len(part)
         strides = tuple(size * stride for stride in view.stride[: view.dims])
         dtype = operand.dtype if operand.family else family.dtypes[_api.WEFT_F64]
         return window(family, operand.gpu, dtype, base, offset * size, tuple(shape), strides)

@@ -9,7 +9,7 @@ from .._arrays import HOST, Array
 from .._checks import check
 from .._errors import ArgumentError
 from .._exchange import describe_ghosts, describe_halo
-from .boxes import Field, field_of, margins_of, reaches_of
+from .boxes import Box, Field, field_of, margins_of, reaches_of
 from .kernel import Kernel, listed
 from .recorder import Node, Recorder, recording
 
@@ -33,7 +33,9 @@ class KernelNodes(Recorder):
         structs = (_api.weft_view * len(views))(*views)
         check(_api.weft_graph_add_fields(self._bodies[-1], halo, structs, len(views)))
         widths = tuple(halo.width[: halo.dims])
-        self._fields += [Field(v.array, tuple(v.extent[: halo.dims]), widths) for v in views]
+        for view in views:
+            shape = tuple(view.extent[: view.dims])
+            self._fields.append(Field(view.array, shape[: halo.dims], widths, shape[halo.dims :]))
 
     @recording
     def mesh_fields(
@@ -92,7 +94,7 @@ class KernelNodes(Recorder):
         writes: Any = (),
         *,
         reach: int | Sequence[int | None] = 0,
-        box: Sequence[tuple[int, int]] | None = None,
+        box: Box | None = None,
         diagonals: bool = True,
         capturable: bool = False,
         name: str | None = None,
@@ -109,7 +111,7 @@ class KernelNodes(Recorder):
         if not model or (box is not None and len(box) != len(model.extent)):
             raise ArgumentError("none of its arrays is a field, or `box` has other dimensions")
         pairs = zip(views, reaches, strict=True)
-        kernel.margins = [margins_of(*pair, model, self._fields) for pair in pairs]
+        kernel.margins = [margins_of(*pair, model, self._fields, box) for pair in pairs]
         node = kernel.node(name, count, 0 if diagonals else _api.WEFT_NO_DIAGONALS)
         Three = ctypes.c_int64 * 3
         offset = box and Three(*(start for start, _ in box))

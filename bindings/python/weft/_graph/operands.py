@@ -1,5 +1,6 @@
 """The arrays and scalars of a graph, as its views."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _api
@@ -24,6 +25,7 @@ class Operands:
     def __init__(self, where: Context) -> None:
         self.where = where
         self.kept: list[object] = []
+        self.graph: Callable[[], object] = lambda: None  # a weak reference to its handle
         self.family: Family | None = NUMPY if where.gpu == HOST else None  # on the graph's device
         self._arrays: dict[int, tuple[Array, Family, int]] = {}
         self._rotated: dict[int, Array] = {}
@@ -56,6 +58,8 @@ class Operands:
             return None
         if not isinstance(scalar, Scalar) or scalar.context is not self.where:
             raise ArgumentError(f"{scalar!r} is no weft.Scalar of this graph's device")
+        if scalar._graph is not self.graph():
+            self.kept.append(scalar._graph)
         return scalar._address
 
     def whole(self, array: Array) -> int:

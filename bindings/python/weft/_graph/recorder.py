@@ -1,6 +1,8 @@
 """What all recording shares, and the nodes that move data, order others or loop."""
 
 import ctypes
+import operator
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -64,6 +66,7 @@ class Recorder:
         self._operands, self._calls = Operands(where), Calls()
         create, destroy = _api.weft_graph_create, _api.weft_graph_destroy
         self._handle = Handle(where, create, destroy, where._handle, needs=self._operands.kept)
+        self._operands.graph = weakref.ref(self._handle)
         self._bodies = [self._handle.pointer.value]  # nodes go to the last
         self._fields: list[Field] = []
         self._solvers: list[Solver] = []
@@ -148,13 +151,15 @@ class Recorder:
         finally:
             self._bodies.pop()
 
+    @recording
     def repeat(self, times: int, *, name: str = "repeat") -> AbstractContextManager[Node]:
         """The nodes that a `with` block records are run so many times in each step."""
-        return self._body(_api.weft_graph_add_repeat, name, times)
+        return self._body(_api.weft_graph_add_repeat, name, operator.index(times))
 
+    @recording
     def every(self, period: int, *, name: str = "every") -> AbstractContextManager[Node]:
         """Likewise, once in so many steps."""
-        return self._body(_api.weft_graph_add_every, name, period)
+        return self._body(_api.weft_graph_add_every, name, operator.index(period))
 
     @recording
     def until(
@@ -171,6 +176,5 @@ class Recorder:
         if (at_most is None) == (at_least is None):
             raise ArgumentError("give one of at_most and at_least")
         test = (_api.WEFT_AT_MOST, at_most) if at_least is None else (_api.WEFT_AT_LEAST, at_least)
-        return self._body(
-            _api.weft_graph_add_until, name, self._operands.scalar(scalar), *test, limit
-        )
+        arguments = self._operands.scalar(scalar), *test, operator.index(limit)
+        return self._body(_api.weft_graph_add_until, name, *arguments)
