@@ -1,5 +1,6 @@
 add_executable(weft-bench main.c clock.c modules.c ranks.c result.c suite.c
   suites/plan.c suites/solution.c
+  suites/diffusion.c
   suites/gemm.c suites/planner.c suites/solve.c suites/spmv.c suites/spmv_cases.c suites/stencil.c)
 target_include_directories(weft-bench PRIVATE .)
 target_link_libraries(weft-bench PRIVATE weft_program ${CMAKE_DL_LIBS})

@@ -14,6 +14,7 @@ static const suite *const suites[] = {&spmv_suite,
                                       &solve_suite,
                                       &solution_suite,
                                       &stencil_suite,
+                                      &diffusion_suite,
                                       &gemm_suite,
 #ifdef WEFT_WITH_MPI
                                       &exchange_suite,
@@ -95,6 +96,7 @@ static int run(job *j, int argc, char **argv) {
         "            and with reproducible: what that option costs\n"
         "  solution  likewise: planning, set-up and solve together, with default options\n"
         "  stencil   a grid of 'weft stencil --help', then /LEVELS\n"
+        "  diffusion likewise\n"
         "  gemm      MxNxK/PRECISION; with forced: or costs: before it, against its own variants\n"
         "  exchange  halo3d:S, halo2d:S, contiguous:NMiB or contiguous:NKiB\n"
         "  graph     heat3d:S, shallow-water:S, plan:NODES, and on a GPU chain:N or "

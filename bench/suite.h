@@ -31,7 +31,7 @@ typedef struct suite {
 int on_one_rank(const job *j, const char *name);
 
 extern const suite spmv_suite, plan_suite, planner_suite, solve_suite, solution_suite,
-    stencil_suite, gemm_suite, exchange_suite, graph_suite;
+    stencil_suite, diffusion_suite, gemm_suite, exchange_suite, graph_suite;
 
 /* The number in a case that is `prefix`, a number from 1 to `most` and `suffix`, or else 0. */
 int64_t number_in_case(const char *name, const char *prefix, const char *suffix, int64_t most);

@@ -4,6 +4,7 @@
 
 #include "job.h"
 
+int run_diffusion(job *j, int argc, char **argv);
 int run_gemm(job *j, int argc, char **argv);
 int run_info(job *j, int argc, char **argv);
 int run_schedule(job *j, int argc, char **argv);

@@ -11,6 +11,7 @@ static const struct {
     const char *name, *summary;
     int (*run)(job *j, int argc, char **argv);
 } commands[] = {
+    {"diffusion", "apply ICON's horizontal diffusion, check the result and time it", run_diffusion},
     {"gemm", "multiply two dense matrices, check the result and time it", run_gemm},
     {"info", "show the version, the devices and the MPI in use", run_info},
     {"schedule", "assign the tasks of a task graph to streams", run_schedule},

@@ -3,26 +3,20 @@
 
 #include "arguments.h"
 #include "commands.h"
+#include "layout.h"
 #include "units.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    DEFAULT_LEVELS = 80,
-    DEFAULT_NPROMA = 32
-};
-
-static const char *const layout_names[] = {"points", "levels", "blocked", NULL};
-
-/* The numbers are WEFT_AUTO where they were not given. */
 typedef struct request {
     common_options common;
+    layout_request fields;
     const char *input_path, *output_path, *trace_path;
-    int which, variant, precision, levels, layout, nproma;
+    int which, variant, precision;
     timing_request timing;
-    bool keeps_order, compares;
+    bool compares;
 } request;
 
 typedef struct outcome {
@@ -42,22 +36,18 @@ static bool trace(job *j, const request *asked, const stencil_case *c) {
 static weft_stencil_options options_of(const job *j, const request *asked) {
     weft_stencil_options options = WEFT_STENCIL_OPTIONS_INIT;
     options.type = (weft_type)asked->precision;
-    options.levels = asked->levels == WEFT_AUTO ? DEFAULT_LEVELS : asked->levels;
-    options.layout = asked->layout != WEFT_AUTO           ? (weft_field_layout)asked->layout
-                     : asked->nproma != WEFT_AUTO         ? WEFT_BLOCKED
-                     : j->info.device == WEFT_DEVICE_CUDA ? WEFT_POINTS_CONTIGUOUS
-                                                          : WEFT_LEVELS_CONTIGUOUS;
-    if (options.layout == WEFT_BLOCKED)
-        options.nproma = asked->nproma == WEFT_AUTO ? DEFAULT_NPROMA : asked->nproma;
+    options.levels = asked->fields.levels == WEFT_AUTO ? DEFAULT_LEVELS : asked->fields.levels;
+    choose_layout(j, &asked->fields, &options.layout, &options.nproma);
     options.rough = !asked->input_path; /* seeded fields are noise */
     return options;
 }
 
 static bool read_inputs(job *j, const request *asked, stencil_case *c) {
     return case_read_inputs(j, c, asked->input_path) &&
-           job_require(j, asked->levels == WEFT_AUTO || asked->levels == c->options.levels,
-                       "--levels says %d, but %s has %d", asked->levels, asked->input_path,
-                       c->options.levels);
+           job_require(
+               j, asked->fields.levels == WEFT_AUTO || asked->fields.levels == c->options.levels,
+               "--levels says %d, but %s has %d", asked->fields.levels, asked->input_path,
+               c->options.levels);
 }
 
 static bool compute(job *j, const request *asked, stencil_case *c, outcome *result) {
@@ -80,10 +70,6 @@ static bool compute(job *j, const request *asked, stencil_case *c, outcome *resu
            (!asked->compares || compare_stencils(j, c, asked->timing, &result->comparison));
 }
 
-static const char *geometry_of(const stencil_case *c) {
-    return c->grid_info.geometry == WEFT_TORUS ? "torus" : "sphere";
-}
-
 static void add_sweep(json *out, const trial_list *sweep) {
     json_open_list(out, "sweep");
     for (const weft_stencil_trial *t = sweep->trials; t < sweep->trials + sweep->count; t++) {
@@ -102,11 +88,7 @@ static void print_json(const job *j, const request *asked, const stencil_case *c
                        const outcome *result) {
     json out = {0};
     json_open(&out, NULL);
-    json_text(&out, "grid", c->source);
-    json_text(&out, "geometry", geometry_of(c));
-    json_integer(&out, "vertices", c->grid_info.total[WEFT_VERTICES]);
-    json_integer(&out, "edges", c->grid_info.total[WEFT_EDGES]);
-    json_integer(&out, "cells", c->grid_info.total[WEFT_CELLS]);
+    add_grid(&out, c->source, &c->grid_info);
     json_integer(&out, "levels", c->options.levels);
     json_text(&out, "precision", precision_names[asked->precision]);
     json_text(&out, "layout", layout_names[c->options.layout]);
@@ -134,13 +116,9 @@ static void print_report(const job *j, const request *asked, const stencil_case 
                          const outcome *result) {
     const stencil_figures *f = &result->chosen;
     const int64_t *total = c->grid_info.total;
-    printf("grid      %s: a %s of %" PRId64 " vertices, %" PRId64 " edges, %" PRId64 " cells%s\n",
-           c->source, geometry_of(c), total[WEFT_VERTICES], total[WEFT_EDGES], total[WEFT_CELLS],
-           f->is_renumbered ? ", renumbered" : "");
-    printf("fields    %s: %d level%s of %s, %s%s\n",
-           asked->input_path ? asked->input_path : "random", c->options.levels,
-           c->options.levels == 1 ? "" : "s", precision_names[asked->precision],
-           layout_names[c->options.layout], c->options.layout == WEFT_BLOCKED ? "" : " contiguous");
+    print_grid(c->source, &c->grid_info, f->is_renumbered);
+    print_fields(asked->input_path ? asked->input_path : "random", c->options.levels,
+                 precision_names[asked->precision], c->options.layout);
     job_print_device(stdout, j);
     printf("kernel    %s%s\n", j->ranks == 1 ? "" : "on rank 0, ", f->description);
     printf("set-up    %s to load, %s to plan; the plan holds %s\n",
@@ -170,19 +148,13 @@ static int parse(job *j, int argc, char **argv, request *asked) {
          .file = &asked->input_path},
         {"--output", "write p_u_out and p_v_out as netCDF", .file = &asked->output_path,
          .use = WRITTEN},
-        {"--levels", "of the random fields; by default 80", .number = &asked->levels, .least = 1,
-         .most = 100000},
         {"--variant", "which kernels; the structured ones need a torus on one rank",
          .choice = &asked->variant, .choices = variants},
         {"--operator", "by default nabla4-interpolation; docs/command.md names each one's fields",
          .choice = &asked->which, .choices = operators},
         {"--precision", "of the fields; by default f64", .choice = &asked->precision,
          .choices = precision_names},
-        {"--layout", "what is contiguous; by default points on a GPU and levels on the CPU",
-         .choice = &asked->layout, .choices = layout_names},
-        {"--nproma", "the points of a block, for the blocked layout; by default 32",
-         .number = &asked->nproma, .least = 1, .most = 2000000000},
-        {"--no-renumber", "compute in the grid's own order of points", .flag = &asked->keeps_order},
+        LAYOUT_OPTIONS(asked->fields),
         /* Not --tune, which Open MPI takes for its own. */
         {"--sweep", "try block sizes, level counts and register caps, and keep the best",
          .flag = &asked->timing.tunes},
@@ -206,17 +178,14 @@ static int parse(job *j, int argc, char **argv, request *asked) {
 }
 
 int run_stencil(job *j, int argc, char **argv) {
-    request asked = {COMMON_OPTIONS_INIT, .which = WEFT_NABLA4_THEN_INTERPOLATION,
-                     .levels = WEFT_AUTO, .layout = WEFT_AUTO,
-                     .nproma = WEFT_AUTO, .timing.repeats = 10};
+    request asked = {COMMON_OPTIONS_INIT, LAYOUT_REQUEST_INIT,
+                     .which = WEFT_NABLA4_THEN_INTERPOLATION, .timing.repeats = 10};
     int status = parse(j, argc, argv, &asked);
     if (status != KEEP_GOING)
         return status;
-    bool is_blocked = asked.layout == WEFT_AUTO || asked.layout == WEFT_BLOCKED;
-    if (!job_require(j, asked.nproma == WEFT_AUTO || is_blocked,
-                     "--nproma is only for --layout blocked"))
+    if (!check_layout_request(j, &asked.fields))
         return EXIT_USAGE;
-    asked.timing.renumbers = !asked.keeps_order;
+    asked.timing.renumbers = !asked.fields.keeps_order;
     stencil_case c = {argv[0], .which = (weft_operator)asked.which};
     outcome result = {0};
     bool ok = job_open(j, context_options(asked.common)) && compute(j, &asked, &c, &result);

@@ -35,10 +35,12 @@ if(WEFT_WITH_MPI)
 endif()
 
 if(TARGET weft::fortran AND CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
-  # Its loops run on the host here. The file says how to build it for a GPU.
-  add_example(openacc openacc.f90 weft::fortran)
-  target_compile_options(example-openacc PRIVATE -fopenacc -foffload=disable)
-  target_link_options(example-openacc PRIVATE -fopenacc -foffload=disable)
+  # Their loops run on the host here. Each file says how to build it for a GPU.
+  foreach(name openacc diffusion)
+    add_example(${name} ${name}.f90 weft::fortran)
+    target_compile_options(example-${name} PRIVATE -fopenacc -foffload=disable)
+    target_link_options(example-${name} PRIVATE -fopenacc -foffload=disable)
+  endforeach()
 endif()
 
 if(TARGET weft::fortran AND weft_WITH_MPI_Fortran)

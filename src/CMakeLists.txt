@@ -123,11 +123,16 @@ weft_add_loop_sources(order cuthill_mckee.c locality.c)
 weft_add_sources(sparse/partition adjacency.c boxes.c choose.c create.c expansion.c lookup.c
   matrix.c moves.c renumbering.c statistics.c)
 
-weft_add_sources(mesh connect.c create.c derive.c geometry.c grid.c mesh.c neighbours.c number.c
-  order_lattice.c order_rows.c partition.c points.c rbf.c subdomain.c table.c)
+weft_add_sources(mesh boundary.c coefficients.c connect.c create.c derive.c geometry.c grid.c
+  halo.c mesh.c neighbours.c number.c order_lattice.c order_rows.c partition.c points.c rbf.c
+  subdomain.c table.c)
 
 weft_add_sources(stencil apply.c compose.c create.c custom.c operators.c patches.c plan.c
-  precision.c report.c split.c stencil.c tune.c weighted.c)
+  precision.c report.c shape.c split.c stencil.c tune.c weighted.c weighted_run.c)
+weft_add_loop_sources(stencil varying.c)
+weft_add_sources(stencil/diffusion apply.c create.c namelist.c patches.c plan.c reach.c
+  terrain.c vertical_wind.c winds.c)
+weft_add_loop_sources(stencil/diffusion prologue.c)
 weft_add_sources(stencil/variants tables.c variants.c)
 
 weft_add_sources(gemm partition.c)
@@ -177,7 +182,7 @@ if(WEFT_WITH_NETCDF)
   target_sources(weft_objects PRIVATE
     io/netcdf/bounds.c io/netcdf/classic.c io/netcdf/field_grid.c io/netcdf/field_header.c
     io/netcdf/field_read.c io/netcdf/field_write.c io/netcdf/grid_read.c io/netcdf/attributes.c
-    io/netcdf/coordinates.c io/netcdf/file.c io/netcdf/values.c)
+    io/netcdf/coordinates.c io/netcdf/file.c io/netcdf/settings.c io/netcdf/values.c)
   target_include_directories(weft_objects SYSTEM PRIVATE ${WEFT_NETCDF_INCLUDE})
   set_source_files_properties(io/netcdf/file.c PROPERTIES COMPILE_DEFINITIONS
     "WEFT_NETCDF_FOLDER=\"${WEFT_NETCDF_FOLDER}\";WEFT_NETCDF_SONAME=\"${WEFT_NETCDF_SONAME}\"")
@@ -195,7 +200,7 @@ if(WEFT_WITH_CUDA)
     sparse/formats/colsorted/colsorted_cuda.cu sparse/formats/fill_cuda.cu
     sparse/formats/bsr/bsr_cuda.cu sparse/formats/bsr/spmm_cuda.cu
     sparse/formats/dia/spmm_cuda.cu sparse/formats/sell/spmm_cuda.cu sparse/spmm/repack_cuda.cu
-    stencil/weighted_cuda.cu
+    stencil/weighted_cuda.cu stencil/diffusion/diffusion_cuda.cu
     gemm/portable/portable.cu gemm/hopper/repack.cu
     solve/ilu/triangular_cuda.cu)
   foreach(bits 64 32)
@@ -234,7 +239,7 @@ foreach(set IN LISTS instruction_sets)
       sparse/formats/bsr/bsr_cpu.c sparse/formats/bsr/spmm_cpu.c
       sparse/formats/dia/spmm_cpu.c sparse/formats/sell/spmm_cpu.c
       sparse/formats/segmented/spmm_cpu.c
-      stencil/variants/variants_cpu.c stencil/weighted_cpu.c
+      stencil/variants/variants_cpu.c stencil/weighted_cpu.c stencil/diffusion/diffusion_cpu.c
       gemm/cpu/packed_cpu.c
       ${fused_sources})
     target_compile_definitions(weft_${variant} PRIVATE
@@ -251,6 +256,9 @@ endforeach()
 
 set_source_files_properties(stencil/variants/variants_cpu.c stencil/weighted_cpu.c gemm/cpu/packed_cpu.c PROPERTIES
   COMPILE_OPTIONS -ffp-contract=fast)
+# Without errno and traps, its roots and comparisons can be vectorised.
+set_source_files_properties(stencil/diffusion/diffusion_cpu.c PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 # See solve/kernels/element.h. Without traps, its comparisons can be vectorised.
 set_source_files_properties(${fused_sources} PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")

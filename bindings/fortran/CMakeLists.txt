@@ -1,6 +1,7 @@
 # Users get the modules as one file, which any compiler takes in one command.
 set(parts weft_api.f90 weft_sections.f90 weft_checks.f90 weft_exchanges.f90 weft_graphs.f90
-  weft_products.f90 weft_grids.f90 weft_stencils.f90 weft_arrays.f90 weft.f90)
+  weft_products.f90 weft_grids.f90 weft_stencils.f90 weft_diffusions.f90 weft_arrays.f90
+  weft.f90)
 set(whole ${CMAKE_CURRENT_BINARY_DIR}/weft.f90)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
 set(text "")

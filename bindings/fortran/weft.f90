@@ -4,6 +4,7 @@ module weft
   use weft_api
   use weft_arrays
   use weft_checks, only: refused, text
+  use weft_diffusions
   use weft_exchanges
   use weft_graphs
   use weft_grids
@@ -19,7 +20,7 @@ module weft
   private :: error_unit, MPI_Comm, refused, text
   private :: create_for_handle, create_for_f08, set_stream_by_number
   private :: matrix_of_views, set_values_of_view, multiply_views, solve_views, gemm_on_views
-  private :: solve_columns
+  private :: solve_columns, address_of_field
   private :: array_now, set_table_of_view, spmm_on_views, move_views, multiply_in_order
 
   ! Interoperable types that are declared alike are one type, so this is mpi_f08's.

@@ -87,6 +87,20 @@ module weft_api
   integer(c_int), parameter :: WEFT_VERTEX_COORDINATES = 18
   integer(c_int), parameter :: WEFT_EDGE_COORDINATES = 19
   integer(c_int), parameter :: WEFT_CELL_COORDINATES = 20
+  integer(c_int), parameter :: WEFT_REFIN_V_CTRL = 21
+  integer(c_int), parameter :: WEFT_REFIN_E_CTRL = 22
+  integer(c_int), parameter :: WEFT_REFIN_C_CTRL = 23
+  integer(c_int), parameter :: WEFT_C2E2C = 24
+  integer(c_int), parameter :: WEFT_INV_DUAL_EDGE_LENGTH = 25
+  integer(c_int), parameter :: WEFT_AREA_EDGE = 26
+  integer(c_int), parameter :: WEFT_DUAL_NORMAL_VERT_V1 = 27
+  integer(c_int), parameter :: WEFT_DUAL_NORMAL_VERT_V2 = 28
+  integer(c_int), parameter :: WEFT_GEOFAC_DIV = 29
+  integer(c_int), parameter :: WEFT_GEOFAC_N2S = 30
+  integer(c_int), parameter :: WEFT_GEOFAC_GRG_X = 31
+  integer(c_int), parameter :: WEFT_GEOFAC_GRG_Y = 32
+  integer(c_int), parameter :: WEFT_E_BLN_C_S = 33
+  integer(c_int), parameter :: WEFT_NUDGECOEFF_E = 34
   integer(c_int), parameter :: WEFT_GEOMETRY_UNKNOWN = 0
   integer(c_int), parameter :: WEFT_SPHERE = 1
   integer(c_int), parameter :: WEFT_TORUS = 2
@@ -161,6 +175,10 @@ module weft_api
     type(c_ptr) :: handle = c_null_ptr
   end type
 
+  type, bind(C) :: weft_diffusion
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
   type, bind(C) :: weft_exchange
     type(c_ptr) :: handle = c_null_ptr
   end type
@@ -225,6 +243,91 @@ module weft_api
     type(c_ptr) :: no_gpu_reason = c_null_ptr
     type(c_ptr) :: mpi_library = c_null_ptr
     type(c_ptr) :: mpi_gpu_support = c_null_ptr
+  end type
+
+  type, bind(C) :: weft_diffusion_namelist
+    integer(c_size_t) :: size = 184
+    integer(c_int) :: hdiff_order = 5
+    integer(c_int) :: itype_vn_diffu = 1
+    integer(c_int) :: itype_t_diffu = 2
+    integer(c_int) :: lhdiff_vn = 1
+    integer(c_int) :: lsmag_3d = 0
+    integer(c_int) :: lhdiff_smag_w = 0
+    integer(c_int) :: lhdiff_w = 1
+    integer(c_int) :: lhdiff_temp = 1
+    integer(c_int) :: l_zdiffu_t = -1
+    integer(c_int) :: itype_sher = 2
+    integer(c_int) :: loutshs = 0
+    integer(c_int) :: limited_area = -1
+    integer(c_int) :: ndyn_substeps = 5
+    integer(c_int) :: nudge_zone_width = 10
+    real(c_double) :: hdiff_efdt_ratio = 24
+    real(c_double) :: hdiff_w_efdt_ratio = 15
+    real(c_double) :: hdiff_smag_fac(4) = [real(c_double) :: 0.025_c_double, &
+        0.07137250670656087_c_double, 0, 1]
+    real(c_double) :: hdiff_smag_z(4) = [real(c_double) :: 32500, 60686.25335328044_c_double, &
+        50000, 90000]
+    real(c_double) :: denom_diffu_v = 150
+    real(c_double) :: nudge_max_coeff = 0.075_c_double
+    real(c_double) :: nudge_efold_width = 2
+    real(c_double) :: a_hshr = 0
+    real(c_double) :: damp_height = 45000
+  end type
+
+  type, bind(C) :: weft_terrain
+    integer(c_size_t) :: size = 56
+    type(c_ptr) :: vct_a = c_null_ptr
+    type(c_ptr) :: theta_ref_mc = c_null_ptr
+    type(c_ptr) :: wgtfac_c = c_null_ptr
+    type(c_ptr) :: zd_diffcoef = c_null_ptr
+    type(c_ptr) :: zd_vertoffset = c_null_ptr
+    type(c_ptr) :: zd_intcoef = c_null_ptr
+  end type
+
+  type, bind(C) :: weft_diffusion_options
+    integer(c_size_t) :: size = 40
+    integer(c_int) :: levels = 0
+    integer(c_int) :: mixed = 0
+    integer(c_int) :: exchange = 1
+    integer(c_int) :: layout = 0
+    integer(c_int) :: transport = 0
+    integer(c_int64_t) :: nproma = 0
+  end type
+
+  type, bind(C) :: weft_diffusion_fields
+    integer(c_size_t) :: size = 104
+    type(c_ptr) :: vn = c_null_ptr
+    type(c_ptr) :: w = c_null_ptr
+    type(c_ptr) :: theta_v = c_null_ptr
+    type(c_ptr) :: exner = c_null_ptr
+    type(c_ptr) :: vn_out = c_null_ptr
+    type(c_ptr) :: w_out = c_null_ptr
+    type(c_ptr) :: theta_v_out = c_null_ptr
+    type(c_ptr) :: exner_out = c_null_ptr
+    type(c_ptr) :: div_ic = c_null_ptr
+    type(c_ptr) :: hdef_ic = c_null_ptr
+    type(c_ptr) :: dwdx = c_null_ptr
+    type(c_ptr) :: dwdy = c_null_ptr
+  end type
+
+  type, bind(C) :: weft_diffusion_info
+    integer(c_size_t) :: size = 120
+    integer(c_int64_t) :: edge_elements = 0
+    integer(c_int64_t) :: cell_elements = 0
+    integer(c_int64_t) :: half_level_elements = 0
+    integer(c_int64_t) :: steep_points = 0
+    integer(c_int64_t) :: least_bytes = 0
+    integer(c_int64_t) :: sent_bytes = 0
+    integer(c_int64_t) :: received_bytes = 0
+    integer(c_int64_t) :: held_bytes = 0
+    integer(c_int64_t) :: temporary_bytes = 0
+    type(c_ptr) :: description = c_null_ptr
+    integer(c_int) :: has_divergence = 0
+    integer(c_int) :: has_gradient = 0
+    integer(c_int64_t) :: nproma = 0
+    integer(c_int) :: layout = 0
+    integer(c_int) :: levels = 0
+    integer(c_int64_t) :: mixed = 0
   end type
 
   type, bind(C) :: weft_exchange_options
@@ -392,7 +495,7 @@ module weft_api
   end type
 
   type, bind(C) :: weft_table
-    integer(c_size_t) :: size = 64
+    integer(c_size_t) :: size = 96
     type(c_ptr) :: entries = c_null_ptr
     type(c_ptr) :: blocks = c_null_ptr
     integer(c_int) :: type = 0
@@ -401,6 +504,10 @@ module weft_api
     integer(c_int64_t) :: points = 0
     integer(c_int) :: slots = 0
     integer(c_int) :: from_zero = 0
+    integer(c_int64_t) :: levels = 0
+    integer(c_int64_t) :: level_stride = 0
+    integer(c_int64_t) :: nproma = 0
+    integer(c_int64_t) :: block_stride = 0
   end type
 
   type, bind(C) :: weft_decomposition
@@ -462,11 +569,12 @@ module weft_api
   end type
 
   type, bind(C) :: weft_field
-    integer(c_size_t) :: size = 32
+    integer(c_size_t) :: size = 40
     type(c_ptr) :: name = c_null_ptr
     integer(c_int) :: points = 0
     integer(c_int) :: levels = 0
     type(c_ptr) :: values = c_null_ptr
+    integer(c_int64_t) :: slots = 0
   end type
 
   type, bind(C) :: weft_csr
@@ -656,7 +764,7 @@ module weft_api
   end type
 
   type, bind(C) :: weft_stencil_options
-    integer(c_size_t) :: size = 80
+    integer(c_size_t) :: size = 88
     integer(c_int) :: levels = 1
     integer(c_int) :: type = 0
     type(c_ptr) :: variant = c_null_ptr
@@ -670,6 +778,8 @@ module weft_api
     integer(c_int) :: levels_per_thread = -1
     integer(c_int) :: register_cap = -1
     integer(c_int64_t) :: rough = 0
+    integer(c_int) :: first_row = 1
+    integer(c_int) :: last_row = -1
   end type
 
   type, bind(C) :: weft_stencil_trial
@@ -935,6 +1045,63 @@ module weft_api
       import
       integer(c_int), value :: transport
       type(c_ptr) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_diffusion_create(grid, namelist, terrain, options, plan) result(answer) &
+        bind(C, name="weft_diffusion_create")
+      import
+      type(weft_grid), value :: grid
+      type(weft_diffusion_namelist), intent(in) :: namelist
+      type(weft_terrain), intent(in) :: terrain
+      type(weft_diffusion_options), intent(in), optional :: options
+      type(weft_diffusion), intent(inout) :: plan
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_diffusion_destroy
+    subroutine c_weft_diffusion_destroy(plan) bind(C, name="weft_diffusion_destroy")
+      import
+      type(weft_diffusion), intent(inout) :: plan
+    end subroutine
+  end interface
+
+  interface
+    function c_weft_diffusion_apply(plan, fields, dtime, initial_run) result(answer) bind(C, &
+        name="weft_diffusion_apply")
+      import
+      type(weft_diffusion), value :: plan
+      type(weft_diffusion_fields), intent(in) :: fields(*)
+      real(c_double), value :: dtime
+      integer(c_int), value :: initial_run
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_graph_add_diffusion(graph, name, plan, fields, dtime, initial_run, node) &
+        result(answer) bind(C, name="weft_graph_add_diffusion")
+      import
+      type(weft_graph), value :: graph
+      character(kind=c_char), intent(in) :: name(*)
+      type(weft_diffusion), value :: plan
+      type(weft_diffusion_fields), intent(in) :: fields(*)
+      real(c_double), value :: dtime
+      integer(c_int), value :: initial_run
+      integer(c_int), intent(inout), optional :: node
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_diffusion_get_info
+    function c_weft_diffusion_get_info(plan, info) result(answer) bind(C, &
+        name="weft_diffusion_get_info")
+      import
+      type(weft_diffusion), value :: plan
+      type(weft_diffusion_info), intent(inout) :: info
+      integer(c_int) :: answer
     end function
   end interface
 
@@ -1725,6 +1892,17 @@ module weft_api
     end function
   end interface
 
+  interface weft_grid_get_boundary_rows
+    function c_weft_grid_get_boundary_rows(grid, points, rows) result(answer) bind(C, &
+        name="weft_grid_get_boundary_rows")
+      import
+      type(weft_grid), value :: grid
+      integer(c_int), value :: points
+      integer(c_int), intent(inout) :: rows(*)
+      integer(c_int) :: answer
+    end function
+  end interface
+
   interface weft_grid_destroy
     subroutine c_weft_grid_destroy(grid) bind(C, name="weft_grid_destroy")
       import
@@ -1949,6 +2127,44 @@ module weft_api
       import
       type(weft_field), intent(inout) :: field
     end subroutine
+  end interface
+
+  interface
+    function c_weft_variable_find(ctx, path, name, is_there) result(answer) bind(C, &
+        name="weft_variable_find")
+      import
+      type(weft_context), value :: ctx
+      character(kind=c_char), intent(in) :: path(*)
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int), intent(inout) :: is_there
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_attribute_read(ctx, path, name, values, count) result(answer) bind(C, &
+        name="weft_attribute_read")
+      import
+      type(weft_context), value :: ctx
+      character(kind=c_char), intent(in) :: path(*)
+      character(kind=c_char), intent(in) :: name(*)
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int), value :: count
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_profile_read(ctx, path, name, values, count) result(answer) bind(C, &
+        name="weft_profile_read")
+      import
+      type(weft_context), value :: ctx
+      character(kind=c_char), intent(in) :: path(*)
+      character(kind=c_char), intent(in) :: name(*)
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int), value :: count
+      integer(c_int) :: answer
+    end function
   end interface
 
   interface
@@ -2891,6 +3107,38 @@ contains
     type(weft_field), intent(inout) :: field
     integer(c_int) :: answer
     answer = c_weft_field_read(grid, trim(path) // c_null_char, field)
+  end function
+
+  function weft_variable_find(ctx, path, name, is_there) result(answer)
+    type(weft_context), value :: ctx
+    character(*), intent(in) :: path
+    character(*), intent(in) :: name
+    integer(c_int), intent(inout) :: is_there
+    integer(c_int) :: answer
+    answer = c_weft_variable_find(ctx, trim(path) // c_null_char, trim(name) // c_null_char, &
+        is_there)
+  end function
+
+  function weft_attribute_read(ctx, path, name, values, count) result(answer)
+    type(weft_context), value :: ctx
+    character(*), intent(in) :: path
+    character(*), intent(in) :: name
+    real(c_double), intent(inout) :: values(*)
+    integer(c_int), value :: count
+    integer(c_int) :: answer
+    answer = c_weft_attribute_read(ctx, trim(path) // c_null_char, trim(name) // c_null_char, &
+        values, count)
+  end function
+
+  function weft_profile_read(ctx, path, name, values, count) result(answer)
+    type(weft_context), value :: ctx
+    character(*), intent(in) :: path
+    character(*), intent(in) :: name
+    real(c_double), intent(inout) :: values(*)
+    integer(c_int), value :: count
+    integer(c_int) :: answer
+    answer = c_weft_profile_read(ctx, trim(path) // c_null_char, trim(name) // c_null_char, &
+        values, count)
   end function
 
   function weft_fields_write(grid, path, type, fields, count) result(answer)

@@ -31,25 +31,36 @@ contains
     status = c_weft_grid_load(ctx, trim(source) // c_null_char, chosen, grid)
   end function
 
-  ! The slots are along `slot_dim`, or there is one. The other dimensions number the points.
-  type(weft_table) function weft_table_of(entries, slot_dim, blocks) result(table)
+  ! The slots are along `slot_dim`, or there is one; likewise the levels. The other dimensions number
+  ! the points, and the last of those may count ICON's blocks.
+  type(weft_table) function weft_table_of(entries, slot_dim, blocks, level_dim) result(table)
     type(weft_view), intent(in) :: entries
-    integer, intent(in), optional :: slot_dim
+    integer, intent(in), optional :: slot_dim, level_dim
     type(weft_view), intent(in), optional :: blocks
     logical :: fits
-    integer :: dim, slots_at
+    integer :: dim, slots_at, levels_at
     slots_at = 0
+    levels_at = 0
     if (present(slot_dim)) slots_at = slot_dim
-    fits = slots_at >= 0 .and. slots_at <= entries%dims .and. entries%offset == 0
+    if (present(level_dim)) levels_at = level_dim
+    fits = min(slots_at, levels_at) >= 0 .and. max(slots_at, levels_at) <= entries%dims .and. &
+        entries%offset == 0
     table = weft_table(entries=entries%array, type=entries%type, points=1, slots=1, &
         point_stride=1, slot_stride=1)
     do dim = 1, entries%dims
       if (dim == slots_at) then
         table%slots = int(entries%extent(dim), c_int)
         table%slot_stride = entries%stride(dim)
+      else if (dim == levels_at) then
+        table%levels = entries%extent(dim)
+        table%level_stride = entries%stride(dim)
       else if (entries%extent(dim) /= 1) then
         if (table%points == 1) table%point_stride = entries%stride(dim)
-        fits = fits .and. entries%stride(dim) == table%points * table%point_stride
+        fits = fits .and. table%nproma == 0
+        if (entries%stride(dim) /= table%points * table%point_stride) then
+          table%nproma = table%points
+          table%block_stride = entries%stride(dim)
+        end if
         table%points = table%points * entries%extent(dim)
       end if
     end do
@@ -66,9 +77,11 @@ contains
     select case (name)
     case (WEFT_V2E, WEFT_RBF_COEFF_1, WEFT_RBF_COEFF_2, WEFT_EDGE_ORIENTATION)
       slots_of = 6
-    case (WEFT_E2C2V, WEFT_PRIMAL_NORMAL_VERT_V1, WEFT_PRIMAL_NORMAL_VERT_V2)
+    case (WEFT_E2C2V, WEFT_PRIMAL_NORMAL_VERT_V1, WEFT_PRIMAL_NORMAL_VERT_V2, &
+        WEFT_DUAL_NORMAL_VERT_V1, WEFT_DUAL_NORMAL_VERT_V2, WEFT_GEOFAC_N2S:WEFT_GEOFAC_GRG_Y)
       slots_of = 4
-    case (WEFT_C2E, WEFT_C2V, WEFT_ORIENTATION_OF_NORMAL)
+    case (WEFT_C2E, WEFT_C2V, WEFT_ORIENTATION_OF_NORMAL, WEFT_C2E2C, WEFT_GEOFAC_DIV, &
+        WEFT_E_BLN_C_S)
       slots_of = 3
     case (WEFT_E2C, WEFT_VERTEX_COORDINATES:WEFT_CELL_COORDINATES)
       slots_of = 2
@@ -86,7 +99,8 @@ contains
     if (size(extents) > 1 .and. spare > 0) numbers_points = spare < 2 * extents(1)
   end function
 
-  ! The shape says whether the slots come first or last.
+  ! The shape says whether the slots come first or last. ICON has those of the cells' factors in the
+  ! middle.
   integer(c_int) function set_table_of_view(grid, name, entries, blocks) result(status)
     type(weft_grid), intent(in) :: grid
     integer(c_int), intent(in) :: name
@@ -94,20 +108,22 @@ contains
     type(weft_view), intent(in), optional :: blocks
     type(weft_grid_info) :: info
     type(weft_table) :: table
-    logical :: first, last, fits
+    logical :: first, middle, last, fits
     status = weft_grid_get_info(grid, info)
     if (status /= WEFT_OK) return
     associate (n => entries%dims, extent => entries%extent, slots => slots_of(name), &
         points => info%points(points_of(name)))
       first = n > 1 .and. extent(1) == slots .and. numbers_points(extent(2:n), points)
       last = n > 1 .and. extent(max(n, 1)) == slots .and. numbers_points(extent(1:n - 1), points)
+      middle = n == 3 .and. name >= WEFT_GEOFAC_DIV .and. extent(2) == slots .and. &
+          numbers_points(extent(1:3:2), points)
       if (slots == 1 .and. numbers_points(extent(1:n), points)) then
         table = weft_table_of(entries, blocks=blocks)
-      else if (first .neqv. last) then
-        table = weft_table_of(entries, merge(1, n, first), blocks)
-      else if (first) then
-        fits = refused(shaped("the table", entries) // ", so its slots may be first or last: " // &
-            "say which with weft_table_of")
+      else if (count([first, middle, last]) == 1) then
+        table = weft_table_of(entries, merge(1, merge(2, n, middle), first), blocks)
+      else if (first .or. middle) then
+        fits = refused(shaped("the table", entries) // ", so its slots may be first or last, " // &
+            "or between: say which with weft_table_of")
         table = no_table
       else
         fits = refused(shaped("the table", entries) // ", and must have " // text(points) // &
@@ -154,9 +170,10 @@ contains
     integer(c_int), intent(in) :: name
     select case (name)
     case (WEFT_V2E, WEFT_RBF_COEFF_1, WEFT_RBF_COEFF_2, WEFT_DUAL_AREA, WEFT_EDGE_ORIENTATION, &
-        WEFT_VERTEX_COORDINATES)
+        WEFT_VERTEX_COORDINATES, WEFT_REFIN_V_CTRL)
       points_of = WEFT_VERTICES
-    case (WEFT_C2E, WEFT_C2V, WEFT_CELL_AREA, WEFT_ORIENTATION_OF_NORMAL, WEFT_CELL_COORDINATES)
+    case (WEFT_C2E, WEFT_C2V, WEFT_CELL_AREA, WEFT_ORIENTATION_OF_NORMAL, WEFT_CELL_COORDINATES, &
+        WEFT_REFIN_C_CTRL, WEFT_C2E2C, WEFT_GEOFAC_DIV:WEFT_E_BLN_C_S)
       points_of = WEFT_CELLS
     case default
       points_of = WEFT_EDGES

@@ -7,7 +7,7 @@ module weft_stencils
   private
   public :: weft_input, weft_output, weft_stencil_create, weft_stencil_compose
   public :: weft_stencil_plan_create, weft_stencil_apply, weft_graph_add_stencil
-  public :: weft_stencil_tune, weft_stencil_time
+  public :: weft_stencil_tune, weft_stencil_time, address_of_field
 
   ! Addresses come last, which gfortran 12 tries first. It takes the result of a c_loc that came
   ! through another module for any type.
@@ -108,7 +108,7 @@ contains
     end associate
   end function
 
-  type(c_ptr) function field(info, view, name, points)
+  type(c_ptr) function address_of_field(info, view, name, points) result(field)
     type(weft_stencil_info), intent(in) :: info
     type(weft_view), intent(in) :: view
     character(*), intent(in) :: name
@@ -134,10 +134,10 @@ contains
     if (weft_stencil_get_info(plan, info) /= WEFT_OK) return
     if (size(inputs) < info%inputs .or. size(outputs) < info%outputs) return
     do i = 1, info%inputs
-      from(i) = field(info, inputs(i), "input " // achar(iachar("0") + i), info%input_points(i))
+      from(i) = address_of_field(info, inputs(i), "input " // text(i), info%input_points(i))
     end do
     do i = 1, info%outputs
-      to(i) = field(info, outputs(i), "output " // achar(iachar("0") + i), info%output_points)
+      to(i) = address_of_field(info, outputs(i), "output " // text(i), info%output_points)
     end do
   end subroutine
 

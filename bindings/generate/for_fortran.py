@@ -9,6 +9,7 @@ NOTICE = "! Written by bindings/generate from include/weft; do not edit."
 
 NUMBERS = {
     "int": "integer(c_int)",
+    "int32_t": "integer(c_int)",
     "int64_t": "integer(c_int64_t)",
     "uint64_t": "integer(c_int64_t)",
     "size_t": "integer(c_size_t)",
@@ -31,12 +32,13 @@ WRAPPED |= {"weft_stencil_time", "weft_stencil_tune", "weft_view_dense", "weft_v
 WRAPPED |= {f"weft_graph_add_{kind}fields" for kind in ["", "mesh_"]}
 WRAPPED |= {f"weft_graph_add_{kind}_kernel" for kind in ["box", "mesh"]}
 WRAPPED |= {"weft_solver_create", "weft_solve_several", "weft_graph_get_solve_result"}
+WRAPPED |= {"weft_diffusion_create", "weft_diffusion_apply", "weft_graph_add_diffusion"}
 
 # C's declarations do not tell which pointers are arrays, or may be null.
 ARRAYS = {"extent", "first", "sources", "starts", "residuals", "fields", "ghost_fields", "inputs"}
 ARRAYS |= {"outputs", "arrays", "sent_counts", "sent_starts", "received_counts", "received_starts"}
 ARRAYS |= {"reach", "offset", "neighbours"}
-FILLED_ARRAYS = {"numbers", "results"}
+FILLED_ARRAYS = {"numbers", "results", "rows", "values"}
 OPTIONAL = {"options", "node", "result", "ghost_fields", "sources", "starts", "inputs", "outputs"}
 OPTIONAL |= {"sent_counts", "sent_starts", "received_counts", "received_starts"}
 # Likewise, in one call only.
@@ -55,17 +57,22 @@ def folded(lines: list[str], indent: int) -> list[str]:
     return [" &\n".join(part) for part in parts]
 
 
+def default_of(member: Variable) -> str:
+    """A real without a kind would be rounded to single precision."""
+    numbers = [DEFAULTS[member.name]] if member.name in DEFAULTS else member.default or [0]
+    words = [f"{number}_c_double" if number % 1 else str(int(number)) for number in numbers]
+    if len(set(words)) == 1:
+        return words[0]
+    return f"[{NUMBERS[member.base]} :: {', '.join(words)}]"
+
+
 def member_of(member: Variable) -> str:
     if member.pointers:
         is_function = member.base.endswith("_fn")
         kind, value = ("c_funptr", "c_null_funptr") if is_function else ("c_ptr", "c_null_ptr")
         kind = f"type({kind})"
     else:
-        assert len(set(member.default)) <= 1, f"{member.name} has differing defaults"
-        kind, value = (
-            NUMBERS[member.base],
-            str(DEFAULTS.get(member.name, (member.default + [0])[0])),
-        )
+        kind, value = NUMBERS[member.base], default_of(member)
     bounds = "(0:2)" if member.bound == "WEFT_POINT_SETS" else f"({member.length})"
     return f"{kind} :: {member.name}{bounds if member.length else ''} = {value}"
 
@@ -92,7 +99,8 @@ def argument_of(api: Api, function: Function, argument: Variable) -> str:
     is_optional = name in OPTIONAL and (is_read or name != "options")
     is_optional |= name in OPTIONAL_IN.get(function.name, ())
     attributes = f"intent({'in' if is_read else 'inout'}){', optional' if is_optional else ''}"
-    return f"{kind}, {attributes} :: {name}{'(*)' if name in ARRAYS | FILLED_ARRAYS else ''}"
+    is_array = name in ARRAYS or (name in FILLED_ARRAYS and pointers == 1)
+    return f"{kind}, {attributes} :: {name}{'(*)' if is_array else ''}"
 
 
 def has_text(function: Function) -> bool:

@@ -173,7 +173,7 @@ bool case_write(job *j, const stencil_case *c, const char *path) {
     bool ok = job_require(j, values != NULL, "%s: no memory to write it", path) && values;
     for (int o = 0; ok && o < c->info.outputs; o++) {
         fields[o] =
-            (weft_field){sizeof *fields, operator_fields[c->which].outputs[o], set, levels, at};
+            (weft_field){sizeof *fields, operator_fields[c->which].outputs[o], set, levels, at, 0};
         ok = case_fetch(j, c, o);
         for (int level = 0; level < levels; level++)
             for (int64_t point = 0; point < points; point++)

@@ -29,10 +29,15 @@ typedef struct weft_table {
     int64_t points; /* optional, as are the slots: how many the array has, to be checked */
     int slots;
     int from_zero; /* not 0: its neighbours count from 0, whatever the grid's base */
+    /* Not 0: it has this many levels, and level k lies k level_stride further on. With all three
+     * strides 0, it is [point][slot][level]. Only weights and a terrain may have levels. */
+    int64_t levels, level_stride;
+    /* Not 0: point p lies at (p % nproma) point_stride + (p / nproma) block_stride. */
+    int64_t nproma, block_stride;
 } weft_table;
 
 #define WEFT_TABLE_INIT                                                                            \
-    { sizeof(weft_table), NULL, NULL, WEFT_F64, 0, 0, 0, 0, 0 }
+    { sizeof(weft_table), NULL, NULL, WEFT_F64, 0, 0, 0, 0, 0, 0, 0, 0, 0 }
 
 /* A neighbour below the base is missing. This one exists, but not on this rank, as does one past
  * the last point in a row of the halo. */
@@ -61,7 +66,23 @@ typedef enum weft_table_name {
     /* Points x 2: longitude and latitude in radians, or on a torus x and y in metres. */
     WEFT_VERTEX_COORDINATES = 18,
     WEFT_EDGE_COORDINATES = 19,
-    WEFT_CELL_COORDINATES = 20
+    WEFT_CELL_COORDINATES = 20,
+    /* Each point's row of the lateral boundary, from 1; any other value means the interior. */
+    WEFT_REFIN_V_CTRL = 21,
+    WEFT_REFIN_E_CTRL = 22,
+    WEFT_REFIN_C_CTRL = 23,
+    /* The diffusion's. Unless they are set, they are derived from the others where that can be. */
+    WEFT_C2E2C = 24,                /* cells x 3 cells */
+    WEFT_INV_DUAL_EDGE_LENGTH = 25, /* edges */
+    WEFT_AREA_EDGE = 26,            /* edges */
+    WEFT_DUAL_NORMAL_VERT_V1 = 27,  /* edges x 4 */
+    WEFT_DUAL_NORMAL_VERT_V2 = 28,  /* edges x 4 */
+    WEFT_GEOFAC_DIV = 29,           /* cells x 3 */
+    WEFT_GEOFAC_N2S = 30,           /* cells x 4: the cell, then those of C2E2C */
+    WEFT_GEOFAC_GRG_X = 31,         /* likewise */
+    WEFT_GEOFAC_GRG_Y = 32,         /* likewise */
+    WEFT_E_BLN_C_S = 33,            /* cells x 3 */
+    WEFT_NUDGECOEFF_E = 34          /* edges; by default from the diffusion's namelist */
 } weft_table_name;
 
 /* A model's own points, by weft_points. */
@@ -86,10 +107,15 @@ WEFT_API weft_status weft_grid_create(weft_context *ctx, const weft_decompositio
 WEFT_API weft_status weft_grid_set_table(weft_grid *grid, weft_table_name name,
                                          const weft_table *table);
 
-/* The grid's own copy, valid until it is replaced: WEFT_F64, or neighbours as WEFT_I32, which count
- * from 0 whatever the base, and are -1 where missing. */
+/* The grid's own copy, valid until it or a table that it derives from is replaced: WEFT_F64, or
+ * neighbours as WEFT_I32, which count from 0 whatever the base, and are -1 where missing. */
 WEFT_API weft_status weft_grid_get_table(const weft_grid *grid, weft_table_name name,
                                          weft_table *table);
+
+/* Collective. Writes each point's row of the lateral boundary, from 1, or 0 for none. The rows are
+ * those of its WEFT_REFIN_* table if that has any, and else are counted from E2C2V and C2E. */
+WEFT_API weft_status weft_grid_get_boundary_rows(const weft_grid *grid, weft_points points,
+                                                 int32_t *rows);
 
 /* The grid lives on while stencils use it. Accepts null; clears the handle. */
 WEFT_API void weft_grid_destroy(weft_grid **grid);

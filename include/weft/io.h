@@ -95,10 +95,11 @@ typedef struct weft_field {
     weft_points points;
     int levels;
     double *values; /* [level][point], for all of this rank's points; NaN stands for _FillValue */
+    int64_t slots;  /* for reading: above 1, a dimension of that length, which `values` has first */
 } weft_field;
 
 #define WEFT_FIELD_INIT                                                                            \
-    { sizeof(weft_field), NULL, WEFT_VERTICES, 0, NULL }
+    { sizeof(weft_field), NULL, WEFT_VERTICES, 0, NULL, 0 }
 
 /* Collective. Given the name and the points, sets the levels and the values, halo included. Those
  * are the caller's, until weft_field_free. It refuses a field whose uuidOfHGrid or coordinates
@@ -106,7 +107,17 @@ typedef struct weft_field {
 WEFT_API weft_status weft_field_read(const weft_grid *grid, const char *path, weft_field *field);
 WEFT_API void weft_field_free(weft_field *field);
 
-/* Collective. Writes the owned points of fields with the same levels, as (level, point) of `type`,
+/* These three are collective. The first says whether a netCDF file has a variable. */
+WEFT_API weft_status weft_variable_find(weft_context *ctx, const char *path, const char *name,
+                                        int *is_there);
+/* Reads a global attribute of `count` numbers. If the file lacks it, `values` stay as they are. */
+WEFT_API weft_status weft_attribute_read(weft_context *ctx, const char *path, const char *name,
+                                         double *values, int count);
+/* Reads a variable that has `count` values along one dimension, such as the levels' heights. */
+WEFT_API weft_status weft_profile_read(weft_context *ctx, const char *path, const char *name,
+                                       double *values, int count);
+
+/* Collective. Writes the owned points of fields, as (level, point) of `type`,
  * with the coordinates and bounds of a loaded grid. The file appears whole or not at all. */
 WEFT_API weft_status weft_fields_write(const weft_grid *grid, const char *path, weft_type type,
                                        const weft_field *fields, int count);

@@ -1,5 +1,5 @@
-/* Stencils: each point of the outputs is a weighted sum of a few points of the inputs, with the
- * same weights on every level. A stencil is only that table. A plan lays it out for a device and
+/* Stencils: each point of the outputs is a weighted sum of a few points of the inputs on the same
+ * level. A stencil is only that table. A plan lays it out for a device and
  * for the shape of the caller's fields. Calls that make either are collective. */
 #ifndef WEFT_STENCIL_H
 #define WEFT_STENCIL_H
@@ -47,7 +47,7 @@ typedef struct weft_stencil_input {
     }
 
 /* A stencil of the caller's own, undefined at points without any neighbour. It copies the tables.
- */
+ * If a table of weights has levels, the stencil is for fields with just that many. */
 WEFT_API weft_status weft_stencil_create(weft_grid *grid, const weft_stencil_input *inputs,
                                          int input_count, weft_points output_points,
                                          int output_count, weft_stencil **stencil);
@@ -87,12 +87,15 @@ typedef struct weft_stencil_options {
     /* A plan in f32 is refused where smooth fields would leave its result fewer than two digits.
      * Not 0, on all ranks: the fields change from point to point, and so lose no digits. */
     int64_t rough;
+    /* Only the output points in these rows of the lateral boundary, which count inwards from 1. A
+     * last_row of WEFT_AUTO takes in the interior. The same on all ranks. */
+    int first_row, last_row;
 } weft_stencil_options;
 
 #define WEFT_STENCIL_OPTIONS_INIT                                                                  \
     {                                                                                              \
         sizeof(weft_stencil_options), 1, WEFT_F64, NULL, 1, WEFT_POINTS_CONTIGUOUS, 0, 0,          \
-            WEFT_AUTO, WEFT_TRANSPORT_AUTO, WEFT_AUTO, WEFT_AUTO, WEFT_AUTO, 0                     \
+            WEFT_AUTO, WEFT_TRANSPORT_AUTO, WEFT_AUTO, WEFT_AUTO, WEFT_AUTO, 0, 1, WEFT_AUTO       \
     }
 
 /* `options` may be null. */

@@ -5,6 +5,7 @@
 #include "weft/base.h"
 #include "weft/collective.h"
 #include "weft/context.h"
+#include "weft/diffusion.h"
 #include "weft/exchange.h"
 #include "weft/gemm.h"
 #include "weft/graph.h"

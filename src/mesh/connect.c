@@ -43,6 +43,7 @@ static weft_status connect_vertex(weft_grid *grid, const weft_subdomain *subdoma
     grid->is_closed[v] = full >= 3 && others == 0;
     grid->is_owned[WEFT_VERTICES][v] = owns(subdomain, index);
     *weft_reals(grid, WEFT_DUAL_AREA, v) = vertex->area;
+    *weft_reals(grid, WEFT_REFIN_V_CTRL, v) = vertex->row;
     return WEFT_OK;
 }
 
@@ -93,6 +94,7 @@ static weft_status connect_edge(weft_grid *grid, const weft_subdomain *subdomain
     *weft_reals(grid, WEFT_EDGE_LENGTH, e) = edge->length;
     *weft_reals(grid, WEFT_DUAL_EDGE_LENGTH, e) = edge->dual_length;
     *weft_reals(grid, WEFT_EDGE_SYSTEM_ORIENTATION, e) = edge->orientation;
+    *weft_reals(grid, WEFT_REFIN_E_CTRL, e) = edge->row;
     return WEFT_OK;
 }
 
@@ -117,6 +119,7 @@ static weft_status connect_cell(weft_grid *grid, const weft_subdomain *subdomain
     }
     grid->is_owned[WEFT_CELLS][c] = owns(subdomain, cell->corners[0]);
     *weft_reals(grid, WEFT_CELL_AREA, c) = cell->area;
+    *weft_reals(grid, WEFT_REFIN_C_CTRL, c) = cell->row;
     return WEFT_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/view.h"
+#include "mesh/coefficients.h"
 #include "mesh/neighbours.h"
 #include "mesh/table.h"
 
@@ -21,7 +22,8 @@ static weft_status copy_points(weft_grid *grid, const weft_decomposition *d, wef
     WEFT_TRY(weft_check_indexing(table.type, d->base));
     WEFT_TRY(WEFT_NEW(grid->global[set], d->points[set]));
     for (int64_t point = 0; point < d->points[set]; point++) {
-        int64_t index = weft_index_at(table.entries, table.type, point * table.point_stride);
+        int64_t index =
+            weft_index_at(table.entries, table.type, weft_table_place(&table, point, 0));
         grid->global[set][point] = index < d->base ? WEFT_MISSING : index - d->base;
     }
     return WEFT_OK;
@@ -133,6 +135,7 @@ weft_status weft_grid_set_table(weft_grid *grid, weft_table_name name, const wef
     }
     free(grid->tables[name]);
     grid->tables[name] = copy;
+    weft_grid_drop_derived(grid, name);
     grid->slot_major = slot_major;
     grid->defaulted = defaulted;
     if (name == WEFT_E2C2V || name == WEFT_V2E)

@@ -12,7 +12,7 @@ static weft_status tabulate(weft_context *ctx, const weft_mesh *mesh, weft_subdo
     WEFT_TRY(weft_grid_open(ctx, subdomain->count, made));
     weft_grid *grid = *made;
     grid->surface = mesh->surface;
-    for (int name = 0; name < WEFT_TABLE_NAMES; name++)
+    for (int name = 0; name < WEFT_LOADED_TABLES; name++)
         WEFT_TRY(weft_grid_new_table(grid, name));
     WEFT_TRY(WEFT_NEW(grid->is_closed, grid->count[WEFT_VERTICES]));
     WEFT_TRY(weft_grid_connect(grid, subdomain));
@@ -41,7 +41,7 @@ static weft_status finish(weft_grid *grid, const weft_mesh *mesh,
     WEFT_TRY(weft_check_indexing(WEFT_I32, options->base));
     WEFT_TRY(require_all_owned(grid, mesh));
     WEFT_TRY(weft_grid_measure(grid, options));
-    for (int name = 0; name < WEFT_TABLE_NAMES; name++) {
+    for (int name = 0; name < WEFT_LOADED_TABLES; name++) {
         if (mesh->lacks >> name & 1) {
             free(grid->tables[name]);
             grid->tables[name] = NULL;

@@ -31,15 +31,43 @@ weft_vec3 weft_torus_step(const weft_surface *surface, const double from[2], con
                        to[1] - from[1] - turns * surface->height, 0};
 }
 
-static weft_vec3 step(const geometry *s, weft_vec3 from, weft_vec3 to) {
-    if (s->grid->surface.geometry == WEFT_SPHERE)
+static weft_vec3 displacement(const weft_surface *surface, weft_vec3 from, weft_vec3 to) {
+    if (surface->geometry == WEFT_SPHERE)
         return weft_minus(to, from);
-    return weft_torus_step(&s->grid->surface, (double[]){from.x, from.y}, (double[]){to.x, to.y});
+    return weft_torus_step(surface, (double[]){from.x, from.y}, (double[]){to.x, to.y});
+}
+
+double weft_distance(const weft_surface *surface, weft_vec3 from, weft_vec3 to) {
+    return surface->geometry == WEFT_SPHERE ? surface->radius * weft_angle(from, to)
+                                            : weft_length(displacement(surface, from, to));
+}
+
+weft_vec3 weft_edge_tangent(const weft_grid *grid, int64_t e) {
+    const int32_t *ends = weft_neighbours(grid, WEFT_E2C2V, e);
+    if (ends[0] < 0 || ends[1] < 0)
+        return (weft_vec3){NAN, NAN, NAN};
+    return weft_times(*weft_reals(grid, WEFT_EDGE_SYSTEM_ORIENTATION, e),
+                      displacement(&grid->surface,
+                                   weft_frame_of(grid, WEFT_VERTICES, ends[0]).place,
+                                   weft_frame_of(grid, WEFT_VERTICES, ends[1]).place));
+}
+
+weft_vec3 weft_edge_normal(const weft_surface *surface, weft_vec3 middle, weft_vec3 tangent) {
+    return weft_unit(
+        weft_cross(surface->geometry == WEFT_SPHERE ? middle : (weft_vec3){0, 0, 1}, tangent));
+}
+
+weft_vec3 weft_direction_in(const weft_frame *f, weft_vec3 vector) {
+    return weft_unit(
+        (weft_vec3){weft_inner(vector, f->axes[0]), weft_inner(vector, f->axes[1]), 0});
+}
+
+static weft_vec3 step(const geometry *s, weft_vec3 from, weft_vec3 to) {
+    return displacement(&s->grid->surface, from, to);
 }
 
 static double distance(const geometry *s, weft_vec3 from, weft_vec3 to) {
-    return s->grid->surface.geometry == WEFT_SPHERE ? s->grid->surface.radius * weft_angle(from, to)
-                                                    : weft_length(step(s, from, to));
+    return weft_distance(&s->grid->surface, from, to);
 }
 
 /* By way of one end, since on a small torus the corners are nearer the other way round. */
@@ -85,14 +113,11 @@ static bool measure_edge(const geometry *s, int64_t e) {
     weft_vec3 tangent =
         weft_times(*weft_reals(grid, WEFT_EDGE_SYSTEM_ORIENTATION, e),
                    step(s, s->frames[diamond[0]].place, s->frames[diamond[1]].place));
-    weft_vec3 up = grid->surface.geometry == WEFT_SPHERE ? s->middles[e] : (weft_vec3){0, 0, 1};
-    s->normals[e] = weft_unit(weft_cross(up, tangent));
+    s->normals[e] = weft_edge_normal(&grid->surface, s->middles[e], tangent);
     for (int slot = 0; slot < 4; slot++) {
         if (diamond[slot] < 0)
             continue;
-        const weft_vec3 *axes = s->frames[diamond[slot]].axes;
-        weft_vec3 seen = weft_unit(
-            (weft_vec3){weft_inner(s->normals[e], axes[0]), weft_inner(s->normals[e], axes[1]), 0});
+        weft_vec3 seen = weft_direction_in(&s->frames[diamond[slot]], s->normals[e]);
         weft_reals(grid, WEFT_PRIMAL_NORMAL_VERT_V1, e)[slot] = seen.x;
         weft_reals(grid, WEFT_PRIMAL_NORMAL_VERT_V2, e)[slot] = seen.y;
     }

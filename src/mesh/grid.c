@@ -26,6 +26,20 @@ const weft_table_kind weft_table_kinds[] = {
     [WEFT_VERTEX_COORDINATES] = {"vertex_coordinates", WEFT_VERTICES, 2, WEFT_NO_POINTS},
     [WEFT_EDGE_COORDINATES] = {"edge_coordinates", WEFT_EDGES, 2, WEFT_NO_POINTS},
     [WEFT_CELL_COORDINATES] = {"cell_coordinates", WEFT_CELLS, 2, WEFT_NO_POINTS},
+    [WEFT_REFIN_V_CTRL] = {"refin_v_ctrl", WEFT_VERTICES, 1, WEFT_NO_POINTS},
+    [WEFT_REFIN_E_CTRL] = {"refin_e_ctrl", WEFT_EDGES, 1, WEFT_NO_POINTS},
+    [WEFT_REFIN_C_CTRL] = {"refin_c_ctrl", WEFT_CELLS, 1, WEFT_NO_POINTS},
+    [WEFT_C2E2C] = {"c2e2c", WEFT_CELLS, 3, WEFT_CELLS},
+    [WEFT_INV_DUAL_EDGE_LENGTH] = {"inv_dual_edge_length", WEFT_EDGES, 1, WEFT_NO_POINTS},
+    [WEFT_AREA_EDGE] = {"area_edge", WEFT_EDGES, 1, WEFT_NO_POINTS},
+    [WEFT_DUAL_NORMAL_VERT_V1] = {"dual_normal_vert_v1", WEFT_EDGES, 4, WEFT_NO_POINTS},
+    [WEFT_DUAL_NORMAL_VERT_V2] = {"dual_normal_vert_v2", WEFT_EDGES, 4, WEFT_NO_POINTS},
+    [WEFT_GEOFAC_DIV] = {"geofac_div", WEFT_CELLS, 3, WEFT_NO_POINTS},
+    [WEFT_GEOFAC_N2S] = {"geofac_n2s", WEFT_CELLS, 4, WEFT_NO_POINTS},
+    [WEFT_GEOFAC_GRG_X] = {"geofac_grg_x", WEFT_CELLS, 4, WEFT_NO_POINTS},
+    [WEFT_GEOFAC_GRG_Y] = {"geofac_grg_y", WEFT_CELLS, 4, WEFT_NO_POINTS},
+    [WEFT_E_BLN_C_S] = {"e_bln_c_s", WEFT_CELLS, 3, WEFT_NO_POINTS},
+    [WEFT_NUDGECOEFF_E] = {"nudgecoeff_e", WEFT_EDGES, 1, WEFT_NO_POINTS},
 };
 
 weft_status weft_grid_open(weft_context *ctx, const int64_t *counts, weft_grid **grid) {
@@ -114,18 +128,6 @@ weft_status weft_grid_require_global(const weft_grid *grid, weft_points set) {
                              " that are owned",
                              weft_point_names[set], point + grid->base, grid->total[set]);
     return WEFT_OK;
-}
-
-weft_status weft_grid_get_table(const weft_grid *grid, weft_table_name name, weft_table *table) {
-    WEFT_REQUIRE(grid);
-    WEFT_TRY(weft_check_table_name(name));
-    WEFT_TRY(weft_grid_require_table(grid, name));
-    const weft_table_kind *kind = &weft_table_kinds[name];
-    weft_table ours = {sizeof ours,   grid->tables[name],
-                       NULL,          kind->names == WEFT_NO_POINTS ? WEFT_F64 : WEFT_I32,
-                       kind->width,   1,
-                       .from_zero = 1};
-    return weft_sized_write(table, &ours, "weft_table");
 }
 
 weft_status weft_grid_get_info(const weft_grid *grid, weft_grid_info *info) {

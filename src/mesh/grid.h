@@ -9,7 +9,8 @@
 #include "mesh/space.h"
 
 enum {
-    WEFT_TABLE_NAMES = WEFT_CELL_COORDINATES + 1,
+    WEFT_LOADED_TABLES = WEFT_REFIN_C_CTRL + 1,
+    WEFT_TABLE_NAMES = WEFT_NUDGECOEFF_E + 1,
     WEFT_NO_POINTS = -1,
     WEFT_MISSING = -1,
     WEFT_MAX_LEVELS = 100000
@@ -38,6 +39,7 @@ struct weft_grid {
     /* A bit for each table that the caller has set: slot-major neighbours, and coefficients with
      * the default strides. */
     uint64_t slot_major, defaulted;
+    uint64_t derived; /* likewise, those that have been made on demand */
 
     /* The rest is only in a loaded grid. */
     weft_surface surface;

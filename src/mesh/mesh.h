@@ -9,20 +9,23 @@
 #define WEFT_EARTH_RADIUS 6371229.0
 #define WEFT_UUID_BYTES 64
 
-/* Each record starts with its coordinates. */
+/* Each record starts with its coordinates, and ends with its refin_*_ctrl. */
 typedef struct weft_vertex_record {
     double at[2], area;
     int64_t edges[6];
+    double row;
 } weft_vertex_record;
 
 typedef struct weft_edge_record {
     double at[2], length, dual_length, orientation;
     int64_t ends[2], cells[2];
+    double row;
 } weft_edge_record;
 
 typedef struct weft_cell_record {
     double at[2], area, orientation[3];
     int64_t corners[3], edges[3];
+    double row;
 } weft_cell_record;
 
 typedef struct weft_surface {

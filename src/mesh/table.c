@@ -8,11 +8,12 @@
 static weft_status check_shape(const weft_table *table, int64_t points, int width,
                                const char *what) {
     if (table->slots < 0)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                         "Fortran's weft_table_of could not describe %s: the slots must be one "
-                         "dimension, the others must step evenly through the points, and any "
-                         "blocks must be an array of the same type and shape",
-                         what);
+        return WEFT_FAIL(
+            WEFT_ERR_ARGUMENT,
+            "Fortran's weft_table_of could not describe %s: the slots must be one "
+            "dimension, the others must step evenly through the points or their blocks, and any "
+            "blocks must be an array of the same type and shape",
+            what);
     if (table->slots > 0 && table->slots != width)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s has %d slots, and must have %d", what, table->slots,
                          width);
@@ -22,8 +23,29 @@ static weft_status check_shape(const weft_table *table, int64_t points, int widt
     return WEFT_OK;
 }
 
-weft_status weft_table_read(const weft_table *theirs, int64_t points, int width, const char *what,
-                            weft_table *ours) {
+static weft_status settle_strides(weft_table *t, int width, const char *what) {
+    const int64_t strides[] = {t->point_stride, t->slot_stride, t->level_stride, t->block_stride,
+                               t->nproma};
+    for (size_t i = 0; i < sizeof strides / sizeof *strides; i++)
+        if (strides[i] < 0 || strides[i] > MAX_STRIDE)
+            return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the strides of %s must be 0 to %" PRId64, what,
+                             MAX_STRIDE);
+    if (t->levels < 0 || t->levels > WEFT_MAX_LEVELS)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s cannot have %" PRId64 " levels", what, t->levels);
+    if (t->point_stride == 0 && t->slot_stride == 0 && t->level_stride == 0) {
+        t->level_stride = t->levels > 0;
+        t->slot_stride = weft_max(1, t->levels);
+        t->point_stride = width * t->slot_stride;
+    }
+    if ((t->levels > 1) != (t->level_stride > 0) && t->levels != 1)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s needs both its levels and its level_stride", what);
+    if ((t->nproma > 0) != (t->block_stride > 0))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s needs both its nproma and its block_stride", what);
+    return WEFT_OK;
+}
+
+weft_status weft_table_read_levels(const weft_table *theirs, int64_t points, int width,
+                                   const char *what, weft_table *ours) {
     *ours = (weft_table)WEFT_TABLE_INIT;
     WEFT_TRY(weft_sized_read(ours, theirs, "weft_table"));
     WEFT_TRY(check_shape(ours, points, width, what));
@@ -32,15 +54,13 @@ weft_status weft_table_read(const weft_table *theirs, int64_t points, int width,
     if ((unsigned)ours->type > WEFT_BYTES)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s has type %d, which is no weft_type", what,
                          (int)ours->type);
-    if (ours->point_stride < 0 || ours->slot_stride < 0 ||
-        weft_max(ours->point_stride, ours->slot_stride) > MAX_STRIDE)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the strides of %s must be 0 to %" PRId64, what,
-                         MAX_STRIDE);
-    if (ours->point_stride == 0 && ours->slot_stride == 0) {
-        ours->point_stride = width;
-        ours->slot_stride = 1;
-    }
-    return WEFT_OK;
+    return settle_strides(ours, width, what);
+}
+
+weft_status weft_table_read(const weft_table *theirs, int64_t points, int width, const char *what,
+                            weft_table *ours) {
+    WEFT_TRY(weft_table_read_levels(theirs, points, width, what, ours));
+    return ours->levels > 1 ? WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s cannot have levels", what) : WEFT_OK;
 }
 
 bool weft_table_is_slot_major(const weft_table *theirs, int width) {
@@ -58,12 +78,14 @@ weft_status weft_refuse_default_strides(const char *coefficients, const char *ne
                      coefficients, neighbours);
 }
 
-static int64_t place_of(const weft_table *table, int64_t point, int slot) {
-    return point * table->point_stride + slot * table->slot_stride;
+int64_t weft_table_place(const weft_table *table, int64_t point, int slot) {
+    int64_t block = table->nproma > 0 ? point / table->nproma : 0;
+    return (point - block * table->nproma) * table->point_stride + block * table->block_stride +
+           slot * table->slot_stride;
 }
 
-double weft_table_real(const weft_table *table, int64_t point, int slot) {
-    int64_t at = place_of(table, point, slot);
+double weft_table_real_on(const weft_table *table, int64_t point, int slot, int level) {
+    int64_t at = weft_table_place(table, point, slot) + level * table->level_stride;
     if (table->type == WEFT_BYTES)
         return ((const unsigned char *)table->entries)[at];
     return table->type <= WEFT_F32 ? weft_real_at(table->entries, table->type, at)
@@ -76,7 +98,7 @@ static int base_of(const weft_grid *grid, const weft_table *table) {
 
 /* One that is outside its block comes back as WEFT_MAX_POINTS. */
 static int64_t number_of(const weft_grid *grid, const weft_table *table, int64_t point, int slot) {
-    int64_t at = place_of(table, point, slot), base = base_of(grid, table);
+    int64_t at = weft_table_place(table, point, slot), base = base_of(grid, table);
     int64_t index = weft_index_at(table->entries, table->type, at);
     int64_t block = table->blocks ? weft_index_at(table->blocks, table->type, at) : base;
     if (index < base || block < base)
@@ -136,7 +158,7 @@ weft_status weft_table_read_neighbours(const weft_grid *grid, const weft_table *
                 continue;
             weft_set_error("%s: neighbour %d of %s %" PRId64, what, slot + grid->base,
                            weft_point_names[rows], point + grid->base);
-            return refuse_neighbour(grid, ours, place_of(ours, point, slot), names);
+            return refuse_neighbour(grid, ours, weft_table_place(ours, point, slot), names);
         }
     }
     return WEFT_OK;

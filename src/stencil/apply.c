@@ -1,6 +1,8 @@
 /* Recording a stencil plan as nodes of a graph: its own, or the caller's. */
 #include "stencil/apply.h"
 
+#include "stencil/shape.h"
+
 #include <string.h>
 
 typedef struct kernel {
@@ -17,14 +19,8 @@ static weft_status run_part(void *argument, const weft_stream *stream, void *con
     return weft_stencil_part_run(stream, k->plan, &k->plan->parts[k->part], &fields);
 }
 
-/* Up to the last level of the last point, since the caller may have cut the last block short. */
 static int64_t field_bytes(const weft_stencil_plan *plan, weft_points set) {
-    const weft_field_shape *shape = &plan->shape;
-    int32_t count = plan->stencil->grid->count[set];
-    int64_t elements = count == 0 ? 0
-                                  : weft_offset(shape, set, count - 1) +
-                                        (int64_t)(shape->levels - 1) * shape->nproma[set] + 1;
-    return elements * (int64_t)weft_type_bytes(shape->type);
+    return weft_field_bytes(plan->stencil->grid, &plan->shape, set);
 }
 
 typedef struct recording {

@@ -9,7 +9,7 @@ typedef struct composition {
 static void add_through(const weft_stencil *first, int output, int64_t point, const double *factors,
                         weft_stencil_row *row) {
     const int32_t *neighbours = first->neighbours + point * first->reads;
-    const double *weights = first->weights + point * first->reads * first->fields.outputs + output;
+    const double *weights = weft_stencil_weights(first, point, row->level) + output;
     weft_stencil_row_mark(row, first->states[point]);
     for (int input = 0; input < first->fields.inputs; input++) {
         for (int slot = first->first[input];
@@ -31,7 +31,8 @@ static void make_row(const void *argument, int64_t point, weft_stencil_row *row)
         int source = c->sources[input];
         for (int slot = second->first[input];
              slot < second->first[input + 1] && neighbours[slot] >= 0; slot++) {
-            const double *factors = second->weights + (point * second->reads + slot) * row->outputs;
+            const double *factors =
+                weft_stencil_weights(second, point, row->level) + (ptrdiff_t)slot * row->outputs;
             if (source >= 0) {
                 add_through(c->first, source, neighbours[slot], factors, row);
                 continue;
@@ -75,6 +76,12 @@ weft_status weft_stencil_fuse(const weft_stencil *first, const weft_stencil *sec
     weft_signature fields = first->fields;
     fields.outputs = second->fields.outputs;
     fields.to = second->fields.to;
+    fields.levels = (int)weft_max(fields.levels, second->fields.levels);
+    if (first->fields.levels && second->fields.levels &&
+        first->fields.levels != second->fields.levels)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "the two stencils have weights for %d and for %d levels",
+                         first->fields.levels, second->fields.levels);
     for (int input = 0; input < second->fields.inputs; input++) {
         c.sources[input] = sources ? sources[input] : WEFT_OUTPUT(input);
         WEFT_TRY(connect(&c, input, &fields));

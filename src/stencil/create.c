@@ -6,6 +6,7 @@
 #include "stencil/apply.h"
 #include "stencil/precision.h"
 #include "stencil/report.h"
+#include "stencil/shape.h"
 #include "stencil/split.h"
 #include "stencil/variants/tables.h"
 
@@ -36,16 +37,14 @@ static weft_status check_options(weft_stencil_options *o, const weft_stencil *st
                          "a field has 1 to %d levels, not %d", WEFT_MAX_LEVELS, o->levels);
     if (o->type != WEFT_F64 && o->type != WEFT_F32)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a field's type must be WEFT_F64 or WEFT_F32");
-    if ((unsigned)o->layout > WEFT_BLOCKED)
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%d is no weft_field_layout", (int)o->layout);
-    if (o->layout == WEFT_BLOCKED && (o->nproma < 1 || o->nproma > WEFT_MAX_POINTS))
-        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a blocked field cannot have nproma %" PRId64,
-                         o->nproma);
-    if (o->layout == WEFT_POINTS_CONTIGUOUS && o->nproma != 0 && o->levels > 1)
+    if (stencil->fields.levels && o->levels != stencil->fields.levels)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                         "nproma is %" PRId64 ", but the layout is WEFT_POINTS_CONTIGUOUS: set "
-                         "`layout` to WEFT_BLOCKED, or leave nproma at 0",
-                         o->nproma);
+                         "the fields have %d levels, but the stencil has weights for %d", o->levels,
+                         stencil->fields.levels);
+    if (o->first_row < 1 || (o->last_row != WEFT_AUTO && o->last_row < o->first_row))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "the boundary has no rows from %d to %d; they count from 1", o->first_row,
+                         o->last_row);
     o->end = o->end == WEFT_AUTO ? points : o->end;
     if (o->first < 0 || o->end < o->first || o->end > points)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT,
@@ -58,23 +57,12 @@ static weft_status check_options(weft_stencil_options *o, const weft_stencil *st
 static weft_status find_shape(weft_stencil_plan *plan) {
     const weft_stencil_options *o = &plan->options;
     const weft_signature *fields = &plan->stencil->fields;
-    const int32_t *count = plan->stencil->grid->count;
+    const weft_grid *grid = plan->stencil->grid;
     plan->shape = (weft_field_shape){o->type, .levels = (uint32_t)o->levels};
-    for (int set = 0; set < WEFT_POINT_SETS; set++)
-        plan->shape.nproma[set] =
-            (uint32_t)(o->layout == WEFT_BLOCKED             ? o->nproma
-                       : o->layout == WEFT_LEVELS_CONTIGUOUS ? 1
-                                                             : weft_max(1, count[set]));
-    for (int i = 0; i <= fields->inputs; i++) {
-        weft_points set = i < fields->inputs ? fields->from[i] : fields->to;
-        int64_t elements = weft_field_elements(&plan->shape, set, count[set]);
-        if (elements >= WEFT_NO_OFFSET)
-            return WEFT_FAIL(WEFT_ERR_LIMIT,
-                             "a field on the %s would have %" PRId64
-                             " elements on one rank, and the most is %" PRIu32,
-                             weft_set_names[set], elements, WEFT_NO_OFFSET - 1);
-    }
-    return WEFT_OK;
+    WEFT_TRY(weft_lay_out_fields(grid, o->layout, o->nproma, &plan->shape));
+    for (int i = 0; i < fields->inputs; i++)
+        WEFT_TRY(weft_check_field_size(grid, &plan->shape, fields->from[i]));
+    return weft_check_field_size(grid, &plan->shape, fields->to);
 }
 
 static weft_status open_plan(weft_stencil *stencil, const weft_stencil_options *options,
@@ -123,7 +111,7 @@ static weft_status build_parts(weft_stencil_plan *plan) {
 static double min_host_bytes(const weft_stencil_plan *plan) {
     const weft_stencil *s = plan->stencil;
     double rows = (double)plan->parts[0].rows.count + plan->parts[1].rows.count;
-    double reals = rows * s->reads * s->fields.outputs;
+    double reals = rows * s->reads * s->fields.outputs * weft_weight_levels(s);
     if (plan->variant) {
         bool is_unfused =
             s->which == WEFT_NABLA4_THEN_INTERPOLATION && plan->variant->scheme == WEFT_EDGE_NABLA4;
@@ -139,6 +127,8 @@ static weft_status complete(weft_stencil_plan *plan) {
     WEFT_TRY(weft_require_same(ctx, weft_variant_number(plan->variant), "the variant"));
     WEFT_TRY(weft_require_same(ctx, plan->options.exchange != 0, "whether Weft exchanges"));
     WEFT_TRY(weft_require_same(ctx, plan->options.rough != 0, "whether the fields are rough"));
+    WEFT_TRY(weft_require_same(ctx, plan->options.first_row, "first_row"));
+    WEFT_TRY(weft_require_same(ctx, plan->options.last_row, "last_row"));
     WEFT_TRY(weft_stencil_plan_split(plan));
     if (plan->options.type == WEFT_F32 && !plan->options.rough)
         WEFT_TRY(weft_stencil_require_f32(plan->stencil));

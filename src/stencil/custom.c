@@ -27,9 +27,18 @@ static void make_own_row(const void *argument, int64_t point, weft_stencil_row *
             long double *weights = weft_stencil_row_weights(row, input, neighbour);
             for (int output = 0; output < own->fields.outputs; output++)
                 if (own->weights[input][output].entries)
-                    weights[output] += weft_table_real(&own->weights[input][output], point, slot);
+                    weights[output] +=
+                        weft_table_real_on(&own->weights[input][output], point, slot, row->level);
         }
     }
+}
+
+static weft_status take_levels(weft_signature *fields, int levels, const char *what) {
+    if (levels && fields->levels && levels != fields->levels)
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s has %d levels, but an earlier one has %d", what,
+                         levels, fields->levels);
+    fields->levels = levels ? levels : fields->levels;
+    return WEFT_OK;
 }
 
 static weft_status read_input(own_stencil *own, int number, const weft_stencil_input *theirs) {
@@ -50,8 +59,9 @@ static weft_status read_input(own_stencil *own, int number, const weft_stencil_i
     for (int output = 0; output < own->fields.outputs; output++) {
         if (!input.weights[output])
             continue;
-        WEFT_TRY(weft_table_read(input.weights[output], own->grid->count[own->fields.to],
-                                 input.width, what, &own->weights[number][output]));
+        WEFT_TRY(weft_table_read_levels(input.weights[output], own->grid->count[own->fields.to],
+                                        input.width, what, &own->weights[number][output]));
+        WEFT_TRY(take_levels(&own->fields, (int)own->weights[number][output].levels, what));
         if (weft_table_has_default_strides(input.weights[output], input.width) &&
             weft_table_is_slot_major(input.neighbours, input.width))
             return weft_refuse_default_strides(what, "its neighbour table");

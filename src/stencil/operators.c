@@ -138,7 +138,7 @@ const char *weft_operator_name(weft_operator which) {
 }
 
 static weft_status build(weft_grid *grid, const recipe *r, weft_stencil **stencil) {
-    for (int name = 0; name < WEFT_TABLE_NAMES; name++)
+    for (int name = 0; name < WEFT_LOADED_TABLES; name++)
         if (r->tables >> name & 1 && weft_grid_require_table(grid, name) != WEFT_OK)
             return WEFT_FAIL(WEFT_ERR_ARGUMENT, "%s, which %s needs", weft_last_error(), r->name);
     WEFT_TRY(weft_stencil_build(grid, r->fields, r->make_row, grid, stencil));

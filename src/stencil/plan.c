@@ -2,39 +2,14 @@
 #include "stencil/plan.h"
 
 #include "core/memory.h"
-#include "device/kernels.h"
 #include "stencil/variants/tables.h"
-
-WEFT_DECLARE_CPU_KERNELS(weft_weighted_cpu_fn, weft_weighted_run);
-
-static weft_status prepare_weighted(const weft_device *device, const weft_weighted *w,
-                                    weft_launch launch, weft_kernel_attributes *attributes) {
-    *attributes = (weft_kernel_attributes){.max_threads = INT32_MAX};
-    if (!weft_is_gpu(device))
-        return WEFT_OK;
-    return WEFT_CUDA_KERNEL(weft_weighted_prepare_cuda)(device, w, launch, attributes);
-}
-
-static weft_status run_weighted(const weft_stream *stream, const weft_weighted *w,
-                                weft_launch launch, const weft_fields *fields) {
-    static weft_weighted_cpu_fn *const kernels[][2] = {WEFT_CPU_KERNELS(weft_weighted_run)};
-    if (weft_is_gpu(stream->device))
-        return WEFT_CUDA_KERNEL(weft_weighted_run_cuda)(stream, w, launch, fields);
-    kernels[stream->device->isa][w->shape.type](stream, w, launch, fields);
-    return WEFT_OK;
-}
 
 static weft_status lay_out(const weft_stencil_plan *plan, weft_stencil_part *part,
                            weft_launch *launch) {
     const weft_context *ctx = plan->ctx;
     weft_weighted_free(ctx->device.ops->release, &part->weighted);
-    weft_status status = weft_weighted_lay_out(&ctx->device, plan->stencil, plan->shape, part->rows,
-                                               launch, &part->weighted);
-    if (status == WEFT_OK)
-        status = weft_weighted_upload(&ctx->stream, &part->weighted);
-    if (status != WEFT_OK)
-        weft_weighted_free(free, &part->weighted);
-    return status;
+    return weft_weighted_plan(&ctx->stream, plan->stencil, plan->shape, part->rows, launch,
+                              &part->weighted);
 }
 
 weft_status weft_stencil_part_set(const weft_stencil_plan *plan, weft_stencil_part *part,
@@ -42,13 +17,17 @@ weft_status weft_stencil_part_set(const weft_stencil_plan *plan, weft_stencil_pa
     const weft_device *device = &plan->ctx->device;
     if (part->rows.count == 0)
         return WEFT_OK;
+    if (plan->stencil->fields.levels)
+        return weft_varying_plan(&plan->ctx->stream, plan->stencil, plan->shape, part->rows,
+                                 &part->varying);
     launch.cap = launch.cap == WEFT_AUTO ? 0 : launch.cap;
     launch.levels = (int)weft_min(launch.levels, plan->shape.levels);
     if (!plan->variant && (launch.block != part->weighted.block || launch.levels == WEFT_AUTO))
         WEFT_TRY(lay_out(plan, part, &launch));
-    WEFT_TRY(plan->variant ? weft_variant_prepare(device, plan->variant, plan->shape, &launch,
-                                                  &part->attributes)
-                           : prepare_weighted(device, &part->weighted, launch, &part->attributes));
+    WEFT_TRY(
+        plan->variant
+            ? weft_variant_prepare(device, plan->variant, plan->shape, &launch, &part->attributes)
+            : weft_weighted_prepare(device, &part->weighted, launch, &part->attributes));
     launch.cap = part->attributes.takes_caps ? launch.cap : 0;
     part->launch = launch;
     if (launch.block > part->attributes.max_threads)
@@ -61,11 +40,13 @@ weft_status weft_stencil_part_run(const weft_stream *stream, const weft_stencil_
                                   const weft_stencil_part *part, const weft_fields *fields) {
     if (part->rows.count == 0)
         return WEFT_OK;
+    if (plan->stencil->fields.levels)
+        return weft_varying_run(stream, &part->varying, fields);
     if (!plan->variant && part->weighted.patches == 0)
         return WEFT_FAIL(WEFT_ERR_MEMORY, "the plan lost its tables when its tuning failed");
     return plan->variant ? weft_variant_run(stream, &plan->tables, plan->variant,
                                             &part->variant_part, part->launch, fields)
-                         : run_weighted(stream, &part->weighted, part->launch, fields);
+                         : weft_weighted_run(stream, &part->weighted, part->launch, fields);
 }
 
 void weft_stencil_plan_destroy(weft_stencil_plan **handle) {
@@ -79,6 +60,7 @@ void weft_stencil_plan_destroy(weft_stencil_plan **handle) {
     weft_exchange_destroy(&plan->exchange);
     for (weft_stencil_part *part = plan->parts; part < plan->parts + WEFT_STENCIL_PARTS; part++) {
         weft_weighted_free(device->ops->release, &part->weighted);
+        weft_varying_free(device, &part->varying);
         weft_variant_part_free(device, &part->variant_part);
         free(part->rows.points);
     }

@@ -6,6 +6,7 @@
 #include "graph/graph.h"
 #include "stencil/stencil.h"
 #include "stencil/variants/variants.h"
+#include "stencil/varying.h"
 #include "stencil/weighted.h"
 
 enum {
@@ -19,6 +20,7 @@ typedef struct weft_stencil_part {
     weft_launch launch;
     weft_kernel_attributes attributes;
     weft_weighted weighted;         /* for the default variant */
+    weft_varying varying;           /* in its place, if the weights vary by level */
     weft_variant_part variant_part; /* for any other */
 } weft_stencil_part;
 

@@ -154,7 +154,7 @@ static weft_status estimate_error(const weft_stencil *s, double *error) {
     return WEFT_OK;
 }
 
-weft_status weft_stencil_require_f32(const weft_stencil *s) {
+static weft_status require_f32_on_level(const weft_stencil *s) {
     double error = 0;
     if (!s->grid->surface.geometry)
         WEFT_TRY(estimate_error(s, &error));
@@ -172,13 +172,21 @@ weft_status weft_stencil_require_f32(const weft_stencil *s) {
     return weft_agree(s->grid->ctx, error > MAX_ERROR ? WEFT_ERR_LIMIT : WEFT_OK);
 }
 
+weft_status weft_stencil_require_f32(const weft_stencil *s) {
+    for (int level = 0; level < weft_weight_levels(s); level++) {
+        weft_stencil one = weft_stencil_on_level(s, level);
+        WEFT_TRY(require_f32_on_level(&one));
+    }
+    return WEFT_OK;
+}
+
 /* Weights that cancel take a difference. It is a second one if a single weight balances the rest,
  * as in a Laplacian. */
-static int derivatives_of_row(const weft_stencil *s, int64_t row, int output) {
+static int derivatives_of_row(const weft_stencil *s, int64_t row, int output, int level) {
     double sum = 0, size = 0;
     int signs[2] = {0};
     for (int slot = 0; slot < s->reads; slot++) {
-        double weight = s->weights[(row * s->reads + slot) * s->fields.outputs + output];
+        double weight = weft_stencil_weights(s, row, level)[slot * s->fields.outputs + output];
         sum += weight;
         size += fabs(weight);
         signs[weight > 0] += weight != 0;
@@ -190,11 +198,12 @@ static int derivatives_of_row(const weft_stencil *s, int64_t row, int output) {
 
 int weft_stencil_count_derivatives(const weft_stencil *s) {
     int derivatives = 0;
-    for (int output = 0; output < s->fields.outputs; output++) {
+    for (int i = 0; i < s->fields.outputs * weft_weight_levels(s); i++) {
+        int output = i % s->fields.outputs, level = i / s->fields.outputs;
         int64_t rows[3] = {0};
         for (int64_t row = 0; row < s->grid->count[s->fields.to]; row++)
             if (s->grid->is_owned[s->fields.to][row] && s->states[row] == WEFT_ROW_DEFINED)
-                rows[derivatives_of_row(s, row, output)]++;
+                rows[derivatives_of_row(s, row, output, level)]++;
         int usual = rows[2] > rows[0] + rows[1] ? 2 : rows[1] + rows[2] > rows[0];
         derivatives = (int)weft_max(derivatives, usual);
     }

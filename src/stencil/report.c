@@ -12,13 +12,16 @@ void weft_stencil_plan_describe(weft_stencil_plan *plan) {
     *text = 0;
     if (part->rows.count == 0)
         weft_append(text, room, "no points");
+    else if (plan->stencil->fields.levels)
+        weft_append(text, room, "%d weights a point on each level",
+                    plan->stencil->reads * plan->stencil->fields.outputs);
     else if (plan->variant)
         weft_append(text, room, "%s in blocks of %d", plan->variant->name, part->launch.block);
     else
         weft_append(text, room, "%d weights a point, in %d %s patches of up to %d",
                     w->reads * w->outputs, w->patches, w->is_staged ? "staged" : "unstaged",
                     w->block);
-    if (part->rows.count > 0 && weft_is_gpu(&plan->ctx->device))
+    if (part->launch.block > 0 && weft_is_gpu(&plan->ctx->device))
         weft_append(text, room, ", %d levels a thread, %d registers", part->launch.levels,
                     part->attributes.registers);
     if (plan->exchange)
@@ -61,7 +64,7 @@ weft_status weft_stencil_get_info(const weft_stencil_plan *plan, weft_stencil_in
         ours.elements[set] = weft_field_elements(&plan->shape, set, s->grid->count[set]);
     for (part = plan->parts; part < plan->parts + WEFT_STENCIL_PARTS; part++) {
         ours.points += part->rows.count;
-        ours.held_bytes += part->weighted.bytes;
+        ours.held_bytes += part->weighted.bytes + part->varying.bytes;
     }
     return weft_sized_write(info, &ours, "weft_stencil_info");
 }

@@ -26,7 +26,8 @@ typedef struct builder {
     const void *argument;
 } builder;
 
-static void fill_row(const builder *b, int64_t point, weft_stencil_row *row) {
+static void fill_row(const builder *b, int64_t point, int level, weft_stencil_row *row) {
+    row->level = level;
     row->state = WEFT_ROW_DEFINED;
     row->outputs = b->stencil->fields.outputs;
     row->count = 0;
@@ -44,7 +45,7 @@ static weft_status find_widths(const builder *b) {
     for (int64_t point = 0; point < s->grid->count[s->fields.to]; point++) {
         weft_stencil_row row;
         int counts[WEFT_MOST_FIELDS] = {0};
-        fill_row(b, point, &row);
+        fill_row(b, point, 0, &row);
         for (int i = 0; i < row.count; i++)
             counts[row.addends[i].input]++;
         for (int input = 0; input < s->fields.inputs; input++)
@@ -79,7 +80,7 @@ static void store_row(weft_stencil *s, int64_t point, const weft_stencil_row *ro
                     is_summed_before(s->grid, s->fields.from[a->input], other->point, a->point);
         neighbours[slot] = a->point;
         for (int output = 0; output < row->outputs; output++)
-            s->weights[(point * s->reads + slot) * row->outputs + output] =
+            weft_stencil_weights(s, point, row->level)[slot * row->outputs + output] =
                 (double)a->weights[output];
     }
 }
@@ -101,12 +102,14 @@ weft_status weft_stencil_build(weft_grid *grid, weft_signature fields,
             weft_stencil_bytes(s) / 1e9);
     WEFT_TRY(WEFT_NEW(s->states, rows));
     WEFT_TRY(WEFT_NEW(s->neighbours, rows * s->reads));
-    WEFT_TRY(WEFT_NEW_ZEROED(s->weights, rows * s->reads * fields.outputs));
+    WEFT_TRY(WEFT_NEW_ZEROED(s->weights, rows * s->reads * fields.outputs * weft_weight_levels(s)));
 #pragma omp parallel for num_threads(grid->ctx->device.threads)
     for (int64_t point = 0; point < rows; point++) {
         weft_stencil_row row;
-        fill_row(&b, point, &row);
-        store_row(s, point, &row);
+        for (int level = 0; level < weft_weight_levels(s); level++) {
+            fill_row(&b, point, level, &row);
+            store_row(s, point, &row);
+        }
     }
     return WEFT_OK;
 }
@@ -128,7 +131,7 @@ static int64_t code_of(const weft_signature *fields) {
     int64_t code = fields->outputs * 10 + (int)fields->to;
     for (int input = 0; input < fields->inputs; input++)
         code = code * 10 + 1 + (int)fields->from[input];
-    return code;
+    return code * (WEFT_MAX_LEVELS + 1) + fields->levels;
 }
 
 weft_status weft_stencil_deliver(const weft_context *ctx, weft_status status, weft_stencil *made,

@@ -21,6 +21,7 @@ typedef enum weft_stencil_row_state {
 typedef struct weft_signature {
     int inputs, outputs;
     weft_points from[WEFT_MOST_FIELDS], to;
+    int levels; /* on which its weights vary, or 0 */
 } weft_signature;
 
 struct weft_stencil {
@@ -33,12 +34,30 @@ struct weft_stencil {
     int first[WEFT_MOST_FIELDS + 1]; /* the first slot of each input */
     unsigned char *states;
     int32_t *neighbours; /* [row][slot], in the order of the sum, and then WEFT_MISSING */
-    double *weights;     /* [row][slot][output] */
+    double *weights;     /* [level][row][slot][output] */
     int64_t id;          /* the same on all ranks */
 };
 
+static inline int weft_weight_levels(const weft_stencil *s) {
+    return s->fields.levels ? s->fields.levels : 1;
+}
+
 static inline double weft_stencil_bytes(const weft_stencil *s) {
-    return (4 + 8.0 * s->fields.outputs) * s->reads * s->grid->count[s->fields.to];
+    return (4 + 8.0 * s->fields.outputs * weft_weight_levels(s)) * s->reads *
+           s->grid->count[s->fields.to];
+}
+
+static inline double *weft_stencil_weights(const weft_stencil *s, int64_t row, int level) {
+    int64_t earlier = s->fields.levels ? (int64_t)level * s->grid->count[s->fields.to] : 0;
+    return s->weights + (earlier + row) * s->reads * s->fields.outputs;
+}
+
+/* It shares the tables, and has this level's weights on all. */
+static inline weft_stencil weft_stencil_on_level(const weft_stencil *s, int level) {
+    weft_stencil one = *s;
+    one.weights = weft_stencil_weights(s, 0, level);
+    one.fields.levels = 0;
+    return one;
 }
 
 typedef struct weft_addend {
@@ -50,7 +69,7 @@ typedef struct weft_addend {
 /* A row while it is made. */
 typedef struct weft_stencil_row {
     weft_stencil_row_state state;
-    int outputs, count;
+    int level, outputs, count;
     weft_addend addends[WEFT_MAX_READS + 2]; /* one too many, and one to discard */
 } weft_stencil_row;
 
@@ -62,7 +81,8 @@ static inline void weft_stencil_row_mark(weft_stencil_row *row, weft_stencil_row
     row->state = state > row->state ? state : row->state;
 }
 
-/* It is called more than once for each point, from any thread. */
+/* It is called more than once for each point, from any thread. Only the weights may depend on the
+ * row's level. */
 typedef void weft_stencil_row_fn(const void *argument, int64_t point, weft_stencil_row *row);
 
 /* Not collective. Destroy the stencil on failure too. */

@@ -75,7 +75,7 @@ static weft_status try_block(sweep *s, int block) {
 
 static weft_status try_all(sweep *s) {
     static const int blocks[] = {64, 128, 192, 256, 384, 512};
-    if (s->part->rows.count == 0)
+    if (s->part->rows.count == 0 || s->plan->stencil->fields.levels)
         return WEFT_OK;
     s->best = s->part->launch;
     weft_status status = try_launch(s, s->best);

@@ -59,6 +59,16 @@ weft_status weft_weighted_lay_out(const weft_device *device, const weft_stencil 
 weft_status weft_weighted_upload(const weft_stream *stream, weft_weighted *w);
 void weft_weighted_free(void (*release)(void *), weft_weighted *w);
 
+/* Does the first two. On failure it is left empty. */
+weft_status weft_weighted_plan(const weft_stream *stream, const weft_stencil *stencil,
+                               weft_field_shape shape, weft_point_list rows, weft_launch *launch,
+                               weft_weighted *w);
+/* Loads its kernel, before the first run. */
+weft_status weft_weighted_prepare(const weft_device *device, const weft_weighted *w,
+                                  weft_launch launch, weft_kernel_attributes *attributes);
+weft_status weft_weighted_run(const weft_stream *stream, const weft_weighted *w, weft_launch launch,
+                              const weft_fields *fields);
+
 typedef void weft_weighted_cpu_fn(const weft_stream *stream, const weft_weighted *w,
                                   weft_launch launch, const weft_fields *fields);
 

@@ -11,6 +11,10 @@ foreach(device IN LISTS devices)
     weft_add_test(command.${subject}.${device} DEVICE ${device}
       COMMAND python3 tests/cli/test_${subject}.py)
   endforeach()
+  if(WEFT_WITH_NETCDF)
+    weft_add_test(command.diffusion.${device} DEVICE ${device}
+      COMMAND python3 tests/cli/test_diffusion.py)
+  endif()
   if(WEFT_WITH_MPI)
     weft_add_test(command.hosts.${device} DEVICE ${device} LABELS mpich
       COMMAND python3 tests/cli/test_hosts.py)

@@ -444,6 +444,47 @@ contains
     call weft_row_partition_destroy(partition)
   end subroutine
 
+  ! ICON has the slots of the cells' factors between nproma and the blocks.
+  subroutine the_diffusion_takes_icons_shapes()
+    real(dp), target :: vn(8, 2, 6), w(8, 3, 4), dwdx(8, 3, 4), dwdy(8, 3, 4), div(8, 3, 4), &
+        hdef(8, 3, 4), weights(8, 3, 4), factors(8, 3, 4)
+    real(dp), allocatable :: derived(:, :)
+    integer, allocatable :: c2e(:, :)
+    type(weft_grid) :: grid
+    type(weft_context) :: alone
+    type(weft_diffusion) :: plan
+    type(weft_diffusion_options), parameter :: options = &
+        weft_diffusion_options(levels=2, layout=WEFT_BLOCKED, nproma=8)
+    type(weft_diffusion_namelist), parameter :: winds = weft_diffusion_namelist(lhdiff_temp=0)
+    real(dp) :: flat(48), expected(32)
+    integer :: i
+    call weft_check(weft_context_create(weft_context_options(device=WEFT_DEVICE_CPU), alone))
+    call weft_check(weft_grid_load(alone, "torus:4x4", grid=grid))
+    call weft_check(weft_grid_get_table(grid, WEFT_GEOFAC_DIV, derived))
+    call weft_check(weft_grid_get_table(grid, WEFT_C2E, c2e))
+    factors = 2 * reshape(derived, shape(factors), order=[2, 1, 3])
+    call weft_check(weft_grid_set_table(grid, WEFT_GEOFAC_DIV, factors))
+    flat = [(mod(i * i, 7), i=1, 48)]
+    expected = [(2 * sum(derived(:, i) * flat(c2e(:, i))), i=1, 32)]
+    vn(:, 1, :) = 0
+    vn(:, 2, :) = reshape(flat, [8, 6])
+    weights = reshape([(i / 100.0_dp, i=1, 96)], shape(weights))
+    w = 0
+    call expect_error(weft_diffusion_create(grid, options, [2.0_dp, 1.0_dp], plan), "vct_a has 2")
+    call weft_check(weft_diffusion_create(grid, options, [2.0_dp, 1.0_dp, 0.0_dp], plan, winds, &
+        wgtfac_c=weft_table_of(weft_view_of(weights), level_dim=2)))
+    call expect_error(weft_diffusion_apply(plan, weft_diffusion_fields_of(plan, weft_view_of(vn), &
+        w_out=weft_view_of(vn)), 1.0_dp), "are (8, 3, 4)")
+    call weft_check(weft_diffusion_apply(plan, weft_diffusion_fields_of(plan, weft_view_of(vn), &
+        weft_view_of(w), div_ic=weft_view_of(div), hdef_ic=weft_view_of(hdef), &
+        dwdx=weft_view_of(dwdx), dwdy=weft_view_of(dwdy)), 1.0_dp))
+    call expect(all(abs(div(:, 2, :) - weights(:, 2, :) * reshape(expected, [8, 4])) < 1e-15_dp), &
+        "the divergence")
+    call weft_diffusion_destroy(plan)
+    call weft_grid_destroy(grid)
+    call weft_context_destroy(alone)
+  end subroutine
+
   subroutine test_arrays()
     type(weft_grid) :: grid
     last = rank == ranks - 1
@@ -464,6 +505,7 @@ contains
     call tables_serve_as_they_are(grid)
     call weft_grid_destroy(grid)
     call a_models_arrays_need_no_strides()
+    call the_diffusion_takes_icons_shapes()
     call weft_context_destroy(host)
   end subroutine
 end module

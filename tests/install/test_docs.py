@@ -16,6 +16,8 @@ SPARSE = (
     "weft_matrix *a; weft_solver *solver; weft_solve_result result; double *b, *x, *new_values;"
 )
 VARIABLES = {
+    "docs/diffusion.md": "weft_grid *grid; weft_diffusion *plan; double dtime, *vct_a, *wgtfac_c, "
+    "*theta_ref_mc, *vn, *w, *theta_v, *exner, *div_ic, *hdef_ic, *dwdx, *dwdy;",
     "docs/exchange.md": "double *u, *v; int64_t extents[2]; weft_view field; weft_exchange *plan;",
     "docs/gemm.md": "weft_gemm *gemm; void *a, *b, *c;",
     "docs/fields.md": "weft_view u, v; weft_node_fn *run;",

@@ -181,7 +181,7 @@ static void *write_and_read_fields(void *path) {
     EXPECT_OK(weft_context_create(&options, &ctx));
     EXPECT_OK(weft_grid_load(ctx, "torus:4x4", NULL, &grid));
     for (int round = 0; round < 200; round++) {
-        weft_field field = {sizeof field, "psi", WEFT_CELLS, 1, values};
+        weft_field field = {sizeof field, "psi", WEFT_CELLS, 1, values, 0};
         for (int cell = 0; cell < CELLS; cell++)
             values[cell] = round + cell;
         EXPECT_OK(weft_fields_write(grid, path, WEFT_F64, &field, 1));
@@ -190,7 +190,7 @@ static void *write_and_read_fields(void *path) {
             EXPECT(field.values[cell] == round + cell);
         weft_field_free(&field);
     }
-    weft_field large = {sizeof large, "psi", WEFT_CELLS, 1, values};
+    weft_field large = {sizeof large, "psi", WEFT_CELLS, 1, values, 0};
     values[2] = 1e39;
     EXPECT_ERROR(weft_fields_write(grid, path, WEFT_F32, &large, 1), WEFT_ERR_LIMIT,
                  "cell 3, too large for f32");

@@ -1,5 +1,5 @@
 target_sources(weft-tests PRIVATE allocation_faults.c fake_gpu.c fields.c gemm_cases.c graphs.c
-  harness.c main.c mesh_reference.c meshes.c models.c multigrid.c samples.c scenarios.c sweeps.c
+  harness.c holed_grid.c main.c mesh_reference.c meshes.c models.c multigrid.c samples.c scenarios.c sweeps.c
   systems.c)
 weft_add_cuda_copies(weft-tests sweeps.c)
 target_include_directories(weft-tests PRIVATE .)

@@ -351,6 +351,7 @@ static bool replay_model_with_solve(attempt *a, int kind) {
 static bool load_grid(attempt *a, const char *source) {
     weft_grid_options options = WEFT_GRID_OPTIONS_INIT;
     options.renumber = 1;
+    options.halo = 3;
     return TOGETHER(weft_grid_load(a->ctx, source, &options, &a->grid));
 }
 
@@ -374,10 +375,9 @@ static bool apply_own_stencil(attempt *a, int kind) {
     weft_decomposition points = {sizeof points, .points = {2, 2}};
     weft_table neighbours = {sizeof neighbours, (int32_t[]){1, 0, 0, 1, 0, 0, 1, 0},
                              .type = WEFT_I32};
-    weft_table weights = {sizeof weights, (double[]){1, 2, 3, 4}, .type = WEFT_F64};
+    weft_table weights = {sizeof weights, (double[]){1, 2, 3, 4}, .levels = kind};
     weft_stencil_input input = {sizeof input, WEFT_VERTICES, 2, &neighbours, {&weights}};
     weft_stencil **made = a->stencils;
-    (void)kind;
     return TOGETHER(weft_grid_create(a->ctx, &points, &a->grid)) &&
            TOGETHER(weft_grid_set_table(a->grid, WEFT_E2C2V, &neighbours)) &&
            TOGETHER(weft_stencil_create(a->grid, &input, 1, WEFT_VERTICES, 1, &made[0])) &&
@@ -385,10 +385,31 @@ static bool apply_own_stencil(attempt *a, int kind) {
            apply(a, made[1], NULL);
 }
 
+/* All points have one column of terrain, and so are steep. */
+static bool diffuse(attempt *a, int kind) {
+    static const double heights[] = {2, 1, 0}, small[] = {1e-3, 1e-3, 1e-3}, zeros[2];
+    weft_table full = {sizeof full, small, .levels = 2, .level_stride = 1}, half = full,
+               none = full;
+    weft_terrain terrain = {sizeof terrain, heights, &full, &half, &full, &none, &full};
+    weft_diffusion_options options = WEFT_DIFFUSION_OPTIONS_INIT;
+    double *const *x = a->fixture->arrays;
+    const int rest = SCENARIO_ELEMENTS / 2;
+    weft_diffusion_fields fields = {sizeof fields, x[0],        x[1],
+                                    x[2],          x[3],        .div_ic = x[0] + rest,
+                                    x[1] + rest,   x[2] + rest, x[3] + rest};
+    (void)kind;
+    half.levels = 3;
+    none.entries = zeros;
+    options.levels = 2;
+    return WITHOUT_FAULTS(load_grid(a, "torus:4x4")) &&
+           TOGETHER(weft_diffusion_create(a->grid, NULL, &terrain, &options, &a->diffusion)) &&
+           ALONE(weft_diffusion_apply(a->diffusion, &fields, 1, 0));
+}
+
 #ifdef WEFT_WITH_NETCDF
 static bool use_netcdf(attempt *a, int kind) {
     static double values[SCENARIO_ELEMENTS];
-    weft_field written = {sizeof written, "u", WEFT_VERTICES, 1, values};
+    weft_field written = {sizeof written, "u", WEFT_VERTICES, 1, values, 0};
     a->field = (weft_field){sizeof a->field, .name = "u"};
     (void)kind;
     return WITHOUT_FAULTS(load_grid(a, "torus:4x4")) &&
@@ -434,7 +455,8 @@ const scenario scenarios[] = {{"halos", exchange_halos, 2, false},
                               {"singular", solve_singular, 4, true},
                               {"right-hand sides", solve_several, 1, true},
                               {"chain", apply_chain, 2, true},
-                              {"own stencil", apply_own_stencil, 1, true},
+                              {"own stencil", apply_own_stencil, 2, true},
+                              {"diffusion", diffuse, 1, true},
 #ifdef WEFT_WITH_NETCDF
                               {"netcdf", use_netcdf, 1, true},
 #endif
@@ -509,6 +531,7 @@ void clear_attempt(attempt *a) {
     weft_matrix_destroy(&a->matrix);
     weft_row_partition_destroy(&a->partition);
     weft_stencil_plan_destroy(&a->stencil_plan);
+    weft_diffusion_destroy(&a->diffusion);
     weft_gemm_destroy(&a->gemm);
     weft_exchange_destroy(&a->plan);
     weft_stencil_destroy(&a->stencils[0]);

@@ -31,6 +31,7 @@ typedef struct attempt {
     weft_grid *grid;
     weft_stencil *stencils[2];
     weft_stencil_plan *stencil_plan;
+    weft_diffusion *diffusion;
     weft_field field;
     weft_gemm *gemm;
     weft_dense dense;

@@ -6,6 +6,7 @@ communicator. docs/python.md is the guide.
 
 from . import _api
 from ._context import Context, context, synchronize
+from ._diffusion import Diffusion
 from ._errors import ArgumentError, DTypeError, Error, FileError, NotConverged, OutOfMemory
 from ._exchange import Exchange, ghosts, halo
 from ._gemm import gemm
@@ -25,6 +26,7 @@ __all__ = [
     "ArgumentError",
     "Context",
     "DTypeError",
+    "Diffusion",
     "Error",
     "Exchange",
     "FileError",

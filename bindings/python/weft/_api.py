@@ -86,6 +86,20 @@ WEFT_EDGE_SYSTEM_ORIENTATION = 17
 WEFT_VERTEX_COORDINATES = 18
 WEFT_EDGE_COORDINATES = 19
 WEFT_CELL_COORDINATES = 20
+WEFT_REFIN_V_CTRL = 21
+WEFT_REFIN_E_CTRL = 22
+WEFT_REFIN_C_CTRL = 23
+WEFT_C2E2C = 24
+WEFT_INV_DUAL_EDGE_LENGTH = 25
+WEFT_AREA_EDGE = 26
+WEFT_DUAL_NORMAL_VERT_V1 = 27
+WEFT_DUAL_NORMAL_VERT_V2 = 28
+WEFT_GEOFAC_DIV = 29
+WEFT_GEOFAC_N2S = 30
+WEFT_GEOFAC_GRG_X = 31
+WEFT_GEOFAC_GRG_Y = 32
+WEFT_E_BLN_C_S = 33
+WEFT_NUDGECOEFF_E = 34
 WEFT_GEOMETRY_UNKNOWN = 0
 WEFT_SPHERE = 1
 WEFT_TORUS = 2
@@ -187,6 +201,104 @@ class weft_context_info(Struct):
         ("mpi_gpu_support", c.c_char_p),
     ]
     defaults = {'size': 88}
+
+
+class weft_diffusion_namelist(Struct):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("hdiff_order", c.c_int),
+        ("itype_vn_diffu", c.c_int),
+        ("itype_t_diffu", c.c_int),
+        ("lhdiff_vn", c.c_int),
+        ("lsmag_3d", c.c_int),
+        ("lhdiff_smag_w", c.c_int),
+        ("lhdiff_w", c.c_int),
+        ("lhdiff_temp", c.c_int),
+        ("l_zdiffu_t", c.c_int),
+        ("itype_sher", c.c_int),
+        ("loutshs", c.c_int),
+        ("limited_area", c.c_int),
+        ("ndyn_substeps", c.c_int),
+        ("nudge_zone_width", c.c_int),
+        ("hdiff_efdt_ratio", c.c_double),
+        ("hdiff_w_efdt_ratio", c.c_double),
+        ("hdiff_smag_fac", c.c_double * 4),
+        ("hdiff_smag_z", c.c_double * 4),
+        ("denom_diffu_v", c.c_double),
+        ("nudge_max_coeff", c.c_double),
+        ("nudge_efold_width", c.c_double),
+        ("a_hshr", c.c_double),
+        ("damp_height", c.c_double),
+    ]
+    defaults = {'size': 184, 'hdiff_order': 5, 'itype_vn_diffu': 1, 'itype_t_diffu': 2, 'lhdiff_vn': 1, 'lhdiff_w': 1, 'lhdiff_temp': 1, 'l_zdiffu_t': -1, 'itype_sher': 2, 'limited_area': -1, 'ndyn_substeps': 5, 'nudge_zone_width': 10, 'hdiff_efdt_ratio': 24, 'hdiff_w_efdt_ratio': 15, 'hdiff_smag_fac': (0.025, 0.07137250670656087, 0, 1), 'hdiff_smag_z': (32500, 60686.25335328044, 50000, 90000), 'denom_diffu_v': 150, 'nudge_max_coeff': 0.075, 'nudge_efold_width': 2, 'damp_height': 45000}
+
+
+class weft_terrain(Struct):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("vct_a", c.c_void_p),
+        ("theta_ref_mc", c.c_void_p),
+        ("wgtfac_c", c.c_void_p),
+        ("zd_diffcoef", c.c_void_p),
+        ("zd_vertoffset", c.c_void_p),
+        ("zd_intcoef", c.c_void_p),
+    ]
+    defaults = {'size': 56}
+
+
+class weft_diffusion_options(Struct):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("levels", c.c_int),
+        ("mixed", c.c_int),
+        ("exchange", c.c_int),
+        ("layout", c.c_int),
+        ("transport", c.c_int),
+        ("nproma", c.c_int64),
+    ]
+    defaults = {'size': 40, 'exchange': 1}
+
+
+class weft_diffusion_fields(Struct):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("vn", c.c_void_p),
+        ("w", c.c_void_p),
+        ("theta_v", c.c_void_p),
+        ("exner", c.c_void_p),
+        ("vn_out", c.c_void_p),
+        ("w_out", c.c_void_p),
+        ("theta_v_out", c.c_void_p),
+        ("exner_out", c.c_void_p),
+        ("div_ic", c.c_void_p),
+        ("hdef_ic", c.c_void_p),
+        ("dwdx", c.c_void_p),
+        ("dwdy", c.c_void_p),
+    ]
+    defaults = {'size': 104}
+
+
+class weft_diffusion_info(Struct):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("edge_elements", c.c_int64),
+        ("cell_elements", c.c_int64),
+        ("half_level_elements", c.c_int64),
+        ("steep_points", c.c_int64),
+        ("least_bytes", c.c_int64),
+        ("sent_bytes", c.c_int64),
+        ("received_bytes", c.c_int64),
+        ("held_bytes", c.c_int64),
+        ("temporary_bytes", c.c_int64),
+        ("description", c.c_char_p),
+        ("has_divergence", c.c_int),
+        ("has_gradient", c.c_int),
+        ("nproma", c.c_int64),
+        ("layout", c.c_int),
+        ("levels", c.c_int),
+        ("mixed", c.c_int64),
+    ]
+    defaults = {'size': 120}
 
 
 class weft_exchange_options(Struct):
@@ -403,8 +515,12 @@ class weft_table(Struct):
         ("points", c.c_int64),
         ("slots", c.c_int),
         ("from_zero", c.c_int),
+        ("levels", c.c_int64),
+        ("level_stride", c.c_int64),
+        ("nproma", c.c_int64),
+        ("block_stride", c.c_int64),
     ]
-    defaults = {'size': 64}
+    defaults = {'size': 96}
 
 
 class weft_decomposition(Struct):
@@ -490,8 +606,9 @@ class weft_field(Struct):
         ("points", c.c_int),
         ("levels", c.c_int),
         ("values", c.c_void_p),
+        ("slots", c.c_int64),
     ]
-    defaults = {'size': 32}
+    defaults = {'size': 40}
 
 
 class weft_csr(Struct):
@@ -741,8 +858,10 @@ class weft_stencil_options(Struct):
         ("levels_per_thread", c.c_int),
         ("register_cap", c.c_int),
         ("rough", c.c_int64),
+        ("first_row", c.c_int),
+        ("last_row", c.c_int),
     ]
-    defaults = {'size': 80, 'levels': 1, 'exchange': 1, 'end': -1, 'block': -1, 'levels_per_thread': -1, 'register_cap': -1}
+    defaults = {'size': 88, 'levels': 1, 'exchange': 1, 'end': -1, 'block': -1, 'levels_per_thread': -1, 'register_cap': -1, 'first_row': 1, 'last_row': -1}
 
 
 class weft_stencil_trial(Struct):
@@ -846,6 +965,11 @@ weft_malloc = declare("weft_malloc", c.c_int, c.c_void_p, c.c_size_t, c.c_void_p
 weft_free = declare("weft_free", None, c.c_void_p, c.c_void_p)
 weft_copy = declare("weft_copy", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_size_t)
 weft_transport_name = declare("weft_transport_name", c.c_char_p, c.c_int)
+weft_diffusion_create = declare("weft_diffusion_create", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p)
+weft_diffusion_destroy = declare("weft_diffusion_destroy", None, c.c_void_p)
+weft_diffusion_apply = declare("weft_diffusion_apply", c.c_int, c.c_void_p, c.c_void_p, c.c_double, c.c_int)
+weft_graph_add_diffusion = declare("weft_graph_add_diffusion", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p, c.c_double, c.c_int, c.c_void_p)
+weft_diffusion_get_info = declare("weft_diffusion_get_info", c.c_int, c.c_void_p, c.c_void_p)
 weft_exchange_create = declare("weft_exchange_create", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_exchange_add_send = declare("weft_exchange_add_send", c.c_int, c.c_void_p, c.c_void_p, c.c_int, c.c_int, c.c_void_p)
 weft_exchange_add_receive = declare("weft_exchange_add_receive", c.c_int, c.c_void_p, c.c_void_p, c.c_int, c.c_int, c.c_void_p)
@@ -916,6 +1040,7 @@ weft_graph_add_assignment = declare("weft_graph_add_assignment", c.c_int, c.c_vo
 weft_grid_create = declare("weft_grid_create", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p)
 weft_grid_set_table = declare("weft_grid_set_table", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_grid_get_table = declare("weft_grid_get_table", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
+weft_grid_get_boundary_rows = declare("weft_grid_get_boundary_rows", c.c_int, c.c_void_p, c.c_int, c.c_void_p)
 weft_grid_destroy = declare("weft_grid_destroy", None, c.c_void_p)
 weft_grid_get_info = declare("weft_grid_get_info", c.c_int, c.c_void_p, c.c_void_p)
 weft_exchange_create_halo = declare("weft_exchange_create_halo", c.c_int, c.c_void_p, c.c_void_p, c.c_void_p, c.c_int, c.c_void_p, c.c_void_p)
@@ -937,6 +1062,9 @@ weft_convert = declare("weft_convert", c.c_int, c.c_int64, c.c_int, c.c_void_p, 
 weft_grid_load = declare("weft_grid_load", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p, c.c_void_p)
 weft_field_read = declare("weft_field_read", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p)
 weft_field_free = declare("weft_field_free", None, c.c_void_p)
+weft_variable_find = declare("weft_variable_find", c.c_int, c.c_void_p, c.c_char_p, c.c_char_p, c.c_void_p)
+weft_attribute_read = declare("weft_attribute_read", c.c_int, c.c_void_p, c.c_char_p, c.c_char_p, c.c_void_p, c.c_int)
+weft_profile_read = declare("weft_profile_read", c.c_int, c.c_void_p, c.c_char_p, c.c_char_p, c.c_void_p, c.c_int)
 weft_fields_write = declare("weft_fields_write", c.c_int, c.c_void_p, c.c_char_p, c.c_int, c.c_void_p, c.c_int)
 weft_graph_read = declare("weft_graph_read", c.c_int, c.c_void_p, c.c_char_p, c.c_void_p)
 weft_graph_write_dot = declare("weft_graph_write_dot", c.c_int, c.c_void_p, c.c_char_p)

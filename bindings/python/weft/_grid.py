@@ -8,8 +8,10 @@ import numpy
 from numpy.typing import NDArray
 
 from . import _api
+from ._arrays import Shape, host_array
 from ._checks import check, number_of, or_else
 from ._context import Handle, context_of_object
+from ._errors import ArgumentError
 
 POINTS = ["vertices", "edges", "cells"]
 
@@ -17,14 +19,41 @@ POINTS = ["vertices", "edges", "cells"]
 _TABLES = {
     name: points
     for points, names in {
-        "vertices": "v2e rbf_coeff_1 rbf_coeff_2 dual_area edge_orientation vertex_coordinates",
+        "vertices": "v2e rbf_coeff_1 rbf_coeff_2 dual_area edge_orientation vertex_coordinates "
+        "refin_v_ctrl",
         "edges": "e2c2v e2c primal_normal_vert_v1 primal_normal_vert_v2 inv_vert_vert_length "
         "inv_primal_edge_length edge_length dual_edge_length edge_system_orientation "
-        "edge_coordinates",
-        "cells": "c2e c2v cell_area orientation_of_normal cell_coordinates",
+        "edge_coordinates refin_e_ctrl inv_dual_edge_length area_edge dual_normal_vert_v1 "
+        "dual_normal_vert_v2 nudgecoeff_e",
+        "cells": "c2e c2v cell_area orientation_of_normal cell_coordinates refin_c_ctrl c2e2c "
+        "geofac_div geofac_n2s geofac_grg_x geofac_grg_y e_bln_c_s",
     }.items()
     for name in names.split()
 }
+
+
+_NUMBERS = _api.WEFT_F64, _api.WEFT_F32, _api.WEFT_I32, _api.WEFT_I64
+
+
+def describe_table(
+    name: str,
+    values: Any,
+    shape: Shape,
+    kept: list[object],
+    *,
+    levels: int = 0,
+    reverses: bool = False,
+) -> _api.weft_table:
+    """It lives as long as `kept`. The array is (points, slots, levels) or, if it `reverses`, the
+    other way round; it may lack the last two."""
+    array, kind = host_array(name, values, *_NUMBERS)
+    if array.shape != shape:
+        raise ArgumentError(f"{name} has shape {array.shape}, but must have {shape}")
+    table = _api.weft_table(entries=array.ctypes.data, type=kind, levels=levels)
+    if reverses and array.size:
+        table.point_stride, table.slot_stride, table.level_stride = 1, shape[-1], array[0].size
+    kept += array, table
+    return table
 
 
 def _copy(address: int, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
@@ -87,3 +116,23 @@ class Grid:
         slots = (table.point_stride,) if table.point_stride > 1 else ()
         dtype = numpy.int32 if table.type == _api.WEFT_I32 else numpy.float64
         return _copy(table.entries, (self.points[_TABLES[name]], *slots), dtype)
+
+    def set_table(self, name: str, values: Any) -> None:
+        """Collective. Replaces one by a model's own, before the grid has stencils or plans."""
+        replace, pointer, kept = _api.weft_grid_set_table, self._handle.pointer, list[object]()
+        number = getattr(_api, f"WEFT_{name.upper()}") if name in _TABLES else -1
+        with self.context._lock, or_else(lambda: replace(pointer, number, None)):
+            number_of("the table", name, list(_TABLES))
+            shape = self.points[_TABLES[name]], *numpy.shape(values)[1:2]
+            table = describe_table(name, values, shape, kept)
+            table.slots = shape[1] if len(shape) > 1 else 1
+        self.context._call(replace, pointer, number, table)
+
+    def boundary_rows(self, points: str) -> NDArray[numpy.int32]:
+        """Collective. Each point's row of the lateral boundary, from 1, or 0 for none."""
+        find, pointer = _api.weft_grid_get_boundary_rows, self._handle.pointer
+        with self.context._lock, or_else(lambda: find(pointer, -1, None)):
+            number = number_of("points", points, POINTS)
+        rows = numpy.zeros(self.points[points], numpy.int32)
+        self.context._call(find, pointer, number, rows.ctypes.data)
+        return rows

@@ -3,7 +3,6 @@
 import ctypes
 import struct
 from collections.abc import Iterable, Sequence
-from functools import partial
 from operator import is_
 from typing import Any, TypeAlias
 
@@ -23,19 +22,18 @@ from ._arrays import (
 from ._checks import check, names_of, number_of, or_else, text
 from ._context import Context, Handle
 from ._errors import ArgumentError, DTypeError
-from ._grid import POINTS, Grid
+from ._grid import POINTS, Grid, describe_table
+from ._staging import Staging
 
 Fields: TypeAlias = Sequence[Array]
 
 
-def _table(name: str, values: Any, shape: Shape, kept: list[object], *allowed: int) -> int:
-    """The address of a weft_table, which lives as long as `kept`."""
-    array, kind = host_array(name, values, *allowed)
-    if array.shape != shape:
-        raise ArgumentError(f"{name} has shape {array.shape}, but must have {shape}")
-    table = _api.weft_table(entries=array.ctypes.data, type=kind)
-    kept += array, table
-    return ctypes.addressof(table)
+def _weights(values: Any, shape: Shape, kept: list[object]) -> int:
+    array, _ = host_array("weights", values, _api.WEFT_F64, _api.WEFT_F32)
+    levels = array.shape[2:3]
+    return ctypes.addressof(
+        describe_table("weights", array, shape + levels, kept, levels=sum(levels))
+    )
 
 
 def _input(rows: int, given: Sequence[Any], kept: list[object]) -> _api.weft_stencil_input:
@@ -47,10 +45,8 @@ def _input(rows: int, given: Sequence[Any], kept: list[object]) -> _api.weft_ste
     return _api.weft_stencil_input(
         points=number_of("an input's points", points, POINTS),
         width=shape[1],
-        neighbours=_table("neighbours", neighbours, shape, kept, _api.WEFT_I32, _api.WEFT_I64),
-        weights=tuple(
-            _table("weights", w, shape, kept, _api.WEFT_F64, _api.WEFT_F32) for w in weights
-        ),
+        neighbours=ctypes.addressof(describe_table("neighbours", neighbours, shape, kept)),
+        weights=tuple(_weights(each, shape, kept) for each in weights),
     )
 
 
@@ -73,7 +69,8 @@ class Stencil:
         """A weighted sum of your own, with outputs on `points`.
 
         An input is (its points, neighbours, weights for each output...). Those tables have a row
-        for each output point, and a negative neighbour is left out.
+        for each output point, and a negative neighbour is left out. Weights may have the levels
+        as a third dimension.
         """
         create, pointer, kept = _api.weft_stencil_create, grid._handle.pointer, list[object]()
         with or_else(lambda: create(pointer, None, 0, 0, 0, None)):
@@ -101,10 +98,12 @@ class Stencil:
         levels_last: bool = False,
         variant: str = "auto",
         rough: bool = False,
+        rows: tuple[int, int | None] = (1, None),
     ) -> "StencilPlan":
         """For fields of shape (levels, points), (points, levels), or without levels (points,).
 
         float32 is refused where smooth fields would lose their digits, unless they are `rough`.
+        `rows` are the first and the last of the lateral boundary to compute; None is the interior.
         """
         create, pointer = _api.weft_stencil_plan_create, self._handle.pointer
         with or_else(lambda: create(pointer, None, None)):
@@ -114,6 +113,8 @@ class Stencil:
                 layout=_api.WEFT_LEVELS_CONTIGUOUS if levels_last else _api.WEFT_POINTS_CONTIGUOUS,
                 variant=variant.encode(),
                 rough=bool(rough),
+                first_row=rows[0],
+                last_row=rows[1],
             )
         handle = Handle(self.grid.context, create, _api.weft_stencil_plan_destroy, pointer, options)
         counts = self.grid.points.values()
@@ -141,7 +142,7 @@ class StencilPlan:
         self.output_shapes = [shapes[info.output_points]] * info.outputs
         self.description = text(info.description)
         self._fills_halo = info.received_bytes > 0
-        self._staged: list[Handle] = []
+        self._staging = Staging(where)
         self._checked: dict[object, tuple[Family, int]] = {}  # fields that need no copy
         self._pack_inputs = struct.Struct(f"{info.inputs}P").pack
         self._pack_outputs = struct.Struct(f"{info.outputs}P").pack
@@ -179,13 +180,15 @@ class StencilPlan:
                 outputs = given or [
                     family.nans(fields[0], s, self._type) for s in self.output_shapes
                 ]
-                staged = self._stage([*inputs, *outputs], family) if gpu != where.gpu else None
+                every = [*inputs, *outputs] if gpu != where.gpu else None
+                staged = every and self._staging.upload(every, family)
             except Exception:
                 _api.weft_stencil_apply(self._handle.pointer, None, None)
                 raise
-            if staged:
+            if every and staged:
                 self._apply(staged[: len(inputs)], staged[len(inputs) :])
-                self._unstage([*inputs, *outputs], family)
+                first = 0 if self._fills_halo else len(inputs)
+                self._staging.download(every, family, range(first, len(every)))
             else:
                 if gpu != HOST:
                     where._follow(family, *inputs, *given)
@@ -195,28 +198,3 @@ class StencilPlan:
     def _apply(self, inputs: Iterable[int], outputs: Iterable[int]) -> None:
         addresses = self._pack_inputs(*inputs), self._pack_outputs(*outputs)
         check(_api.weft_stencil_apply(self._handle.pointer, *addresses))
-
-    def _stage(self, fields: Fields, family: Family) -> list[int]:
-        """Copies fields from the host to a GPU's plan."""
-        where = self.context
-        for field in fields[len(self._staged) :]:
-            free = partial(_free, where)
-            self._staged.append(Handle(where, _api.weft_malloc, free, where._handle, field.nbytes))
-        for field, memory in zip(fields, self._staged, strict=True):
-            check(
-                _api.weft_copy(where._handle, memory.pointer, family.address(field), field.nbytes)
-            )
-        return [memory.pointer.value or 0 for memory in self._staged]
-
-    def _unstage(self, fields: Fields, family: Family) -> None:
-        first = 0 if self._fills_halo else len(self.input_shapes)
-        for field, memory in zip(fields[first:], self._staged[first:], strict=True):
-            check(
-                _api.weft_copy(
-                    self.context._handle, family.address(field), memory.pointer, field.nbytes
-                )
-            )
-
-
-def _free(where: Context, pointer: Any) -> None:
-    _api.weft_free(where._handle, pointer.contents)

@@ -42,8 +42,11 @@
     X(GRID_LOAD, "weft_grid_load")                                                                 \
     X(GRID_CREATE, "weft_grid_create")                                                             \
     X(GRID_SET_TABLE, "weft_grid_set_table")                                                       \
+    X(BOUNDARY_ROWS, "weft_grid_get_boundary_rows")                                                \
     X(FIELD_READ, "weft_field_read")                                                               \
     X(FIELDS_WRITE, "weft_fields_write")                                                           \
+    X(SETTING_READ, "the reading of a file's variable or attribute")                               \
+    X(DIFFUSION_CREATE, "weft_diffusion_create")                                                   \
     X(STENCIL_CREATE, "weft_stencil_create")                                                       \
     X(STENCIL_OPERATOR, "weft_stencil_from_operator")                                              \
     X(STENCIL_COMPOSE, "weft_stencil_compose")                                                     \

@@ -10,7 +10,8 @@
 typedef struct header {
     const weft_netcdf *file;
     const weft_grid *grid;
-    int level_dim, point_dims[WEFT_POINT_SETS]; /* the second is -1 until a field needs it */
+    int levels;                      /* of the first field */
+    int point_dims[WEFT_POINT_SETS]; /* -1 until a field needs it */
 } header;
 
 const char *weft_bounds_name(weft_points set, int axis) {
@@ -62,15 +63,27 @@ static weft_status define_set(header *h, weft_points set) {
     return WEFT_OK;
 }
 
+static weft_status find_level_dim(const header *h, int levels, int *dim) {
+    char name[32];
+    snprintf(name, sizeof name,
+             levels == h->levels       ? "level"
+             : levels == h->levels + 1 ? "half_level"
+                                       : "level_%d",
+             levels);
+    return WEFT_NC(h->file, inq_dimid, h->file->id, name, dim) == NC_NOERR
+               ? WEFT_OK
+               : define_dim(h, name, levels, dim);
+}
+
 static weft_status define_field(header *h, const weft_field *field, nc_type type) {
     weft_points set = field->points;
     weft_geometry geometry = h->grid->surface.geometry;
     char names[128];
-    int id;
+    int id, level_dim;
+    WEFT_TRY(find_level_dim(h, field->levels, &level_dim));
     if (h->point_dims[set] < 0)
         WEFT_TRY(define_set(h, set));
-    WEFT_TRY(
-        define_variable(h, field->name, type, 2, (int[]){h->level_dim, h->point_dims[set]}, &id));
+    WEFT_TRY(define_variable(h, field->name, type, 2, (int[]){level_dim, h->point_dims[set]}, &id));
     int code = WEFT_NC(h->file, put_att_double, h->file->id, id, "_FillValue", type, 1,
                        &(double){NC_FILL_DOUBLE});
     WEFT_TRY(weft_netcdf_check(h->file, code, "define", field->name));
@@ -83,11 +96,10 @@ static weft_status define_field(header *h, const weft_field *field, nc_type type
 
 weft_status weft_define_fields(const weft_netcdf *file, const weft_grid *grid, weft_type type,
                                const weft_field *fields, int count) {
-    header h = {file, grid, .point_dims = {-1, -1, -1}};
+    header h = {file, grid, fields->levels, .point_dims = {-1, -1, -1}};
     WEFT_TRY(put_text(&h, NC_GLOBAL, "source", "Weft " WEFT_VERSION));
     if (grid->surface.uuid[0])
         WEFT_TRY(put_text(&h, NC_GLOBAL, "uuidOfHGrid", grid->surface.uuid));
-    WEFT_TRY(define_dim(&h, "level", fields->levels, &h.level_dim));
     for (int i = 0; i < count; i++)
         WEFT_TRY(define_field(&h, &fields[i], type == WEFT_F64 ? NC_DOUBLE : NC_FLOAT));
     return weft_netcdf_check(file, WEFT_NC(file, enddef, file->id), "write", "its header");

@@ -43,10 +43,11 @@ static weft_status read_fields(writer *w, const char *path, const weft_field *fi
             weft_sized_read(field, (const char *)fields + (size_t)i * fields->size, "weft_field"));
         WEFT_REQUIRE(field->name);
         WEFT_TRY(weft_grid_require_global(w->grid, field->points));
-        if (field->levels < 1 || field->levels != w->fields->levels)
+        if (field->levels < 1 || field->slots > 1)
             return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                             "%s has %d levels, and all must have the same, above 0", field->name,
-                             field->levels);
+                             "%s has %d levels and %" PRId64
+                             " slots, and needs some levels and no slots",
+                             field->name, field->levels, field->slots);
         if (!field->values && w->grid->count[field->points] > 0)
             return WEFT_FAIL(WEFT_ERR_ARGUMENT, "the values of %s are null", field->name);
         w->gatherers[field->points].is_used = true;
@@ -200,9 +201,10 @@ static weft_status write_fields(writer *w, const char *path, const weft_field *f
     const weft_context *ctx = w->ctx;
     WEFT_TRY(weft_agree(ctx, read_fields(w, path, fields)));
     WEFT_TRY(weft_require_same(ctx, w->count, "the number of fields"));
-    WEFT_TRY(weft_require_same(ctx, w->fields->levels, "the levels"));
-    for (int i = 0; i < w->count; i++)
+    for (int i = 0; i < w->count; i++) {
+        WEFT_TRY(weft_require_same(ctx, w->fields[i].levels, "the levels"));
         WEFT_TRY(weft_require_same(ctx, w->fields[i].points, "the points of a field"));
+    }
     for (int set = 0; set < WEFT_POINT_SETS; set++)
         if (w->gatherers[set].is_used)
             WEFT_TRY(open_gatherer(w, set));

@@ -13,7 +13,7 @@
     X(open) X(create) X(close) X(strerror) X(inq_dim) X(inq_varid) X(inq_var) X(inq_varndims)      \
     X(inq_att) X(get_att_double) X(get_att_text) X(get_att_string) X(free_string)                  \
     X(get_vara_double) X(def_dim) X(def_var) X(put_att_text) X(put_att_double) X(set_fill)         \
-    X(enddef) X(put_vara_double) X(put_vara_float)
+    X(enddef) X(put_vara_double) X(put_vara_float) X(inq_dimid)
 /* clang-format on */
 
 typedef struct weft_netcdf {

@@ -46,6 +46,9 @@ static const column columns[] = {
     {"dual_edge_length", EDGE(dual_length, 1), ANY_REAL, 0, WEFT_DUAL_EDGE_LENGTH},
     {"cell_area", CELL(area, 1), ANY_REAL, 0, WEFT_CELL_AREA},
     {"dual_area", VERTEX(area, 1), ANY_REAL, 0, WEFT_DUAL_AREA},
+    {"refin_v_ctrl", VERTEX(row, 1), ANY_REAL, 0, WEFT_REFIN_V_CTRL},
+    {"refin_e_ctrl", EDGE(row, 1), ANY_REAL, 0, WEFT_REFIN_E_CTRL},
+    {"refin_c_ctrl", CELL(row, 1), ANY_REAL, 0, WEFT_REFIN_C_CTRL},
 };
 
 typedef struct reader {

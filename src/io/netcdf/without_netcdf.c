@@ -25,3 +25,21 @@ weft_status weft_fields_write(const weft_grid *grid, const char *path, weft_type
     WEFT_REQUIRE(path);
     return weft_in_file(path, refuse());
 }
+
+weft_status weft_variable_find(weft_context *ctx, const char *path, const char *name,
+                               int *is_there) {
+    (void)is_there;
+    return weft_profile_read(ctx, path, name, NULL, 0);
+}
+
+weft_status weft_attribute_read(weft_context *ctx, const char *path, const char *name,
+                                double *values, int count) {
+    return weft_profile_read(ctx, path, name, values, count);
+}
+
+weft_status weft_profile_read(weft_context *ctx, const char *path, const char *name, double *values,
+                              int count) {
+    (void)ctx, (void)name, (void)values, (void)count;
+    WEFT_REQUIRE(path);
+    return weft_in_file(path, refuse());
+}

@@ -1,10 +1,12 @@
 """Recording products, stencils and solves."""
 
 import ctypes
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .. import _api
 from .._arrays import Array, require, require_dense_output
+from .._diffusion import Diffusion
 from .._errors import ArgumentError
 from .._gemm import plan_in_place
 from .._matrix import Matrix
@@ -89,6 +91,25 @@ class OperatorNodes(Recorder):
             addresses = [self._address(what, a, plan._type, shape, writes) for a, shape in pairs]
             lists.append((ctypes.c_void_p * len(addresses))(*addresses))
         return self._add(_api.weft_graph_add_stencil, encoded(name), self._keep(plan), *lists)
+
+    @recording
+    def diffusion(
+        self,
+        plan: Diffusion,
+        *fields: Array,
+        dtime: float,
+        initial_run: bool = False,
+        out: Sequence[Array] | None = None,
+        diagnostics: Mapping[str, Array] | None = None,
+        name: str = "diffusion",
+    ) -> dict[str, Array]:
+        """As a call of the plan. Returns the arrays that get the diagnostics."""
+        family, _, arrays = plan._arrays(fields, out, diagnostics)
+        self._views("fields", list(arrays.values()), writes=True)
+        struct = _api.weft_diffusion_fields(**{key: family.address(a) for key, a in arrays.items()})
+        arguments = self._keep(plan), struct, float(dtime), bool(initial_run)
+        self._add(_api.weft_graph_add_diffusion, encoded(name), *arguments)
+        return {key: arrays[key] for key in plan._diagnostics}
 
     def _as_reals(self, name: str, array: Array, solver: Solver) -> _api.weft_view:
         """A view has a complex vector as pairs of reals."""
