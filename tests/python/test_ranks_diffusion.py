@@ -82,7 +82,7 @@ def test_a_mistake_on_one_rank_is_named_on_all(comm):
         ({"wgtfac_c": terrain["theta_ref_mc"]}, "wgtfac_c has shape"),
         ({"theta_ref_mc": np.ma.masked_all(terrain["theta_ref_mc"].shape)}, "theta_ref_mc is nan"),
     ]:
-        with pytest.raises(weft.Error, match=words):
+        with pytest.raises(weft.Error, match=words if errs else "rank 0"):
             weft.Diffusion(grid, HEIGHTS, **terrain | (wrong if errs else {}))
     with pytest.raises(weft.Error, match="geofac_div has 4 slots"):
         grid.set_table("geofac_div", grid.table("geofac_n2s" if errs else "geofac_div"))
