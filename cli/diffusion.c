@@ -70,9 +70,10 @@ static bool compute(job *j, const request *asked, diffusion_case *c, outcome *re
         job_show_progress(j, "step %d of %d", step + 1, asked->steps);
         ok = job_check(j, diffusion_case_step(c, true));
     }
-    if (!ok ||
-        (asked->output_path && !(diffusion_case_download(j, c) &&
-                                 state_write(j, c->state, asked->output_path, c->is_written))))
+    ok = ok && diffusion_case_download(j, c);
+    for (int which = 0; ok && which < STATE_FIELDS; which++)
+        ok = state_require_finite(j, c->state, "these settings are unstable", which);
+    if (!ok || (asked->output_path && !state_write(j, c->state, asked->output_path, c->is_written)))
         return false;
     result->least_bytes = (int64_t)job_sum(j, c->info.least_bytes);
     result->held_bytes = (int64_t)job_sum(j, c->info.held_bytes);

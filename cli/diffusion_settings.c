@@ -8,7 +8,7 @@ typedef struct setting {
     const char *name, *help;
     size_t offset; /* in a state */
     bool is_integer;
-    int numbers;   /* of its attribute, which then gives the next settings too; 0 for those */
+    int numbers;   /* that its attribute may have, which then gives the next settings too */
     double factor; /* 0 stands for 1 */
 } setting;
 
@@ -19,9 +19,9 @@ typedef struct setting {
     { #name, help, AT(namelist.name), false, 1, 0 }
 #define FOUR(name, help)                                                                           \
     {#name, help, AT(namelist.name[0]), false, 4, 0},                                              \
-        {#name "2", "the second of those", AT(namelist.name[1]), false, 0, 0},                     \
-        {#name "3", "the third", AT(namelist.name[2]), false, 0, 0}, {                             \
-#name "4", "the fourth", AT(namelist.name[3]), false, 0, 0                                 \
+        {#name "2", "the second of those", AT(namelist.name[1]), false, 1, 0},                     \
+        {#name "3", "the third", AT(namelist.name[2]), false, 1, 0}, {                             \
+#name "4", "the fourth", AT(namelist.name[3]), false, 1, 0                                 \
     }
 
 static const setting table[] = {
@@ -83,8 +83,10 @@ static bool store(job *j, const setting *which, double value, const char *source
 /* An absent attribute leaves its values alone, so they start as one that no setting takes. */
 static bool apply_attribute(job *j, const setting *first, const char *path, diffusion_state *s) {
     double values[4] = {-INFINITY};
-    bool ok = job_check(j, weft_attribute_read(j->ctx, path, first->name, values, first->numbers));
-    for (int i = 0; ok && values[0] != -INFINITY && i < first->numbers; i++)
+    bool is_single = weft_attribute_read(j->ctx, path, first->name, values, 1) == WEFT_OK;
+    bool ok = is_single ||
+              job_check(j, weft_attribute_read(j->ctx, path, first->name, values, first->numbers));
+    for (int i = 0; ok && values[0] != -INFINITY && i < (is_single ? 1 : first->numbers); i++)
         ok = store(j, first + i, values[i], path, s);
     return ok;
 }
@@ -93,7 +95,7 @@ bool apply_settings(job *j, const diffusion_settings *settings, const char *path
                     diffusion_state *s) {
     bool ok = true;
     for (int i = 0; ok && path && i < SETTINGS; i++)
-        if (table[i].numbers > 1 || (table[i].numbers == 1 && isnan(settings->given[i])))
+        if (table[i].numbers > 1 || isnan(settings->given[i]))
             ok = apply_attribute(j, &table[i], path, s);
     for (int i = 0; ok && i < SETTINGS; i++)
         ok = isnan(settings->given[i]) ||

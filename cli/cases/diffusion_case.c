@@ -141,7 +141,25 @@ static bool fetch(job *j, const diffusion_case *c, state_array which) {
     return job_check(j, weft_copy(j->ctx, c->staging, c->arrays[which], bytes_of(c, which)));
 }
 
+/* A diagnostic is a difference, which may be all rounding. So it is held against its terms too: the
+ * wind over the length of an edge. */
+static double size_of_terms(state_array which, const double *largest, double inverse_length) {
+    double gradient = largest[which < DWDX ? VN : W] * inverse_length;
+    return which < STATE_FIELDS ? 0 : which == HDEF_IC ? gradient * gradient : gradient;
+}
+
+static double find_inverse_length(const job *j, const diffusion_state *s) {
+    weft_table table = WEFT_TABLE_INIT;
+    double most = 0;
+    weft_grid_get_table(s->grid, WEFT_INV_PRIMAL_EDGE_LENGTH,
+                        &table); /* the plan has required it */
+    for (int64_t e = 0; e < s->info.points[WEFT_EDGES]; e++)
+        most = fmax(most, ((const double *)table.entries)[e]);
+    return job_most(j, most);
+}
+
 bool diffusion_case_compare(job *j, const diffusion_case *c, diffusion_errors *errors) {
+    double largest[STATE_RESULTS] = {0}, inverse_length = find_inverse_length(j, c->state);
     *errors = (diffusion_errors){0, 0};
     for (int which = 0; which < STATE_RESULTS; which++) {
         if (!c->is_written[which])
@@ -149,9 +167,12 @@ bool diffusion_case_compare(job *j, const diffusion_case *c, diffusion_errors *e
         if (!fetch(j, c, which))
             return false;
         extremes own = transfer(j, c, which, COMPARING);
-        double difference = job_most(j, own.difference), largest = job_most(j, own.value);
+        double difference = job_most(j, own.difference);
         double *worst = which < STATE_FIELDS ? &errors->fields : &errors->diagnostics;
-        *worst = fmax(*worst, difference > 0 ? difference / largest : 0);
+        largest[which] = job_most(j, own.value);
+        if (difference > 0)
+            *worst = fmax(*worst, difference / fmax(largest[which],
+                                                    size_of_terms(which, largest, inverse_length)));
     }
     return true;
 }

@@ -18,7 +18,7 @@ typedef struct diffusion_case {
     double plan_seconds;
 } diffusion_case;
 
-/* Over the largest value, the worst of the four fields and of the diagnostics. */
+/* Over the largest value or term, the worst of the four fields and of the diagnostics. */
 typedef struct diffusion_errors {
     double fields, diagnostics;
 } diffusion_errors;

@@ -20,11 +20,13 @@ struct plain_diffusion {
     double *smagorinsky, *damping;            /* for each level */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declared. */
 #define EACH_POINT(point, set)                                                                     \
     _Pragma("omp parallel for num_threads(p->threads)") for (int64_t point = 0;                    \
                                                              point < p->s->info.points[set];       \
                                                              point++)
 #define EACH_LEVEL(k, first) _Pragma("omp simd") for (int64_t k = (first); k < levels; k++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const double *reals(const plain_diffusion *p, weft_table_name name, int64_t point) {
     return (const double *)p->tables[name].entries + point * p->tables[name].point_stride;

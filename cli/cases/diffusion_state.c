@@ -129,15 +129,14 @@ static void transpose(const double *from, int64_t rows, int64_t columns, double 
                 to[column * rows + row] = from[row * columns + column];
 }
 
-/* The library checks the terrain, where it reads that. */
-static bool require_values(job *j, const diffusion_state *s, const char *path, state_array which) {
+bool state_require_finite(job *j, const diffusion_state *s, const char *where, state_array which) {
     int64_t levels = state_levels(s, which), count = state_points(s, which) * levels, at = 0;
     weft_points set = state_variables[which].points;
-    while (at < count && isfinite(s->arrays[which][at]))
+    while (at < count && (isfinite(s->arrays[which][at]) || !s->info.is_owned[set][at / levels]))
         at++;
     return job_require(
         j, at == count, "%s: %s is missing or not finite for %s %" PRId64 " on level %" PRId64,
-        path, state_variables[which].name, set == WEFT_EDGES ? "edge" : "cell",
+        where, state_variables[which].name, set == WEFT_EDGES ? "edge" : "cell",
         at < count ? s->info.global_indices[set][at / levels] + 1 : 0, at % levels + 1);
 }
 
@@ -163,7 +162,7 @@ static bool read_array(job *j, diffusion_state *s, const char *path, state_array
         transpose(field.values, values_of_point(s, which), state_points(s, which),
                   s->arrays[which]);
     weft_field_free(&field);
-    return ok && (which >= STATE_FIELDS || require_values(j, s, path, which));
+    return ok && (which >= STATE_FIELDS || state_require_finite(j, s, path, which));
 }
 
 bool state_read(job *j, diffusion_state *s, const char *path) {

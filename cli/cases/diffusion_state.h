@@ -73,6 +73,8 @@ bool state_allocate(job *j, diffusion_state *s, state_array which);
 bool state_invent(job *j, diffusion_state *s, int levels);
 /* Reads the variables that the namelist needs. */
 bool state_read(job *j, diffusion_state *s, const char *path);
+/* On the owned points of a field. The library checks the terrain, where it reads that. */
+bool state_require_finite(job *j, const diffusion_state *s, const char *where, state_array which);
 /* The owned points of the arrays that are `wanted`. */
 bool state_write(job *j, const diffusion_state *s, const char *path,
                  const bool wanted[STATE_RESULTS]);

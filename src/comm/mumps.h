@@ -47,7 +47,8 @@ typedef struct weft_mumps_facts {
 } weft_mumps_facts;
 
 /* Close it on failure too. WEFT_ERR_FILE names the package that is missing. */
-weft_status weft_mumps_open(const weft_context *ctx, weft_mumps_options options, weft_mumps **m);
+weft_status weft_mumps_open(const weft_context *ctx, weft_mumps_options options,
+                            weft_mumps **opened);
 weft_status weft_mumps_analyse(weft_mumps *m, const weft_mumps_matrix *matrix,
                                weft_fill_ordering ordering, weft_mumps_facts *facts);
 /* It first checks that the factors fit. */

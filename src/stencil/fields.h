@@ -21,7 +21,7 @@ typedef struct weft_field_shape {
 /* Of a point's first level. */
 WEFT_ANYWHERE uint32_t weft_offset(const weft_field_shape *shape, weft_points set, int32_t point) {
     uint32_t nproma = shape->nproma[set], p = (uint32_t)point;
-    if (nproma == 1)
+    if (nproma <= 1)
         return p * shape->levels;
     return p < nproma ? p : p + p / nproma * nproma * (shape->levels - 1);
 }

@@ -82,6 +82,21 @@ class Diffusion(CommandTest):
             expected,
         )
 
+    def test_diagnostics_that_are_all_rounding_pass_the_check(self):
+        calm = STATE | {"w": ("cell", "half_level", lambda c, k: 0.1)}
+        self.assertLess(self.report("diffusion", GRID, "--input", self.save(calm))["error"], 1e-14)
+
+    def test_smagorinskys_factors_come_together_or_apart(self):
+        together = ":dtime = 60.; :hdiff_smag_fac = .01, .3, 0., 1.;"
+        together += ":hdiff_smag_z = 0, 900, 950, 999;"
+        expected = self.results(self.save(attributes=together))
+        apart = together.replace(", .3, 0., 1.", "; :hdiff_smag_fac2 = .3")
+        self.assertEqual(self.results(self.save(attributes=apart)), expected)
+
+    def test_a_run_that_blows_up_fails(self):
+        state = self.save(STATE | {"zd_diffcoef": ("cell", "level", lambda c, k: 100)})
+        self.assert_fails(["diffusion", GRID, "--input", state, "--steps", "300"], "unstable")
+
     def test_a_wrong_state_is_named_and_writes_nothing(self):
         def without(name):
             return {key: value for key, value in STATE.items() if key != name}
@@ -101,7 +116,7 @@ class Diffusion(CommandTest):
             ),
             ({"attributes": ""}, "no attribute dtime"),
             ({"attributes": ":dtime = 1.; :itype_t_diffu = 1;"}, "itype_t_diffu is 1"),
-            ({"attributes": ":dtime = 1.; :hdiff_smag_z = 1., 2.;"}, "hdiff_smag_z"),
+            ({"attributes": ":dtime = 1.; :hdiff_smag_z = 1., 2.;"}, "hdiff_smag_z should have 4 numbers"),
         ]:
             self.assert_fails(
                 ["diffusion", GRID, "--input", self.save(**given), "--output", output], words

@@ -279,10 +279,10 @@ class GridFiles(CommandTest):
         words = ["stencil", "torus:5x4", "--operator=normal-gradient", "--input"]
         for attribute, phrase in [
             ('scale_factor = "a tenth"', "psi:scale_factor is the text 'a tenth'"),
-            ('scale_factor = "0,5"', "psi:scale_factor should have one number, but has 2"),
+            ('scale_factor = "0,5"', "psi:scale_factor should have 1 number, but has 2"),
             ('missing_value = "-999,9"', "psi:missing_value is the text"),
             ("add_offset = NaN", "add_offset nan"),
-            ("valid_range = 1.", "psi:valid_range should have two numbers"),
+            ("valid_range = 1.", "psi:valid_range should have 2 numbers"),
             ("valid_range = 2., 1.", "the valid range of psi is empty"),
         ]:
             self.assert_fails([*words, self.psi((1, 1, 1), "double", [attribute])], phrase)

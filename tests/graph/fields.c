@@ -157,7 +157,8 @@ static int64_t hash_of_point(const statement *s, const int64_t *point) {
             count *= side;
         for (int64_t n = 0; n < count; n++) {
             int64_t other[3] = {point[0], point[1], point[2]}, moves = 0;
-            for (int64_t dim = s->d->halo.dims - 1, rest = n; dim >= 0; dim--, rest /= side) {
+            for (int64_t dim = weft_min(s->d->halo.dims, 3) - 1, rest = n; dim >= 0;
+                 dim--, rest /= side) {
                 other[dim] += rest % side - s->reach[i];
                 moves += other[dim] != point[dim];
             }

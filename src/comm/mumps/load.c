@@ -23,8 +23,10 @@ static int flags_for(bool is_parallel) {
 }
 
 weft_status weft_mumps_load(bool is_parallel, bool is_complex, weft_mumps_library *library) {
-    const char *folder = is_parallel ? WEFT_MUMPS_PARALLEL_FOLDER : WEFT_MUMPS_SEQUENTIAL_FOLDER;
-    const char *ending = is_parallel ? WEFT_MUMPS_PARALLEL_ENDING : WEFT_MUMPS_SEQUENTIAL_ENDING;
+    static const char *const builds[2][2] = {
+        {WEFT_MUMPS_SEQUENTIAL_FOLDER, WEFT_MUMPS_SEQUENTIAL_ENDING},
+        {WEFT_MUMPS_PARALLEL_FOLDER, WEFT_MUMPS_PARALLEL_ENDING}};
+    const char *folder = builds[is_parallel][0], *ending = builds[is_parallel][1];
     char path[4096];
     if (!ending[0])
         return WEFT_FAIL(WEFT_ERR_FILE, "this Weft was built without a %s MUMPS: " PACKAGES,

@@ -7,9 +7,10 @@ static weft_status refuse(void) {
                                     "build Weft again");
 }
 
-weft_status weft_mumps_open(const weft_context *ctx, weft_mumps_options options, weft_mumps **m) {
+weft_status weft_mumps_open(const weft_context *ctx, weft_mumps_options options,
+                            weft_mumps **opened) {
     (void)ctx, (void)options;
-    *m = NULL;
+    *opened = NULL;
     return refuse();
 }
 

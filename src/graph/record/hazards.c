@@ -103,6 +103,7 @@ static void list_pieces(inference *in) {
     for (const weft_access *a = graph->accesses; a < graph->accesses + graph->access_count; a++) {
         history *h = &in->histories[a->writes];
         for (int i = 0; i < count_pieces(&a->region); i++, h->count++) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): make_histories counted it. */
             h->pieces[h->count] = (piece){(int)(a - graph->accesses), graph->turns[a->node]};
             h->bounds[h->count] = span_of(&a->region, i);
             *end++ = (weft_pair){(uint64_t)h->bounds[h->count].low ^ UINT64_C(1) << 63,

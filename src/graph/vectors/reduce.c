@@ -217,7 +217,8 @@ static weft_status add_allreduce(weft_graph *graph, void *self, int exchange) {
     weft_view own = WEFT_SCALAR_VIEW(r->own);
     weft_exchange *plan;
     (void)exchange;
-    own.dims = own.stride[0] = 1;
+    own.dims = 1;
+    own.stride[0] = 1;
     own.extent[0] = sizeof *r->own / sizeof(double);
     WEFT_TRY(weft_exchange_create_flagged_allreduce(r->ctx, &own, &own, between_ranks(r->tiles.how),
                                                     &plan));

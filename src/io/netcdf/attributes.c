@@ -103,8 +103,8 @@ weft_status weft_netcdf_numbers(const weft_netcdf *file, const weft_variable *v,
     *numbers = (weft_attribute_numbers){0};
     WEFT_TRY(get_numbers(file, v, name, label, wanted, numbers));
     if (wanted && numbers->count && numbers->count != wanted)
-        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s should have %s, but has %d", label,
-                         wanted == 1 ? "one number" : "two numbers", numbers->count);
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s should have %d number%s, but has %d", label, wanted,
+                         wanted == 1 ? "" : "s", numbers->count);
     return WEFT_OK;
 }
 

@@ -39,6 +39,7 @@ WEFT_STEP void store_parts(const columns *c, int64_t chunk, weft_team team, int 
 /* The loops are compiled for each type, which lets a CPU take a row in one vector. The terms of the
  * residual are r'z, r'r and that of the row-scaled norm. x takes the last direction late, where
  * that is read anyway. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
 #define DEFINE_LOOPS(real)                                                                         \
     WEFT_LOOP(turn_##real, columns) {                                                              \
         real *__restrict x = (real *)a->x + i * COLUMNS, *__restrict p =                           \
@@ -75,6 +76,7 @@ WEFT_STEP void store_parts(const columns *c, int64_t chunk, weft_team team, int 
         for (int term = 0; term < TERMS; term++)                                                   \
             store_parts(a, i, team, term, sums[term]);                                             \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 DEFINE_LOOPS(float)
 DEFINE_LOOPS(double)
 
