@@ -102,7 +102,7 @@ weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycl
 weft_add_sources(solve/control attempts.c backtrack.c best_iterate.c least_squares.c residual.c
   restart.c rounding.c run.c trial.c)
 weft_add_loop_sources(solve/control resident.c)
-weft_add_sources(solve/singular adjoint.c fragments.c null_space.c)
+weft_add_sources(solve/singular adjoint.c fragments.c search.c)
 weft_add_loop_sources(solve/singular components.c subspace.c)
 weft_add_sources(solve/krylov persistent.c table.c)
 weft_add_sources(solve/several several.c)

@@ -1,7 +1,7 @@
 /* The preconditions of calls on a graph, and its lists of operations. */
 #include "graph/nodes.h"
 
-#include "graph/loops/loops.h"
+#include "graph/loops/loop.h"
 
 weft_status weft_ops_add(weft_ops *ops, weft_op_kind kind, int place, int number) {
     WEFT_TRY(WEFT_GROW(ops->list, ops->count));

@@ -187,12 +187,12 @@ struct weft_graph {
     int held_count;
     weft_statement *statements;
     int statement_count;
-    struct weft_loop **loops;
+    struct weft_graph_loop **loops;
     int loop_count;
     bool calls_user;   /* or a body does */
     bool moves_arrays; /* it has a rotation, or a body has */
 
-    struct weft_field *fields; /* only the outermost graph has any */
+    struct weft_graph_field *fields; /* only the outermost graph has any */
     int field_count;
     /* Sets of fields: those whose ghosts must be fresh when a step begins, and those it writes. */
     uint64_t *assumed_fresh, *written_fields;

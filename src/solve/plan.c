@@ -8,6 +8,7 @@
 #include "solve/krylov/table.h"
 #include "solve/precond/table.h"
 #include "solve/scaling.h"
+#include "solve/singular/search.h"
 
 enum {
     /* Launching a CUDA graph takes the host about as long as a small iteration takes the GPU. */

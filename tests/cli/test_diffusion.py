@@ -116,7 +116,10 @@ class Diffusion(CommandTest):
             ),
             ({"attributes": ""}, "no attribute dtime"),
             ({"attributes": ":dtime = 1.; :itype_t_diffu = 1;"}, "itype_t_diffu is 1"),
-            ({"attributes": ":dtime = 1.; :hdiff_smag_z = 1., 2.;"}, "hdiff_smag_z should have 4 numbers"),
+            (
+                {"attributes": ":dtime = 1.; :hdiff_smag_z = 1., 2.;"},
+                "hdiff_smag_z should have 4 numbers",
+            ),
         ]:
             self.assert_fails(
                 ["diffusion", GRID, "--input", self.save(**given), "--output", output], words

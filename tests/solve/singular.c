@@ -3,6 +3,7 @@
 #include "support/multigrid.h"
 
 #include "comm/scotch.h"
+#include "solve/singular/search.h"
 #include "solve/solver.h"
 
 #include <math.h>

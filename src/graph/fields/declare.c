@@ -10,14 +10,14 @@ enum {
 };
 
 static void free_decomposition(void *object) {
-    weft_decomposition *d = object;
+    weft_field_spread *d = object;
     free((void *)d->ghosts.owned_indices);
     free((void *)d->ghosts.ghost_indices);
     free(d);
 }
 
 static weft_status open_decomposition(weft_graph *graph, const weft_view *fields, int count,
-                                      weft_decomposition **d) {
+                                      weft_field_spread **d) {
     WEFT_TRY(weft_graph_require_recording(graph, graph->ctx));
     WEFT_TRY(weft_graph_require_outermost(graph));
     WEFT_TRY(weft_check_fields(fields, count));
@@ -27,7 +27,7 @@ static weft_status open_decomposition(weft_graph *graph, const weft_view *fields
     return weft_graph_hold(graph, *d, free_decomposition);
 }
 
-static weft_status keep_field(weft_graph *graph, weft_field field) {
+static weft_status keep_field(weft_graph *graph, weft_graph_field field) {
     WEFT_TRY(weft_region_of_view(graph->ctx, &field.view, &field.region));
     if (weft_view_points(&field.view, 0) == 0)
         field.region.high = field.region.low;
@@ -41,9 +41,9 @@ static weft_status keep_field(weft_graph *graph, weft_field field) {
     return WEFT_OK;
 }
 
-static weft_status add_grid_field(weft_graph *graph, weft_decomposition *d, const weft_view *view) {
+static weft_status add_grid_field(weft_graph *graph, weft_field_spread *d, const weft_view *view) {
     const weft_halo *h = &d->halo;
-    weft_field f = {.decomposition = d, .axis_count = h->dims};
+    weft_graph_field f = {.decomposition = d, .axis_count = h->dims};
     WEFT_TRY(weft_read_halo_field(h, view, graph->field_count, &f.view));
     for (int dim = h->dims - 1, rest = graph->ctx->rank; dim >= 0; rest /= h->ranks[dim--]) {
         int place = rest % h->ranks[dim];
@@ -59,7 +59,7 @@ static weft_status add_grid_field(weft_graph *graph, weft_decomposition *d, cons
 
 static weft_status add_fields(weft_graph *graph, const weft_halo *halo, const weft_view *fields,
                               int count) {
-    weft_decomposition *d;
+    weft_field_spread *d;
     WEFT_TRY(open_decomposition(graph, fields, count, &d));
     WEFT_TRY(weft_read_halo(graph->ctx, halo, &d->halo));
     uint64_t signature = weft_hash_pair((uint64_t)count, (uint64_t)d->halo.dims);
@@ -86,9 +86,9 @@ static weft_status copy_list(const void *list, int64_t count, weft_type type, co
     return WEFT_OK;
 }
 
-static weft_status add_mesh_field(weft_graph *graph, weft_decomposition *d, const weft_view *view) {
+static weft_status add_mesh_field(weft_graph *graph, weft_field_spread *d, const weft_view *view) {
     const weft_ghosts *g = &d->ghosts;
-    weft_field f = {.decomposition = d, .axis_count = 1};
+    weft_graph_field f = {.decomposition = d, .axis_count = 1};
     weft_index_list list;
     WEFT_TRY(weft_view_read(view, &f.view, &list));
     uint64_t numbering = ~g->whole_dims & (WEFT_DIM(f.view.dims) - 1);
@@ -104,11 +104,11 @@ static weft_status add_mesh_field(weft_graph *graph, weft_decomposition *d, cons
 
 static weft_status add_mesh_fields(weft_graph *graph, const weft_ghosts *ghosts,
                                    const weft_view *fields, int count) {
-    weft_decomposition *d;
+    weft_field_spread *d;
     weft_ghosts g;
     WEFT_TRY(open_decomposition(graph, fields, count, &d));
     WEFT_TRY(weft_read_ghosts(ghosts, &g));
-    *d = (weft_decomposition){.is_mesh = true, .ghosts = g};
+    *d = (weft_field_spread){.is_mesh = true, .ghosts = g};
     d->ghosts.owned_indices = d->ghosts.ghost_indices = NULL;
     WEFT_TRY(copy_list(g.owned_indices, g.owned, g.index_type, &d->ghosts.owned_indices));
     WEFT_TRY(copy_list(g.ghost_indices, g.ghosts, g.index_type, &d->ghosts.ghost_indices));
@@ -125,7 +125,7 @@ weft_status weft_graph_add_mesh_fields(weft_graph *graph, const weft_ghosts *gho
 }
 
 weft_status weft_graph_agree_on_corners(weft_graph *graph) {
-    for (const weft_field *f = graph->fields; f < graph->fields + graph->field_count; f++) {
+    for (const weft_graph_field *f = graph->fields; f < graph->fields + graph->field_count; f++) {
         int64_t corners = f->decomposition->halo.corners != 0;
         if (f > graph->fields && f[-1].decomposition == f->decomposition)
             continue;
@@ -137,7 +137,7 @@ weft_status weft_graph_agree_on_corners(weft_graph *graph) {
 
 static weft_status fill_plan(const weft_graph *root, const uint64_t *set, weft_exchange **plan) {
     for (int number = 0; number < root->field_count; number++) {
-        const weft_field *f = &root->fields[number];
+        const weft_graph_field *f = &root->fields[number];
         if (!weft_has_field(set, number))
             continue;
         if (!*plan)

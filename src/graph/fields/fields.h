@@ -10,11 +10,11 @@ enum {
 };
 
 /* How the fields of one call are spread over the ranks. */
-typedef struct weft_decomposition {
+typedef struct weft_field_spread {
     bool is_mesh;
     weft_halo halo;
     weft_ghosts ghosts; /* with copies of its lists */
-} weft_decomposition;
+} weft_field_spread;
 
 /* A dimension of a view along which a kernel's points are counted. */
 typedef struct weft_point_axis {
@@ -23,13 +23,13 @@ typedef struct weft_point_axis {
     bool receives[2];            /* an exchange fills those below, and those above */
 } weft_point_axis;
 
-typedef struct weft_field {
+typedef struct weft_graph_field {
     weft_view view;
     weft_region region;
-    weft_decomposition *decomposition;
+    weft_field_spread *decomposition;
     int axis_count;
     weft_point_axis axes[WEFT_AXES];
-} weft_field;
+} weft_graph_field;
 
 /* A set of fields has a bit for each. */
 static inline int weft_field_words(const weft_graph *graph) {
@@ -45,7 +45,7 @@ static inline void weft_put_field(uint64_t *set, int field) {
 }
 
 /* Whether a region has any of the field's bytes. */
-static inline bool weft_touches(const weft_region *region, const weft_field *field) {
+static inline bool weft_touches(const weft_region *region, const weft_graph_field *field) {
     return region->low < region->high && field->region.low < field->region.high &&
            weft_regions_overlap(region, &field->region);
 }

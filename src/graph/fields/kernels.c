@@ -8,7 +8,7 @@ typedef struct recording {
     weft_graph *graph;
     weft_node given;
     weft_split_kernel *k;
-    weft_callback *c;
+    weft_user_call *c;
     bool is_on_mesh;
 } recording;
 
@@ -19,7 +19,7 @@ static weft_status refuse_view(const recording *r, int number, const char *fault
 }
 
 /* It may have only some of the field's levels or components. */
-static bool has_points_of(const weft_view *view, const weft_field *f) {
+static bool has_points_of(const weft_view *view, const weft_graph_field *f) {
     for (const weft_point_axis *a = f->axes; a < f->axes + f->axis_count; a++)
         if (a->dim >= view->dims || view->extent[a->dim] != f->view.extent[a->dim] ||
             (view->extent[a->dim] > 1 && view->stride[a->dim] * view->element_bytes !=
@@ -28,14 +28,15 @@ static bool has_points_of(const weft_view *view, const weft_field *f) {
     return !view->picks;
 }
 
-static bool is_view_of(const weft_view *view, const weft_region *region, const weft_field *f) {
+static bool is_view_of(const weft_view *view, const weft_region *region,
+                       const weft_graph_field *f) {
     if (f->region.low == f->region.high)
         return view->array == f->view.array && has_points_of(view, f);
     return weft_view_points(view, 0) > 0 && weft_touches(region, f);
 }
 
 /* Sets *field to one that the view has, if there is one. */
-static weft_status find_field(const recording *r, int number, const weft_field **field) {
+static weft_status find_field(const recording *r, int number, const weft_graph_field **field) {
     const weft_graph *root = r->k->root;
     weft_view view;
     weft_index_list list;
@@ -44,7 +45,7 @@ static weft_status find_field(const recording *r, int number, const weft_field *
     *field = NULL;
     WEFT_TRY(weft_view_read(weft_view_of_node(&r->given, number), &view, &list));
     WEFT_TRY(weft_region_of_view(root->ctx, &view, &region));
-    for (const weft_field *f = root->fields; f < root->fields + root->field_count; f++) {
+    for (const weft_graph_field *f = root->fields; f < root->fields + root->field_count; f++) {
         if (!is_view_of(&view, &region, f))
             continue;
         fits &= has_points_of(&view, f) && f->decomposition->is_mesh == r->is_on_mesh &&
@@ -60,7 +61,7 @@ static weft_status find_field(const recording *r, int number, const weft_field *
                               "in a kernel of that field's kind");
 }
 
-static void take_axes(weft_usage *u, const weft_field *f) {
+static void take_axes(weft_usage *u, const weft_graph_field *f) {
     u->axis_count = f->axis_count;
     memcpy(u->axes, f->axes, sizeof f->axes);
 }
@@ -115,7 +116,7 @@ static weft_status close_kernel(const recording *r) {
 }
 
 /* The first field that it writes, or else reads. */
-static weft_status find_model(const recording *r, const weft_field **model) {
+static weft_status find_model(const recording *r, const weft_graph_field **model) {
     *model = NULL;
     for (int i = 0; !*model && i < r->c->count; i++)
         WEFT_TRY(find_field(r, (r->c->read_count + i) % r->c->count, model));
@@ -124,8 +125,8 @@ static weft_status find_model(const recording *r, const weft_field **model) {
                               "none of its views is a field; weft_graph_add_fields comes first");
 }
 
-static weft_status set_box(weft_split_kernel *k, const weft_field *model, const int64_t *offset,
-                           const int64_t *extent) {
+static weft_status set_box(weft_split_kernel *k, const weft_graph_field *model,
+                           const int64_t *offset, const int64_t *extent) {
     const int64_t *stride = model->view.stride;
     if (!offset != !extent)
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "give both offset and extent, or neither");
@@ -147,7 +148,7 @@ static weft_status set_box(weft_split_kernel *k, const weft_field *model, const 
 }
 
 /* An array that is no field is cut too if it has the model's shape, with or without the ghosts. */
-static void follow_model(const recording *r, int number, const weft_field *model) {
+static void follow_model(const recording *r, int number, const weft_graph_field *model) {
     const weft_view *view = weft_view_of_node(&r->given, number);
     weft_usage *u = &r->k->usages[number];
     bool has_ghosts = !view->picks && view->dims >= model->axis_count, is_bare = has_ghosts;
@@ -163,7 +164,7 @@ static void follow_model(const recording *r, int number, const weft_field *model
 }
 
 /* Keeps the interior clear of this field's ghosts. Past the domain's end it may reach further. */
-static weft_status fit_reach(const recording *r, int number, const weft_field *f) {
+static weft_status fit_reach(const recording *r, int number, const weft_graph_field *f) {
     weft_split_kernel *k = r->k;
     weft_usage *u = &k->usages[number];
     int crossed = 0;
@@ -189,8 +190,9 @@ static weft_status fit_reach(const recording *r, int number, const weft_field *f
     return WEFT_OK;
 }
 
-static weft_status use_on_box(const recording *r, int number, int reach, const weft_field *model) {
-    const weft_field *f;
+static weft_status use_on_box(const recording *r, int number, int reach,
+                              const weft_graph_field *model) {
+    const weft_graph_field *f;
     WEFT_TRY(find_field(r, number, &f));
     if (reach < (f ? 0 : WEFT_EVERYWHERE))
         return refuse_view(
@@ -210,7 +212,7 @@ static weft_status use_on_box(const recording *r, int number, int reach, const w
 
 static weft_status add_box_kernel(recording *r, const weft_node *kernel, const int *reach,
                                   const int64_t *offset, const int64_t *extent) {
-    const weft_field *model;
+    const weft_graph_field *model;
     WEFT_TRY(open_kernel(r, kernel));
     WEFT_TRY(find_model(r, &model));
     WEFT_TRY(set_box(r->k, model, offset, extent));
@@ -228,7 +230,7 @@ weft_status weft_graph_add_box_kernel(weft_graph *graph, const weft_node *kernel
                                node);
 }
 
-static weft_status mark_from_table(const recording *r, int number, const weft_field *f,
+static weft_status mark_from_table(const recording *r, int number, const weft_graph_field *f,
                                    const weft_view *table, const char *entries, bool *is_rim) {
     const weft_ghosts *g = &f->decomposition->ghosts;
     for (int64_t point = 0; point < r->k->box.high[0]; point++) {
@@ -247,7 +249,7 @@ static weft_status mark_from_table(const recording *r, int number, const weft_fi
     return WEFT_OK;
 }
 
-static weft_status read_table(const recording *r, int number, const weft_field *f,
+static weft_status read_table(const recording *r, int number, const weft_graph_field *f,
                               const weft_view *given, bool *is_rim) {
     weft_view table;
     weft_index_list list;
@@ -274,7 +276,7 @@ static weft_status read_table(const recording *r, int number, const weft_field *
 
 static weft_status use_on_mesh(const recording *r, int number, const weft_view *table,
                                bool *is_rim) {
-    const weft_field *f;
+    const weft_graph_field *f;
     weft_usage *u = &r->k->usages[number];
     int64_t points = r->k->box.high[0];
     WEFT_TRY(find_field(r, number, &f));

@@ -6,9 +6,9 @@
 #include "graph/record/callbacks.h"
 
 /* Half-open, and counted from the first owned point. An axis that is not used is 0 to 1. */
-typedef struct weft_points {
+typedef struct weft_point_box {
     int64_t low[WEFT_AXES], high[WEFT_AXES];
-} weft_points;
+} weft_point_box;
 
 /* How a kernel uses one of its views. */
 typedef struct weft_usage {
@@ -22,15 +22,15 @@ typedef struct weft_usage {
 typedef struct weft_split_kernel {
     const weft_graph *root;
     int node;
-    const weft_callback *callback;
+    const weft_user_call *callback;
     bool has_diagonals;
     bool is_first_axis_fastest;
-    weft_points box, interior;
+    weft_point_box box, interior;
     int64_t first_access, access_count; /* of the views that every part may use */
     weft_usage usages[];
 } weft_split_kernel;
 
-static inline bool weft_has_points(const weft_points *p) {
+static inline bool weft_has_points(const weft_point_box *p) {
     return p->low[0] < p->high[0] && p->low[1] < p->high[1] && p->low[2] < p->high[2];
 }
 

@@ -7,7 +7,7 @@ static const char *const slab_names[WEFT_AXES][2] = {
     {"lower rim 0", "upper rim 0"}, {"lower rim 1", "upper rim 1"}, {"lower rim 2", "upper rim 2"}};
 
 /* Grows the part by the view's reach along one axis, or along all if that is -1. */
-static weft_view cut_view(weft_view view, const weft_usage *u, const weft_points *part,
+static weft_view cut_view(weft_view view, const weft_usage *u, const weft_point_box *part,
                           int grown_axis, bool is_interior) {
     for (int i = 0; i < u->axis_count; i++) {
         const weft_point_axis *a = &u->axes[i];
@@ -25,10 +25,10 @@ static weft_view cut_view(weft_view view, const weft_usage *u, const weft_points
 }
 
 /* For the current node. */
-static weft_status give_part(weft_graph *graph, const weft_split_kernel *k, const weft_points *part,
-                             bool is_interior) {
+static weft_status give_part(weft_graph *graph, const weft_split_kernel *k,
+                             const weft_point_box *part, bool is_interior) {
     weft_graph_node *node = &graph->nodes[graph->current];
-    weft_callback *c = node->argument;
+    weft_user_call *c = node->argument;
     for (int i = 0; i < WEFT_AXES; i++) {
         c->offset[i] = part->low[i];
         c->extent[i] = part->high[i] - part->low[i];
@@ -44,7 +44,7 @@ static weft_status give_part(weft_graph *graph, const weft_split_kernel *k, cons
     return WEFT_OK;
 }
 
-static weft_status add_slab(weft_graph *graph, const weft_split_kernel *k, weft_points slab,
+static weft_status add_slab(weft_graph *graph, const weft_split_kernel *k, weft_point_box slab,
                             const char *name) {
     if (!weft_has_points(&slab))
         return WEFT_OK;
@@ -54,10 +54,10 @@ static weft_status add_slab(weft_graph *graph, const weft_split_kernel *k, weft_
 
 /* The slowest axis goes first, so that the largest slabs have the fewest gaps. */
 static weft_status add_rim(weft_graph *graph, const weft_split_kernel *k) {
-    weft_points rest = k->box;
+    weft_point_box rest = k->box;
     for (int nth = 0; nth < WEFT_AXES; nth++) {
         int axis = k->is_first_axis_fastest ? WEFT_AXES - 1 - nth : nth;
-        weft_points lower = rest, upper = rest;
+        weft_point_box lower = rest, upper = rest;
         lower.high[axis] = rest.low[axis] = k->interior.low[axis];
         upper.low[axis] = rest.high[axis] = k->interior.high[axis];
         WEFT_TRY(add_slab(graph, k, lower, slab_names[axis][0]));

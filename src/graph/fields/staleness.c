@@ -82,7 +82,7 @@ static void walk_step(const flow *f, const uint64_t *stale_at_start) {
     }
 }
 
-static bool lie_alike(const weft_field *a, const weft_field *b) {
+static bool lie_alike(const weft_graph_field *a, const weft_graph_field *b) {
     const weft_view *v = &a->view, *w = &b->view;
     size_t bytes = (size_t)v->dims * sizeof *v->extent;
     return a->decomposition == b->decomposition && v->offset == w->offset && v->dims == w->dims &&
@@ -91,7 +91,7 @@ static bool lie_alike(const weft_field *a, const weft_field *b) {
 }
 
 /* The field that lies in `array` as this one does in its own, or -1. */
-static int field_in(const flow *f, const weft_field *field, const void *array) {
+static int field_in(const flow *f, const weft_graph_field *field, const void *array) {
     for (int other = 0; other < f->root->field_count; other++)
         if (f->root->fields[other].view.array == array && lie_alike(field, &f->root->fields[other]))
             return other;
@@ -112,7 +112,7 @@ static const void *successor_of(const weft_graph *graph, const void *array) {
 }
 
 static int successor_field(const flow *f, int number) {
-    const weft_field *field = &f->root->fields[number];
+    const weft_graph_field *field = &f->root->fields[number];
     return field_in(f, field, successor_of(f->graph, field->view.array));
 }
 

@@ -14,7 +14,7 @@ enum {
 };
 
 static void free_loop(void *object) {
-    weft_loop *l = object;
+    weft_graph_loop *l = object;
     if (l->body) {
         l->body->ctx->device.ops->release(l->on_device);
         weft_graph_free(l->body);
@@ -23,7 +23,7 @@ static void free_loop(void *object) {
 }
 
 static void list_fields(const void *self, uint64_t *needed, uint64_t *written) {
-    const weft_graph *body = ((const weft_loop *)self)->body;
+    const weft_graph *body = ((const weft_graph_loop *)self)->body;
     for (int word = 0; word < weft_field_words(body); word++) {
         needed[word] |= body->assumed_fresh[word];
         written[word] |= body->written_fields[word];
@@ -60,7 +60,7 @@ static weft_status import_body(weft_graph *graph, const weft_graph *body) {
     return WEFT_OK;
 }
 
-static weft_status require_written_scalar(const weft_loop *l) {
+static weft_status require_written_scalar(const weft_graph_loop *l) {
     int64_t address = (int64_t)(uintptr_t)l->until.scalar;
     weft_region scalar = {address, address + (int64_t)sizeof(double), .run = sizeof(double)};
     for (int64_t i = 0; i < l->body->access_count; i++)
@@ -70,7 +70,7 @@ static weft_status require_written_scalar(const weft_loop *l) {
     return WEFT_FAIL(WEFT_ERR_ARGUMENT, "no node of its body declares that it writes the scalar");
 }
 
-static bool may_join(const weft_loop *l) {
+static bool may_join(const weft_graph_loop *l) {
     const weft_graph *body = l->body;
     const weft_context *ctx = body->ctx;
     bool may =
@@ -83,11 +83,11 @@ static bool may_join(const weft_loop *l) {
     return may;
 }
 
-static weft_status become_kernel(weft_graph *graph, weft_loop *l) {
+static weft_status become_kernel(weft_graph *graph, weft_graph_loop *l) {
     const weft_stream *stream = &graph->ctx->stream;
     weft_graph_node *node = &graph->nodes[l->node];
-    WEFT_TRY(WEFT_ALLOCATED(node->argument = weft_array(1, sizeof(weft_loop *))));
-    *(weft_loop **)node->argument = l;
+    WEFT_TRY(WEFT_ALLOCATED(node->argument = weft_array(1, sizeof(weft_graph_loop *))));
+    *(weft_graph_loop **)node->argument = l;
     node->drive = NULL;
     node->kernel = weft_queue_loop;
     node->may_join = node->is_loop = true;
@@ -99,7 +99,7 @@ static weft_status become_kernel(weft_graph *graph, weft_loop *l) {
 }
 
 static weft_status lower(weft_graph *graph, void *self, int exchange) {
-    weft_loop *l = self;
+    weft_graph_loop *l = self;
     (void)exchange;
     if (l->kind == WEFT_UNTIL)
         WEFT_TRY(require_written_scalar(l));
@@ -107,7 +107,7 @@ static weft_status lower(weft_graph *graph, void *self, int exchange) {
     return may_join(l) ? become_kernel(graph, l) : WEFT_OK;
 }
 
-static weft_status check_loop(const weft_graph *graph, const weft_loop *l) {
+static weft_status check_loop(const weft_graph *graph, const weft_graph_loop *l) {
     const weft_until *u = &l->until;
     int depth = 0;
     for (const weft_graph *outer = graph; outer->parent; outer = outer->parent)
@@ -129,16 +129,16 @@ static weft_status check_loop(const weft_graph *graph, const weft_loop *l) {
     return fault ? WEFT_FAIL(WEFT_ERR_ARGUMENT, "the scalar %s", fault) : WEFT_OK;
 }
 
-static uint64_t signature_of(const weft_loop *l) {
+static uint64_t signature_of(const weft_graph_loop *l) {
     return weft_hash_pair(weft_hash_pair(2 * l->kind + l->until.side, (uint64_t)l->count),
                           (uint64_t)weft_bits_of_double(l->until.bound));
 }
 
 /* A body is made even for wrong arguments, so that a caller who checks only the build can record.
  */
-static weft_status open_loop(weft_graph *graph, const char *name, weft_loop given,
+static weft_status open_loop(weft_graph *graph, const char *name, weft_graph_loop given,
                              weft_graph **body) {
-    weft_loop *l;
+    weft_graph_loop *l;
     WEFT_REQUIRE(body);
     *body = NULL;
     WEFT_TRY(weft_graph_require_recording(graph, graph->ctx));
@@ -152,14 +152,14 @@ static weft_status open_loop(weft_graph *graph, const char *name, weft_loop give
     l->node = graph->current;
     graph->statements[graph->statement_count - 1].list_fields = list_fields;
     graph->statements[graph->statement_count - 1].lower = lower;
-    WEFT_TRY(weft_grow((void **)&graph->loops, graph->loop_count, sizeof(weft_loop *)));
+    WEFT_TRY(weft_grow((void **)&graph->loops, graph->loop_count, sizeof(weft_graph_loop *)));
     graph->loops[graph->loop_count++] = l;
     WEFT_TRY(weft_activate(graph->ctx));
     return check_loop(graph, l);
 }
 
-static weft_status add_loop(weft_graph *graph, const char *name, weft_loop given, weft_graph **body,
-                            int *node) {
+static weft_status add_loop(weft_graph *graph, const char *name, weft_graph_loop given,
+                            weft_graph **body, int *node) {
     WEFT_REQUIRE(graph);
     int first = graph->count;
     return weft_graph_conclude(graph, open_loop(graph, name, given, body), first, node);
@@ -167,17 +167,17 @@ static weft_status add_loop(weft_graph *graph, const char *name, weft_loop given
 
 weft_status weft_graph_add_repeat(weft_graph *graph, const char *name, int64_t times,
                                   weft_graph **body, int *node) {
-    return add_loop(graph, name, (weft_loop){WEFT_REPEAT, .count = times}, body, node);
+    return add_loop(graph, name, (weft_graph_loop){WEFT_REPEAT, .count = times}, body, node);
 }
 
 weft_status weft_graph_add_every(weft_graph *graph, const char *name, int64_t period,
                                  weft_graph **body, int *node) {
-    return add_loop(graph, name, (weft_loop){WEFT_EVERY, .count = period}, body, node);
+    return add_loop(graph, name, (weft_graph_loop){WEFT_EVERY, .count = period}, body, node);
 }
 
 weft_status weft_graph_add_until(weft_graph *graph, const char *name, const double *scalar,
                                  weft_bound side, double bound, int64_t limit, weft_graph **body,
                                  int *node) {
-    weft_loop loop = {WEFT_UNTIL, limit, .until = {scalar, side, bound, limit}};
+    weft_graph_loop loop = {WEFT_UNTIL, limit, .until = {scalar, side, bound, limit}};
     return add_loop(graph, name, loop, body, node);
 }

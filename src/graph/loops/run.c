@@ -27,7 +27,7 @@ static weft_status repeat(weft_graph *body, int64_t times, weft_status status) {
 }
 
 /* With the array that its scalar is in this trip. */
-static weft_until present_test(const weft_loop *l) {
+static weft_until present_test(const weft_graph_loop *l) {
     weft_until until = l->until;
     int slot = weft_graph_slot_of(l->body, until.scalar);
     until.scalar = slot < 0 ? until.scalar : l->body->arrays[slot];
@@ -46,7 +46,7 @@ static weft_status explain(const weft_until *until, weft_trips trips) {
 }
 
 /* Collective. The ranks' scalars may differ, and their trips must not. */
-static weft_status repeat_until(const weft_loop *l, weft_status status) {
+static weft_status repeat_until(const weft_graph_loop *l, weft_status status) {
     const weft_context *ctx = l->body->ctx;
     for (weft_trips trips = {.count = 1};; trips.count++) {
         weft_until until = present_test(l);
@@ -65,14 +65,14 @@ static weft_status repeat_until(const weft_loop *l, weft_status status) {
     }
 }
 
-static void enter(const weft_loop *l) {
+static void enter(const weft_graph_loop *l) {
     weft_graph_bind_body(l->body);
     l->body->is_trial = l->body->parent->is_trial;
 }
 
 /* Trials are no steps, so they neither count nor run what is seldom run. */
 weft_status weft_drive_loop(void *self, void *const *arrays, weft_status status) {
-    weft_loop *l = self;
+    weft_graph_loop *l = self;
     (void)arrays;
     if (l->kind == WEFT_EVERY && (l->body->parent->is_trial || ++l->steps % l->count != 0))
         return status;
@@ -84,7 +84,7 @@ weft_status weft_drive_loop(void *self, void *const *arrays, weft_status status)
 }
 
 static weft_status queue_trip(void *argument) {
-    const weft_loop *l = argument;
+    const weft_graph_loop *l = argument;
     WEFT_TRY(make_trip(l->body, WEFT_OK));
     return weft_queue_end_of_trip(&l->body->ctx->stream, present_test(l), l->on_device);
 }
@@ -95,7 +95,7 @@ static bool is_within_rehearsed(const weft_graph *graph) {
 
 /* CUDA's driver crashes if the capture of a conditional node's body fails, as it does when a
  * callback waits or allocates. So a trip is first captured on its own, where a failure is safe. */
-static weft_status rehearse(weft_loop *l) {
+static weft_status rehearse(weft_graph_loop *l) {
     weft_context *ctx = l->body->ctx;
     const weft_device_ops *ops = ctx->device.ops;
     const weft_stream spare = {&ctx->device, .handle = l->body->streams[WEFT_CALLERS_STREAM]};
@@ -112,7 +112,7 @@ static weft_status rehearse(weft_loop *l) {
 }
 
 /* The outer capture does not see the failure of these inner ones. */
-static weft_status queue_until(weft_loop *l) {
+static weft_status queue_until(weft_graph_loop *l) {
     weft_context *ctx = l->body->ctx;
     WEFT_TRY(weft_queue_first_trip(&ctx->stream, l->on_device));
     weft_status status = rehearse(l);
@@ -126,7 +126,7 @@ static weft_status queue_until(weft_loop *l) {
 }
 
 weft_status weft_queue_loop(void *argument, const weft_stream *stream, void *const *arrays) {
-    weft_loop *l = *(weft_loop **)argument;
+    weft_graph_loop *l = *(weft_graph_loop **)argument;
     (void)arrays;
     enter(l);
     void *callers = weft_switch_stream(l->body->ctx, stream->handle);
@@ -136,7 +136,7 @@ weft_status weft_queue_loop(void *argument, const weft_stream *stream, void *con
     return status;
 }
 
-static weft_status collect_fault(const weft_loop *l) {
+static weft_status collect_fault(const weft_graph_loop *l) {
     const weft_stream *stream = &l->body->ctx->stream;
     weft_trips trips;
     if (!l->on_device || stream->device->ops->is_capturing(stream))
@@ -155,7 +155,7 @@ weft_status weft_graph_collect_faults(weft_graph *graph, weft_status status) {
     weft_failure first = {WEFT_OK, ""};
     weft_failure_note(&first, status);
     for (int i = 0; i < graph->loop_count; i++) {
-        const weft_loop *l = graph->loops[i];
+        const weft_graph_loop *l = graph->loops[i];
         const char *name = graph->nodes[l->node].name;
         weft_failure_note(&first, weft_in_file(name, weft_graph_collect_faults(l->body, WEFT_OK)));
         weft_failure_note(&first, weft_in_file(name, collect_fault(l)));

@@ -2,7 +2,8 @@
 #ifndef WEFT_GRAPH_LOOPS_RUN_H
 #define WEFT_GRAPH_LOOPS_RUN_H
 
-#include "graph/loops/loops.h"
+#include "graph/loops/loop.h"
+#include "graph/nodes.h"
 
 /* A loop is a driven node, unless it can be part of a CUDA graph. It is then a kernel, whose
  * argument is the address of the loop. */

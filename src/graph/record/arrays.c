@@ -4,7 +4,7 @@
 
 #include "core/sort.h"
 #include "graph/fields/fields.h"
-#include "graph/loops/loops.h"
+#include "graph/loops/loop.h"
 
 int weft_graph_slot_of(const weft_graph *graph, const void *recorded) {
     int slot = (int)weft_range_of(graph->recorded, graph->slot_count, (int64_t)(uintptr_t)recorded);
@@ -60,7 +60,7 @@ static void measure_slots(weft_graph *graph) {
     }
     for (const weft_access *a = graph->accesses; a < graph->accesses + graph->access_count; a++)
         widen_slot(graph, graph->use_slots[a->use], &a->region, a->writes);
-    for (const weft_field *f = graph->fields; f < graph->fields + graph->field_count; f++)
+    for (const weft_graph_field *f = graph->fields; f < graph->fields + graph->field_count; f++)
         widen_slot(graph, weft_graph_slot_of(graph, f->view.array), &f->region, true);
     for (int i = 0; i < graph->rotations.count; i++)
         for (int use = graph->rotations.list[i].from; use < graph->rotations.list[i].to; use++)

@@ -5,12 +5,12 @@
 #include "core/view.h"
 #include "graph/record/record.h"
 
-static const weft_view **pointers_of(weft_callback *c) {
+static const weft_view **pointers_of(weft_user_call *c) {
     return (const weft_view **)(c->views + c->count);
 }
 
 static weft_status call_user(void *argument, const weft_stream *stream, void *const *arrays) {
-    weft_callback *c = argument;
+    weft_user_call *c = argument;
     for (int i = 0; i < c->count; i++)
         c->views[i].array = arrays[i];
     weft_call call = {sizeof call,
@@ -31,8 +31,8 @@ static weft_status call_user(void *argument, const weft_stream *stream, void *co
     return code ? WEFT_FAIL(WEFT_ERR_CALLBACK, "its callback returned %d", code) : WEFT_OK;
 }
 
-static weft_status hold_callback(weft_graph *graph, const weft_callback *head) {
-    weft_callback *c = graph->nodes[graph->current].argument =
+static weft_status hold_callback(weft_graph *graph, const weft_user_call *head) {
+    weft_user_call *c = graph->nodes[graph->current].argument =
         weft_array(1, sizeof *c + (size_t)head->count * (sizeof(weft_view) + sizeof(void *)));
     WEFT_TRY(WEFT_ALLOCATED(c));
     *c = *head;
@@ -70,9 +70,9 @@ weft_status weft_graph_open_callback(weft_graph *graph, const weft_node *theirs,
     WEFT_TRY(check_node(given));
     weft_outermost(graph)->calls_user = true;
     return hold_callback(
-        graph, &(weft_callback){graph, given->run, given->user, given->read_count,
-                                given->read_count + given->write_count,
-                                .threads = given->flags & WEFT_ONE_THREAD ? 1 : device->threads});
+        graph, &(weft_user_call){graph, given->run, given->user, given->read_count,
+                                 given->read_count + given->write_count,
+                                 .threads = given->flags & WEFT_ONE_THREAD ? 1 : device->threads});
 }
 
 const weft_view *weft_view_of_node(const weft_node *given, int number) {
@@ -83,13 +83,13 @@ const weft_view *weft_view_of_node(const weft_node *given, int number) {
 weft_status weft_graph_open_twin(weft_graph *graph, int origin, const char *part,
                                  int64_t first_access, int64_t access_count) {
     const weft_graph_node from = graph->nodes[origin];
-    const weft_callback *c = from.argument;
+    const weft_user_call *c = from.argument;
     weft_graph_node twin = {
         .kernel = from.kernel, .may_join = from.may_join, .calls_user = from.calls_user};
     WEFT_TRY(weft_graph_open_node(graph, from.name, part, twin));
     weft_graph_attach(graph, origin, false);
     WEFT_TRY(hold_callback(graph, c));
-    weft_callback *own = graph->nodes[graph->current].argument;
+    weft_user_call *own = graph->nodes[graph->current].argument;
     int64_t shift = graph->use_count - from.first_use;
     for (int i = 0; i < c->count; i++) {
         own->views[i] = c->views[i];
@@ -105,7 +105,7 @@ weft_status weft_graph_open_twin(weft_graph *graph, int origin, const char *part
 static weft_status add_callback(weft_graph *graph, const weft_node *theirs, bool on_host) {
     weft_node given;
     WEFT_TRY(weft_graph_open_callback(graph, theirs, on_host, &given));
-    weft_callback *c = graph->nodes[graph->current].argument;
+    weft_user_call *c = graph->nodes[graph->current].argument;
     for (int i = 0; i < c->count; i++)
         WEFT_TRY(weft_graph_use_view(graph, weft_view_of_node(&given, i), i >= c->read_count,
                                      &c->views[i]));

@@ -5,14 +5,14 @@
 #include "graph/nodes.h"
 
 /* The argument of such a node. The pointers to the views follow the views. */
-typedef struct weft_callback {
+typedef struct weft_user_call {
     const weft_graph *graph;
     weft_node_fn *run;
     void *user;
     int read_count, count, threads;
     int64_t offset[3], extent[3];
     weft_view views[];
-} weft_callback;
+} weft_user_call;
 
 /* Adds the node, without its views. *given gets the caller's, with the fields that it lacks. */
 weft_status weft_graph_open_callback(weft_graph *graph, const weft_node *theirs, bool on_host,

@@ -4,7 +4,7 @@
 
 #include "core/sort.h"
 #include "graph/fields/fields.h"
-#include "graph/loops/loops.h"
+#include "graph/loops/loop.h"
 #include "graph/record/arrays.h"
 
 #define STATEMENTS "solves, new values, loops, reductions, fields, and box and mesh kernels"

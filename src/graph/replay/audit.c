@@ -22,7 +22,7 @@ typedef struct audit {
     const weft_graph_node *node;
     const weft_stream *stream;
     void *const *arrays;
-    weft_footprint f;
+    weft_node_footprint f;
     uint8_t *given, *input, *output, *expected;
     double largest[2]; /* of the expected results in f64, and in f32 */
 } audit;

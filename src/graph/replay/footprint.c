@@ -10,7 +10,7 @@ static int64_t address_of(const void *pointer) {
     return (int64_t)(uintptr_t)pointer;
 }
 
-static void list_spans(weft_footprint *f, weft_pair *sorted) {
+static void list_spans(weft_node_footprint *f, weft_pair *sorted) {
     const weft_graph *root = f->root;
     int count = 0;
     for (int slot = 0; slot < root->slot_count; slot++)
@@ -55,7 +55,7 @@ static weft_region moved(const weft_graph *graph, int slot, weft_region region) 
     return region;
 }
 
-static void mark(const weft_footprint *f, weft_region region, uint8_t marks) {
+static void mark(const weft_node_footprint *f, weft_region region, uint8_t marks) {
     for (const weft_memory_span *s = f->spans; s < f->spans + f->count; s++) {
         int64_t at = region.low - address_of(s->start);
         if (region.low == region.high || at < 0 || region.high - address_of(s->start) > s->bytes)
@@ -71,14 +71,14 @@ static weft_region present_region(const weft_graph *graph, const weft_access *a)
 }
 
 static weft_region present_field(const weft_graph *root, int number) {
-    const weft_field *field = &root->fields[number];
+    const weft_graph_field *field = &root->fields[number];
     return moved(root, weft_graph_slot_of(root, field->view.array), field->region);
 }
 
 weft_status weft_footprint_make(const weft_graph *graph, const weft_graph_node *node,
-                                weft_footprint *f) {
+                                weft_node_footprint *f) {
     const weft_graph *root = weft_outermost(graph);
-    *f = (weft_footprint){.root = root};
+    *f = (weft_node_footprint){.root = root};
     WEFT_TRY(WEFT_NEW(f->spans, root->slot_count));
     list_spans(f, root->spans);
     WEFT_TRY(WEFT_NEW_ZEROED(f->marks, f->bytes));
@@ -93,19 +93,19 @@ weft_status weft_footprint_make(const weft_graph *graph, const weft_graph_node *
     return WEFT_OK;
 }
 
-void weft_footprint_free(weft_footprint *f) {
+void weft_footprint_free(weft_node_footprint *f) {
     free(f->spans);
     free(f->marks);
 }
 
-weft_status weft_footprint_load(const weft_footprint *f, uint8_t *image) {
+weft_status weft_footprint_load(const weft_node_footprint *f, uint8_t *image) {
     for (const weft_memory_span *s = f->spans; s < f->spans + f->count; s++)
         WEFT_TRY(
             weft_device_copy(&f->root->ctx->stream, image + s->at, s->start, (size_t)s->bytes));
     return WEFT_OK;
 }
 
-weft_status weft_footprint_store(const weft_footprint *f, const uint8_t *image) {
+weft_status weft_footprint_store(const weft_node_footprint *f, const uint8_t *image) {
     for (const weft_memory_span *s = f->spans; s < f->spans + f->count; s++)
         if (s->changes)
             WEFT_TRY(
@@ -133,7 +133,7 @@ static void name_users(const weft_graph *root, int slot, char *text, size_t size
                     user->writes ? "writes" : "reads");
 }
 
-void weft_footprint_describe(const weft_footprint *f, int64_t at, char *text, size_t size) {
+void weft_footprint_describe(const weft_node_footprint *f, int64_t at, char *text, size_t size) {
     const weft_graph *root = f->root;
     const weft_memory_span *s = f->spans;
     while (at >= s->at + s->bytes)

@@ -20,24 +20,24 @@ typedef struct weft_memory_span {
     bool changes;
 } weft_memory_span;
 
-typedef struct weft_footprint {
+typedef struct weft_node_footprint {
     const weft_graph *root;
     weft_memory_span *spans; /* ascending */
     int count;
     int64_t bytes;
     uint8_t *marks;
-} weft_footprint;
+} weft_node_footprint;
 
 /* For a node of the graph, or of one of its bodies. Free it on failure too. */
 weft_status weft_footprint_make(const weft_graph *graph, const weft_graph_node *node,
-                                weft_footprint *f);
-void weft_footprint_free(weft_footprint *f);
+                                weft_node_footprint *f);
+void weft_footprint_free(weft_node_footprint *f);
 
 /* Both wait. Only spans that the graph writes are stored, since the others may be read-only. */
-weft_status weft_footprint_load(const weft_footprint *f, uint8_t *image);
-weft_status weft_footprint_store(const weft_footprint *f, const uint8_t *image);
+weft_status weft_footprint_load(const weft_node_footprint *f, uint8_t *image);
+weft_status weft_footprint_store(const weft_node_footprint *f, const uint8_t *image);
 
 /* Names the element and the array that a byte of the image is in. */
-void weft_footprint_describe(const weft_footprint *f, int64_t at, char *text, size_t size);
+void weft_footprint_describe(const weft_node_footprint *f, int64_t at, char *text, size_t size);
 
 #endif

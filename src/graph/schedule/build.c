@@ -3,7 +3,7 @@
 
 #include "core/sized.h"
 #include "core/text.h"
-#include "graph/loops/loops.h"
+#include "graph/loops/loop.h"
 #include "graph/record/arrays.h"
 #include "graph/record/hazards.h"
 #include "graph/record/lower.h"

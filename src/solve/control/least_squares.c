@@ -3,6 +3,7 @@
 #include "solve/control/least_squares.h"
 
 #include "solve/control/residual.h"
+#include "solve/singular/search.h"
 
 /* Of the tolerance. A b that lies nearer the range is left as it is, since a projection would
  * spread the rounding errors of its large rows over the small ones. */

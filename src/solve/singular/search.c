@@ -1,5 +1,5 @@
 /* Finding the null spaces: the caller's vectors, or the constants of the floating components. */
-#include "solve/singular/null_space.h"
+#include "solve/singular/search.h"
 
 #include "solve/control/residual.h"
 #include "solve/singular/adjoint.h"
