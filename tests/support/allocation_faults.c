@@ -153,6 +153,8 @@ static void destroy_event(void *event) {
 
 static weft_status end_capture(const weft_stream *stream, void **capture) {
     WEFT_TRY(gpu->end_capture(stream, capture));
+    if (!capture) /* it was discarded */
+        return WEFT_OK;
     weft_status status = TAKE(GPU_HANDLES, WEFT_OK);
     if (status != WEFT_OK) {
         gpu->destroy_capture(*capture);
