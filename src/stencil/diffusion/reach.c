@@ -171,14 +171,14 @@ static weft_status trace_wind(const draft *d, int wind, int32_t v) {
     return require_finite(d, WEFT_RBF_COEFF_2, v);
 }
 
-/* An edge goes with its lowest cell, so that a patch writes long runs of them. It may have only
- * cells of the halo. */
+/* An edge goes with its highest cell, which is numbered with the same row of vertices, so a patch
+ * writes long runs of edges. An edge may have only cells of the halo. */
 static void choose_carriers(const draft *d) {
     const weft_grid *grid = d->grid;
     for (int32_t e = 0; e < grid->count[WEFT_EDGES]; e++)
         d->carriers[e] = WEFT_MISSING;
     for (int owned = 1; owned >= 0; owned--) {
-        for (int32_t c = 0; c < grid->count[WEFT_CELLS]; c++) {
+        for (int32_t c = grid->count[WEFT_CELLS] - 1; c >= 0; c--) {
             for (int slot = 0; grid->is_owned[WEFT_CELLS][c] == owned && slot < 3; slot++) {
                 int32_t e = weft_neighbours(grid, WEFT_C2E, c)[slot];
                 if (e >= 0 && grid->is_owned[WEFT_EDGES][e] && d->carriers[e] < 0)
