@@ -9,8 +9,8 @@ target_link_libraries(weft_program PUBLIC weft m PRIVATE OpenMP::OpenMP_C)
 set_source_files_properties(cases/diffusion_reference.c PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 
-add_executable(weft_command main.c diffusion.c diffusion_settings.c gemm.c info.c layout.c
-  schedule.c selftest/selftest.c
+add_executable(weft_command main.c convert.c diffusion.c diffusion_settings.c gemm.c info.c
+  inspect/inspect.c inspect/structure.c layout.c schedule.c selftest/selftest.c
   selftest/operators.c selftest/transports.c solve.c solve_columns.c solve_report.c spmv.c
   stencil.c stencil_compare.c units.c)
 target_link_libraries(weft_command PRIVATE weft_program)

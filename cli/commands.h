@@ -4,9 +4,11 @@
 
 #include "job.h"
 
+int run_convert(job *j, int argc, char **argv);
 int run_diffusion(job *j, int argc, char **argv);
 int run_gemm(job *j, int argc, char **argv);
 int run_info(job *j, int argc, char **argv);
+int run_inspect(job *j, int argc, char **argv);
 int run_schedule(job *j, int argc, char **argv);
 int run_selftest(job *j, int argc, char **argv);
 int run_solve(job *j, int argc, char **argv);

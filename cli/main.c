@@ -11,9 +11,11 @@ static const struct {
     const char *name, *summary;
     int (*run)(job *j, int argc, char **argv);
 } commands[] = {
+    {"convert", "write a matrix or a vector in another format", run_convert},
     {"diffusion", "apply ICON's horizontal diffusion, check the result and time it", run_diffusion},
     {"gemm", "multiply two dense matrices, check the result and time it", run_gemm},
     {"info", "show the version, the devices and the MPI in use", run_info},
+    {"inspect", "describe a matrix, and how Weft would solve with it", run_inspect},
     {"schedule", "assign the tasks of a task graph to streams", run_schedule},
     {"selftest", "check each transport and operator on this machine", run_selftest},
     {"solve", "solve a sparse linear system", run_solve},

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MAX_CHOICES = 32
@@ -52,6 +53,22 @@ static bool read_guesses(job *j, const solve_request *asked, const product *p, s
     return columns_read(j, p, asked->guess_path, &s->x) &&
            job_require(j, s->x.count == s->b.count, "%s: it has %d column%s, but b has %d",
                        asked->guess_path, s->x.count, s->x.count == 1 ? "" : "s", s->b.count);
+}
+
+/* A right-hand side may follow the matrix in its file, or lie beside it in an archive. */
+static bool find_rhs(job *j, solve_request *asked, const char *matrix, char path[PATH_MAX]) {
+    const char *name = asked->rhs_path, *ending = name ? strrchr(name, '_') : NULL;
+    int follows = 0;
+    if (!name && !job_check(j, weft_rhs_find(j->ctx, matrix, &follows)))
+        return false;
+    bool is_in_archive = strstr(matrix, ".tar") || strstr(matrix, ".tgz") || strstr(matrix, ".zip");
+    if (is_in_archive && ending && strcmp(ending, "_b.mtx") == 0 && !strpbrk(name, ":/") &&
+        job_most(j, access(name, F_OK) == 0) == 0) {
+        snprintf(path, PATH_MAX, "%s:%s", matrix, name);
+        name = path;
+    }
+    asked->rhs_path = follows ? matrix : name;
+    return true;
 }
 
 static bool make_sides(job *j, const solve_request *asked, const product *p, sides *s) {
@@ -291,8 +308,7 @@ static int parse(job *j, int argc, char **argv, solve_request *asked) {
     }
     int most_iterations = WEFT_AUTO;
     const option options[] = {
-        {"--rhs",
-         "b, as Matrix Market, .npy or CSV, of one or more columns; by default A times ones",
+        {"--rhs", "b, of one or more columns; by default the one in MATRIX's file, or A times ones",
          .file = &asked->rhs_path, .use = REPLACEABLE},
         {"--guess", "the x to start from; by default 0", .file = &asked->guess_path,
          .use = REPLACEABLE},
@@ -304,7 +320,7 @@ static int parse(job *j, int argc, char **argv, solve_request *asked) {
         {"--null-space", "columns v with A v = 0; constant ones are found without it",
          .file = &asked->null_space_path},
         {"--output",
-         "write x as Matrix Market, or as .npy or .gz by the name; - is standard output",
+         "write x as Matrix Market, or as .npy, .petsc or .gz by the name; - is standard output",
          .file = &asked->output_path, .use = RESULT},
         {"--method", "auto goes by symmetry and the diagonal, and tries another if that fails",
          .choice = &asked->method, .choices = methods},
@@ -350,12 +366,13 @@ int run_solve(job *j, int argc, char **argv) {
         return status;
     product p = {.is_complex = asked.is_complex};
     sides s = {0};
+    char member[PATH_MAX];
     weft_solver *solver = NULL;
     watcher w = {j, .keeps_history = asked.history_path != NULL};
     solve_outcome done = {WEFT_SOLVE_RESULT_INIT, .info = WEFT_SOLVER_INFO_INIT};
     bool ok = job_open(j, context_options(asked.common)) &&
               product_load(j, &p, argv[0], (weft_type)asked.precision) &&
-              set_up(j, &asked, &p, &s, &solver, &done) &&
+              find_rhs(j, &asked, argv[0], member) && set_up(j, &asked, &p, &s, &solver, &done) &&
               solve(j, &asked, &p, &s, solver, &w, &done) &&
               write_files(j, &asked, &p, &s, &w, &done);
     job_clear_progress(j);

@@ -138,8 +138,8 @@ static void print_levels(FILE *to, const solve_outcome *done) {
     }
 }
 
-static void print_json(const job *j, const product *p, const solve_outcome *done,
-                       const char *advice) {
+static void print_json(const job *j, const solve_request *asked, const product *p,
+                       const solve_outcome *done, const char *advice) {
     const weft_solve_result *result = &done->result;
     json out = {0};
     json_open(&out, NULL);
@@ -162,6 +162,7 @@ static void print_json(const job *j, const product *p, const solve_outcome *done
     json_text(&out, "solver", done->info.description);
     json_text(&out, "why", done->info.why);
     product_add_to_json(&out, j, p);
+    json_text(&out, "rhs", asked->rhs_path ? asked->rhs_path : "");
     json_real(&out, "setup_seconds", done->setup_seconds);
     json_real(&out, "seconds", done->seconds);
     json_integer(&out, "vectors", done->info.vectors);
@@ -206,7 +207,7 @@ void report_solve(job *j, const solve_request *asked, const product *p, const so
     char advice[256];
     advise(asked, p, done, advice, sizeof advice);
     if (asked->common.json)
-        print_json(j, p, done, advice);
+        print_json(j, asked, p, done, advice);
     else
         print_report(j, asked, p, done);
     fflush(stdout);

@@ -1,4 +1,4 @@
-# Sets WEFT_WITH_MPI, WEFT_WITH_CUDA, WEFT_WITH_NETCDF and WEFT_WITH_FORTRAN.
+# Sets a WEFT_WITH_* for each optional part.
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 
@@ -59,21 +59,30 @@ if(WEFT_WITH_CUDA)
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 endif()
 
-# The library is loaded when it is first needed, by its soname.
-set(WEFT_WITH_NETCDF OFF)
-if(WEFT_NETCDF)
-  find_path(WEFT_NETCDF_INCLUDE netcdf.h HINTS ENV NETCDF_ROOT ENV NETCDF_DIR PATH_SUFFIXES include)
-  find_library(WEFT_NETCDF_LIBRARY libnetcdf.so HINTS ENV NETCDF_ROOT ENV NETCDF_DIR
-    PATH_SUFFIXES lib lib64)
-  if(WEFT_NETCDF_INCLUDE AND WEFT_NETCDF_LIBRARY)
-    set(WEFT_WITH_NETCDF ON)
-    file(REAL_PATH ${WEFT_NETCDF_LIBRARY} library)
-    get_filename_component(WEFT_NETCDF_FOLDER ${library} DIRECTORY)
-    string(REGEX MATCH "libnetcdf[^/.]*\\.so(\\.[0-9]+)?" WEFT_NETCDF_SONAME ${library})
-  elseif(NOT WEFT_NETCDF STREQUAL "AUTO")
-    message(FATAL_ERROR "WEFT_NETCDF is ON, but no shared netCDF-C library was found")
+# Finds a shared library that is loaded when it is first needed, by its soname. It sets
+# WEFT_WITH_PART, and WEFT_PART_INCLUDE, _FOLDER and _SONAME.
+function(weft_find_loaded part name title)
+  set(WEFT_WITH_${part} OFF PARENT_SCOPE)
+  if(NOT WEFT_${part})
+    return()
   endif()
-endif()
+  set(hints HINTS ENV ${part}_ROOT ENV ${part}_DIR)
+  find_path(WEFT_${part}_INCLUDE ${name}.h ${hints} PATH_SUFFIXES include)
+  find_library(WEFT_${part}_LIBRARY lib${name}.so ${hints} PATH_SUFFIXES lib lib64)
+  if(WEFT_${part}_INCLUDE AND WEFT_${part}_LIBRARY)
+    file(REAL_PATH ${WEFT_${part}_LIBRARY} library)
+    get_filename_component(folder ${library} DIRECTORY)
+    string(REGEX MATCH "lib${name}[^/.]*\\.so(\\.[0-9]+)?" soname ${library})
+    set(WEFT_WITH_${part} ON PARENT_SCOPE)
+    set(WEFT_${part}_FOLDER ${folder} PARENT_SCOPE)
+    set(WEFT_${part}_SONAME ${soname} PARENT_SCOPE)
+  elseif(NOT WEFT_${part} STREQUAL "AUTO")
+    message(FATAL_ERROR "WEFT_${part} is ON, but no shared ${title} was found")
+  endif()
+endfunction()
+
+weft_find_loaded(NETCDF netcdf "netCDF-C library")
+weft_find_loaded(ARCHIVE archive libarchive)
 
 # Whether a library needs the MPI that Weft is built with. Where the compiler brings that MPI
 # unnamed, this is left to the check at run time.
@@ -99,6 +108,7 @@ endfunction()
 
 include(${CMAKE_CURRENT_LIST_DIR}/scotch.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/mumps.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/petsc.cmake)
 
 # Within another project, only if that has Fortran itself.
 set(WEFT_WITH_FORTRAN OFF)
@@ -117,4 +127,5 @@ foreach(part MPI CUDA NETCDF)
 endforeach()
 
 message(STATUS "Weft: MPI ${WEFT_WITH_MPI}, CUDA ${WEFT_WITH_CUDA}, netCDF ${WEFT_WITH_NETCDF}, "
-  "PT-Scotch ${WEFT_WITH_SCOTCH}, MUMPS ${WEFT_WITH_MUMPS}, Fortran ${WEFT_WITH_FORTRAN}")
+  "PT-Scotch ${WEFT_WITH_SCOTCH}, MUMPS ${WEFT_WITH_MUMPS}, libarchive ${WEFT_WITH_ARCHIVE}, "
+  "PETSc ${WEFT_WITH_PETSC}, Fortran ${WEFT_WITH_FORTRAN}")

@@ -27,7 +27,7 @@ PEERS = re.compile(r"(cusparse|cublas|mkl|petsc|cblas)")
 # Only inline functions, so the command still needs nothing private from the library.
 SHARED_WITH_THE_COMMAND = "../src/core/utf8.h"
 
-PRODUCT = "include", "src", "cli", "bench", "bindings", "examples"
+PRODUCT = "include", "src", "cli", "bench", "bindings", "petsc", "examples"
 EVERYTHING = *PRODUCT, "tests", "scripts"
 C_SUFFIXES = ".c", ".h", ".cu", ".cuh"
 MAX_FILES_IN_A_FOLDER = 25
@@ -50,7 +50,8 @@ def files(tops: tuple[str, ...], suffixes: tuple[str, ...]) -> list[Path]:
 def layer_fault(path: Path, header: str, is_ours: bool) -> str | None:
     top, folder = path.parts[0], header.split("/")[0]
     if not is_ours:
-        if PEERS.match(header) and top != "bench":
+        is_plugin = header.startswith("petsc") and top in ("petsc", "examples")
+        if PEERS.match(header) and top != "bench" and not is_plugin:
             return "only bench/ uses a peer"
         if header == "mpi.h" and top == "src" and path.parts[1:3] != ("comm", "mpi"):
             return "only src/comm/mpi/ calls MPI"

@@ -5,7 +5,7 @@ add_library(weft::weft ALIAS weft)
 
 add_library(weft_needs INTERFACE)
 target_include_directories(weft_needs INTERFACE ${PROJECT_SOURCE_DIR}/include .)
-target_link_libraries(weft_needs INTERFACE OpenMP::OpenMP_C ZLIB::ZLIB m)
+target_link_libraries(weft_needs INTERFACE OpenMP::OpenMP_C ZLIB::ZLIB m ${CMAKE_DL_LIBS})
 
 function(weft_add_objects name)
   add_library(${name} OBJECT ${ARGN})
@@ -42,7 +42,8 @@ function(weft_add_loop_sources folder)
   weft_add_cuda_copies(weft_objects ${ARGN})
 endfunction()
 
-weft_add_sources(core box.c error.c locks.c memory.c region.c sized.c sort.c view.c view_box.c)
+weft_add_sources(core box.c error.c library.c locks.c memory.c region.c sized.c sort.c view.c
+  view_box.c)
 
 weft_add_sources(device device.c workspace.c)
 weft_add_sources(device/cpu cpu.c move.c primitives.c threads.c)
@@ -93,7 +94,7 @@ weft_add_loop_sources(sparse/reorder gather.c permute.c)
 weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
 weft_add_sources(solve arena.c choose.c create.c hints.c in_graph.c launcher.c layout.c linop.c
-  near_null.c ordering.c plan.c recorder.c report.c solve.c)
+  near_null.c ordering.c plan.c precondition.c recorder.c report.c solve.c)
 weft_add_loop_sources(solve near_null_order.c scaling.c statistics.c)
 weft_add_sources(solve/amg coarsest.c cycle.c hierarchy.c)
 weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycle_f64.c finest.c
@@ -138,14 +139,26 @@ weft_add_sources(stencil/variants tables.c variants.c)
 weft_add_sources(gemm partition.c)
 weft_add_sources(gemm/plan choose.c cost.c create.c plan.c problem.c report.c run.c tune.c)
 
-weft_add_sources(io align.c assemble.c coordinates.c dense.c grid_load.c load.c npy.c stg.c vector.c
-  vector_read.c vector_write.c)
-weft_add_sources(io/export dot.c history.c printing.c trace.c)
+weft_add_sources(io align.c assemble.c coordinates.c dense.c grid_load.c load.c readers.c stg.c
+  vector.c vector_read.c)
+weft_add_sources(io/archive members.c)
+weft_add_sources(io/formats fortran_cards.c harwell_boeing.c npy.c npz.c petsc.c stored.c)
+weft_add_sources(io/write funnel.c matrix.c vector.c)
+weft_add_sources(io/export dot.c history.c pattern.c printing.c trace.c)
 weft_add_sources(io/generate anisotropic.c cloud.c delaunay.c fem.c generators.c grid.c
   icosahedron.c scattered.c torus.c triangles.c)
 weft_add_sources(io/market cell.c cells.c csv_layout.c csv_lines.c csv_row.c last_number.c market.c
   market_header.c market_lines.c table.c)
-weft_add_sources(io/stream number.c output.c source.c tar.c text.c)
+weft_add_sources(io/stream decoders.c layer.c number.c output.c source.c text.c)
+
+if(WEFT_WITH_ARCHIVE)
+  weft_add_sources(io/archive library.c read.c write.c)
+  set_source_files_properties(io/archive/library.c io/archive/read.c io/archive/write.c PROPERTIES
+    COMPILE_OPTIONS "-idirafter;${WEFT_ARCHIVE_INCLUDE}" COMPILE_DEFINITIONS
+    "WEFT_ARCHIVE_FOLDER=\"${WEFT_ARCHIVE_FOLDER}\";WEFT_ARCHIVE_SONAME=\"${WEFT_ARCHIVE_SONAME}\"")
+else()
+  weft_add_sources(io/archive without_archive.c)
+endif()
 
 if(WEFT_WITH_MPI)
   weft_add_sources(comm/mpi check.c communicator.c datatype.c deadlock.c fortran_handle.c
@@ -163,7 +176,6 @@ if(WEFT_WITH_SCOTCH)
   set_source_files_properties(comm/mpi/scotch.c PROPERTIES
     COMPILE_OPTIONS "-isystem;${WEFT_SCOTCH_INCLUDE}" COMPILE_DEFINITIONS
     "WEFT_SCOTCH_FOLDER=\"${WEFT_SCOTCH_FOLDER}\";WEFT_SCOTCH_SONAME=\"${WEFT_SCOTCH_SONAME}\"")
-  target_link_libraries(weft_needs INTERFACE ${CMAKE_DL_LIBS})
 else()
   weft_add_sources(comm/mpi without_scotch.c)
 endif()
@@ -173,7 +185,6 @@ if(WEFT_WITH_MUMPS)
   set_source_files_properties(comm/mumps/load.c comm/mumps/mumps.c PROPERTIES
     COMPILE_OPTIONS "-idirafter;${WEFT_MUMPS_INCLUDE}"
     COMPILE_DEFINITIONS "${WEFT_MUMPS_DEFINITIONS}")
-  target_link_libraries(weft_needs INTERFACE ${CMAKE_DL_LIBS})
 else()
   weft_add_sources(comm/mumps without_mumps.c)
 endif()
@@ -186,7 +197,6 @@ if(WEFT_WITH_NETCDF)
   target_include_directories(weft_objects SYSTEM PRIVATE ${WEFT_NETCDF_INCLUDE})
   set_source_files_properties(io/netcdf/file.c PROPERTIES COMPILE_DEFINITIONS
     "WEFT_NETCDF_FOLDER=\"${WEFT_NETCDF_FOLDER}\";WEFT_NETCDF_SONAME=\"${WEFT_NETCDF_SONAME}\"")
-  target_link_libraries(weft_needs INTERFACE ${CMAKE_DL_LIBS})
 else()
   target_sources(weft_objects PRIVATE io/netcdf/without_netcdf.c)
 endif()

@@ -1982,6 +1982,26 @@ module weft_api
     end function
   end interface
 
+  interface
+    function c_weft_csr_write(ctx, path, csr) result(answer) bind(C, name="weft_csr_write")
+      import
+      type(weft_context), value :: ctx
+      character(kind=c_char), intent(in) :: path(*)
+      type(weft_csr), intent(in) :: csr
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_rhs_find(ctx, source, is_there) result(answer) bind(C, name="weft_rhs_find")
+      import
+      type(weft_context), value :: ctx
+      character(kind=c_char), intent(in) :: source(*)
+      integer(c_int), intent(inout) :: is_there
+      integer(c_int) :: answer
+    end function
+  end interface
+
   interface weft_csr_free
     subroutine c_weft_csr_free(csr) bind(C, name="weft_csr_free")
       import
@@ -2023,6 +2043,17 @@ module weft_api
       real(c_double), intent(in) :: residuals(*)
       integer(c_int64_t), value :: count
       real(c_double), value :: tolerance
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface
+    function c_weft_pattern_write(path, csr, places) result(answer) bind(C, &
+        name="weft_pattern_write")
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      type(weft_csr), intent(in) :: csr
+      integer(c_int64_t), intent(in) :: places
       integer(c_int) :: answer
     end function
   end interface
@@ -2472,6 +2503,28 @@ module weft_api
       type(weft_linear_operator), intent(in) :: op
       type(weft_solver_options), intent(in), optional :: options
       type(weft_solver), intent(inout) :: solver
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_solver_create_preconditioner
+    function c_weft_solver_create_preconditioner(matrix, options, solver) result(answer) bind(C, &
+        name="weft_solver_create_preconditioner")
+      import
+      type(weft_matrix), value :: matrix
+      type(weft_solver_options), intent(in), optional :: options
+      type(weft_solver), intent(inout) :: solver
+      integer(c_int) :: answer
+    end function
+  end interface
+
+  interface weft_solver_precondition
+    function c_weft_solver_precondition(solver, r, z) result(answer) bind(C, &
+        name="weft_solver_precondition")
+      import
+      type(weft_solver), value :: solver
+      type(c_ptr), value :: r
+      type(c_ptr), value :: z
       integer(c_int) :: answer
     end function
   end interface
@@ -3041,6 +3094,22 @@ contains
     answer = c_weft_csr_load_as_stored(ctx, trim(source) // c_null_char, precision, csr)
   end function
 
+  function weft_csr_write(ctx, path, csr) result(answer)
+    type(weft_context), value :: ctx
+    character(*), intent(in) :: path
+    type(weft_csr), intent(in) :: csr
+    integer(c_int) :: answer
+    answer = c_weft_csr_write(ctx, trim(path) // c_null_char, csr)
+  end function
+
+  function weft_rhs_find(ctx, source, is_there) result(answer)
+    type(weft_context), value :: ctx
+    character(*), intent(in) :: source
+    integer(c_int), intent(inout) :: is_there
+    integer(c_int) :: answer
+    answer = c_weft_rhs_find(ctx, trim(source) // c_null_char, is_there)
+  end function
+
   function weft_vector_read(ctx, path, type, count, values) result(answer)
     type(weft_context), value :: ctx
     character(*), intent(in) :: path
@@ -3059,6 +3128,14 @@ contains
     type(c_ptr), value :: values
     integer(c_int) :: answer
     answer = c_weft_vector_write(ctx, trim(path) // c_null_char, type, count, values)
+  end function
+
+  function weft_pattern_write(path, csr, places) result(answer)
+    character(*), intent(in) :: path
+    type(weft_csr), intent(in) :: csr
+    integer(c_int64_t), intent(in) :: places
+    integer(c_int) :: answer
+    answer = c_weft_pattern_write(trim(path) // c_null_char, csr, places)
   end function
 
   function weft_dense_read(path, dense) result(answer)

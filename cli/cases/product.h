@@ -32,7 +32,9 @@ typedef struct product {
 } product;
 
 #define MATRIX_HELP                                                                                \
-    "MATRIX is a Matrix Market file (plain, .gz or .tar.gz), real or complex, or a generator:\n"   \
+    "MATRIX is a Matrix Market, Harwell-Boeing, PETSc or .npz file, real or complex, which may "   \
+    "be\n"                                                                                         \
+    "compressed or in an archive. Or it is a generator:\n"                                         \
     "  random:N:NNZ  random:MxN:NNZ  grid5:S  grid7:S  grid27:S  block3:S\n"                       \
     "  cloud:N:NEIGHBOURS  rmat:SCALE:DEGREE  mesh:aniso-ROWS\n"                                   \
     "  mesh:poisson-ROWS  mesh:elasticity-ROWS  mesh:beam-ROWS, each optionally with -shuffled"

@@ -7,8 +7,8 @@
 #include "weft/grid.h"
 #include "weft/matrix.h"
 
-/* Collective. Gives each rank a range of the rows of a Matrix Market file or of a generator such
- * as "grid7:100", split for equal work, with base 0 and ascending, distinct columns.
+/* Collective. Gives each rank a range of the rows of a file in any of the formats, or of a
+ * generator such as "grid7:100", split for equal work, with base 0 and ascending, distinct columns.
  * `csr` starts as WEFT_CSR_INIT; its arrays are then the caller's, until weft_csr_free.
  * A real type refuses a complex file. */
 WEFT_API weft_status weft_csr_load(weft_context *ctx, const char *source, weft_type value_type,
@@ -22,17 +22,26 @@ WEFT_API weft_status weft_csr_load_as_stored(weft_context *ctx, const char *sour
  * each rank's range starts at a multiple of `block_size`, as the rows of whole nodes do. */
 WEFT_API weft_status weft_csr_align(weft_context *ctx, int block_size, weft_csr *csr);
 
+/* Collective. Writes the ranks' rows, from host memory, in the format that the name's ending says:
+ * .mtx, .npz, .petsc, or .petsc64 for a PETSc with 64-bit indices, and gzipped with .gz after
+ * that. Each row has ascending, distinct columns. The file appears whole or not at all. */
+WEFT_API weft_status weft_csr_write(weft_context *ctx, const char *path, const weft_csr *csr);
+
+/* Collective. Says whether right-hand sides follow the matrix in a file, as they may in PETSc's
+ * format and Harwell-Boeing. Reading that file as a vector then gives them. A pipe has none. */
+WEFT_API weft_status weft_rhs_find(weft_context *ctx, const char *source, int *is_there);
+
 /* Frees the arrays of weft_csr_load and clears the pointers. Accepts null. */
 WEFT_API void weft_csr_free(weft_csr *csr);
 
-/* Collective. Reads a vector from Matrix Market, .npy, or a column or row of CSV. Each rank takes
- * the next `count` elements; the file must have as many as all ranks take together. */
+/* Collective. Reads a vector from any format of matrices, or a column or row of CSV. Each rank
+ * takes the next `count` elements; the file must have as many as all ranks take together. */
 WEFT_API weft_status weft_vector_read(weft_context *ctx, const char *path, weft_type type,
                                       int64_t count, void *values);
 
-/* Collective. Writes the ranks' elements in rank order: as .npy if the name ends so, else as a
- * Matrix Market array that reads back to the same bits, gzipped if the name ends in .gz. The file
- * appears whole or not at all. */
+/* Collective. Writes the ranks' elements in rank order: as .npy, .petsc or .petsc64 if the name
+ * ends so, else as a Matrix Market array that reads back to the same bits, gzipped if the name ends
+ * in .gz. The file appears whole or not at all. */
 WEFT_API weft_status weft_vector_write(weft_context *ctx, const char *path, weft_type type,
                                        int64_t count, const void *values);
 
@@ -40,6 +49,11 @@ WEFT_API weft_status weft_vector_write(weft_context *ctx, const char *path, weft
  * if the name ends in .svg, and else as CSV. The file appears whole or not at all. */
 WEFT_API weft_status weft_history_write(const char *path, const double *residuals, int64_t count,
                                         double tolerance);
+
+/* Not collective. Draws the pattern of a whole matrix as SVG. With `places`, the new number from 0
+ * of each row and column, it also draws it in that order. The file appears whole or not at all. */
+WEFT_API weft_status weft_pattern_write(const char *path, const weft_csr *csr,
+                                        const int64_t *places);
 
 /* A whole matrix, without gaps. The calls on it are not collective. */
 typedef struct weft_dense {
@@ -67,7 +81,7 @@ WEFT_API weft_status weft_dense_write(const char *path, const weft_dense *dense)
 WEFT_API weft_status weft_coordinates_read(const char *source, int64_t rows,
                                            weft_dense *coordinates);
 
-/* Collective. Like weft_vector_read, but the file may also be a .npy or Matrix Market array whose
+/* Collective. Like weft_vector_read, but the file may also be a dense array whose
  * columns are several vectors. Each rank takes the next `rows` rows, in the file's order. `vectors`
  * starts as WEFT_DENSE_INIT; its values are then the caller's, until weft_dense_free. */
 WEFT_API weft_status weft_vectors_read(weft_context *ctx, const char *path, weft_type type,

@@ -177,6 +177,16 @@ WEFT_API weft_status weft_solver_create_for_operator(weft_context *ctx,
                                                      const weft_solver_options *options,
                                                      weft_solver **solver);
 
+/* Collective. As weft_solver_create, for a caller with an iteration of its own. The preconditioner
+ * is linear to the matrix's precision. WEFT_PRECOND_AUTO is multigrid, or Jacobi if it is complex.
+ */
+WEFT_API weft_status weft_solver_create_preconditioner(weft_matrix *matrix,
+                                                       const weft_solver_options *options,
+                                                       weft_solver **solver);
+/* Collective. Applies such a solver's preconditioner once, so that z is close to the solution of
+ * A z = r. It notices new values, and has ended on return. z may be r. */
+WEFT_API weft_status weft_solver_precondition(weft_solver *solver, const void *r, void *z);
+
 /* Waits for the context's stream, then frees. Accepts null; clears the handle. */
 WEFT_API void weft_solver_destroy(weft_solver **solver);
 

@@ -3,9 +3,9 @@
 
 #include "core/memory.h"
 #include "core/sized.h"
+#include "io/formats/npy.h"
 #include "io/generate/generators.h"
 #include "io/market/table.h"
-#include "io/npy.h"
 
 #include <math.h>
 
@@ -59,7 +59,7 @@ static weft_status read_npy(weft_source *source, int64_t rows, weft_dense *table
 
 static weft_status read_file(const char *path, int64_t rows, weft_dense *table) {
     weft_text text = {0};
-    weft_status status = weft_source_open(path, false, &text.source);
+    weft_status status = weft_source_open(path, (weft_source_use){0}, &text.source);
     if (status == WEFT_OK)
         status = weft_source_starts_with(&text.source, WEFT_NPY_MAGIC)
                      ? read_npy(&text.source, rows, table)

@@ -4,7 +4,7 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/view.h"
-#include "io/npy.h"
+#include "io/formats/npy.h"
 #include "io/stream/output.h"
 
 weft_status weft_convert(int64_t count, weft_type from_type, const void *from, weft_type to_type,
@@ -39,7 +39,7 @@ static weft_status read_matrix(weft_source *source, weft_dense *dense) {
     dense->type = weft_is_floating(npy.type) ? npy.type : WEFT_F64;
     dense->order = npy.is_fortran ? WEFT_ORDER_FORTRAN : WEFT_ORDER_C;
     size_t size = weft_type_bytes(dense->type);
-    if (npy.count > source->most_bytes / (int64_t)weft_type_bytes(npy.type))
+    if (npy.count > source->most_bytes / npy.element_bytes)
         return WEFT_FAIL(WEFT_ERR_FORMAT, "%s is too short for the shape %s: it is truncated",
                          source->path, npy.shape);
     if ((double)npy.count * (double)size > weft_host_memory_bytes())
@@ -53,7 +53,7 @@ weft_status weft_dense_read(const char *path, weft_dense *dense) {
     WEFT_REQUIRE(path);
     weft_dense ours = WEFT_DENSE_INIT;
     weft_source source;
-    weft_status status = weft_source_open(path, false, &source);
+    weft_status status = weft_source_open(path, (weft_source_use){0}, &source);
     if (status == WEFT_OK)
         status = read_matrix(&source, &ours);
     weft_source_close(&source);

@@ -7,26 +7,27 @@
 #include "core/view.h"
 #include "io/assemble.h"
 #include "io/generate/generators.h"
-#include "io/market/market.h"
+#include "io/readers.h"
 
 #include <unistd.h>
 
 /* Each triangle is mirrored into the other, which would double an entry that both list. */
 static weft_status check_one_triangle(const weft_context *ctx, const char *path,
-                                      const weft_market *market, int64_t repeats) {
+                                      const weft_listing *listing, int64_t repeats) {
     WEFT_TRY(weft_reduce(ctx, &repeats, 1, WEFT_SUM));
-    if (repeats == 0 || market->two_sided_line == 0)
+    if (repeats == 0 || listing->two_sided_line == 0)
         return WEFT_OK;
     return WEFT_FAIL(WEFT_ERR_FORMAT,
                      "%s, line %" PRId64
-                     ": the banner declares symmetry, yet entries are repeated and lie on both "
+                     ": the header declares symmetry, yet entries are repeated and lie on both "
                      "sides of the diagonal: list one triangle, or declare the file general",
-                     path, market->two_sided_line);
+                     path, listing->two_sided_line);
 }
 
 static weft_status open_matrix(const weft_context *ctx, const char *path, weft_source *source) {
-    weft_status status = weft_source_open(path, ctx->ranks > 1, source);
-    if (status != WEFT_OK && access(path, F_OK) != 0)
+    weft_status status =
+        weft_source_open(path, (weft_source_use){.is_shared_by_ranks = ctx->ranks > 1}, source);
+    if (status != WEFT_OK && source->file < 0 && access(path, F_OK) != 0)
         weft_hint_at_generators(path);
     return status;
 }
@@ -60,21 +61,21 @@ static weft_status make_complex(weft_csr *csr) {
 static weft_status load_file(const weft_context *ctx, const char *path, weft_type type,
                              weft_csr *csr) {
     weft_text text = {0};
-    weft_market market = {0};
+    weft_listing listing = {0};
     int64_t repeats = 0;
     weft_status status = weft_agree(ctx, open_matrix(ctx, path, &text.source));
     if (status == WEFT_OK)
-        status = weft_market_read(ctx, &text, type, WEFT_AUTO, &market);
+        status = weft_listing_read(ctx, &text, (weft_wanted){type, WEFT_AUTO}, &listing);
     weft_text_close(&text);
     if (status == WEFT_OK) {
-        csr->cols = market.header.cols;
+        csr->cols = listing.cols;
         status = weft_in_file(
-            path, weft_assemble(ctx, market.header.rows, NULL, &market.entries, csr, &repeats));
-        if (status == WEFT_OK && market.header.is_complex)
+            path, weft_assemble(ctx, listing.rows, NULL, &listing.entries, csr, &repeats));
+        if (status == WEFT_OK && listing.is_complex)
             pair_entries(csr);
     }
-    weft_entries_free(&market.entries);
-    return status == WEFT_OK ? check_one_triangle(ctx, path, &market, repeats) : status;
+    weft_entries_free(&listing.entries);
+    return status == WEFT_OK ? check_one_triangle(ctx, path, &listing, repeats) : status;
 }
 
 static weft_status check_arguments(const char *source, weft_type value_type, weft_csr *csr) {

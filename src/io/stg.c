@@ -157,7 +157,8 @@ static weft_status record(const reader *r, weft_graph *graph) {
 static weft_status read_graph(reader *r, weft_context *ctx, const char *path, weft_graph **graph) {
     WEFT_TRY(weft_graph_create(ctx, graph));
     WEFT_REQUIRE(path);
-    WEFT_TRY(weft_source_open(path, ctx->ranks > 1, &r->text.source));
+    WEFT_TRY(weft_source_open(path, (weft_source_use){.is_shared_by_ranks = ctx->ranks > 1},
+                              &r->text.source));
     WEFT_TRY(weft_text_start(&r->text, WINDOW_BYTES));
     WEFT_TRY(read_lines(r));
     WEFT_TRY(check_dummies(r));

@@ -77,6 +77,8 @@ static weft_status begin(weft_solver *s, weft_matrix *matrix, const weft_linear_
                          const weft_solver_options *options) {
     WEFT_TRY(matrix ? take_matrix(s, matrix) : take_operator(s, op));
     WEFT_TRY(read_options(options, &s->options));
+    if (s->is_preconditioner && s->options.precond == WEFT_PRECOND_AUTO)
+        s->options.precond = s->a.parts == 1 ? WEFT_PRECOND_AMG : WEFT_PRECOND_JACOBI;
     s->is_exact = s->op.reproducible;
     WEFT_TRY(weft_activate(s->ctx));
     WEFT_TRY(weft_launcher_open(&s->launcher, s->ctx, s->is_exact));
@@ -93,6 +95,7 @@ static weft_status check_ranks_agree(const weft_solver *s) {
     } items[] = {{s->op.type, "the operator's type"},
                  {s->op.is_symmetric != 0, "whether the operator is symmetric"},
                  {s->is_exact, "whether to be reproducible"},
+                 {s->is_preconditioner, "whether to make a solver or a preconditioner"},
                  {o->method, "the method"},
                  {o->precond, "the preconditioner"},
                  {o->restart, "restart"},
@@ -148,7 +151,8 @@ static weft_status complete(weft_solver *s) {
 }
 
 static weft_status create(weft_context *ctx, weft_matrix *matrix, const weft_linear_operator *op,
-                          const weft_solver_options *options, weft_solver **solver) {
+                          const weft_solver_options *options, bool is_preconditioner,
+                          weft_solver **solver) {
     weft_solver *s = NULL;
     WEFT_TRY(weft_meet(ctx, WEFT_CALL_SOLVER_CREATE, matrix ? matrix->id : 0));
     weft_status status =
@@ -156,6 +160,7 @@ static weft_status create(weft_context *ctx, weft_matrix *matrix, const weft_lin
     if (status == WEFT_OK) {
         s->ctx = weft_context_retain(ctx);
         s->id = ctx->meetings;
+        s->is_preconditioner = is_preconditioner;
         status = begin(s, matrix, op, options);
     }
     status = weft_agree(ctx, status);
@@ -173,7 +178,16 @@ weft_status weft_solver_create(weft_matrix *matrix, const weft_solver_options *o
     if (solver)
         *solver = NULL;
     WEFT_REQUIRE(matrix);
-    return create(matrix->ctx, matrix, NULL, options, solver);
+    return create(matrix->ctx, matrix, NULL, options, false, solver);
+}
+
+weft_status weft_solver_create_preconditioner(weft_matrix *matrix,
+                                              const weft_solver_options *options,
+                                              weft_solver **solver) {
+    if (solver)
+        *solver = NULL;
+    WEFT_REQUIRE(matrix);
+    return create(matrix->ctx, matrix, NULL, options, true, solver);
 }
 
 weft_status weft_solver_create_for_operator(weft_context *ctx, const weft_linear_operator *op,
@@ -182,7 +196,7 @@ weft_status weft_solver_create_for_operator(weft_context *ctx, const weft_linear
     if (solver)
         *solver = NULL;
     WEFT_REQUIRE(ctx);
-    return create(ctx, NULL, op, options, solver);
+    return create(ctx, NULL, op, options, false, solver);
 }
 
 weft_status weft_solver_update(weft_solver *solver) {

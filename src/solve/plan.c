@@ -68,6 +68,11 @@ static void record_clearing(const void *self, const weft_recorder *r) {
     weft_record_sums(r, "residual", weft_subtract_from_b(k->work[0], k->work[2]), WEFT_GROUP);
 }
 
+static void record_preconditioning(const void *self, const weft_recorder *r) {
+    const weft_krylov *k = self;
+    weft_record_precond(r, k->m, k->work[0], k->work[1]);
+}
+
 static int iterations_to_unroll(const weft_solver *s) {
     bool is_small = !weft_calls_back(s) && s->a.matrix->info.entries <= MAX_UNROLLED_ENTRIES &&
                     !s->plan.precond.ops->has_many_kernels;
@@ -77,9 +82,14 @@ static int iterations_to_unroll(const weft_solver *s) {
 static weft_status record(weft_solver *s) {
     weft_solver_plan *plan = &s->plan;
     const weft_method_ops *method = plan->method;
-    weft_recording_fn *const phases[WEFT_PHASES] = {record_measuring, record_clearing,
-                                                    method->start,    method->iterate,
-                                                    method->refresh,  method->finish};
+    weft_recording_fn *const phases[WEFT_PHASES] = {record_measuring,
+                                                    record_clearing,
+                                                    method->start,
+                                                    method->iterate,
+                                                    method->refresh,
+                                                    method->finish,
+                                                    s->is_preconditioner ? record_preconditioning
+                                                                         : NULL};
     plan->unrolled = iterations_to_unroll(s);
     for (int phase = 0; phase < WEFT_PHASES; phase++)
         if (!plan->graphs[phase] && phases[phase])
@@ -106,7 +116,7 @@ static weft_status draft_precond(weft_solver *s, weft_solver_choice choice,
         weft_precond_ops_of(choice.precond),
         .in = {&s->a, &s->options, &s->values, rows, csr,
                .is_definite = weft_method_ops_of(choice.method)->needs_symmetric,
-               .is_linear = weft_method_ops_of(choice.method)->needs_linear,
+               .is_linear = s->is_preconditioner || weft_method_ops_of(choice.method)->needs_linear,
                .is_automatic = s->options.precond == WEFT_PRECOND_AUTO, .launcher = &s->launcher,
                .arena = &s->plan.arena, .hints = &s->hints, .flops = &s->direct_flops,
                .most_flops = choice.most_flops}};

@@ -90,22 +90,21 @@ weft_status weft_solver_get_info(weft_solver *solver, weft_solver_info *info) {
 }
 
 /* Rows are counted from 1, as in a file. */
-static void explain_row(const weft_solve_job *job) {
-    const weft_solver *s = job->solver;
+void weft_explain_row(const weft_solver *s, weft_ending ending) {
     bool has_blocks = s->plan.precond.ops->has_blocks;
     const char *fault =
-        job->ending.reason == WEFT_REASON_NAN ? "has a NaN or an infinity"
-        : job->ending.reason == WEFT_REASON_SINGULAR
+        ending.reason == WEFT_REASON_NAN ? "has a NaN or an infinity"
+        : ending.reason == WEFT_REASON_SINGULAR
             ? s->values.empty_row != WEFT_NO_ROW
                   ? "has no nonzero entry, so the matrix is singular, and no solution was found"
                   : "depends on other rows as far as rounding can tell, so the matrix is singular, "
                     "and no solution was found"
-        : job->ending.reason == WEFT_REASON_INDEFINITE
+        : ending.reason == WEFT_REASON_INDEFINITE
             ? "has a negative entry on the diagonal, so the matrix is not positive definite"
         : has_blocks && !(s->plan.method->needs_definite && s->values.zeros > 0)
             ? "makes its block on the diagonal singular"
             : "has a zero on the diagonal, which the preconditioner would divide by";
-    weft_set_error("row %" PRId64 ", counted from 1, %s", job->ending.row + 1, fault);
+    weft_set_error("row %" PRId64 ", counted from 1, %s", ending.row + 1, fault);
 }
 
 static const char *cause_of_nan(const weft_solve_job *job) {
@@ -157,7 +156,7 @@ weft_status weft_explain_ending(const weft_solve_job *job) {
     bool misapplied = s->plan.method->needs_symmetric && s->a.matrix && !s->values.is_symmetric;
     bool only_scaled = weft_relative_residual(job).plain <= job->tolerance;
     if (job->ending.row != WEFT_NO_ROW)
-        explain_row(job);
+        weft_explain_row(job->solver, job->ending);
     else if (job->ending.reason == WEFT_REASON_INCONSISTENT)
         explain_inconsistency(job);
     else if (job->ending.reason == WEFT_REASON_NAN)

@@ -43,9 +43,8 @@ static weft_status read_options(weft_solve_job *job, const weft_solve_options *g
     return WEFT_OK;
 }
 
-/* Points *array at a copy on the device if it is in a GPU's host memory. */
-static weft_status stage(weft_solver *s, const char *name, const void **array, bool is_read,
-                         void **staged) {
+weft_status weft_solver_stage(weft_solver *s, const char *name, const void **array, bool is_read,
+                              void **staged) {
     const weft_context *ctx = s->ctx;
     if (s->op.rows == 0)
         return WEFT_OK;
@@ -76,8 +75,8 @@ static weft_status begin(weft_solve_job *job, const void *b, const void *x,
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "a solve cannot be captured in a CUDA graph");
     if (b && weft_overlap(b, bytes, x, bytes))
         return WEFT_FAIL(WEFT_ERR_ARGUMENT, "b and x overlap");
-    WEFT_TRY(stage(s, "b", &b, true, &s->staged_b));
-    WEFT_TRY(stage(s, "x", &x, job->options.has_guess, &s->staged_x));
+    WEFT_TRY(weft_solver_stage(s, "b", &b, true, &s->staged_b));
+    WEFT_TRY(weft_solver_stage(s, "x", &x, job->options.has_guess, &s->staged_x));
     s->launcher.host->b = b;
     s->launcher.host->x = (void *)x;
     s->launcher.host->iterations = 0;

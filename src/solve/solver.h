@@ -34,6 +34,7 @@ typedef enum weft_phase {
     WEFT_ITERATING,
     WEFT_REFRESHING,
     WEFT_FINISHING,
+    WEFT_PRECONDITIONING, /* work[1] = M work[0], only for weft_solver_precondition */
     WEFT_PHASES
 } weft_phase;
 
@@ -62,9 +63,10 @@ struct weft_solver {
     weft_solver_options options;
     weft_hints hints; /* in the solver's order */
     bool is_exact, any_has_gpu;
-    bool may_partition;   /* that has not been considered yet */
-    int64_t products;     /* that its solves have cost so far */
-    weft_failure failure; /* of a partition that has left it half moved */
+    bool is_preconditioner; /* for the caller's own iteration */
+    bool may_partition;     /* that has not been considered yet */
+    int64_t products;       /* that its solves have cost so far */
+    weft_failure failure;   /* of a partition that has left it half moved */
 
     int64_t updates;      /* of the matrix, when the plan was made; -1 if it is not ready */
     int64_t preparations; /* so far; each may have moved the plan's arrays */

@@ -110,7 +110,7 @@ FAULTS = [
     (CLEAN.replace("1 1 1.5", "1;;1;5"), "line 3: expected a column number"),
     (CLEAN.replace("1 1 1.5", "1;1;1;5"), "line 3: expected nothing after the value"),
     (CLEAN.replace("-250", "-250" + " " * 70000), "line 4: the line is longer"),
-    (SYMMETRIC + "2 2 2\n2 1 5\n1 2 5\n", "line 4: the banner declares symmetry"),
+    (SYMMETRIC + "2 2 2\n2 1 5\n1 2 5\n", "line 4: the header declares symmetry"),
     (banner("coordinate real skew-symmetric") + "2 2 1\n1 1 5\n", "line 3: a skew-symmetric"),
     (CLEAN.rstrip().encode("utf-16")[:-1], "the UTF-16 text is invalid or cut short"),
     (CLEAN.encode("utf-16").replace(b"-\0", b"\0\xdc"), "the UTF-16 text is invalid"),

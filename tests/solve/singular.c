@@ -140,7 +140,8 @@ static void the_caller_may_give_the_null_space(weft_context *ctx) {
     expect_orthogonal(expect_least_squares(&p).x, pressure, rows, 1e-13);
     expect_words(solver_info_of(p.solver).description, "null space of dimension 1");
     close_problem(&p);
-    given[own] += ctx->rank == 0;
+    if (ctx->rank == 0)
+        given[own]++;
     p = open_problem(ctx, s, USUAL_MATRIX, options);
     EXPECT_ERROR(weft_solve(p.solver, p.b + first, given, NULL, NULL), WEFT_ERR_ARGUMENT,
                  "null vector 1, counted from 0, is none");

@@ -9,11 +9,13 @@ from ._context import Context, context, synchronize
 from ._diffusion import Diffusion
 from ._errors import ArgumentError, DTypeError, Error, FileError, NotConverged, OutOfMemory
 from ._exchange import Exchange, ghosts, halo
+from ._files import read_vector, write
 from ._gemm import gemm
 from ._graph import Graph, Node, Scalar, Task
 from ._grid import Grid
 from ._matrix import Matrix, read
 from ._partition import RowPartition
+from ._preconditioner import Preconditioner
 from ._result import Level, Result
 from ._scipy import bicgstab, cg, gmres, minres
 from ._solve import solve
@@ -37,6 +39,7 @@ __all__ = [
     "Node",
     "NotConverged",
     "OutOfMemory",
+    "Preconditioner",
     "Result",
     "RowPartition",
     "Scalar",
@@ -53,6 +56,8 @@ __all__ = [
     "halo",
     "minres",
     "read",
+    "read_vector",
     "solve",
     "synchronize",
+    "write",
 ]

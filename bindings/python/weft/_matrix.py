@@ -379,7 +379,7 @@ def read(
     block_size: int | None = None,
     keep_order: bool = False,
 ) -> Matrix:
-    """Reads a Matrix Market file, or generates a matrix such as "grid7:100".
+    """Reads a matrix from a file in any of Weft's formats, or generates one such as "grid7:100".
 
     By default it is float64 or complex128, as the file is. With `comm`, the ranks share its rows.
     """

@@ -61,6 +61,7 @@ class Solver:
     """
 
     matrix: Any  # a weft.Matrix, or the operator
+    _create = staticmethod(_api.weft_solver_create)
 
     def __init__(
         self,
@@ -118,7 +119,7 @@ class Solver:
         return options, [give(values) for give, values in pairs if values is not None]
 
     def _plan_for_matrix(self, matrix: Matrix) -> None:
-        create, pointer = _api.weft_solver_create, matrix._handle.pointer
+        create, pointer = self._create, matrix._handle.pointer
         self._where: Context = matrix.context
         self._type, self._shape, self._checked = matrix._type, matrix._y_shape, matrix._checked
         with self._where._lock, or_else(lambda: create(pointer, None, None)):
@@ -246,7 +247,9 @@ class Solver:
     def _send_empty(self, columns: int = _ONE_VECTOR) -> None:
         _solve(self._handle.pointer, columns, 0, 0, ctypes.addressof(_REFUSED), 0)
 
-    def _operands(self, b: Array, x0: Array, columns: int) -> tuple[Family, int, Array]:
+    def _operands(
+        self, b: Array, x0: Array, columns: int = _ONE_VECTOR
+    ) -> tuple[Family, int, Array]:
         """Also gives b without gaps."""
         shape = self._shape if columns == _ONE_VECTOR else (*self._shape, columns)
         family, gpu = self._where._locate("b", b)

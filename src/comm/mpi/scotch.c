@@ -2,9 +2,9 @@
 #include "comm/scotch.h"
 
 #include "comm/mpi/mpi_communicator.h"
+#include "core/library.h"
 #include "core/memory.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
 #include <ptscotch.h>
@@ -38,26 +38,21 @@ typedef struct partitioning {
     SCOTCH_Num *edge_start, *neighbours, *weights, *parts;
 } partitioning;
 
-static weft_status find_call(void *library, const char *name, void *call) {
-    void *address = dlsym(library, name);
-    memcpy(call, &address, sizeof address);
-    return address ? WEFT_OK : WEFT_FAIL(WEFT_ERR_FILE, "the PT-Scotch library lacks %s", name);
-}
-
 /* A look-up through the handle searches only the library and what it was linked with. Another MPI's
  * communicators have another type, so such a PT-Scotch would crash. */
 static bool shares_our_mpi(void *library) {
     int (*theirs)(int *, char ***);
-    return find_call(library, "PMPI_Init", &theirs) == WEFT_OK && theirs == PMPI_Init;
+    return weft_library_find(library, "PMPI_Init", &theirs) == WEFT_OK && theirs == PMPI_Init;
 }
 
 static weft_status load(scotch *calls) {
-    void *library = dlopen(WEFT_SCOTCH_FOLDER "/" WEFT_SCOTCH_SONAME, RTLD_NOW);
-    if (!library && !(library = dlopen(WEFT_SCOTCH_SONAME, RTLD_NOW)))
-        return WEFT_FAIL(WEFT_ERR_FILE, "the PT-Scotch library cannot be loaded: %s", dlerror());
+    void *library;
+    WEFT_TRY(weft_in_file(
+        "the PT-Scotch library cannot be loaded",
+        weft_library_open(WEFT_SCOTCH_FOLDER, WEFT_SCOTCH_SONAME, RTLD_NOW, &library)));
     if (!shares_our_mpi(library))
         return WEFT_FAIL(WEFT_ERR_FILE, "the PT-Scotch library is for another MPI than Weft's");
-#define FIND_CALL(name) WEFT_TRY(find_call(library, "SCOTCH_" #name, &calls->name));
+#define FIND_CALL(name) WEFT_TRY(weft_library_find(library, "SCOTCH_" #name, &calls->name));
     SCOTCH_CALLS(FIND_CALL)
     if (calls->numSizeof() != (int)sizeof(SCOTCH_Num))
         return WEFT_FAIL(WEFT_ERR_FILE, "the PT-Scotch library has other integers than its header");

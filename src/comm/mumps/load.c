@@ -2,19 +2,14 @@
  * folder and the soname's ending of each that it has found. */
 #include "comm/mumps/load.h"
 
-#include <dlfcn.h>
+#include "core/library.h"
+
 #include <stdio.h>
-#include <string.h>
 #include <zmumps_c.h>
 
 _Static_assert(sizeof(DMUMPS_STRUC_C) == sizeof(ZMUMPS_STRUC_C), "one struct serves both");
 
 #define PACKAGES "install MUMPS (Debian's libmumps-seq-dev, and libmumps-dev for several ranks)"
-
-static void find(void *library, const char *name, void *function) {
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-}
 
 /* The sequential build brings stand-ins for MPI's Fortran calls, and must not get the real ones in
  * a program that has those. */
@@ -27,16 +22,16 @@ weft_status weft_mumps_load(bool is_parallel, bool is_complex, weft_mumps_librar
         {WEFT_MUMPS_SEQUENTIAL_FOLDER, WEFT_MUMPS_SEQUENTIAL_ENDING},
         {WEFT_MUMPS_PARALLEL_FOLDER, WEFT_MUMPS_PARALLEL_ENDING}};
     const char *folder = builds[is_parallel][0], *ending = builds[is_parallel][1];
-    char path[4096];
+    char soname[256];
+    void *handle;
     if (!ending[0])
         return WEFT_FAIL(WEFT_ERR_FILE, "this Weft was built without a %s MUMPS: " PACKAGES,
                          is_parallel ? "parallel" : "sequential");
-    snprintf(path, sizeof path, "%s/lib%cmumps%s", folder, is_complex ? 'z' : 'd', ending);
-    void *handle = dlopen(path, flags_for(is_parallel));
-    if (!handle && !(handle = dlopen(strrchr(path, '/') + 1, flags_for(is_parallel))))
-        return WEFT_FAIL(WEFT_ERR_FILE, "%s: " PACKAGES, dlerror());
-    find(handle, is_complex ? "zmumps_c" : "dmumps_c", &library->call);
-    find(handle, "openblas_get_num_threads", &library->get_threads);
-    find(handle, "openblas_set_num_threads", &library->set_threads);
-    return library->call ? WEFT_OK : WEFT_FAIL(WEFT_ERR_FILE, "%s is not MUMPS", path);
+    snprintf(soname, sizeof soname, "lib%cmumps%s", is_complex ? 'z' : 'd', ending);
+    if (weft_library_open(folder, soname, flags_for(is_parallel), &handle) != WEFT_OK)
+        return WEFT_FAIL(WEFT_ERR_FILE, "%s: " PACKAGES, weft_last_error());
+    /* Another BLAS lacks these two, which then stay null. */
+    weft_library_find(handle, "openblas_get_num_threads", &library->get_threads);
+    weft_library_find(handle, "openblas_set_num_threads", &library->set_threads);
+    return weft_library_find(handle, is_complex ? "zmumps_c" : "dmumps_c", &library->call);
 }

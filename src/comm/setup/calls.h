@@ -31,10 +31,13 @@
     X(PARTITION_MATRIX, "weft_matrix_from_partition")                                              \
     X(SOLVER_CREATE, "weft_solver_create")                                                         \
     X(SOLVER_UPDATE, "weft_solver_update")                                                         \
+    X(PRECONDITION, "weft_solver_precondition")                                                    \
     X(SOLVE, "weft_solve")                                                                         \
     X(SOLVE_SEVERAL, "weft_solve_several")                                                         \
     X(CSR_LOAD, "weft_csr_load")                                                                   \
     X(CSR_ALIGN, "weft_csr_align")                                                                 \
+    X(CSR_WRITE, "weft_csr_write")                                                                 \
+    X(RHS_FIND, "weft_rhs_find")                                                                   \
     X(VECTOR_READ, "weft_vector_read")                                                             \
     X(VECTOR_WRITE, "weft_vector_write")                                                           \
     X(VECTORS_READ, "weft_vectors_read")                                                           \

@@ -2,17 +2,13 @@
 #ifndef WEFT_IO_MARKET_CHUNK_H
 #define WEFT_IO_MARKET_CHUNK_H
 
+#include "io/listing.h"
 #include "io/market/cell.h"
-
-typedef struct weft_listed_entry {
-    int64_t row, column; /* from 0; in an array file, not filled in by the parser */
-    double value, imaginary;
-} weft_listed_entry;
 
 /* The lines that start within a byte range of the body. */
 typedef struct weft_text_chunk {
     const char *first, *end;
-    weft_listed_entry *entries;    /* room for one in every two bytes */
+    weft_listed_entry *entries;    /* room for one in every two bytes; an array's lack indices */
     int64_t count, lines;          /* up to the fault, if there is one */
     int64_t mirrored;              /* entries off the diagonal, in a file with symmetry */
     int64_t first_line_by_side[2]; /* of an entry below and above the diagonal, or -1 */

@@ -8,6 +8,7 @@
 #include "core/numbers.h"
 #include "io/market/csv_lines.h"
 #include "io/market/last_number.h"
+#include "io/market/market_header.h"
 #include "io/market/market_lines.h"
 
 enum {
@@ -26,7 +27,8 @@ typedef struct reading {
     weft_type type; /* real */
     bool allow_complex;
     int64_t length;
-    weft_market *market;
+    weft_listing *listing;
+    weft_market_header header;
 
     int chunk_count;
     weft_text_chunk chunks[MAX_CHUNKS];
@@ -42,24 +44,23 @@ static int64_t stretch_bytes(const reading *r) {
 }
 
 static int parts_of(const reading *r) {
-    return r->market->header.is_complex ? 2 : 1;
+    return r->header.is_complex ? 2 : 1;
 }
 
 static weft_status start(reading *r) {
-    weft_market *market = r->market;
     WEFT_TRY(weft_text_start(r->text, stretch_bytes(r) + WEFT_LONGEST_LINE + 1));
-    WEFT_TRY(weft_market_read_header(r->text, r->length, r->allow_complex, &market->header));
-    const weft_market_header *header = &market->header;
+    WEFT_TRY(weft_market_read_header(r->text, r->length, r->allow_complex, &r->header));
+    const weft_market_header *header = &r->header;
     if (header->is_complex && !r->allow_complex)
         return weft_text_fail(r->text, header->banner_line,
                               "the values are complex, but real ones are needed");
-    market->entries.index_type =
+    r->listing->entries.index_type =
         weft_index_type_for(weft_max(header->rows, parts_of(r) * header->cols));
-    market->entries.payload_bytes = weft_type_bytes(r->type);
+    r->listing->entries.payload_bytes = weft_type_bytes(r->type);
     WEFT_TRY(WEFT_NEW(r->tallies, r->ctx->ranks));
     for (int i = 0; i < r->chunk_count; i++)
         WEFT_TRY(WEFT_NEW(r->chunks[i].entries, CHUNK_BYTES / 2 + 1));
-    return weft_entries_reserve(&market->entries, 0);
+    return weft_entries_reserve(&r->listing->entries, 0);
 }
 
 /* The first line that starts at or after `offset`. A window begins one byte before its byte range,
@@ -70,14 +71,14 @@ static const char *line_from(const reading *r, int64_t offset) {
     if (offset - window->offset >= window->length)
         return end;
     const char *at = window->bytes + (offset - window->offset);
-    if (offset == r->market->header.body_offset)
+    if (offset == r->header.body_offset)
         return at;
     const char *line_end = memchr(at - 1, r->text->line_end, (size_t)(end - at + 1));
     return line_end ? line_end + 1 : end;
 }
 
 static void fetch(reading *r, int64_t stretch) {
-    weft_text_fill_next(r->text, stretch - (stretch != r->market->header.body_offset));
+    weft_text_fill_next(r->text, stretch - (stretch != r->header.body_offset));
 }
 
 static void parse_stretch(reading *r, int64_t stretch) {
@@ -89,10 +90,10 @@ static void parse_stretch(reading *r, int64_t stretch) {
         }
         r->chunks[i].first = line_from(r, stretch + (int64_t)i * CHUNK_BYTES);
         r->chunks[i].end = line_from(r, stretch + (int64_t)(i + 1) * CHUNK_BYTES);
-        if (r->market->header.is_csv)
-            weft_csv_parse(r->text, &r->market->header.csv, r->type, &r->chunks[i]);
+        if (r->header.is_csv)
+            weft_csv_parse(r->text, &r->header.csv, r->type, &r->chunks[i]);
         else
-            weft_market_parse(r->text, &r->market->header, r->type, INT64_MAX, &r->chunks[i]);
+            weft_market_parse(r->text, &r->header, r->type, INT64_MAX, &r->chunks[i]);
     }
 }
 
@@ -127,7 +128,7 @@ static weft_status check_last_line(const reading *r, const weft_text_chunk *chun
 
 /* Reports the first fault, and notes where each chunk's entries belong. */
 static weft_status check_chunks(reading *r, tally before) {
-    const weft_market_header *header = &r->market->header;
+    const weft_market_header *header = &r->header;
     for (int i = 0; i < r->chunk_count; i++) {
         weft_text_chunk *chunk = &r->chunks[i];
         if (header->is_csv)
@@ -173,37 +174,17 @@ static void place_array_values(const weft_market_header *header, int64_t ordinal
     }
 }
 
-static inline void put(const weft_entries *to, weft_type type, int64_t at, int64_t row,
-                       int64_t column, double value) {
-    weft_set_index(to->rows, to->index_type, at, row);
-    weft_set_index(to->columns, to->index_type, at, column);
-    weft_set_real(to->payload, type, at, value);
-}
-
-static inline weft_listed_entry mirror(weft_listed_entry entry, weft_symmetry symmetry) {
-    return (weft_listed_entry){entry.column, entry.row,
-                               symmetry == WEFT_SKEW ? -entry.value : entry.value,
-                               symmetry == WEFT_SYMMETRIC ? entry.imaginary : -entry.imaginary};
-}
-
 static void store_chunk(const reading *r, const weft_text_chunk *chunk, int64_t at) {
-    const weft_entries to = r->market->entries;
-    weft_symmetry symmetry = r->market->header.symmetry;
+    const weft_entries to = r->listing->entries;
+    weft_symmetry symmetry = r->header.symmetry;
     int parts = parts_of(r);
-    for (int64_t i = 0; i < chunk->count; i++) {
-        weft_listed_entry entry = chunk->entries[i];
-        int copies = symmetry != WEFT_GENERAL && entry.row != entry.column ? 2 : 1;
-        for (; copies > 0; copies--, entry = mirror(entry, symmetry)) {
-            put(&to, r->type, at++, entry.row, parts * entry.column, entry.value);
-            if (parts == 2)
-                put(&to, r->type, at++, entry.row, 2 * entry.column + 1, entry.imaginary);
-        }
-    }
+    for (int64_t i = 0; i < chunk->count; i++)
+        at = weft_list_entry(&to, at, chunk->entries[i], parts, symmetry);
 }
 
 /* What this rank will end up with if the header is right. Pages are taken only once written. */
 static int64_t expected_share(const reading *r) {
-    const weft_market_header *header = &r->market->header;
+    const weft_market_header *header = &r->header;
     if (header->is_csv)
         return 0;
     return header->listed / r->ctx->ranks * (header->symmetry == WEFT_GENERAL ? 1 : 2) *
@@ -211,11 +192,11 @@ static int64_t expected_share(const reading *r) {
 }
 
 static weft_status store_chunks(reading *r) {
-    weft_entries *entries = &r->market->entries;
+    weft_entries *entries = &r->listing->entries;
     int64_t count = entries->count;
     for (int i = 0; i < r->chunk_count; i++) {
-        if (r->market->header.is_array)
-            place_array_values(&r->market->header, r->first_ordinal[i], &r->chunks[i]);
+        if (r->header.is_array)
+            place_array_values(&r->header, r->first_ordinal[i], &r->chunks[i]);
         r->first_stored[i] = count;
         count += (r->chunks[i].count + r->chunks[i].mirrored) * parts_of(r);
     }
@@ -233,7 +214,7 @@ static weft_status store_chunks(reading *r) {
 
 static weft_status read_body(reading *r) {
     const weft_context *ctx = r->ctx;
-    const weft_market_header *header = &r->market->header;
+    const weft_market_header *header = &r->header;
     int64_t stretch = header->body_offset + ctx->rank * stretch_bytes(r);
     r->done.lines = header->size_line;
     fetch(r, stretch);
@@ -251,7 +232,7 @@ static weft_status read_body(reading *r) {
 }
 
 static weft_status conclude(reading *r) {
-    weft_market_header *header = &r->market->header;
+    weft_market_header *header = &r->header;
     if (header->is_csv)
         header->rows = header->listed = r->done.entries;
     if (r->done.entries < header->listed)
@@ -261,14 +242,14 @@ static weft_status conclude(reading *r) {
                               r->done.entries, header->listed);
     WEFT_TRY(weft_reduce(r->ctx, r->first_line_by_side, 2, WEFT_MIN));
     int64_t later = weft_max(r->first_line_by_side[0], r->first_line_by_side[1]);
-    r->market->two_sided_line = later == INT64_MAX ? 0 : later;
+    r->listing->two_sided_line = later == INT64_MAX ? 0 : later;
     return WEFT_OK;
 }
 
 /* Rank 0 takes all the entries. */
 static weft_status read_row(reading *r) {
-    weft_market_header *header = &r->market->header;
-    weft_entries *entries = &r->market->entries;
+    weft_market_header *header = &r->header;
+    weft_entries *entries = &r->listing->entries;
     header->rows = header->listed = r->length;
     if (r->ctx->rank > 0)
         return WEFT_OK;
@@ -285,7 +266,7 @@ static weft_status read_row(reading *r) {
 
 static weft_status read_all(reading *r) {
     const weft_context *ctx = r->ctx;
-    const weft_market_header *header = &r->market->header;
+    const weft_market_header *header = &r->header;
     int64_t chunks = weft_min(MAX_CHUNKS, (int64_t)ctx->device.threads * CHUNKS_PER_THREAD);
     WEFT_TRY(weft_reduce(ctx, &chunks, 1, WEFT_MIN)); /* all ranks must cut the text alike */
     r->chunk_count = (int)chunks;
@@ -298,7 +279,7 @@ static weft_status read_all(reading *r) {
     if (header->csv.is_row)
         return weft_agree(ctx, read_row(r));
     size_t entry_bytes =
-        3 * weft_type_bytes(r->market->entries.index_type) + 2 * weft_type_bytes(r->type);
+        3 * weft_type_bytes(r->listing->entries.index_type) + 2 * weft_type_bytes(r->type);
     if (weft_require_memory(ctx, (double)expected_share(r) * (double)entry_bytes,
                             "reading the entries that the header promises") != WEFT_OK)
         return WEFT_FAIL(WEFT_ERR_MEMORY, "%s, line %" PRId64 ": %s", r->text->source.path,
@@ -307,18 +288,52 @@ static weft_status read_all(reading *r) {
     return conclude(r);
 }
 
-weft_status weft_market_read(const weft_context *ctx, weft_text *text, weft_type type,
-                             int64_t length, weft_market *market) {
+/* All entries are in column 0, so the columns need not move. */
+static void drop_first_row(weft_entries *entries, weft_type type) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < entries->count; i++) {
+        int64_t row = weft_index_at(entries->rows, entries->index_type, i);
+        if (row == 0)
+            continue;
+        weft_set_index(entries->rows, entries->index_type, kept, row - 1);
+        weft_set_real(entries->payload, type, kept++, weft_real_at(entries->payload, type, i));
+    }
+    entries->count = kept;
+}
+
+/* The length decides whether a first line such as 0 is a header or a value. */
+static weft_status fit_column(reading *r) {
+    weft_market_header *header = &r->header;
+    if (header->csv.may_start_with_header && header->rows == r->length + 1) {
+        drop_first_row(&r->listing->entries, r->type);
+        header->rows = r->length;
+    }
+    if (!header->csv.title_line || header->rows >= r->length)
+        return WEFT_OK;
+    weft_refuse_length(&r->text->source, header->rows, r->length);
+    return WEFT_FAIL(WEFT_ERR_FORMAT, "%s; line %" PRId64 " was taken for a title: '%s'",
+                     weft_last_error(), header->csv.title_line, header->csv.title.text);
+}
+
+weft_status weft_market_read(const weft_context *ctx, weft_text *text, weft_wanted wanted,
+                             weft_listing *listing) {
     reading r = {ctx,
                  text,
-                 weft_real_type(type),
-                 weft_is_complex(type),
-                 length,
-                 market,
+                 weft_real_type(wanted.type),
+                 weft_is_complex(wanted.type),
+                 wanted.length,
+                 listing,
                  .first_line_by_side = {INT64_MAX, INT64_MAX}};
     weft_status status = read_all(&r);
+    if (status == WEFT_OK)
+        status = weft_agree(ctx, fit_column(&r));
     for (int i = 0; i < r.chunk_count; i++)
         free(r.chunks[i].entries);
     free(r.tallies);
+    listing->rows = r.header.rows;
+    listing->cols = r.header.cols;
+    listing->is_complex = r.header.is_complex;
+    listing->has_vectors = r.header.is_array && !r.header.is_csv;
+    listing->size_line = r.header.size_line;
     return status;
 }

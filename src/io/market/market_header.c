@@ -4,8 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define MAX_EXTENT INT64_C(1000000000000000)
-
 typedef struct line_reader {
     weft_text *text;
     int64_t offset; /* of the line after `at` */
@@ -154,7 +152,7 @@ static weft_status read_sizes(line_reader *reader, weft_market_header *header) {
     WEFT_TRY(take_sizes(reader, header));
     if (!weft_ends_data(*reader->at, text->line_end))
         return unexpected(reader, "nothing after the sizes");
-    if (header->rows > MAX_EXTENT || header->cols > MAX_EXTENT)
+    if (header->rows > WEFT_MAX_EXTENT || header->cols > WEFT_MAX_EXTENT)
         return weft_text_fail(text, reader->number, "the limit is 10^15 rows or columns");
     if (header->symmetry != WEFT_GENERAL && header->rows != header->cols)
         return weft_text_fail(text, reader->number,
@@ -178,8 +176,11 @@ static weft_status check_room(const weft_text *text, const weft_market_header *h
 static weft_status start_csv(const line_reader *reader, int64_t length, bool allow_complex,
                              weft_market_header *header) {
     weft_text *text = reader->text;
-    *header = (weft_market_header){
-        .is_array = true, .is_csv = true, .rows = MAX_EXTENT, .cols = 1, .listed = MAX_EXTENT};
+    *header = (weft_market_header){.is_array = true,
+                                   .is_csv = true,
+                                   .rows = WEFT_MAX_EXTENT,
+                                   .cols = 1,
+                                   .listed = WEFT_MAX_EXTENT};
     weft_text_fill_next(text, reader->line_start);
     weft_text_advance(text);
     WEFT_TRY(weft_csv_find_layout(text, reader->number, length, allow_complex, &header->csv));

@@ -2,14 +2,8 @@
 #ifndef WEFT_IO_MARKET_MARKET_HEADER_H
 #define WEFT_IO_MARKET_MARKET_HEADER_H
 
+#include "io/listing.h"
 #include "io/market/csv.h"
-
-typedef enum weft_symmetry {
-    WEFT_GENERAL,
-    WEFT_SYMMETRIC,
-    WEFT_SKEW,
-    WEFT_HERMITIAN
-} weft_symmetry;
 
 typedef struct weft_market_header {
     bool is_array, is_pattern, is_complex;

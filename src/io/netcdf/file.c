@@ -1,9 +1,9 @@
 /* Loading the netCDF library at run time, and opening its files and variables. */
 #include "io/netcdf/file.h"
 
+#include "core/library.h"
 #include "io/netcdf/classic.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -11,29 +11,22 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static weft_status find_call(void *library, const char *name, void *call) {
-    void *address = dlsym(library, name);
-    memcpy(call, &address, sizeof address);
-    return address ? WEFT_OK : WEFT_FAIL(WEFT_ERR_FILE, "the netCDF library lacks %s", name);
-}
-
 /* netCDF stops HDF5 from printing the failures that it expects, but only in the first thread. */
 static void silence_hdf5(void *library) {
     int (*set_printer)(int64_t stack, void (*printer)(void), void *data);
-    void *address = dlsym(library, "H5Eset_auto2");
-    memcpy(&set_printer, &address, sizeof address);
-    if (address)
+    if (weft_library_find(library, "H5Eset_auto2", &set_printer) == WEFT_OK)
         set_printer(0, NULL, NULL);
 }
 
 /* It stays loaded, since it has handlers that run at exit. */
 static weft_status find_calls(weft_netcdf *file) {
     *file = (weft_netcdf){0};
-    void *library = dlopen(WEFT_NETCDF_FOLDER "/" WEFT_NETCDF_SONAME, RTLD_LAZY);
-    if (!library && !(library = dlopen(WEFT_NETCDF_SONAME, RTLD_LAZY)))
-        return WEFT_FAIL(WEFT_ERR_FILE, "the netCDF library cannot be loaded: %s", dlerror());
+    void *library;
+    WEFT_TRY(weft_in_file(
+        "the netCDF library cannot be loaded",
+        weft_library_open(WEFT_NETCDF_FOLDER, WEFT_NETCDF_SONAME, RTLD_LAZY, &library)));
     silence_hdf5(library);
-#define FIND_CALL(name) WEFT_TRY(find_call(library, "nc_" #name, &file->nc_##name));
+#define FIND_CALL(name) WEFT_TRY(weft_library_find(library, "nc_" #name, &file->nc_##name));
     WEFT_NETCDF_CALLS(FIND_CALL)
     return WEFT_OK;
 }

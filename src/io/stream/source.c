@@ -1,342 +1,271 @@
-/* Reading a file through gzip, tar and UTF-16 decoding. */
+/* Opening a file, and stacking the layers that its first bytes call for. */
 #include "io/stream/source.h"
 
-#include "core/memory.h"
 #include "core/numbers.h"
-#include "io/stream/tar.h"
+#include "core/text.h"
+#include "io/archive/archive.h"
+#include "io/archive/members.h"
+#include "io/stream/decoders.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
-#include <stdio.h>
-#include <string.h>
+#include <stdarg.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     MAX_DEFLATE_RATIO = 1032,
-    SCRATCH_BYTES = 64 << 10,
-    MAX_READ_BYTES = 1 << 30
+    TAR_MAGIC_AT = 257
 };
 
-struct weft_utf16 {
-    iconv_t converter;
-    char units[SCRATCH_BYTES], text[SCRATCH_BYTES / 2 * 3];
-    size_t waiting;     /* bytes of the units that are not yet decoded */
-    int64_t first, end; /* of the text that is not yet handed out */
-};
+#define GZIP_MAGIC "\x1f\x8b"
+#define ZIP_MAGIC "PK\x03\x04"
 
-static void note_damage(weft_source *source) {
-    int code = Z_ERRNO;
-    if (source->gzip)
-        gzerror(source->gzip, &code);
-    if (code != Z_OK)
-        snprintf(source->damage, sizeof source->damage, "%s",
-                 code == Z_ERRNO       ? strerror(errno)
-                 : code == Z_BUF_ERROR ? "the gzip data ends early: the file is truncated"
-                                       : "the gzip data is corrupt");
+weft_status weft_source_fail(const weft_source *source, const char *format, ...) {
+    char cause[WEFT_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: %s", source->path,
+                     source->damage[0] ? source->damage : cause);
 }
 
-static int64_t read_file(weft_source *source, void *to, int64_t bytes) {
-    int64_t got = 0;
-    while (got < bytes && !source->damage[0]) {
-        unsigned step = (unsigned)weft_min(bytes - got, MAX_READ_BYTES);
-        int64_t n = source->gzip ? gzread(source->gzip, (char *)to + got, step)
-                                 : read(source->file, (char *)to + got, step);
-        if (n < 0 && !source->gzip && errno == EINTR)
-            continue;
-        if (n < 0 || (n == 0 && source->gzip))
-            note_damage(source);
-        if (n <= 0)
-            break;
-        got += n;
-    }
-    return got;
+static void allow_growth(weft_source *source, int64_t factor) {
+    if (__builtin_mul_overflow(source->most_bytes, factor, &source->most_bytes))
+        source->most_bytes = INT64_MAX;
 }
 
-/* gzip's checksum comes last, so a tar member is good only once the rest has been read too. */
-static int64_t read_member(weft_source *source, void *to, int64_t bytes) {
-    int64_t wanted = weft_min(bytes, source->remaining), got = read_file(source, to, wanted);
-    if (source->remaining == INT64_MAX)
-        return got;
-    source->remaining -= got;
-    if (got < wanted && !source->damage[0])
-        snprintf(source->damage, sizeof source->damage, "the archive is truncated");
-    char scratch[SCRATCH_BYTES];
-    while (source->remaining == 0 && source->gzip && read_file(source, scratch, sizeof scratch) > 0)
-        continue;
-    return got;
-}
-
-static int64_t read_bytes(weft_source *source, void *to, int64_t bytes) {
-    int from_head = (int)weft_min(bytes, source->head_end - source->head_first);
-    memcpy(to, source->head + source->head_first, (size_t)from_head);
-    source->head_first += from_head;
-    return from_head + read_member(source, (char *)to + from_head, bytes - from_head);
-}
-
-/* Refills the decoded text. A character that the block's end cuts in two waits for the next. */
-static bool decode_block(weft_source *source) {
-    weft_utf16 *u = source->utf16;
-    size_t left = u->waiting, room = sizeof u->text;
-    left += (size_t)read_bytes(source, u->units + left, (int64_t)(sizeof u->units - left));
-    char *from = u->units, *to = u->text;
-    iconv(u->converter, &from, &left, &to, &room);
-    u->waiting = left;
-    memmove(u->units, from, left);
-    u->first = 0;
-    u->end = to - u->text;
-    if (u->end == 0 && left > 0 && !source->damage[0])
-        snprintf(source->damage, sizeof source->damage, "the UTF-16 text is invalid or cut short");
-    return u->end > 0;
-}
-
-int64_t weft_source_read(weft_source *source, char *to, int64_t bytes) {
-    weft_utf16 *u = source->utf16;
-    if (!u)
-        return read_bytes(source, to, bytes);
-    int64_t got = 0;
-    while (got < bytes && (u->first < u->end || decode_block(source))) {
-        int64_t step = weft_min(bytes - got, u->end - u->first);
-        memcpy(to + got, u->text + u->first, (size_t)step);
-        u->first += step;
-        got += step;
-    }
-    return got;
-}
-
-void weft_source_skip(weft_source *source, int64_t bytes) {
-    char scratch[SCRATCH_BYTES];
-    bool can_seek = !source->gzip && !source->utf16 && source->remaining == INT64_MAX;
-    while (bytes > 0) {
-        if (can_seek && source->head_first == source->head_end) {
-            if (lseek(source->file, bytes, SEEK_CUR) < 0)
-                note_damage(source);
-            return;
-        }
-        int64_t got = weft_source_read(source, scratch, weft_min(bytes, sizeof scratch));
-        if (got == 0)
-            return;
-        bytes -= got;
-    }
-}
-
-bool weft_source_starts_with(const weft_source *source, const char *magic) {
-    size_t length = strlen(magic);
-    return (size_t)(source->head_end - source->head_first) >= length &&
-           memcmp(source->head + source->head_first, magic, length) == 0;
-}
-
-static void read_head(weft_source *source) {
-    source->head_first = 0;
-    source->head_end = (int)read_member(source, source->head, sizeof source->head);
-}
-
-static weft_status open_file(weft_source *source, bool shared_by_ranks) {
-    struct stat status;
-    if (stat(source->path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        if (S_ISDIR(status.st_mode))
-            return WEFT_FAIL(WEFT_ERR_FILE, "%s is a folder, not a file", source->path);
-        if (shared_by_ranks)
-            return WEFT_FAIL(WEFT_ERR_FILE,
-                             "%s is a pipe or a device, which several ranks cannot read",
-                             source->path);
-    }
-    source->file = open(source->path, O_RDONLY | O_CLOEXEC);
-    if (source->file < 0 || fstat(source->file, &status) != 0)
-        return WEFT_FAIL(WEFT_ERR_FILE, "cannot open %s: %s", source->path, strerror(errno));
-    source->seekable = S_ISREG(status.st_mode);
-    unsigned char magic[2];
-    bool plain = source->seekable &&
-                 (pread(source->file, magic, 2, 0) != 2 || memcmp(magic, "\x1f\x8b", 2) != 0);
-    if (source->seekable)
-        source->most_bytes = status.st_size * (plain ? 1 : MAX_DEFLATE_RATIO);
-    if (plain)
-        return WEFT_OK;
-    source->gzip = gzdopen(source->file, "rb"); /* which passes a plain pipe through */
-    if (!source->gzip)
-        return WEFT_FAIL(WEFT_ERR_MEMORY, "out of host memory while opening %s", source->path);
-    gzbuffer(source->gzip, 256 << 10);
-    return WEFT_OK;
-}
-
-static int64_t padded_bytes(const weft_tar_member *member) {
-    return weft_ceil_div(member->bytes, WEFT_TAR_BLOCK) * WEFT_TAR_BLOCK;
-}
-
-/* Takes the header in the head and any that it extends, up to the member's contents. */
-static bool take_header(weft_source *source, weft_tar_member *member) {
-    char extension[2 * PATH_MAX] = "", kind = 0;
-    for (; source->head_end == WEFT_TAR_BLOCK && weft_tar_parse(source->head, member);
-         read_head(source)) {
-        source->head_first = source->head_end;
-        if (!weft_tar_is_extension(member)) {
-            weft_tar_extend(kind, extension, member);
-            return true;
-        }
-        int64_t got = read_file(source, extension, weft_min(member->bytes, sizeof extension - 1));
-        extension[got] = 0;
-        kind = member->kind;
-        weft_source_skip(source, padded_bytes(member) - got);
-    }
-    return false;
-}
-
-/* Returns a temporary file with the member's contents, or null if there is no room for one. */
-static FILE *copy_member(weft_source *source, const weft_tar_member *member) {
-    char scratch[SCRATCH_BYTES];
-    FILE *copy = tmpfile();
-    int64_t left = member->bytes, got;
-    while ((got = read_file(source, scratch, weft_min(left, sizeof scratch))) > 0) {
-        if (copy)
-            fwrite(scratch, 1, (size_t)got, copy);
-        left -= got;
-    }
-    weft_source_skip(source, padded_bytes(member) - member->bytes);
-    if (!copy || (fflush(copy) == 0 && !ferror(copy)))
-        return copy;
-    fclose(copy);
+/* Or null. The parallel zstd starts with a frame that is to be skipped. */
+static const char *compression_of(const weft_layer *layer) {
+    if (weft_layer_starts_with(layer, "BZh") && memcmp(layer->head + 4, "1AY&SY", 6) == 0)
+        return "bzip2 file";
+    if (weft_layer_starts_with(layer, "\3757zXZ"))
+        return "xz file";
+    if (weft_layer_starts_with(layer, "\x28\xb5\x2f\xfd") ||
+        weft_layer_starts_with(layer, "\x50\x2a\x4d\x18"))
+        return "zstd file";
     return NULL;
 }
 
+/* Or null. Text cannot pass for tar, whose magic has a NUL within its eight bytes. */
+static const char *archive_of(const weft_layer *layer) {
+    const char *magic = layer->head + TAR_MAGIC_AT;
+    if (layer->head_end > TAR_MAGIC_AT + 8 && memcmp(magic, "ustar", 5) == 0 && memchr(magic, 0, 8))
+        return "tar archive";
+    return weft_layer_starts_with(layer, ZIP_MAGIC) ? "zip archive" : NULL;
+}
+
+static void pop_layers(weft_source *source) {
+    while (source->top)
+        weft_layer_pop(&source->top);
+}
+
+static weft_status decompress(weft_source *source) {
+    const char *format = compression_of(source->top);
+    if (!format)
+        return WEFT_OK;
+    source->most_bytes = INT64_MAX;
+    return weft_push_decompressor(&source->top, format);
+}
+
+/* Stacks the layers below any archive. */
+static weft_status start(weft_source *source) {
+    char magic[3] = "";
+    pop_layers(source);
+    source->damage[0] = 0;
+    source->most_bytes = source->is_seekable ? lseek(source->file, 0, SEEK_END) : INT64_MAX;
+    if (source->is_seekable &&
+        (source->most_bytes < 0 || pread(source->file, magic, 2, lseek(source->file, 0, 0)) < 0))
+        return WEFT_FAIL(WEFT_ERR_FILE, "cannot read it: %s", strerror(errno));
+    if (source->is_seekable && strcmp(magic, GZIP_MAGIC) != 0) {
+        WEFT_TRY(weft_push_file(&source->top, source->file, source->damage));
+    } else {
+        allow_growth(source, MAX_DEFLATE_RATIO);
+        WEFT_TRY(weft_push_gzip(&source->top, source->file, source->damage));
+    }
+    return decompress(source);
+}
+
+static weft_status start_archive(weft_source *source) {
+    WEFT_TRY(start(source));
+    if (weft_source_starts_with(source, ZIP_MAGIC))
+        allow_growth(source, MAX_DEFLATE_RATIO);
+    const char *format = archive_of(source->top);
+    return format ? weft_push_archive(&source->top, format)
+                  : WEFT_FAIL(WEFT_ERR_FORMAT, "the file is no tar or zip archive");
+}
+
+static void begin_member(weft_source *source, weft_member member) {
+    source->most_bytes = weft_min(source->most_bytes, member.bytes);
+    weft_layer_read_head(source->top);
+}
+
+static weft_status return_to_member(weft_source *source) {
+    weft_member member = {0};
+    WEFT_TRY(start_archive(source));
+    for (int64_t number = 0; number <= source->member; number++)
+        member = weft_next_member(source->top);
+    begin_member(source, member);
+    return WEFT_OK;
+}
+
 typedef struct search {
-    bool takes_any;
-    int seen;            /* Matrix Market members */
-    int64_t first_bytes; /* of the first of them */
-    FILE *first_copy;    /* since a pipe cannot go back once that proves to be the only one */
+    const char *name; /* or null, to go by the role */
+    bool wants_vector;
+    weft_fit best;
+    int rivals;      /* that fit so well */
+    char names[200]; /* of the first of them */
 } search;
 
-static void enter_member(weft_source *source, int64_t bytes) {
-    source->remaining = bytes;
-    source->most_bytes = weft_min(source->most_bytes, bytes);
-    read_head(source);
+static void weigh(weft_source *source, search *s, const char *path, int64_t number) {
+    weft_fit fit =
+        s->name ? weft_fit_by_name(path, s->name) : weft_fit_by_role(path, s->wants_vector);
+    if (!s->name && number == 0 && weft_is_sparse_npz_member(path)) {
+        source->is_sparse_npz = true;
+        fit = WEFT_CERTAIN;
+    }
+    if (fit > s->best) {
+        *s = (search){s->name, s->wants_vector, .best = fit};
+        source->member = number;
+    }
+    if (fit == s->best && fit != WEFT_UNFIT && ++s->rivals <= 4)
+        weft_append(s->names, sizeof s->names, "%s%s", s->rivals > 1 ? ", " : "", path);
 }
 
-/* Enters the first member that is named as the collection names a matrix, or that the search
- * takes anyway. */
-static bool seek_member(weft_source *source, search *s) {
-    for (weft_tar_member member; take_header(source, &member); read_head(source)) {
-        bool is_matrix = weft_tar_is_matrix_market(&member);
-        if (weft_tar_is_main(&member) || (s->takes_any && is_matrix)) {
-            enter_member(source, member.bytes);
-            return true;
-        }
-        s->seen += is_matrix;
-        if (is_matrix && s->seen == 1 && !source->seekable) {
-            s->first_bytes = member.bytes;
-            s->first_copy = copy_member(source, &member);
-        } else {
-            weft_source_skip(source, padded_bytes(&member));
+static weft_status choose_member(weft_source *source, search s) {
+    WEFT_TRY(start_archive(source));
+    weft_member member;
+    for (int64_t number = 0; (member = weft_next_member(source->top)).path; number++) {
+        weigh(source, &s, member.path, number);
+        if (s.best == WEFT_CERTAIN) {
+            begin_member(source, member);
+            return WEFT_OK;
         }
     }
-    return false;
-}
-
-static bool rewind_to_member(weft_source *source) {
-    if (source->gzip)
-        gzrewind(source->gzip);
-    else
-        lseek(source->file, 0, SEEK_SET);
-    read_head(source);
-    return seek_member(source, &(search){.takes_any = true});
-}
-
-static bool switch_to_copy(weft_source *source, const search *s) {
-    weft_source_skip(source, INT64_MAX); /* to gzip's checksum */
-    if (source->damage[0] || !s->first_copy)
-        return false;
-    weft_source_close(source);
-    source->file = fcntl(fileno(s->first_copy), F_DUPFD_CLOEXEC, 0);
-    if (source->file < 0 || lseek(source->file, 0, SEEK_SET) != 0)
-        return false;
-    enter_member(source, s->first_bytes);
-    return true;
-}
-
-static weft_status refuse_archive(const weft_source *source, int seen) {
     if (source->damage[0])
-        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: %s", source->path, source->damage);
-    if (seen == 0)
-        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s: the archive has no .mtx file", source->path);
-    if (seen == 1)
-        return WEFT_FAIL(WEFT_ERR_FILE,
-                         "%s: cannot make a temporary copy of the archive's .mtx file: unpack it",
-                         source->path);
-    return WEFT_FAIL(
-        WEFT_ERR_FORMAT,
-        "%s: the archive has %d .mtx files and none is named NAME/NAME.mtx: unpack it and name one",
-        source->path, seen);
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s", source->damage);
+    if (s.rivals == 0)
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "the archive has no %s", s.name ? s.name : "file");
+    if (s.rivals > 1)
+        return WEFT_FAIL(WEFT_ERR_FORMAT,
+                         "the archive has %d files that may be meant, such as %s: name one, as "
+                         "ARCHIVE:MEMBER",
+                         s.rivals, s.names);
+    return return_to_member(source);
 }
 
-static weft_status enter_archive(weft_source *source) {
-    search s = {0};
-    bool entered = seek_member(source, &s);
-    if (!entered && s.seen == 1 && !source->damage[0])
-        entered = source->seekable ? rewind_to_member(source) : switch_to_copy(source, &s);
-    if (s.first_copy)
-        fclose(s.first_copy);
-    return entered ? WEFT_OK : refuse_archive(source, s.seen);
-}
-
-static weft_status refuse_other_wrappers(const weft_source *source) {
-    static const char *const known[][2] = {{"BZh", "bzip2"},
-                                           {"\xfd"
-                                            "7zXZ",
-                                            "xz"},
-                                           {"\x28\xb5\x2f\xfd", "zstd"},
-                                           {"PK\x03\x04", "zip (or .npz)"},
-                                           {"\x1f\x8b", "twice-compressed gzip"},
-                                           {"MATLAB", "MATLAB"},
-                                           {"\x89HDF", "HDF5"}};
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (weft_source_starts_with(source, known[i][0]))
-            return WEFT_FAIL(WEFT_ERR_FORMAT,
-                             "%s is a %s file; Weft reads Matrix Market and .npy, and unpacks only "
-                             ".gz and .tar.gz",
-                             source->path, known[i][1]);
-    return WEFT_OK;
-}
-
-/* iconv takes the byte order from the mark, and drops it. */
-static weft_status start_utf16(weft_source *source) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return WEFT_FAIL(WEFT_ERR_FILE, "%s: cannot decode UTF-16: %s", source->path,
-                         strerror(errno));
-    if (WEFT_NEW_ZEROED(source->utf16, 1) != WEFT_OK) {
-        iconv_close(converter);
-        return WEFT_ERR_MEMORY;
+static weft_status decode(weft_source *source) {
+    static const char *const refused[][2] = {{GZIP_MAGIC, "gzip within a wrapper"},
+                                             {ZIP_MAGIC, "zip within a wrapper"},
+                                             {"MATLAB", "MATLAB's format"},
+                                             {"\x89HDF", "HDF5"}};
+    if (weft_source_starts_with(source, "\xff\xfe") ||
+        weft_source_starts_with(source, "\xfe\xff")) {
+        allow_growth(source, 2);
+        return weft_push_utf16(&source->top);
     }
-    source->utf16->converter = converter;
-    if (source->most_bytes < INT64_MAX / 2)
-        source->most_bytes += source->most_bytes / 2;
+    if (weft_source_starts_with(source, "\xef\xbb\xbf"))
+        source->top->head_first += 3;
+    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
+        if (weft_source_starts_with(source, refused[i][0]))
+            return WEFT_FAIL(WEFT_ERR_FORMAT,
+                             "this is %s; Weft reads Matrix Market, Harwell-Boeing, PETSc's binary "
+                             "format, .npz and .npy",
+                             refused[i][1]);
     return WEFT_OK;
 }
 
-weft_status weft_source_open(const char *path, bool shared_by_ranks, weft_source *source) {
-    *source = (weft_source){path, -1, .most_bytes = INT64_MAX, .remaining = INT64_MAX};
+static weft_status copy_to(weft_source *source, FILE *copy) {
+    char scratch[WEFT_SCRATCH_BYTES];
+    for (int64_t got; copy && (got = weft_source_read(source, scratch, sizeof scratch)) > 0;)
+        fwrite(scratch, 1, (size_t)got, copy);
+    if (source->damage[0])
+        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s", source->damage);
+    if (!copy || fflush(copy) != 0 || ferror(copy) ||
+        dup3(fileno(copy), source->file, O_CLOEXEC) < 0)
+        return WEFT_FAIL(WEFT_ERR_FILE, "cannot copy the pipe to a temporary file: %s",
+                         strerror(errno));
+    source->is_seekable = true;
+    return start(source);
+}
+
+static weft_status make_seekable(weft_source *source) {
+    if (source->is_seekable)
+        return WEFT_OK;
+    FILE *copy = tmpfile();
+    weft_status status = copy_to(source, copy);
+    if (copy)
+        fclose(copy);
+    return status;
+}
+
+/* Cuts a path that does not exist after a part that is a file, and returns the rest, or null. */
+static const char *split_off_member(char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return NULL;
+    for (char *end = strpbrk(path, ":/"); end; end = strpbrk(end + 1, ":/")) {
+        char separator = *end;
+        *end = 0;
+        if (end[1] && stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+            return end + 1;
+        *end = separator;
+    }
+    return NULL;
+}
+
+static weft_status open_file(weft_source *source, const char *path, bool is_shared) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        if (S_ISDIR(status.st_mode))
+            return WEFT_FAIL(WEFT_ERR_FILE, "%s is a folder, not a file", path);
+        if (is_shared)
+            return WEFT_FAIL(WEFT_ERR_FILE,
+                             "%s is a pipe or a device, which several ranks cannot read", path);
+    }
+    source->file = open(path, O_RDONLY | O_CLOEXEC);
+    if (source->file < 0 || fstat(source->file, &status) != 0)
+        return WEFT_FAIL(WEFT_ERR_FILE, "cannot open %s: %s", path, strerror(errno));
+    source->is_seekable = S_ISREG(status.st_mode);
+    return WEFT_OK;
+}
+
+static weft_status unwrap(weft_source *source, search wanted) {
+    WEFT_TRY(start(source));
+    if (wanted.name || archive_of(source->top)) {
+        WEFT_TRY(make_seekable(source));
+        WEFT_TRY(choose_member(source, wanted));
+    }
+    return decode(source);
+}
+
+weft_status weft_source_open(const char *path, weft_source_use use, weft_source *source) {
+    char file[PATH_MAX + 1]; /* one byte too long for any path that was cut */
+    *source = (weft_source){path, -1, .member = -1};
     WEFT_REQUIRE(path);
-    WEFT_TRY(open_file(source, shared_by_ranks));
-    read_head(source);
-    weft_tar_member member;
-    if (source->head_end == WEFT_TAR_BLOCK && weft_tar_parse(source->head, &member))
-        WEFT_TRY(enter_archive(source));
-    if (weft_source_starts_with(source, "\xff\xfe") || weft_source_starts_with(source, "\xfe\xff"))
-        return start_utf16(source);
-    if (weft_source_starts_with(source, "\xef\xbb\xbf"))
-        source->head_first += 3;
-    return refuse_other_wrappers(source);
+    snprintf(file, sizeof file, "%s", path);
+    search wanted = {split_off_member(file), .wants_vector = use.wants_vector};
+    WEFT_TRY(open_file(source, file, use.is_shared_by_ranks));
+    return weft_in_file(path, unwrap(source, wanted));
+}
+
+weft_status weft_source_allow_rewind(weft_source *source) {
+    return weft_in_file(source->path, make_seekable(source));
+}
+
+weft_status weft_source_rewind(weft_source *source) {
+    return weft_in_file(source->path,
+                        source->member < 0 ? start(source) : return_to_member(source));
+}
+
+weft_status weft_source_enter(weft_source *source, const char *name) {
+    return weft_in_file(source->path, choose_member(source, (search){.name = name}));
 }
 
 void weft_source_close(weft_source *source) {
-    if (source->gzip)
-        gzclose(source->gzip);
-    else if (source->path && source->file >= 0)
+    pop_layers(source);
+    if (source->path && source->file >= 0)
         close(source->file);
-    if (source->utf16)
-        iconv_close(source->utf16->converter);
-    free(source->utf16);
-    source->utf16 = NULL;
-    source->gzip = NULL;
     source->file = -1;
 }

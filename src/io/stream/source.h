@@ -1,38 +1,51 @@
-/* The bytes of a file, unwrapped from gzip, tar and UTF-16, and read from front to back. */
+/* The bytes of a file, decompressed, taken from an archive and decoded from UTF-16, as its contents
+ * call for. They are read from front to back. */
 #ifndef WEFT_IO_STREAM_SOURCE_H
 #define WEFT_IO_STREAM_SOURCE_H
 
-#include "core/error.h"
+#include "io/stream/layer.h"
 
-#include <zlib.h>
-
-enum {
-    WEFT_TAR_BLOCK = 512
-};
-
-typedef struct weft_utf16 weft_utf16;
+typedef struct weft_source_use {
+    bool is_shared_by_ranks;
+    bool wants_vector; /* an archive then gives its right-hand side */
+} weft_source_use;
 
 typedef struct weft_source {
     const char *path;
     int file;
-    gzFile gzip; /* null for a plain file that can seek */
-    bool seekable;
-    int64_t most_bytes; /* that the contents can have, or INT64_MAX if that is unknown */
-    int64_t remaining;  /* of a tar member, or INT64_MAX */
-    weft_utf16 *utf16;  /* null unless the contents are that */
-    unsigned char head[WEFT_TAR_BLOCK]; /* read to tell the format, and not yet handed out */
-    int head_first, head_end;
-    char damage[160]; /* why reading stopped early, else empty */
+    bool is_seekable;
+    bool is_sparse_npz; /* its arrays are reached by weft_source_enter */
+    int64_t member;     /* the number of the one that is read, or -1 outside an archive */
+    weft_layer *top;
+    int64_t most_bytes;             /* that the contents can have, or INT64_MAX if unknown */
+    char damage[WEFT_DAMAGE_BYTES]; /* why reading stopped early, else empty */
 } weft_source;
 
-/* Close it on failure too. */
-weft_status weft_source_open(const char *path, bool shared_by_ranks, weft_source *source);
+/* The path may be ARCHIVE:MEMBER or ARCHIVE/MEMBER. Close it on failure too. */
+weft_status weft_source_open(const char *path, weft_source_use use, weft_source *source);
 void weft_source_close(weft_source *source);
 
-bool weft_source_starts_with(const weft_source *source, const char *magic);
+/* Before any reading. It copies a pipe to a temporary file. */
+weft_status weft_source_allow_rewind(weft_source *source);
+weft_status weft_source_rewind(weft_source *source);
+/* Goes to the start of another member of the archive. */
+weft_status weft_source_enter(weft_source *source, const char *name);
+
+/* Fails with "FILE: ...". Whatever is wrong next to damage, the damage is the cause. */
+weft_status weft_source_fail(const weft_source *source, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+static inline bool weft_source_starts_with(const weft_source *source, const char *magic) {
+    return weft_layer_starts_with(source->top, magic);
+}
 
 /* Both fall short only at the end or at damage. Reading returns the bytes that it got. */
-int64_t weft_source_read(weft_source *source, char *to, int64_t bytes);
-void weft_source_skip(weft_source *source, int64_t bytes);
+static inline int64_t weft_source_read(weft_source *source, char *to, int64_t bytes) {
+    return weft_layer_read(source->top, to, bytes);
+}
+
+static inline void weft_source_skip(weft_source *source, int64_t bytes) {
+    weft_layer_skip(source->top, bytes);
+}
 
 #endif

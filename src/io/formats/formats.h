@@ -1,0 +1,17 @@
+/* The formats that store a matrix as one array after another. */
+#ifndef WEFT_IO_FORMATS_FORMATS_H
+#define WEFT_IO_FORMATS_FORMATS_H
+
+#include "io/formats/stored.h"
+
+/* None of these is collective. */
+typedef struct weft_file_format {
+    bool (*recognises)(const weft_source *source); /* by its head */
+    weft_status (*read)(weft_stored *s);
+    weft_status (*find_rhs)(weft_text *text, bool *is_there); /* if one can follow the matrix */
+} weft_file_format;
+
+extern const weft_file_format weft_npz_format, weft_npy_format, weft_petsc_format,
+    weft_harwell_boeing_format;
+
+#endif
