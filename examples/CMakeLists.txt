@@ -34,6 +34,10 @@ if(WEFT_WITH_MPI)
   endif()
 endif()
 
+if(WEFT_WITH_PETSC)
+  add_example(petsc-heat petsc_heat.c PkgConfig::PETSC MPI::MPI_C)
+endif()
+
 if(TARGET weft::fortran AND CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   # Their loops run on the host here. Each file says how to build it for a GPU.
   foreach(name openacc diffusion)

@@ -39,7 +39,7 @@ set(timeout 300)
 if(WEFT_SANITIZE)
   set(timeout 900)
   # The gap is for CUDA. cli/leaks.h keeps most of what MPI leaks out of the reports.
-  list(APPEND environment
+  list(APPEND environment WEFT_IS_SANITIZED=1
     ASAN_OPTIONS=protect_shadow_gap=0:allocator_may_return_null=1:$ENV{ASAN_OPTIONS}
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
 endif()
@@ -93,6 +93,6 @@ function(weft_add_suite name)
 endfunction()
 
 foreach(folder support core device comm graph sparse solve mesh stencil gemm io
-    cli examples fortran python install fuzz)
+    cli examples fortran python petsc install fuzz)
   add_subdirectory(${folder})
 endforeach()

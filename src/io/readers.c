@@ -3,6 +3,7 @@
 #include "io/readers.h"
 
 #include "io/formats/formats.h"
+#include "io/generate/generators.h"
 #include "io/market/market.h"
 #include "weft/io.h"
 
@@ -53,13 +54,12 @@ weft_status weft_listing_read(const weft_context *ctx, weft_text *text, weft_wan
     return status;
 }
 
-/* A pipe cannot be read again, and a generator is no file. */
+/* A pipe cannot be read again. */
 static weft_status look_for_rhs(const char *path, weft_text *text, bool *is_there) {
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (weft_names_generator(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return WEFT_OK;
-    if (weft_source_open(path, (weft_source_use){0}, &text->source) != WEFT_OK)
-        return WEFT_OK;
+    WEFT_TRY(weft_source_open(path, (weft_source_use){0}, &text->source));
     int format = format_of(&text->source);
     bool can_have = format < FORMATS && formats[format]->find_rhs;
     return can_have ? formats[format]->find_rhs(text, is_there) : WEFT_OK;

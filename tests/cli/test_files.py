@@ -1,6 +1,5 @@
 """Files as people save them, and files that must be refused with their line."""
 
-import bz2
 import gzip
 import io
 import struct
@@ -117,8 +116,8 @@ FAULTS = [
     (PACKED[: len(PACKED) // 2], "the gzip data ends early"),
     (PACKED[:-8] + bytes(8), "the gzip data is corrupt"),
     (archive({"m/m.mtx": CLEAN})[:-4], "the gzip data ends early"),
-    (archive({"a.mtx": CLEAN, "b.mtx": CLEAN}), "the archive has 2 .mtx files"),
-    (bz2.compress(CLEAN.encode()), "is a bzip2 file"),
+    (archive({"a.mtx": CLEAN, "b.mtx": CLEAN}), "the archive has 2 files"),
+    (b"MATLAB 5.0 MAT-file", "this is MATLAB's format"),
 ]
 
 VECTOR = "%%MatrixMarket vector "
@@ -269,10 +268,10 @@ class Files(CommandTest):
             with self.subTest(name):
                 self.assertEqual(self.multiply("/dev/stdin", X, input=SPELLINGS[name]), Y)
         for content, phrase in [
-            (archive({"a.mtx": CLEAN, "b.mtx": CLEAN}), "the archive has 2 .mtx files"),
-            (archive({"a.txt": CLEAN}), "the archive has no .mtx file"),
+            (archive({"a.mtx": CLEAN, "b.mtx": CLEAN}), "the archive has 2 files"),
+            (archive({".a.mtx": CLEAN}), "the archive has no file"),
             (archive({"a.mtx": CLEAN})[:-4], "the gzip data ends early"),
-            (archive({"a.mtx": CLEAN}, "w")[: 510 + len(CLEAN)], "the archive is truncated"),
+            (archive({"a.mtx": CLEAN}, "w")[: 510 + len(CLEAN)], "archive is truncated"),
         ]:
             self.assert_fails(["spmv", "/dev/stdin", "--device=cpu"], phrase, input=content)
 

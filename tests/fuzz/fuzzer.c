@@ -3,6 +3,7 @@
 #include "arguments.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "io/archive/archive.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,6 +66,31 @@ static void load_matrix(const char *source, weft_type precision) {
 
 static void read_matrix(input in) {
     load_matrix(as_file(in), in.bytes % 2 ? WEFT_F32 : WEFT_F64);
+}
+
+/* Each member is "@@NAME:CONTENTS". */
+static void add_members(weft_zip *zip, input in) {
+    char *end = in.text + in.bytes;
+    for (char *at = memmem(in.text, in.bytes, "@@", 2), *next; at; at = next) {
+        next = memmem(at + 2, (size_t)(end - at - 2), "@@", 2);
+        char *stop = next ? next : end, *colon = memchr(at, ':', (size_t)(stop - at));
+        if (!colon)
+            continue;
+        *colon++ = 0;
+        if (is_accepted(weft_zip_add_member(zip, at + 2, stop - colon)))
+            is_accepted(weft_zip_write(zip, colon, (size_t)(stop - colon)));
+    }
+}
+
+static void read_npz(input in) {
+    weft_output output = {path, .file = fopen(path, "w")};
+    weft_zip *zip;
+    REQUIRE(output.file && weft_zip_start(&output, &zip) == WEFT_OK);
+    add_members(zip, in);
+    is_accepted(weft_zip_finish(zip));
+    weft_zip_free(zip);
+    weft_output_abandon(&output);
+    load_matrix(path, WEFT_F64);
 }
 
 static void read_vector(input in) {
@@ -141,10 +167,18 @@ static void read_arguments(input in) {
 static const struct {
     const char *name;
     void (*read)(input in);
-} readers[] = {{"matrix", read_matrix},       {"vector", read_vector},
-               {"dense", read_dense},         {"tasks", read_tasks},
-               {"generator", read_generator}, {"netcdf", read_netcdf},
-               {"arguments", read_arguments}, {0}},
+} readers[] = {{"matrix", read_matrix},
+               {"petsc", read_matrix},
+               {"boeing", read_matrix},
+               {"archive", read_matrix},
+               {"npz", read_npz},
+               {"vector", read_vector},
+               {"dense", read_dense},
+               {"tasks", read_tasks},
+               {"generator", read_generator},
+               {"netcdf", read_netcdf},
+               {"arguments", read_arguments},
+               {0}},
   *reader;
 
 static void start(void) {

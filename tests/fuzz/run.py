@@ -24,15 +24,49 @@ def netcdf_files():
         yield saver.save("seed.nc", variables, attributes).read_bytes()
 
 
+def npz_members():
+    """The fuzzer zips the members, since no change to an archive would pass its checksums."""
+    from command import npy
+    from formats import array
+
+    pattern = {"indices": array([0, 1]), "indptr": array([0, 1, 2])}
+    for layout, shape, members in [
+        ("csr", (2,), pattern),
+        ("csc", (2,), pattern),
+        ("bsr", (2, 1, 1), pattern),
+        ("dia", (1, 2), {"offsets": array([0])}),
+        ("coo", (2,), {"row": array([0, 1]), "col": array([1, 1])}),
+        ("coo", (2,), {"coords": array([0, 1, 1, 1], shape=(2, 2))}),
+    ]:
+        common = {"format": npy("|S3", (), layout.encode()), "shape": array([2, 2])}
+        members = common | members | {"data": array([1.0, 2.0], "<f8", shape)}
+        yield b"".join(b"@@" + f"{name}.npy:".encode() + data for name, data in members.items())
+
+
 def seeds():
+    import formats
     from command import npy
     from test_files import CLEAN, FAULTS, SPELLINGS, VECTOR_FAULTS, VECTORS, archive
+    from test_formats import ARCHIVE_FAULTS, BOEING, DIAGONAL, PETSC, SMALL, B
+    from test_formats import FAULTS as FORMAT_FAULTS
     from test_schedule import DIAMOND
 
     long_path = archive({f"{'d' * 120}/a.mtx": CLEAN}, "w")
+    systems = [
+        formats.petsc_matrix(DIAGONAL) + formats.petsc_vector(B),
+        formats.harwell_boeing(DIAGONAL, sides=[B]),
+    ]
     return {
         "matrix": [*SPELLINGS.values(), *(text for text, _ in FAULTS), long_path[:2600]],
-        "vector": [*VECTORS.values(), *(text for text, _ in VECTOR_FAULTS)],
+        "petsc": [PETSC, formats.petsc_matrix(SMALL, "q"), systems[0]],
+        "boeing": [
+            BOEING,
+            systems[1],
+            *(text for text, _ in FORMAT_FAULTS if isinstance(text, str)),
+        ],
+        "archive": [content for content, _ in ARCHIVE_FAULTS],
+        "npz": npz_members(),
+        "vector": [*systems, *VECTORS.values(), *(text for text, _ in VECTOR_FAULTS)],
         "dense": [npy(kind, (2, 3), bytes(48), 2) for kind in ("<f8", ">f4", "<f2", "<i4")],
         "tasks": [DIAMOND, DIAMOND.replace("\n", "\r\n").encode("utf-16")],
         "generator": [

@@ -160,6 +160,19 @@ static bool use_files(attempt *a, int kind) {
            ALONE(weft_dense_read(a->fixture->dense_file, &a->dense));
 }
 
+/* The kinds are the endings of the fixture's converted files. */
+static bool convert_matrix(attempt *a, int kind) {
+    const char *path = a->fixture->converted_files[kind];
+    int has_rhs;
+    if (!WITHOUT_FAULTS(TOGETHER(weft_csr_load(a->ctx, "grid5:3", WEFT_F64, &a->csr))) ||
+        !TOGETHER(weft_csr_write(a->ctx, path, &a->csr)) ||
+        !ALONE(weft_pattern_write(a->fixture->output, &a->csr, NULL)))
+        return false;
+    weft_csr_free(&a->csr);
+    return TOGETHER(weft_csr_load(a->ctx, path, WEFT_F64, &a->csr)) &&
+           TOGETHER(weft_rhs_find(a->ctx, path, &has_rhs));
+}
+
 static bool plan_matrix(attempt *a, weft_type type, const weft_matrix_options *options) {
     return TOGETHER(weft_csr_load(a->ctx, "grid5:6", type, &a->csr)) &&
            TOGETHER(weft_matrix_from_csr(a->ctx, &a->csr, options, &a->matrix));
@@ -265,6 +278,14 @@ static bool solve_by_multigrid(attempt *a, int kind) {
            TOGETHER(weft_solver_create(a->matrix, &options, &a->solver)) &&
            WITHOUT_FAULTS(TOGETHER(weft_matrix_set_values(a->matrix, a->csr.values))) &&
            TOGETHER(weft_solve(a->solver, arrays[0], arrays[1], &limits, NULL));
+}
+
+static bool precondition(attempt *a, int kind) {
+    (void)kind;
+    return WITHOUT_FAULTS(plan_matrix(a, WEFT_F64, NULL)) &&
+           TOGETHER(weft_solver_create_preconditioner(a->matrix, NULL, &a->solver)) &&
+           TOGETHER(
+               weft_solver_precondition(a->solver, a->fixture->arrays[0], a->fixture->arrays[1]));
 }
 
 /* A saddle point of 4 rows, whose last two are equal, or else a graph's Laplacian. */
@@ -443,6 +464,7 @@ const scenario scenarios[] = {{"halos", exchange_halos, 2, false},
                               {"tasks", schedule_tasks, 2, false},
                               {"load", load_matrix, 4, true},
                               {"files", use_files, 2, true},
+                              {"conversion", convert_matrix, 2, true},
                               {"rows", multiply_rows, 3, true},
                               {"triplets", multiply_triplets, 2, true},
                               {"several vectors", multiply_several, 2, true},
@@ -452,6 +474,7 @@ const scenario scenarios[] = {{"halos", exchange_halos, 2, false},
                               {"recorded product", record_product, 2, true},
                               {"solve", solve, 5, true},
                               {"multigrid", solve_by_multigrid, 2, true},
+                              {"preconditioner", precondition, 1, true},
                               {"singular", solve_singular, 4, true},
                               {"right-hand sides", solve_several, 1, true},
                               {"chain", apply_chain, 2, true},
@@ -482,7 +505,9 @@ fixture *make_fixture(weft_context *ctx) {
                    write_text(ctx, "tasks.stg", "3\n0 0 0\n1 2 1 0\n2 3 1 1\n3 5 1 1\n4 0 2 2 3\n"),
                    scratch_path("dense.npy"),
                    scratch_path("fields.nc"),
-                   scratch_path("output.svg")};
+                   scratch_path("output.svg"),
+                   {scratch_path("a.petsc.gz"),
+                    scratch_path(getenv("WEFT_HAS_ARCHIVE") ? "a.npz" : "a.petsc64")}};
     for (int i = 1; i < SCENARIO_ARRAYS; i++)
         s->arrays[i] = s->arrays[i - 1] + SCENARIO_ELEMENTS;
     EXPECT_OK(weft_agree(ctx, WEFT_OK));

@@ -15,6 +15,7 @@ typedef struct fixture {
     weft_context *ctx;
     double *arrays[SCENARIO_ARRAYS]; /* on the device, one after the other */
     const char *matrix_file, *vector_file, *tasks_file, *dense_file, *netcdf_file, *output;
+    const char *converted_files[2];
 } fixture;
 
 /* All that a scenario makes, so that it can stop anywhere. */

@@ -16,6 +16,12 @@ typedef struct reader {
     weft_npy npy;
 } reader;
 
+static weft_status look_for(const reader *r, const char *name, bool *is_there) {
+    weft_status status = weft_source_enter(r->source, name);
+    *is_there = status == WEFT_OK;
+    return status == WEFT_ERR_FORMAT && !r->source->damage[0] ? WEFT_OK : status;
+}
+
 static weft_status open_array(reader *r, const char *name, int dims) {
     r->name = name;
     WEFT_TRY(weft_source_enter(r->source, name));
@@ -135,7 +141,9 @@ static weft_status read_coo(reader *r, int dims) {
     const weft_stored *s = r->s;
     WEFT_TRY(open_array(r, "data", 1));
     WEFT_TRY(read_flat_values(r));
-    if (weft_source_enter(r->source, "row") != WEFT_OK)
+    bool has_rows;
+    WEFT_TRY(look_for(r, "row", &has_rows));
+    if (!has_rows)
         return read_coords(r, dims);
     WEFT_TRY(read_share_of(r, "row", 1, s->listing->rows, s->rows));
     return read_share_of(r, "col", 1, s->listing->cols, s->columns);
@@ -221,11 +229,11 @@ static weft_status read_npz(weft_stored *s) {
     reader r = {s, .source = &s->text->source};
     char format[8];
     int dims = 2;
-    if (weft_source_enter(r.source, "format") != WEFT_OK)
-        return WEFT_FAIL(WEFT_ERR_FORMAT, "%s%s", weft_last_error(),
-                         r.source->damage[0] ? ""
-                                             : ", so SciPy's save_npz did not write it; name a "
-                                               "dense array as FILE:NAME");
+    bool has_format;
+    WEFT_TRY(look_for(&r, "format", &has_format));
+    if (!has_format)
+        return weft_source_fail(r.source, "it has no format.npy, so SciPy's save_npz did not write "
+                                          "it; name a dense array as FILE:NAME");
     WEFT_TRY(weft_npy_read_word(r.source, format, sizeof format));
     WEFT_TRY(read_shape(&r, &dims));
     return strcmp(format, "csr") == 0   ? read_csr(&r)

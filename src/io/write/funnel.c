@@ -106,7 +106,7 @@ static weft_status write_block(const pouring *p, int64_t first, int64_t end) {
     const weft_context *ctx = p->f->ctx;
     const int64_t *mine = p->starts + ctx->rank;
     int64_t from = weft_max(first, mine[0]), count = weft_max(0, weft_min(end, mine[1]) - from);
-    weft_route route;
+    weft_route route = {0};
     weft_status status = weft_route_to_root(ctx, encode_range(p, from - mine[0], count), &route);
     if (status == WEFT_OK)
         status = weft_route_move(ctx, &route, p->mine, p->all, 1);
