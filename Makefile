@@ -6,7 +6,7 @@ TOOLS ?= $(CURDIR)/build/python-tools
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test packages python-tools install lint format clean
+.PHONY: all demo test packages python-tools install site dist lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -34,6 +34,16 @@ python-tools: packages
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+
+site:
+	@scripts/python-tools "$(TOOLS)-site" "mkdocs==1.6.*" "mkdocs-material==9.*" "mkdocstrings-python==1.*" ruff
+	PATH="$(TOOLS)-site/bin:$$PATH" PYTHONDONTWRITEBYTECODE=1 \
+	    mkdocs build -f scripts/site/mkdocs.yml -d "$(abspath $(BUILD))/site"
+
+# The wheel is built from the source archive, which shows that the archive is whole.
+dist: packages
+	@scripts/python-tools "$(TOOLS)-dist" build
+	CMAKE_ARGS="$(CMAKE_FLAGS)" "$(TOOLS)-dist/bin/python" -m build --outdir $(BUILD)/dist
 
 lint: all python-tools
 	PATH="$(TOOLS)/bin:$$PATH" scripts/lint $(BUILD)

@@ -31,7 +31,7 @@ VARIABLES = {
     "weft_stencil_plan *plan; double *u, *v, *z, *u_out, *v_out;",
 }
 
-IS_RUN = re.compile(r"(mpirun -n \d+ )?(weft|\./my)\b|(cc|c\+\+|mpicc|mpif90) ")
+IS_RUN = re.compile(r"(mpirun -n \d+ )?(weft|\./my)\b|(cc|c\+\+|mpicc|mpif90) |export PETSC")
 
 
 class Manual(UserTest):
@@ -46,8 +46,15 @@ class Manual(UserTest):
                 )
         self.shell("mpicc -std=c11 -Wall -Werror -fsyntax-only $(pkg-config --cflags weft) *.c")
 
+    def provide_the_download(self):
+        """The tutorial's archive, with a matrix of our own in it."""
+        self.shell("mkdir nasa4704; weft convert mesh:elasticity-5k nasa4704/nasa4704.mtx")
+        self.shell("weft spmv nasa4704/nasa4704.mtx --output nasa4704/nasa4704_b.mtx")
+        self.shell("tar czf nasa4704.tar.gz nasa4704")
+
     def test_programs_and_commands_run(self):
         self.install()
+        self.provide_the_download()
         for page in PAGES:
             for language, name in [("c", "my.c"), ("fortran", "my.f90")]:
                 for text in blocks(page, language):
@@ -56,8 +63,8 @@ class Manual(UserTest):
             for text in blocks(page, "sh"):
                 self.write("block.sh", text)
                 self.shell("bash -n block.sh")
-                for line in filter(IS_RUN.match, text.splitlines()):
-                    self.shell(line)
+                if "PETSc" not in text or any(self.prefix.glob("lib*/libweft_petsc.so")):
+                    self.shell("\n".join(filter(IS_RUN.match, text.splitlines())))
         self.write("CMakeLists.txt", blocks("docs/install.md", "cmake")[0])
         self.assertIn("x = (1, 2)", self.shell("cmake -B b; cmake --build b; b/my"))
 
