@@ -37,7 +37,7 @@ install: all
 
 site:
 	@scripts/python-tools "$(TOOLS)-site" "mkdocs==1.6.*" "mkdocs-material==9.*" "mkdocstrings-python==1.*" ruff
-	PATH="$(TOOLS)-site/bin:$$PATH" PYTHONDONTWRITEBYTECODE=1 \
+	PATH="$(TOOLS)-site/bin:$$PATH" PYTHONDONTWRITEBYTECODE=1 NO_MKDOCS_2_WARNING=1 \
 	    mkdocs build -f scripts/site/mkdocs.yml -d "$(abspath $(BUILD))/site"
 
 # The wheel is built from the source archive, which shows that the archive is whole.

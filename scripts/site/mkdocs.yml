@@ -5,6 +5,7 @@ use_directory_urls: false
 strict: true
 validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
 hooks: [pages.py]
+extra_css: [width.css]
 
 theme:
   name: material
@@ -26,8 +27,11 @@ plugins:
         python:
           paths: [../../bindings/python]
           options:
-            filters: ["!^_"]
-            members_order: source
+            filters: ["!^_", "^__(call|matmul|enter)__$"]
+            line_length: 100
+            members_order: __all__
+            show_attribute_values: false
+            show_root_toc_entry: false
             merge_init_into_class: true
             separate_signature: true
             show_if_no_docstring: true

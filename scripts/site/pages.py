@@ -12,7 +12,9 @@ HEADERS = sorted((ROOT / "include/weft").glob("*.h"))
 LANGUAGES = {".c": "c", ".h": "c", ".cu": "cuda", ".f90": "fortran", ".py": "python"}
 EXAMPLES = sorted(path for path in (ROOT / "examples").iterdir() if path.suffix in LANGUAGES)
 TOP_PAGES = {"index.md": "README.md", "CHANGELOG.md": "", "CONTRIBUTING.md": ""}
-PYTHON_REFERENCE = "# Python reference\n\n[The guide](python.md) has examples.\n\n::: weft\n"
+PYTHON_REFERENCE = "# Python reference\n\n::: weft\n"
+# Code is up to 100 columns wide.
+STYLE = ".md-grid { max-width: 76rem } .md-typeset pre > code { font-size: 0.6rem }"
 
 
 def on_config(config: Any) -> None:
@@ -25,7 +27,7 @@ def on_config(config: Any) -> None:
 
 def on_files(files: Any, config: Any) -> None:
     pages = {page: (ROOT / (source or page)).read_text() for page, source in TOP_PAGES.items()}
-    pages["python-reference.md"] = PYTHON_REFERENCE
+    pages |= {"python-reference.md": PYTHON_REFERENCE, "width.css": STYLE}
     for path in HEADERS:
         pages[f"c/{path.name}.md"] = c_reference.page(path.name, path.read_text())
     for path in EXAMPLES:

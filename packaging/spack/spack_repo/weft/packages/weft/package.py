@@ -16,7 +16,7 @@ class Weft(CMakePackage, CudaPackage):
     version("main", branch="main")
 
     variant("mpi", default=True, description="Run on several ranks")
-    variant("mumps", default=True, description="The direct solver")
+    variant("mumps", default=True, when="+mpi", description="The direct solver")
     variant("scotch", default=True, when="+mpi", description="Partition matrices between ranks")
     variant("libarchive", default=True, description="Read .npz, archives, bzip2, xz and zstd")
     variant("netcdf", default=False, description="Read and write ICON's grids and fields")
@@ -31,8 +31,7 @@ class Weft(CMakePackage, CudaPackage):
     depends_on("zlib-api")
     depends_on("mpi@3.1:", when="+mpi")
     depends_on("cuda@12:", when="+cuda")
-    depends_on("mumps+mpi+shared+double+complex", when="+mumps+mpi")
-    depends_on("mumps~mpi+shared+double+complex", when="+mumps~mpi")
+    depends_on("mumps+mpi+shared+double+complex", when="+mumps")
     depends_on("scotch@7:+mpi+shared", when="+scotch")
     depends_on("libarchive", when="+libarchive")
     depends_on("netcdf-c+shared", when="+netcdf")
