@@ -95,7 +95,7 @@ weft_add_sources(sparse/spmm create.c halo.c product.c repack.c run.c)
 
 weft_add_sources(solve arena.c choose.c create.c hints.c in_graph.c launcher.c layout.c linop.c
   near_null.c ordering.c plan.c precondition.c recorder.c report.c solve.c)
-weft_add_loop_sources(solve near_null_order.c scaling.c statistics.c)
+weft_add_loop_sources(solve lifting.c near_null_order.c scaling.c statistics.c)
 weft_add_sources(solve/amg coarsest.c cycle.c hierarchy.c)
 weft_add_loop_sources(solve/amg aggregate.c block_prolongator.c cycle_f32.c cycle_f64.c finest.c
   galerkin.c halo_move.c halo_plan.c measure.c prolongator.c scaling.c smoother.c store_operator.c

@@ -69,8 +69,12 @@ static void record_clearing(const void *self, const weft_recorder *r) {
 }
 
 static void record_preconditioning(const void *self, const weft_recorder *r) {
-    const weft_krylov *k = self;
-    weft_record_precond(r, k->m, k->work[0], k->work[1]);
+    const weft_solver_plan *plan = self;
+    const weft_vec *work = plan->krylov.work;
+    if (plan->lifting.has_rows)
+        weft_record_lifted(r, &plan->lifting, &plan->precond, work[0], work[1]);
+    else
+        weft_record_precond(r, &plan->precond, work[0], work[1]);
 }
 
 static int iterations_to_unroll(const weft_solver *s) {
@@ -82,21 +86,21 @@ static int iterations_to_unroll(const weft_solver *s) {
 static weft_status record(weft_solver *s) {
     weft_solver_plan *plan = &s->plan;
     const weft_method_ops *method = plan->method;
-    weft_recording_fn *const phases[WEFT_PHASES] = {record_measuring,
-                                                    record_clearing,
-                                                    method->start,
-                                                    method->iterate,
-                                                    method->refresh,
-                                                    method->finish,
-                                                    s->is_preconditioner ? record_preconditioning
-                                                                         : NULL};
+    weft_recording_fn *const phases[WEFT_PHASES] = {record_measuring, record_clearing,
+                                                    method->start,    method->iterate,
+                                                    method->refresh,  method->finish};
     plan->unrolled = iterations_to_unroll(s);
     for (int phase = 0; phase < WEFT_PHASES; phase++)
         if (!plan->graphs[phase] && phases[phase])
             WEFT_TRY(weft_record_graph(&s->launcher, phases[phase], &plan->krylov,
                                        phase == WEFT_ITERATING ? plan->unrolled : 1,
                                        &plan->graphs[phase]));
-    return WEFT_OK;
+    if (!s->is_preconditioner || plan->graphs[WEFT_PRECONDITIONING])
+        return WEFT_OK;
+    if (plan->choice.precond == WEFT_PRECOND_AMG)
+        WEFT_TRY(weft_lifting_update(&plan->lifting, &plan->precond.in));
+    return weft_record_graph(&s->launcher, record_preconditioning, plan, 1,
+                             &plan->graphs[WEFT_PRECONDITIONING]);
 }
 
 /* Collective. The system would grant a basis that does not fit, and kill the job once it grows. */

@@ -4,6 +4,7 @@
 #define WEFT_SOLVE_SOLVER_H
 
 #include "solve/krylov/method.h"
+#include "solve/lifting.h"
 #include "solve/singular/null_space.h"
 
 typedef struct weft_solver_choice {
@@ -45,6 +46,7 @@ typedef struct weft_solver_plan {
     weft_krylov krylov;
     weft_preconditioner precond;
     int precond_vectors;
+    weft_lifting lifting; /* around multigrid that is applied alone */
     weft_arena arena;
     double *row_scales;
     weft_graph *graphs[WEFT_PHASES];

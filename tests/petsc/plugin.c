@@ -190,6 +190,28 @@ static PetscErrorCode the_transpose_is_solved(const char *options) {
     return close_problem(&p);
 }
 
+/* MatZeroRows leaves the columns, and so an unsymmetric matrix. */
+static PetscErrorCode cg_copes_with_dirichlet_rows(void) {
+    PetscInt first, end;
+    problem p;
+    TRY(open_problem(plain, "-ksp_type cg -pc_type weft", &p));
+    TRY(MatGetOwnershipRange(p.a, &first, &end));
+    TRY(VecScale(p.b, 1e-3));
+    PetscInt walls[1600], count = 0;
+    for (PetscInt row = first; row < end; row++)
+        if (row % 40 % 39 == 0 || row / 40 % 39 == 0) {
+            walls[count++] = row;
+            TRY(VecSetValue(p.b, row, 4, INSERT_VALUES));
+        }
+    TRY(VecAssemblyBegin(p.b));
+    TRY(VecAssemblyEnd(p.b));
+    TRY(MatZeroRows(p.a, count, walls, 4, NULL, NULL));
+    TRY(solve_within(&p, 25));
+    TRY(MatScale(p.a, 3));
+    TRY(solve_within(&p, 25));
+    return close_problem(&p);
+}
+
 static PetscErrorCode hints_reach_multigrid(const char *options) {
     PetscReal places[2 * 30 * 30];
     PetscInt first, end;
@@ -287,9 +309,8 @@ static PetscErrorCode a_fault_of_the_values_is_survived(const char *options) {
     return close_problem(&p);
 }
 
-int main(int argc, char **argv) {
+static PetscErrorCode test_multigrid(void) {
     static const char *const ways[] = {"-ksp_type weft -weft_precond amg", "-pc_type weft"};
-    TRY(PetscInitialize(&argc, &argv, NULL, NULL));
     for (int way = 0; way < 2; way++) {
         TRY(each_type_is_solved(ways[way]));
         TRY(only_a_new_pattern_is_planned(ways[way]));
@@ -298,6 +319,15 @@ int main(int argc, char **argv) {
         TRY(a_null_space_is_kept_out(ways[way]));
         TRY(a_fault_of_the_values_is_survived(ways[way]));
     }
+    return cg_copes_with_dirichlet_rows();
+}
+
+int main(int argc, char **argv) {
+    TRY(PetscInitialize(&argc, &argv, NULL, NULL));
+    if (PetscDefined(USE_COMPLEX))
+        TRY(the_transpose_is_solved("-ksp_type weft -weft_precond ilu"));
+    else
+        TRY(test_multigrid());
     TRY(an_inconsistent_system_is_told_apart());
     TRY(tolerances_and_guesses_are_kept());
     TRY(PetscPrintf(PETSC_COMM_WORLD, "all passed\n"));

@@ -93,4 +93,4 @@ def test_a_preconditioner_for_scipy(device, rng):
     x, failed = spla.cg(s, b, rtol=1e-12, M=m, callback=steps.append)
     assert not failed and len(steps) < 30
     assert_allclose(x, spla.spsolve(s, b), rtol=1e-9)
-    assert_allclose(weft.Preconditioner(s, precond="jacobi") @ b, b / 4)
+    assert_allclose(weft.Preconditioner(s, precond="jacobi").matvec(1j * b), 1j * b / 4)

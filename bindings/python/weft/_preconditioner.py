@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy
+
 from . import _api
 from ._arrays import HOST, Array
 from ._checks import check, or_else
@@ -32,7 +34,7 @@ class Preconditioner:
         self.matrix = self._solver.matrix
         self.shape, self.dtype = self.matrix.shape, self.matrix.dtype
 
-    def matvec(self, r: Array) -> Array:
+    def __matmul__(self, r: Array) -> Array:
         """Applies it to a vector of this rank's rows."""
         solver, apply = self._solver, _api.weft_solver_precondition
         where, pointer = solver._where, solver._handle.pointer
@@ -46,5 +48,9 @@ class Preconditioner:
             check(apply(pointer, family.address(packed), family.address(z)))
         return z.reshape(r.shape)
 
-    def __matmul__(self, r: Array) -> Array:
-        return self.matvec(r)
+    def matvec(self, r: Any) -> Array:
+        """For SciPy's LinearOperator. It converts r to the matrix's precision, as SciPy expects."""
+        r = numpy.asarray(r)
+        if r.dtype.kind == "c" and self.dtype.kind != "c":
+            return self.matvec(r.real) + 1j * self.matvec(r.imag)
+        return self @ r.astype(self.dtype, copy=False)
