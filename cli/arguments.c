@@ -109,10 +109,12 @@ static const char *path_of(const option *o) {
 static bool has_own_file(job *j, const command_line *line, const option *output) {
     const char *path = path_of(output), *other = NULL;
     for (int i = 0; i < line->operand_count; i++)
-        other = is_same_file(path, line->operands[i]) ? "an input" : other;
+        if (is_same_file(path, line->operands[i]) || is_within_file(line->operands[i], path))
+            other = "an input";
     for (const option *o = line->options; o->name; o++) {
         bool may_share = o == output || (output->use == RESULT && o->use == REPLACEABLE);
-        if (!may_share && path_of(o) && is_same_file(path, path_of(o)))
+        if (path_of(o) &&
+            ((!may_share && is_same_file(path, path_of(o))) || is_within_file(path_of(o), path)))
             other = o->name;
     }
     return job_require(j, !other, "%s would replace %s, the file of %s", output->name, path,

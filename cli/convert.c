@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 typedef struct conversion {
     common_options common;
@@ -22,33 +23,53 @@ static bool ends_in(const char *path, const char *ending) {
 }
 
 /* A column is a vector to every format but .npz, which holds only sparse matrices. */
-static bool is_vector(const conversion *c, const product *p) {
-    return p->csr.cols == 1 && !ends_in(c->to, ".npz");
+static bool goes_densely(const conversion *c, int64_t rows, int64_t cols) {
+    return ends_in(c->to, ".npy") || ends_in(c->to, ".npy.gz") ||
+           (cols == 1 && rows > 1 && !ends_in(c->to, ".npz"));
 }
 
-static bool write_column(job *j, const conversion *c, const product *p) {
+/* The library would write Matrix Market under any other name. */
+static bool write_vectors(job *j, const conversion *c, const weft_dense *vectors) {
+    static const char *const endings[] = {".mtx",   ".mtx.gz",   ".npy",     ".npy.gz",
+                                          ".petsc", ".petsc.gz", ".petsc64", ".petsc64.gz"};
+    bool is_known = c->prints;
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        is_known |= ends_in(c->to, endings[i]);
+    return job_require(j, is_known, "%s: vectors are written as .mtx, .npy, .petsc or .petsc64",
+                       c->to) &&
+           job_check(j, weft_vectors_write(j->ctx, c->to, vectors));
+}
+
+static bool write_densely(job *j, const conversion *c, const product *p) {
     const weft_csr *csr = &p->csr;
-    size_t bytes = product_bytes(p, 1);
-    char *values = calloc((size_t)csr->rows + 1, bytes);
-    for (int64_t row = 0; values && row < csr->rows; row++) {
-        int64_t at = index_at(csr->row_start, csr->start_type, row);
-        if (at < index_at(csr->row_start, csr->start_type, row + 1))
-            memcpy(values + (size_t)row * bytes, (const char *)csr->values + (size_t)at * bytes,
-                   bytes);
-    }
-    bool ok = job_require(j, values != NULL, "out of host memory for the vector") &&
-              job_check(j, weft_vector_write(j->ctx, c->to, csr->value_type, csr->rows, values));
+    size_t bytes = product_bytes(p, 1), row_bytes = bytes * (size_t)csr->cols;
+    char *values = calloc((size_t)csr->rows + 1, row_bytes + !row_bytes);
+    for (int64_t row = 0, at = 0; values && row < csr->rows; row++)
+        for (; at < index_at(csr->row_start, csr->start_type, row + 1); at++)
+            memcpy(values + (size_t)row * row_bytes +
+                       (size_t)index_at(csr->columns, csr->index_type, at) * bytes,
+                   (const char *)csr->values + (size_t)at * bytes, bytes);
+    weft_dense dense = WEFT_DENSE_INIT;
+    dense.rows = csr->rows, dense.cols = csr->cols;
+    dense.type = csr->value_type, dense.order = WEFT_ORDER_C, dense.values = values;
+    bool ok = job_require(j, values != NULL, "out of host memory for the dense array") &&
+              write_vectors(j, c, &dense);
     free(values);
     return ok;
+}
+
+static bool is_stream(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
 static bool write_rhs(job *j, const conversion *c, const product *p, int64_t *cols) {
     weft_dense b = WEFT_DENSE_INIT;
     bool ok =
-        job_require(j, !ends_in(c->to, ".npz"), "%s: vectors are written as .npy, not .npz",
-                    c->to) &&
+        job_require(j, !is_stream(c->from), "%s is a pipe, and --rhs reads its file twice",
+                    c->from) &&
         job_check(j, weft_vectors_read(j->ctx, c->from, p->csr.value_type, p->csr.rows, &b)) &&
-        job_check(j, weft_vectors_write(j->ctx, c->to, &b));
+        write_vectors(j, c, &b);
     *cols = b.cols;
     weft_dense_free(&b);
     return ok;
@@ -75,12 +96,13 @@ static bool convert(job *j, const conversion *c, const product *p) {
     int64_t rows = (int64_t)job_sum(j, csr->rows), cols = csr->cols;
     int64_t entries = (int64_t)job_sum(j, index_at(csr->row_start, csr->start_type, csr->rows));
     int has_rhs = 0;
-    bool ok = c->takes_rhs      ? write_rhs(j, c, p, &cols)
-              : is_vector(c, p) ? write_column(j, c, p)
-                                : job_check(j, weft_rhs_find(j->ctx, c->from, &has_rhs)) &&
-                                      job_check(j, weft_csr_write(j->ctx, c->to, csr));
+    bool is_dense = goes_densely(c, rows, cols);
+    bool ok = c->takes_rhs ? write_rhs(j, c, p, &cols)
+              : is_dense   ? write_densely(j, c, p)
+                           : job_check(j, weft_rhs_find(j->ctx, c->from, &has_rhs)) &&
+                               job_check(j, weft_csr_write(j->ctx, c->to, csr));
     if (ok && j->rank == 0)
-        report(c, rows, cols, c->takes_rhs || is_vector(c, p) ? rows * cols : entries, has_rhs);
+        report(c, rows, cols, c->takes_rhs || is_dense ? rows * cols : entries, has_rhs);
     return ok;
 }
 
@@ -94,22 +116,23 @@ static int parse(job *j, int argc, char **argv, conversion *c) {
          .number = &c->common.threads, .least = 1, .most = 1024},
         {"--json", "print JSON in place of the report", .flag = &c->common.json},
         {0}};
-    command_line line = {"weft convert IN OUT [OPTIONS]",
-                         "Writes the matrix or vector IN in the format that OUT's name says: .mtx, "
-                         ".npz, .petsc, or\n.petsc64 for a PETSc with 64-bit indices, and gzipped "
-                         "with .gz after that. A vector may\nalso go to .npy. - is Matrix Market "
-                         "on standard output. IN is any MATRIX of 'weft solve'.",
-                         "weft convert bcsstk16.tar.gz bcsstk16.petsc",
-                         options,
-                         "IN",
-                         .most_operands = 2};
+    command_line line = {
+        "weft convert IN OUT [OPTIONS]",
+        "Writes IN, which is any MATRIX of 'weft solve' or a column in such a format, in the "
+        "format\n"
+        "that OUT's name says: .mtx, .npz, .petsc, or .petsc64 for a PETSc with 64-bit indices,\n"
+        "and gzipped with .gz after that. .npy is dense. - is Matrix Market on standard output.",
+        "weft convert bcsstk16.tar.gz bcsstk16.petsc",
+        options,
+        "IN",
+        .most_operands = 2};
     int status = parse_arguments(j, argc, argv, &line);
     if (status != KEEP_GOING)
         return status;
     if (!job_require(j, line.operand_count == 2,
                      "OUT is missing; 'weft convert --help' has more") ||
-        !job_require(j, !is_same_file(argv[0], argv[1]), "OUT would replace %s, the file of IN",
-                     argv[1]))
+        !job_require(j, !is_same_file(argv[0], argv[1]) && !is_within_file(argv[0], argv[1]),
+                     "OUT would replace %s, the file of IN", argv[1]))
         return EXIT_USAGE;
     c->from = argv[0], c->to = argv[1];
     return resolve_output(j, c->common, &c->to, &c->prints);

@@ -52,3 +52,15 @@ bool is_same_file(const char *first, const char *second) {
     return identify(first, &a) && identify(second, &b) && a.status.st_dev == b.status.st_dev &&
            a.status.st_ino == b.status.st_ino && strcmp(a.name, b.name) == 0;
 }
+
+bool is_within_file(const char *input, const char *file) {
+    char start[PATH_MAX];
+    if (access(input, F_OK) == 0)
+        return false;
+    for (const char *end = strpbrk(input, ":/"); end; end = strpbrk(end + 1, ":/")) {
+        snprintf(start, sizeof start, "%.*s", (int)(end - input), input);
+        if (access(start, F_OK) == 0 && is_same_file(start, file))
+            return true;
+    }
+    return false;
+}

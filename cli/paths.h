@@ -8,4 +8,7 @@
  * contents to lose, so it never counts. */
 bool is_same_file(const char *first, const char *second);
 
+/* Whether `input` names a part of that file, as ARCHIVE:MEMBER does. */
+bool is_within_file(const char *input, const char *file);
+
 #endif

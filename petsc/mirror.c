@@ -12,9 +12,16 @@ void mirror_drop_solvers(mirror *m) {
     weft_solver_destroy(&m->solvers[1]);
 }
 
+static PetscErrorCode drop_probe(mirror *m) {
+    PetscCall(VecDestroy(&m->probe));
+    PetscCall(VecDestroy(&m->image));
+    return VecDestroy(&m->fresh_image);
+}
+
 static PetscErrorCode drop_matrix(mirror *m) {
     mirror_drop_solvers(m);
     weft_matrix_destroy(&m->matrix);
+    PetscCall(drop_probe(m));
     return rows_free(&m->pattern);
 }
 
@@ -88,6 +95,28 @@ static PetscErrorCode take_rows(mirror *m, Mat a, local_rows *rows) {
     return 0;
 }
 
+/* Another Mat may want another type of Vec. */
+static PetscErrorCode take_image(mirror *m, Mat a, bool is_another_mat) {
+    if (is_another_mat || !m->probe) {
+        PetscCall(drop_probe(m));
+        PetscCall(MatCreateVecs(a, &m->probe, &m->image));
+        PetscCall(VecDuplicate(m->image, &m->fresh_image));
+        PetscCall(VecSetRandom(m->probe, NULL));
+    }
+    return MatMult(a, m->probe, m->image);
+}
+
+/* PETSc leaves a Mat's state as it is after some changes, such as MatAXPY on several ranks or a
+ * write into the program's own arrays. Its methods multiply by the Mat itself, and so still solve
+ * the new system. Like their preconditioners, Weft's may be stale, but its operator may not. */
+static PetscErrorCode find_hidden_change(mirror *m, Mat a, int *has_changed) {
+    PetscBool is_same;
+    PetscCall(MatMult(a, m->probe, m->fresh_image));
+    PetscCall(VecEqual(m->image, m->fresh_image, &is_same));
+    *has_changed = !is_same;
+    return 0;
+}
+
 PetscErrorCode mirror_follow(mirror *m, Mat a) {
     PetscObjectId id;
     PetscObjectState state;
@@ -96,11 +125,15 @@ PetscErrorCode mirror_follow(mirror *m, Mat a) {
     PetscCall(PetscObjectStateGet((PetscObject)a, &state));
     int has_changed = !m->matrix || id != m->id || state != m->state;
     PetscCall(on_any_rank(m, &has_changed));
+    if (!has_changed && m->probe)
+        PetscCall(find_hidden_change(m, a, &has_changed));
     if (!has_changed)
         return 0;
     PetscErrorCode code = take_rows(m, a, &rows);
     PetscCall(rows_free(&rows));
     PetscCall(code);
+    if (!m->is_preconditioner)
+        PetscCall(take_image(m, a, id != m->id));
     m->id = id;
     return PetscObjectStateGet((PetscObject)a, &m->state);
 }

@@ -26,7 +26,8 @@ typedef struct mirror {
     local_rows pattern;
     PetscObjectId id; /* of the Mat, with its state, when its values were copied */
     PetscObjectState state;
-    weft_solver *solvers[2]; /* the second is for the transpose */
+    Vec probe, image, fresh_image; /* a random vector, and its product then and now */
+    weft_solver *solvers[2];       /* the second is for the transpose */
     hint_versions hints[2];
     PetscInt plans, updates; /* so far */
     char failure[1024];      /* of the last solve or application, or empty */

@@ -38,7 +38,7 @@ static PetscErrorCode copy_rows(Mat a, local_rows *rows) {
     return 0;
 }
 
-/* An SBAIJ matrix stores one triangle, and the other two types have no rows of their own. */
+/* An SBAIJ matrix stores one triangle, and the other types have no rows of their own. */
 PetscErrorCode rows_copy(Mat a, local_rows *rows) {
     PetscBool needs_converting, has_rows;
     MatType type;
@@ -46,7 +46,7 @@ PetscErrorCode rows_copy(Mat a, local_rows *rows) {
     PetscCall(MatGetBlockSize(a, &rows->block_size));
     PetscCall(MatGetType(a, &type));
     PetscCall(PetscObjectTypeCompareAny((PetscObject)a, &needs_converting, MATSEQSBAIJ, MATMPISBAIJ,
-                                        MATNEST, MATIS, ""));
+                                        MATMPISELL, MATNEST, MATIS, ""));
     PetscCall(MatHasOperation(a, MATOP_GET_ROW, &has_rows));
     PetscCheck(needs_converting || has_rows, PetscObjectComm((PetscObject)a), PETSC_ERR_SUP,
                "Weft needs a matrix's entries, and this one is of type %s. For a matrix-free "

@@ -142,7 +142,7 @@ weft_add_sources(gemm/plan choose.c cost.c create.c plan.c problem.c report.c ru
 weft_add_sources(io align.c assemble.c coordinates.c dense.c grid_load.c load.c readers.c stg.c
   vector.c vector_read.c)
 weft_add_sources(io/archive members.c)
-weft_add_sources(io/formats fortran_cards.c harwell_boeing.c npy.c npz.c petsc.c stored.c)
+weft_add_sources(io/formats fortran_cards.c harwell_boeing.c npy.c npz.c petsc.c sbaij.c stored.c)
 weft_add_sources(io/write funnel.c matrix.c vector.c)
 weft_add_sources(io/export dot.c history.c pattern.c printing.c trace.c)
 weft_add_sources(io/generate anisotropic.c cloud.c delaunay.c fem.c generators.c grid.c

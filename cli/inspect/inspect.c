@@ -147,7 +147,9 @@ static void print_report(const job *j, const inspection *in) {
     if (in->has_rhs)
         printf("b         follows the matrix in the file\n");
     printf("layout    %s\n", in->p.info.description);
-    if (in->solver)
+    if (s->not_finite > 0 && is_square(in))
+        printf("solver    none can take values that are not finite\n");
+    else if (in->solver)
         printf("solver    %s\nbecause   %s\n", in->solver_info.description, in->solver_info.why);
     if (in->plot_path)
         printf("plot      %s\n", in->plot_path);

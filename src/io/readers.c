@@ -39,6 +39,8 @@ static weft_status read_stored(const weft_file_format *format, weft_stored *s) {
     WEFT_TRY(weft_require_same(ctx, s->listing->cols, "the columns in the file"));
     WEFT_TRY(weft_require_same(ctx, s->total, "the entries in the file"));
     WEFT_TRY(weft_require_same(ctx, s->listing->is_complex, "whether the file is complex"));
+    if (format->settle)
+        WEFT_TRY(format->settle(s));
     return weft_stored_list(s);
 }
 
@@ -46,6 +48,9 @@ weft_status weft_listing_read(const weft_context *ctx, weft_text *text, weft_wan
                               weft_listing *listing) {
     int format = format_of(&text->source);
     WEFT_TRY(weft_require_same(ctx, format, "the file's format"));
+    WEFT_TRY(weft_require_same(ctx, text->source.mat_type, "the type after the file's name"));
+    if (text->source.mat_type && (format == FORMATS || formats[format] != &weft_petsc_format))
+        return weft_source_fail(&text->source, "only a PETSc file takes :aij or :sbaij");
     if (format == FORMATS)
         return weft_market_read(ctx, text, wanted, listing);
     weft_stored stored = {ctx, text, wanted, .listing = listing};

@@ -114,7 +114,7 @@ static weft_status read_listed(reading *r) {
     weft_wanted wanted = {r->type, r->starts[r->ctx->ranks]};
     int64_t repeats;
     WEFT_TRY(weft_listing_read(r->ctx, &r->text, wanted, &r->listing));
-    if (l->has_vectors && has_several(r, l->rows, l->cols))
+    if ((l->has_vectors || l->cols < l->rows) && has_several(r, l->rows, l->cols))
         return read_listed_vectors(r);
     if (l->rows != 1 && l->cols != 1)
         return refuse_matrix(r);

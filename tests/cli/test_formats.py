@@ -86,6 +86,9 @@ ARCHIVE_FAULTS = [
     (lzma.compress(archive({"m/m.mtx": CLEAN}, "w"))[:-3], "the xz file is truncated"),
     (zstd(CLEAN.encode())[:-3], "the zstd file is truncated"),
     (zipped({"a.mtx": CLEAN, "b.mtx": CLEAN}), "2 files that may be meant, such as a.mtx, b.mtx"),
+    (archive({"k/k.mtx": CLEAN, "l/l.mtx": CLEAN}), "has both k/k.mtx and l/l.mtx"),
+    (archive({"k/k.rb": BOEING, "k/a": "no", "l/l.rb": BOEING}, "w"), "has both k/k.rb and"),
+    (archive({"k/k.mtx": CLEAN}, "w")[:1024] + archive({"k/k.mtx": CLEAN}, "w"), "k.mtx twice"),
     (zipped({"a.mtx.gz": gzip.compress(CLEAN.encode())}), "gzip within a wrapper"),
 ]
 
@@ -117,10 +120,20 @@ class Formats(CommandTest):
             self.assertEqual(self.load(petsc_matrix(matrix, width), ranks=ranks), matrix)
         others = petsc_object([1211218, 2, 0, 1], []) + petsc_vector(B)
         self.assertEqual(self.load(others + PETSC + others), SMALL)
-        self.assertEqual(self.load(petsc_vector([1j], "q")), [1j])
+        self.assertEqual(self.load(petsc_vector([1j, 2j], "q")), [1j, 2j])
         dense = petsc_object([1211216, 2, 2, -1], [1.0, 2.0, 3.0, 4.0])
         self.assertEqual(self.load(dense)[2], {(0, 0): 1, (0, 1): 2, (1, 0): 3, (1, 1): 4})
         self.assertEqual(self.load(self.folder / "/dev/stdin", input=gzip.compress(PETSC)), SMALL)
+
+    def test_an_upper_triangle_may_be_sbaij(self):
+        for size, ranks in (1, 0), (2, 3):
+            whole = {(i, j): 1.0 + i + j for i in range(6) for j in range(6) if abs(i - j) < 3}
+            upper = {(i, j): value for (i, j), value in whole.items() if i // size <= j // size}
+            path = self.write("s.petsc", petsc_matrix((6, 6, upper)))
+            self.assert_fails(["solve", path], "add :sbaij", ranks=ranks)
+            self.assertEqual(self.load(self.folder / "s.petsc:sbaij", ranks=ranks)[2], whole)
+            self.assertEqual(self.load(self.folder / "s.petsc:aij")[2], upper)
+        self.assert_fails(["spmv", f"{self.write('a', CLEAN)}:sbaij"], "only a PETSc file")
 
     @needs_archive
     def test_npz(self):
@@ -156,6 +169,7 @@ class Formats(CommandTest):
         market = self.write("a.mtx", BANNER + "3 3 3\n1 1 2\n2 2 4\n3 3 8\n")
         for content in [
             petsc_matrix(DIAGONAL) + petsc_vector(B) + petsc_vector([9.0] * 3),
+            petsc_vector(B) + petsc_matrix(DIAGONAL),
             harwell_boeing(DIAGONAL, sides=[B]),
         ]:
             path = self.write("system", content)
@@ -164,6 +178,13 @@ class Formats(CommandTest):
             self.assertEqual(self.load(path, "--rhs"), B)
         several = self.write("system", harwell_boeing(DIAGONAL, sides=[B, [2.0, 0.0, 8.0]]))
         self.assertEqual(self.solve(several, ranks=2), [*X, 1, 0, 1])
+        columns = {(i, j): B[i] * (1 + j) for i in range(3) for j in range(2)}
+        several = self.write("system", petsc_matrix(DIAGONAL) + petsc_matrix((3, 2, columns)))
+        self.assertEqual(self.solve(several), [*X, 2, 4, 6])
+        source = self.write("b.rua", harwell_boeing((3, 2, columns)))
+        for name in "b.mtx", "b.npy", "b.petsc":
+            run("convert", source, self.folder / name, ranks=2)
+            self.assertEqual(self.solve(market, "--rhs", self.folder / name), [*X, 2, 4, 6])
         alone = self.write("alone", petsc_matrix(DIAGONAL))
         self.assertEqual(self.solve(alone), [1, 1, 1])
         self.assert_fails(["solve", market, "--rhs", alone], "a 3 x 3 matrix, not a vector")
@@ -237,6 +258,18 @@ class Formats(CommandTest):
         self.assert_fails(["convert", source], "OUT is missing", status=2)
         self.assert_fails(["convert", "grid5:2", source], "a matrix is written as .mtx, .npz")
         self.assertEqual(source.read_text(), BOEING)
+        self.assert_fails(["convert", self.write("b", array(X)), source], "vectors are written as")
+
+    def test_no_output_replaces_the_archive_of_an_input(self):
+        packed = zipped({"a.mtx": CLEAN})
+        path = self.write("a.npz", packed)
+        for arguments in [
+            ["convert", f"{path}:a.mtx", path],
+            ["inspect", f"{path}/a.mtx", "--plot", path],
+            ["solve", "grid5:2", "--guess", f"{path}:a.mtx", "--output", path],
+        ]:
+            self.assert_fails(arguments, "would replace", status=2)
+        self.assertEqual(path.read_bytes(), packed)
 
 
 if __name__ == "__main__":

@@ -176,6 +176,26 @@ static PetscErrorCode only_a_new_pattern_is_planned(const char *options) {
     return close_problem(&p);
 }
 
+static PetscErrorCode a_change_without_a_new_state_is_noticed(void) {
+    model m = plain;
+    problem p;
+    Mat other;
+    m.shift = 1;
+    TRY(open_problem(plain, "-ksp_type weft", &p));
+    TRY(make(&m, &other));
+    TRY(MatSetOption(p.a, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
+    TRY(MatStoreValues(p.a));
+    TRY(solve_within(&p, 200));
+    TRY(MatAXPY(p.a, 2, other, SAME_NONZERO_PATTERN));
+    TRY(solve_within(&p, 200));
+    TRY(MatRetrieveValues(p.a));
+    TRY(solve_within(&p, 200));
+    TRY(solve_within(&p, 200));
+    TRY(expect_in_view(&p, "plans: 1, updates of the values: 2"));
+    TRY(MatDestroy(&other));
+    return close_problem(&p);
+}
+
 static PetscErrorCode the_transpose_is_solved(const char *options) {
     model m = plain;
     problem p;
@@ -328,6 +348,7 @@ int main(int argc, char **argv) {
         TRY(the_transpose_is_solved("-ksp_type weft -weft_precond ilu"));
     else
         TRY(test_multigrid());
+    TRY(a_change_without_a_new_state_is_noticed());
     TRY(an_inconsistent_system_is_told_apart());
     TRY(tolerances_and_guesses_are_kept());
     TRY(PetscPrintf(PETSC_COMM_WORLD, "all passed\n"));

@@ -53,9 +53,12 @@ static void bad_block_sizes_are_refused(weft_context *ctx) {
     options.block_size = 0;
     EXPECT_ERROR(weft_solver_create(matrix, &options, &solver), WEFT_ERR_ARGUMENT, "block_size");
     weft_matrix_destroy(&matrix);
-    /* One that divides the rows but is wrong only costs iterations. */
-    options.block_size = 4;
-    solve_once(ctx, s, options, 196);
+}
+
+static void blocks_of_a_scalar_problem_are_ignored(weft_context *ctx) {
+    weft_solver_options options = UNDER_CG;
+    for (options.block_size = 2; options.block_size <= 4; options.block_size++)
+        solve_once(ctx, diffusion_system((diffusion){.sides = {60, 60, 1}}), options, 20);
 }
 
 static void coordinates_stiffen_a_beam(weft_context *ctx) {
@@ -174,6 +177,7 @@ static void dependent_vectors_do_no_harm(weft_context *ctx) {
 SUITE(amg_systems) = {TEST(block_sizes_are_detected),
                       TEST(block_sizes_are_named),
                       TEST(bad_block_sizes_are_refused),
+                      TEST(blocks_of_a_scalar_problem_are_ignored),
                       TEST(coordinates_stiffen_a_beam),
                       TEST(every_method_takes_coordinates),
                       TEST(near_null_vectors_do_as_coordinates),

@@ -23,6 +23,10 @@ typedef struct weft_member {
 /* Moves to the next regular file. */
 weft_member weft_next_member(weft_layer *archive);
 
+/* Makes it damage if a later member has this one's path or, `by_role`, is a main matrix too. That
+ * shows when this one has been read to its end, so an archive is not decompressed twice. */
+void weft_watch_for_rivals(weft_layer *archive, const char *path, bool by_role);
+
 typedef struct weft_zip weft_zip;
 
 /* Writes a zip archive into an open output. Free it on failure too, before the output is closed. */

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* How well a member fits. The first that is certain is taken. Otherwise the best is, if no other
- * fits as well. */
+/* How well a member fits. The best is taken, if no other fits as well. The search stops at
+ * one that is certain. */
 typedef enum weft_fit {
     WEFT_UNFIT,
     WEFT_ANY_FILE,

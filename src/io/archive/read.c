@@ -4,8 +4,11 @@
 
 #include "core/numbers.h"
 #include "io/archive/library.h"
+#include "io/archive/members.h"
 
+#include <limits.h>
 #include <locale.h>
+#include <stdio.h>
 
 typedef struct unpacker {
     weft_layer layer;
@@ -13,7 +16,8 @@ typedef struct unpacker {
     weft_libarchive calls;
     struct archive *archive;
     locale_t names_locale; /* libarchive gives no name that the locale cannot spell */
-    bool has_ended;
+    bool has_ended, is_chosen_by_role;
+    char chosen[PATH_MAX]; /* the member whose rivals are watched for, or empty */
     char block[WEFT_SCRATCH_BYTES];
 } unpacker;
 
@@ -31,11 +35,29 @@ static void note_damage(unpacker *u) {
                            cause ? (int)strcspn(cause, "\n") : 99, cause ? cause : "it ends early");
 }
 
+void weft_watch_for_rivals(weft_layer *archive, const char *path, bool by_role) {
+    unpacker *u = (unpacker *)archive;
+    snprintf(u->chosen, sizeof u->chosen, "%s", path);
+    u->is_chosen_by_role = by_role;
+}
+
+static void look_for_rivals(unpacker *u) {
+    for (const char *path; (path = weft_next_member(&u->layer).path);)
+        if (strcmp(path, u->chosen) == 0)
+            weft_layer_note_damage(&u->layer, "the archive has %.99s twice: unpack it", path);
+        else if (u->is_chosen_by_role && weft_fit_by_role(path, false) == WEFT_CERTAIN)
+            weft_layer_note_damage(
+                &u->layer, "the archive has both %.60s and %.60s: name one, as ARCHIVE:MEMBER",
+                u->chosen, path);
+}
+
 static int64_t pull(weft_layer *layer, char *to, int64_t bytes) {
     unpacker *u = (unpacker *)layer;
     int64_t got = u->has_ended ? 0 : u->calls.read_data(u->archive, to, (size_t)bytes);
     if (got < 0)
         note_damage(u);
+    if (got == 0 && u->chosen[0])
+        look_for_rivals(u);
     if (got == 0 && !layer->below->ops->jump)
         weft_layer_skip(layer->below, INT64_MAX);
     return weft_max(0, got);

@@ -23,6 +23,10 @@ weft_member weft_next_member(weft_layer *archive) {
     return (weft_member){0};
 }
 
+void weft_watch_for_rivals(weft_layer *archive, const char *path, bool by_role) {
+    (void)archive, (void)path, (void)by_role;
+}
+
 weft_status weft_zip_start(weft_output *output, weft_zip **zip) {
     *zip = NULL;
     return weft_in_file(output->path, refuse("a .npz file"));

@@ -71,7 +71,7 @@ static bool is_pattern(const header *h) {
 
 static weft_status read_sizes(header *h) {
     weft_cards *c = &h->cards;
-    int64_t sizes[3];
+    int64_t sizes[3] = {0};
     WEFT_TRY(next_header_line(c));
     if (!is_type(c->first))
         return weft_text_fail(c->text, c->line, "expected a matrix type such as RUA");
@@ -241,4 +241,5 @@ static weft_status find_rhs(weft_text *text, bool *is_there) {
     return WEFT_OK;
 }
 
-const weft_file_format weft_harwell_boeing_format = {recognises, read_harwell_boeing, find_rhs};
+const weft_file_format weft_harwell_boeing_format = {recognises, read_harwell_boeing,
+                                                     .find_rhs = find_rhs};

@@ -80,7 +80,7 @@ static weft_status read_flat_values(reader *r) {
  * entries after the last. */
 static weft_status read_pointers(reader *r, int64_t lines, int64_t size, int64_t *indices) {
     const weft_stored *s = r->s;
-    int64_t ends[BLOCK_INDICES], begin = 0;
+    int64_t ends[BLOCK_INDICES] = {0}, begin = 0;
     WEFT_TRY(open_indices(r, "indptr", lines + 1));
     WEFT_TRY(read_indices(r, 0, 1, 0, 0, &begin));
     for (int64_t line = 0; line < lines; line++) {
@@ -250,7 +250,7 @@ static bool is_npz(const weft_source *source) {
     return source->is_sparse_npz;
 }
 
-const weft_file_format weft_npz_format = {is_npz, read_npz, NULL};
+const weft_file_format weft_npz_format = {is_npz, .read = read_npz};
 
 static weft_status read_npy(weft_stored *s) {
     reader r = {s, .source = &s->text->source};
@@ -267,4 +267,4 @@ static bool is_npy(const weft_source *source) {
     return weft_source_starts_with(source, WEFT_NPY_MAGIC);
 }
 
-const weft_file_format weft_npy_format = {is_npy, read_npy, NULL};
+const weft_file_format weft_npy_format = {is_npy, .read = read_npy};

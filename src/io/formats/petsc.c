@@ -129,16 +129,23 @@ static weft_status measure(reader *r, object *o, int64_t *next) {
                             o->body);
 }
 
-/* Finds the first matrix, and the first vector. Dense columns after the matrix count as that. */
+/* Unless told otherwise, PETSc saves a dense Mat as a sparse one with every entry. */
+static bool holds_vectors(const object *o) {
+    return o->class != WEFT_PETSC_IS &&
+           (o->is_dense || (o->cols < o->rows && o->cols > 0 && o->values / o->cols == o->rows));
+}
+
+/* Finds the first matrix, and if wanted the first vector. Dense columns after the matrix count as
+ * that. */
 static weft_status find_objects(reader *r, bool wants_vector, object *matrix, object *vector) {
     r->index_type = is_known(first_word(r->source, WEFT_I32)) ? WEFT_I32 : WEFT_I64;
     for (int64_t next = read_class(r);
-         is_known(next) && !(wants_vector ? vector : matrix)->class;) {
+         is_known(next) && (!matrix->class || (wants_vector && !vector->class));) {
         object o = {.class = next};
         WEFT_TRY(measure(r, &o, &next));
         if (o.class == WEFT_PETSC_MAT && !matrix->class)
             *matrix = o;
-        else if (o.class != WEFT_PETSC_IS && o.is_dense && !vector->class)
+        else if (holds_vectors(&o) && !vector->class)
             *vector = o;
     }
     return WEFT_OK;
@@ -212,4 +219,5 @@ static weft_status find_rhs(weft_text *text, bool *is_there) {
     return WEFT_OK;
 }
 
-const weft_file_format weft_petsc_format = {recognises, read_petsc, find_rhs};
+const weft_file_format weft_petsc_format = {recognises, read_petsc, find_rhs,
+                                            weft_petsc_settle_symmetry};

@@ -5,6 +5,7 @@
 #define WEFT_IO_FORMATS_PETSC_H
 
 #include "core/numbers.h"
+#include "io/formats/stored.h"
 
 #include <endian.h>
 
@@ -22,5 +23,8 @@ static inline void weft_swap_big_endian(void *array, size_t bytes, int64_t count
         weft_set_bits(array, bytes, i, bytes == 4 ? be32toh((uint32_t)bits) : be64toh(bits));
     }
 }
+
+/* Collective. Mirrors or refuses a matrix that may have been SBAIJ. */
+weft_status weft_petsc_settle_symmetry(weft_stored *s);
 
 #endif

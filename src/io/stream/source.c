@@ -98,6 +98,8 @@ static weft_status start_archive(weft_source *source) {
 
 static void begin_member(weft_source *source, weft_member member) {
     source->most_bytes = weft_min(source->most_bytes, member.bytes);
+    if (member.path && !source->is_sparse_npz)
+        weft_watch_for_rivals(source->top, member.path, source->is_chosen_by_role);
     weft_layer_read_head(source->top);
 }
 
@@ -200,6 +202,18 @@ static weft_status make_seekable(weft_source *source) {
     return status;
 }
 
+static weft_mat_type split_off_mat_type(char *path) {
+    char *end = strrchr(path, ':');
+    if (!end || access(path, F_OK) == 0)
+        return WEFT_MAT_UNSAID;
+    weft_mat_type type = strcmp(end, ":aij") == 0     ? WEFT_MAT_AIJ
+                         : strcmp(end, ":sbaij") == 0 ? WEFT_MAT_SBAIJ
+                                                      : WEFT_MAT_UNSAID;
+    if (type != WEFT_MAT_UNSAID)
+        *end = 0;
+    return type;
+}
+
 /* Cuts a path that does not exist after a part that is a file, and returns the rest, or null. */
 static const char *split_off_member(char *path) {
     struct stat status;
@@ -245,7 +259,9 @@ weft_status weft_source_open(const char *path, weft_source_use use, weft_source 
     *source = (weft_source){path, -1, .member = -1};
     WEFT_REQUIRE(path);
     snprintf(file, sizeof file, "%s", path);
+    source->mat_type = split_off_mat_type(file);
     search wanted = {split_off_member(file), .wants_vector = use.wants_vector};
+    source->is_chosen_by_role = !wanted.name && !use.wants_vector;
     WEFT_TRY(open_file(source, file, use.is_shared_by_ranks));
     return weft_in_file(path, unwrap(source, wanted));
 }

@@ -10,18 +10,28 @@ typedef struct weft_source_use {
     bool wants_vector; /* an archive then gives its right-hand side */
 } weft_source_use;
 
+/* What the end of a path says of a PETSc matrix. */
+typedef enum weft_mat_type {
+    WEFT_MAT_UNSAID,
+    WEFT_MAT_AIJ,
+    WEFT_MAT_SBAIJ
+} weft_mat_type;
+
 typedef struct weft_source {
     const char *path;
     int file;
     bool is_seekable;
     bool is_sparse_npz; /* its arrays are reached by weft_source_enter */
     int64_t member;     /* the number of the one that is read, or -1 outside an archive */
+    bool is_chosen_by_role;
+    weft_mat_type mat_type;
     weft_layer *top;
     int64_t most_bytes;             /* that the contents can have, or INT64_MAX if unknown */
     char damage[WEFT_DAMAGE_BYTES]; /* why reading stopped early, else empty */
 } weft_source;
 
-/* The path may be ARCHIVE:MEMBER or ARCHIVE/MEMBER. Close it on failure too. */
+/* The path may be ARCHIVE:MEMBER or ARCHIVE/MEMBER, and may end in :aij or :sbaij. Close it on
+ * failure too. */
 weft_status weft_source_open(const char *path, weft_source_use use, weft_source *source);
 void weft_source_close(weft_source *source);
 

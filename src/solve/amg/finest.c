@@ -10,7 +10,7 @@
 typedef struct sampling {
     weft_device_csr csr;
     int64_t stride, first_stratum;
-    int size;
+    int named_size; /* or WEFT_AUTO */
 } sampling;
 
 /* Of a row, as shares of its diagonal: the sums of all its entries and of those between like
@@ -50,6 +50,7 @@ WEFT_REDUCTION(sample_blocks, sampling) {
     if (row < 0 || row >= a->csr.rows)
         return;
     uint32_t first = a->csr.row_start[row], end = a->csr.row_start[row + 1], whole = 0, exact = 0;
+    bool defies_name = false;
     double rounding = a->csr.type == WEFT_F32 ? 1e-6 : 1e-10;
     for (uint32_t size = 2; size <= WEFT_MAX_BLOCK_SIDE; size++) {
         uint32_t sum = 0;
@@ -60,6 +61,7 @@ WEFT_REDUCTION(sample_blocks, sampling) {
         bool is_whole = weft_team_sum(team, sum) == 0;
         row_shares s = share_out(&a->csr, row, (int)size, team);
         whole |= (uint32_t)(is_whole && s.like <= s.all + 0.05) << size;
+        defies_name |= (int)size == a->named_size && s.like > s.all + 0.05;
         exact |= (uint32_t)(s.all <= rounding && s.like <= rounding && s.unlike_size > 0.01)
                  << size;
     }
@@ -71,6 +73,7 @@ WEFT_REDUCTION(sample_blocks, sampling) {
         tally->sum[2] += (int64_t)(exact >> size & 1) << 12 * (size - 2);
     }
     tally->sum[0]++;
+    tally->sum[3] += defies_name;
 }
 
 typedef struct conversion {
@@ -183,12 +186,17 @@ enum {
 weft_status weft_amg_detect_unknowns(weft_amg_setup *s, const weft_device_csr *csr, int64_t total,
                                      int *unknowns) {
     int64_t stride = 1 + total / SAMPLES;
-    sampling sample = {*csr, stride, .first_stratum = csr->first_row / stride};
+    sampling sample = {*csr, stride, .first_stratum = csr->first_row / stride,
+                       .named_size = *unknowns};
     weft_tally tally;
     WEFT_TRY(weft_tally_each(s->stream, &sample_blocks,
                              (weft_range){csr->rows / stride + 2, WEFT_MAX_TEAM_LANES, 0}, &sample,
                              &tally));
     WEFT_TRY(weft_amg_merge(&s->ranks, &tally));
+    if (*unknowns != WEFT_AUTO) {
+        *unknowns = 4 * tally.sum[3] > 3 * tally.sum[0] ? 1 : *unknowns;
+        return WEFT_OK;
+    }
     *unknowns = 1;
     /* Rows next to a fixed boundary are not exact. */
     for (int size = 2; size <= WEFT_MAX_BLOCK_SIDE; size++) {

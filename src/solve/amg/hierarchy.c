@@ -193,7 +193,7 @@ static weft_status open_finest(builder *b) {
     weft_amg_setup *s = &b->setup;
     weft_amg_hierarchy *h = s->hierarchy;
     const weft_amg_problem *problem = b->problem;
-    if (h->unknowns == WEFT_AUTO)
+    if (h->unknowns == WEFT_AUTO || (h->unknowns > 1 && !h->has_blocks))
         WEFT_TRY(guess_unknowns(b));
     int size = h->has_blocks ? h->unknowns : 1;
     if (problem->csr->rows % size)

@@ -6,7 +6,8 @@
 #include "solve/amg/level.h"
 #include "sparse/csr/to_csr.h"
 
-/* finest.c. The size of the dense blocks that most rows consist of, or 1. */
+/* finest.c. Replaces WEFT_AUTO with the size of the dense blocks that most rows consist of, or 1.
+ * A named size becomes 1 if its blocks hold one unknown at several points. */
 weft_status weft_amg_detect_unknowns(weft_amg_setup *s, const weft_device_csr *csr, int64_t total,
                                      int *unknowns);
 /* Makes the finest level's matrix. It may borrow the arrays of `csr`. */
