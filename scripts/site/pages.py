@@ -2,10 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import c_reference
-from mkdocs.structure.files import File
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
 
 ROOT = Path(__file__).resolve().parents[2]
 HEADERS = sorted((ROOT / "include/weft").glob("*.h"))
@@ -17,7 +18,7 @@ PYTHON_REFERENCE = "# Python reference\n\n::: weft\n"
 STYLE = ".md-grid { max-width: 76rem } .md-typeset pre > code { font-size: 0.6rem }"
 
 
-def on_config(config: Any) -> None:
+def on_config(config: MkDocsConfig) -> None:
     for section in config.nav:
         if "C reference" in section:
             section["C reference"] = [{path.name: f"c/{path.name}.md"} for path in HEADERS]
@@ -25,7 +26,7 @@ def on_config(config: Any) -> None:
             section["Examples"] = [{path.name: f"examples/{path.name}.md"} for path in EXAMPLES]
 
 
-def on_files(files: Any, config: Any) -> None:
+def on_files(files: Files, config: MkDocsConfig) -> None:
     pages = {page: (ROOT / (source or page)).read_text() for page, source in TOP_PAGES.items()}
     pages |= {"python-reference.md": PYTHON_REFERENCE, "width.css": STYLE}
     for path in HEADERS:
@@ -46,7 +47,7 @@ def target_in_site(link: re.Match[str]) -> str:
     return "](" + path.replace("README.md", "index.md")
 
 
-def on_page_markdown(markdown: str, page: Any, **_others: Any) -> str:
+def on_page_markdown(markdown: str, page: Page, **_others: object) -> str:
     if "/" in page.file.src_uri:
         return markdown
     return re.sub(r"\]\(([\w./-]+)(?=[#)])", target_in_site, markdown)
