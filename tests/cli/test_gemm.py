@@ -100,7 +100,7 @@ class Gemm(CommandTest):
         self.refuses(good, good, "a.npy is 3 x 5", "b.npy is 3 x 5", ranks=2)
         for content, phrase in [
             (good[:-1], "truncated"),
-            (b"PK\x03\x04" + bytes(99), "unpack"),
+            (b"PK\x03\x04" + bytes(99), "zip archive"),
             (b"1 2 3\n", "not a .npy file"),
             (npy("<f8", (5,), bytes(40)), "the shape 5,"),
             (npy("<c16", (1, 1), bytes(16)), "complex"),
