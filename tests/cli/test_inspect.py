@@ -2,10 +2,11 @@
 
 import os
 import re
+import sys
 import unittest
 from xml.etree import ElementTree
 
-from command import BANNER, CommandTest, run
+from command import BANNER, CommandTest, run, why_no_device
 
 
 def cells_of(panel):
@@ -63,4 +64,7 @@ class Inspect(CommandTest):
 
 
 if __name__ == "__main__":
+    if reason := why_no_device():
+        print("skipped:", reason)
+        sys.exit(77)
     unittest.main()

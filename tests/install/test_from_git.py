@@ -39,7 +39,7 @@ class FromGit(UserTest):
         self.write("my.py", blocks("README.md", "python")[0])
         self.shell("env/bin/python my.py")
         self.environment |= AS_IN_A_CONTAINER
-        report = self.shell("mpirun -n 2 env/bin/weft solve grid7:30 --json")
+        report = self.shell("mpirun -n 2 env/bin/weft solve grid7:45 --json")
         self.assertRegex(report, r'"converged":true.*"precond":"amg".*"ranks":2')
 
 
