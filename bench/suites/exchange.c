@@ -162,10 +162,10 @@ static bool measure(bench *b, const char *name, result *r) {
 }
 
 static void list_cases(job *j, case_list *list) {
-    add_cases(list, (const char *const[]){"halo3d:32", "halo3d:256",
-                                          j->info.device == WEFT_DEVICE_CPU ? "halo2d:4096"
-                                                                            : "contiguous:8MiB",
-                                          NULL});
+    static const char *const on_cpu[] = {"halo3d:32", "halo3d:256", "halo2d:256", "halo2d:4096",
+                                         NULL};
+    static const char *const on_gpu[] = {"halo3d:32", "halo3d:256", "contiguous:8MiB", NULL};
+    add_cases(list, j->info.device == WEFT_DEVICE_CPU ? on_cpu : on_gpu);
 }
 
 static int ranks_of(const job *j, const char *name) {

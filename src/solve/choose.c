@@ -42,7 +42,7 @@ enum {
     MAX_CHEAP_ENTRIES = 20000000
 };
 
-static const weft_trial long_trial = {300, 3000, false};
+static const weft_trial long_trial = {300, 3000, .later_scale = 0};
 
 typedef struct list {
     const weft_solver *s;
@@ -110,7 +110,8 @@ static void suggest_multigrid_for_definite(list *l) {
     const weft_solver *s = l->s;
     bool is_small = s->any_has_gpu && s->a.matrix->info.entries < MIN_GPU_MULTIGRID_ENTRIES;
     /* Its first iterations flatter Jacobi, above all with penalty rows, so it stays on trial. */
-    weft_trial jacobi = {JACOBI_TRIAL, is_small ? SMALL_MULTIGRID_COST : MULTIGRID_COST, true};
+    weft_trial jacobi = {JACOBI_TRIAL, is_small ? SMALL_MULTIGRID_COST : MULTIGRID_COST,
+                         .later_scale = 1};
     if (s->served != WEFT_PRECOND_AMG && s->hints.near_null.count == 0 &&
         (is_small || !is_like_laplacian(s)))
         suggest(l, (weft_solver_choice){WEFT_SOLVER_CG, WEFT_PRECOND_JACOBI, jacobi,
@@ -118,14 +119,15 @@ static void suggest_multigrid_for_definite(list *l) {
     suggest(l, (weft_solver_choice){WEFT_SOLVER_CG, WEFT_PRECOND_AMG, .trial = long_trial});
 }
 
-/* Multigrid promises nothing under strong convection, so its trial is short. */
+/* Multigrid promises nothing under strong convection, so its trial is short. BiCGStab can still
+ * stall after a good start, so longer ones follow. */
 static void suggest_multigrid_for_any_matrix(list *l) {
     const weft_solver *s = l->s;
     bool is_large = !s->any_has_gpu || s->a.matrix->info.entries >= MIN_GPU_MULTIGRID_ENTRIES;
     if (s->hints.near_null.count > 0 ||
         (is_large && is_like_laplacian(s) && s->values.dominance <= MILD_DOMINANCE))
         suggest(l, (weft_solver_choice){WEFT_SOLVER_BICGSTAB, WEFT_PRECOND_AMG,
-                                        .trial = {24, 150, false}});
+                                        .trial = {24, 150, .later_scale = 4}});
 }
 
 static void suggest_schur(list *l, weft_trial trial) {
@@ -360,7 +362,7 @@ weft_trial weft_present_trial(const weft_solver *s) {
     int64_t most =
         (int64_t)fmin(fmax(MULTIGRID_COST, (direct_overhead(s) + flops) / iteration_cost(s)),
                       choice->trial.iterations > 0 ? (double)choice->trial.most_left : 1e9);
-    return (weft_trial){weft_max(JACOBI_TRIAL, most / 4), most, .is_repeated = true};
+    return (weft_trial){weft_max(JACOBI_TRIAL, most / 4), most, .later_scale = 1};
 }
 
 bool weft_expects_many_iterations(const weft_solver *s) {

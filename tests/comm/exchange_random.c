@@ -107,7 +107,8 @@ static void run_and_check(weft_context *ctx, const program *p, bool reverse, wef
 }
 
 static void check_report(const weft_context *ctx, const program *p) {
-    int64_t number = 0, bytes[2] = {0, 0}, all = 0;
+    int64_t number = 0, bytes[2] = {0, 0}, all = 0, messages = 0;
+    int64_t *to_peer = scratch(ctx->ranks, sizeof *to_peer);
     for (int i = 0; i < 2 * p->count; i++) {
         const end *e = &p->ends[i / 2][i % 2];
         int peer = p->ends[i / 2][!(i % 2)].rank;
@@ -118,14 +119,20 @@ static void check_report(const weft_context *ctx, const program *p) {
         EXPECT(!info.contiguous || is_contiguous(e->f));
         EXPECT(!e->method || peer == ctx->rank || !info.bytes || info.method == e->method);
         bytes[i % 2] += peer == ctx->rank ? 0 : info.bytes;
+        to_peer[peer] += i % 2 || peer == ctx->rank ? 0 : info.bytes;
         all += info.bytes;
     }
+    for (int peer = 0; peer < ctx->ranks; peer++) /* a short one is split at the eager limit */
+        messages += (to_peer[peer] > 0) + (to_peer[peer] > 4032 && to_peer[peer] <= 8064);
     weft_exchange_info info = exchange_info(p->plan);
     EXPECT(info.transfers == number && info.sent_bytes == bytes[0] &&
            info.received_bytes == bytes[1]);
     EXPECT(info.buffer_bytes <=
            2 * all + 80 * (int64_t)(ctx->ranks - 1)); /* padding for each peer */
-    EXPECT(p->options.chunk_bytes != WEFT_AUTO || info.sent_messages < ctx->ranks);
+    if (weft_is_gpu(&ctx->device))                    /* where IPC sends one token for each link */
+        EXPECT(p->options.chunk_bytes != WEFT_AUTO || info.sent_messages <= messages + ctx->ranks);
+    else
+        EXPECT(p->options.chunk_bytes != WEFT_AUTO || info.sent_messages == messages);
 }
 
 static void random_plans(weft_context *ctx) {

@@ -1,6 +1,10 @@
 /* Building the schedule of a run. Long messages are pipelined, with a stage for each chunk. */
 #include "comm/exchange/schedule.h"
 
+enum {
+    EAGER_BYTES = 4032 /* what Open MPI sends at once within a host; MPICH and networks send more */
+};
+
 typedef struct writer {
     weft_exchange *plan;
     weft_schedule *schedule;
@@ -130,18 +134,32 @@ static int64_t transfer_at(const weft_way *way, int64_t at) {
     return found;
 }
 
-static weft_status add_chunk(writer *w, int peer, const weft_way *way, weft_message_kind kind) {
-    int64_t chunk = weft_chunk_bytes(w->plan, way->bytes), from = w->stage * chunk;
-    if (from >= way->bytes)
-        return WEFT_OK;
-    WEFT_TRY(open_message(w, (weft_message){kind, .peer = peer}));
-    for (int64_t i = transfer_at(way, from); i < way->count && way->transfers[i]->at < from + chunk;
+static weft_status add_message(writer *w, weft_message message, const weft_way *way, int64_t from,
+                               int64_t bytes) {
+    WEFT_TRY(open_message(w, message));
+    for (int64_t i = transfer_at(way, from); i < way->count && way->transfers[i]->at < from + bytes;
          i++) {
         const weft_transfer *t = way->transfers[i];
-        int64_t first = weft_max(0, from - t->at), end = weft_min(t->bytes, from + chunk - t->at);
+        int64_t first = weft_max(0, from - t->at), end = weft_min(t->bytes, from + bytes - t->at);
         WEFT_TRY(add_packing(w, t, first, end));
         WEFT_TRY(add_parts(w, t, first, end));
     }
+    return WEFT_OK;
+}
+
+/* Past MPI's eager limit a message needs a rendezvous, which costs more than a second message. An
+ * unplanned exchange has the largest chunks, and must stay whole. */
+static int64_t message_bytes(const weft_exchange *plan, int64_t bytes, int64_t chunk) {
+    bool is_split = bytes > EAGER_BYTES && bytes <= INT64_C(2) * EAGER_BYTES && bytes <= chunk &&
+                    plan->options.chunk_bytes < WEFT_MAX_CHUNK_BYTES;
+    return is_split ? EAGER_BYTES : chunk;
+}
+
+static weft_status add_chunk(writer *w, int peer, const weft_way *way, weft_message_kind kind) {
+    int64_t chunk = weft_chunk_bytes(w->plan, way->bytes), from = w->stage * chunk;
+    int64_t step = message_bytes(w->plan, way->bytes, chunk);
+    for (int64_t at = from; at < weft_min(way->bytes, from + chunk); at += step)
+        WEFT_TRY(add_message(w, (weft_message){kind, .peer = peer}, way, at, step));
     return WEFT_OK;
 }
 

@@ -42,7 +42,9 @@ weft_status weft_judge_trial(weft_solve_job *job) {
     bool goes_on = job->stop == WEFT_RUNNING || job->stop == WEFT_STOP_CYCLE;
     int64_t fails = goes_on && is_too_slow(job);
     WEFT_TRY(weft_reduce(s->ctx, &fails, 1, WEFT_MAX));
-    job->trial.iterations = job->trial.is_repeated && !fails ? job->trial.iterations : 0;
+    job->trial.iterations *= fails ? 0 : job->trial.later_scale;
+    job->trial.most_left *= job->trial.later_scale;
+    job->trial.later_scale = 1;
     job->trial_iteration = s->launcher.host->iterations;
     job->trial_residual = s->launcher.host->least_residual * s->launcher.host->unscale;
     job->has_failed_trial = fails;

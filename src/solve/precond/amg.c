@@ -86,7 +86,8 @@ static void record(const void *self, const weft_precond_input *in, const weft_re
 static weft_trial trial(const void *self) {
     const amg *m = self;
     int64_t usual = (int64_t)(m->pace * USUAL_DECADES);
-    return m->is_renewed ? (weft_trial){usual, usual + SETUP_ITERATIONS, false} : (weft_trial){0};
+    return m->is_renewed ? (weft_trial){usual, usual + SETUP_ITERATIONS, .later_scale = 0}
+                         : (weft_trial){0};
 }
 
 static bool learn(void *self, int64_t iterations, double decades) {

@@ -203,7 +203,7 @@ static void record(const void *self, const weft_precond_input *in, const weft_re
 
 static weft_trial trial(const void *self) {
     (void)self;
-    return (weft_trial){2 * (int64_t)CYCLE, 25 * (int64_t)CYCLE, .is_repeated = true};
+    return (weft_trial){2 * (int64_t)CYCLE, 25 * (int64_t)CYCLE, .later_scale = 1};
 }
 
 /* An old analysis chose its scaling and matching for other values. Strict pivoting would take very

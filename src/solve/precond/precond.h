@@ -33,10 +33,11 @@ typedef struct weft_precond_input {
 } weft_precond_input;
 
 /* After so many iterations a choice gives way to the next, if at its pace so far it would need more
- * than `most_left` others. Zeroed, it goes on regardless. */
+ * than `most_left` others. Zeroed, it goes on regardless. Further trials follow for as long as the
+ * solve lasts, with both numbers `later_scale` times those of the first. */
 typedef struct weft_trial {
     int64_t iterations, most_left;
-    bool is_repeated; /* for as long as the solve lasts */
+    int later_scale;
 } weft_trial;
 
 typedef struct weft_precond_ops {
