@@ -126,4 +126,42 @@ static void replays_take_nothing(weft_context *ctx) {
     expect_replays_to_take_nothing(s, "model with a solve", 100000);
 }
 
-SUITE(endurance) = {TEST(plans_come_and_go_in_flat_memory), TEST(replays_take_nothing), {0}};
+/* The values alternate between A and 3 A, and the count starts after both have been solved. */
+static void expect_updates_in_flat_memory(const fixture *s, weft_precond precond) {
+    weft_solver_options options = WEFT_SOLVER_OPTIONS_INIT;
+    usage settled = {0};
+    attempt a;
+    options.precond = precond;
+    describe_case("%s", weft_precond_name(precond));
+    reset_arrays(s);
+    start_counting(0, false);
+    EXPECT(begin_attempt(s, &a));
+    EXPECT_OK(weft_csr_load(a.ctx, "grid5:32", WEFT_F64, &a.csr));
+    EXPECT_OK(weft_matrix_from_csr(a.ctx, &a.csr, NULL, &a.matrix));
+    EXPECT_OK(weft_solver_create(a.matrix, &options, &a.solver));
+    double *values = (double *)a.csr.values;
+    for (int64_t round = 0; round < 4 + share_of(s->ctx, 1000); round++) {
+        for (int64_t i = 0; i < weft_index_at(a.csr.row_start, a.csr.start_type, a.csr.rows); i++)
+            values[i] = round % 2 ? values[i] / 3 : values[i] * 3;
+        EXPECT_OK(weft_matrix_set_values(a.matrix, values));
+        EXPECT_OK(weft_solve(a.solver, s->arrays[0], s->arrays[1], NULL, NULL));
+        settled = round < 2 ? held_now() : settled;
+        expect_usage(held_now(), settled);
+    }
+    clear_attempt(&a);
+    weft_context_destroy(&a.ctx);
+    expect_usage(stop_counting(), (usage){0});
+}
+
+static void new_values_keep_memory_flat(weft_context *ctx) {
+    const weft_precond preconds[] = {WEFT_PRECOND_AUTO, WEFT_PRECOND_AMG, WEFT_PRECOND_ILU,
+                                     WEFT_PRECOND_DIRECT};
+    const fixture *s = make_fixture(ctx);
+    for (int i = 0; !is_fake_gpu(ctx) && i < LENGTH(preconds) - !getenv("WEFT_HAS_MUMPS"); i++)
+        expect_updates_in_flat_memory(s, preconds[i]);
+}
+
+SUITE(endurance) = {TEST(plans_come_and_go_in_flat_memory),
+                    TEST(replays_take_nothing),
+                    TEST(new_values_keep_memory_flat),
+                    {0}};
