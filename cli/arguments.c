@@ -109,12 +109,12 @@ static const char *path_of(const option *o) {
 static bool has_own_file(job *j, const command_line *line, const option *output) {
     const char *path = path_of(output), *other = NULL;
     for (int i = 0; i < line->operand_count; i++)
-        if (is_same_file(path, line->operands[i]) || is_within_file(line->operands[i], path))
+        if (would_replace(path, line->operands[i]))
             other = "an input";
     for (const option *o = line->options; o->name; o++) {
         bool may_share = o == output || (output->use == RESULT && o->use == REPLACEABLE);
         if (path_of(o) &&
-            ((!may_share && is_same_file(path, path_of(o))) || is_within_file(path_of(o), path)))
+            (may_share ? is_within_file(path_of(o), path) : would_replace(path, path_of(o))))
             other = o->name;
     }
     return job_require(j, !other, "%s would replace %s, the file of %s", output->name, path,

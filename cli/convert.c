@@ -131,8 +131,8 @@ static int parse(job *j, int argc, char **argv, conversion *c) {
         return status;
     if (!job_require(j, line.operand_count == 2,
                      "OUT is missing; 'weft convert --help' has more") ||
-        !job_require(j, !is_same_file(argv[0], argv[1]) && !is_within_file(argv[0], argv[1]),
-                     "OUT would replace %s, the file of IN", argv[1]))
+        !job_require(j, !would_replace(argv[1], argv[0]), "OUT would replace %s, the file of IN",
+                     argv[1]))
         return EXIT_USAGE;
     c->from = argv[0], c->to = argv[1];
     return resolve_output(j, c->common, &c->to, &c->prints);

@@ -36,27 +36,12 @@ static bool make_state(job *j, const request *asked, diffusion_state *s) {
                        "--levels says %d, but %s has %d", levels, path, s->levels);
 }
 
-static int compare_seconds(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+static weft_status step_into_outputs(void *c) {
+    return diffusion_case_step(c, false);
 }
 
-/* The slowest rank's median, after one call that is not timed. */
-static bool time_calls(job *j, diffusion_case *c, bool in_place, int repeats, double *seconds) {
-    double *samples = malloc((size_t)(repeats + 1) * sizeof *samples);
-    bool ok = job_require(j, samples != NULL, "out of memory") && samples;
-    for (int i = 0; ok && i <= repeats; i++) {
-        double start = seconds_now();
-        weft_status status = diffusion_case_step(c, in_place);
-        status = status == WEFT_OK ? weft_context_wait(j->ctx) : status;
-        samples[i] = seconds_now() - start;
-        ok = job_check(j, status);
-    }
-    if (ok) {
-        qsort(samples + 1, (size_t)repeats, sizeof *samples, compare_seconds);
-        *seconds = job_most(j, samples[1 + repeats / 2]);
-    }
-    free(samples);
-    return ok;
+static weft_status step_in_place(void *c) {
+    return diffusion_case_step(c, true);
 }
 
 static bool compute(job *j, const request *asked, diffusion_case *c, outcome *result) {
@@ -79,8 +64,8 @@ static bool compute(job *j, const request *asked, diffusion_case *c, outcome *re
     result->held_bytes = (int64_t)job_sum(j, c->info.held_bytes);
     result->temporary_bytes = (int64_t)job_sum(j, c->info.temporary_bytes);
     result->steep_points = (int64_t)job_sum(j, c->info.steep_points);
-    return time_calls(j, c, false, asked->repeats, &result->seconds[0]) &&
-           time_calls(j, c, true, asked->repeats, &result->seconds[1]);
+    return job_time_median(j, step_into_outputs, c, asked->repeats, &result->seconds[0]) &&
+           job_time_median(j, step_in_place, c, asked->repeats, &result->seconds[1]);
 }
 
 static void print_json(const job *j, const request *asked, const diffusion_case *c,

@@ -235,3 +235,30 @@ bool job_measure_copying(job *j, double *bytes_per_second) {
     weft_free(j->ctx, arrays[1]);
     return ok;
 }
+
+static int compare_seconds(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static bool time_once(job *j, job_call_fn *call, void *argument, double *seconds) {
+    double start = seconds_now();
+    weft_status status = call(argument);
+    if (status == WEFT_OK)
+        status = weft_context_wait(j->ctx);
+    *seconds = seconds_now() - start;
+    return job_check(j, status); /* which also starts the ranks together on the next */
+}
+
+bool job_time_median(job *j, job_call_fn *call, void *argument, int repeats, double *seconds) {
+    double *samples = malloc((size_t)repeats * sizeof *samples);
+    bool ok = job_require(j, samples != NULL, "out of host memory") && samples &&
+              time_once(j, call, argument, seconds);
+    for (int i = 0; ok && i < repeats; i++)
+        ok = time_once(j, call, argument, &samples[i]);
+    if (ok) {
+        qsort(samples, (size_t)repeats, sizeof *samples, compare_seconds);
+        *seconds = job_most(j, samples[repeats / 2]);
+    }
+    free(samples);
+    return ok;
+}

@@ -51,6 +51,10 @@ void job_sum_each(const job *j, long double *values, int count);
 double job_most(const job *j, double value);
 void job_broadcast(const job *j, void *data, size_t bytes, int root);
 
+/* Collective. The slowest rank's median time of a call, after one call to warm up. */
+typedef weft_status job_call_fn(void *argument);
+bool job_time_median(job *j, job_call_fn *call, void *argument, int repeats, double *seconds);
+
 /* Collective. The best of a few copies in the device's memory, by all ranks at once. It counts the
  * bytes read and those written. */
 bool job_measure_copying(job *j, double *bytes_per_second);

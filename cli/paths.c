@@ -47,7 +47,8 @@ static bool identify(const char *path, identity *id) {
     return stat(folder, &id->status) == 0;
 }
 
-bool is_same_file(const char *first, const char *second) {
+/* Whether two paths lead to one file, or will once it is written. */
+static bool is_same_file(const char *first, const char *second) {
     identity a, b;
     return identify(first, &a) && identify(second, &b) && a.status.st_dev == b.status.st_dev &&
            a.status.st_ino == b.status.st_ino && strcmp(a.name, b.name) == 0;
@@ -63,4 +64,8 @@ bool is_within_file(const char *input, const char *file) {
             return true;
     }
     return false;
+}
+
+bool would_replace(const char *output, const char *input) {
+    return is_same_file(output, input) || is_within_file(input, output);
 }

@@ -4,11 +4,11 @@
 
 #include <stdbool.h>
 
-/* Whether two paths lead to one file, or will once it is written. A device or a pipe has no
- * contents to lose, so it never counts. */
-bool is_same_file(const char *first, const char *second);
-
 /* Whether `input` names a part of that file, as ARCHIVE:MEMBER does. */
 bool is_within_file(const char *input, const char *file);
+
+/* Whether writing `output` would lose the file that `input` names, or names a part of. A device
+ * or a pipe has no contents to lose, so it never counts. */
+bool would_replace(const char *output, const char *input);
 
 #endif

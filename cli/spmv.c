@@ -56,38 +56,15 @@ static bool make_x(job *j, const request *asked, product *p, vectors *v) {
                        v->host_x.cols);
 }
 
-static int compare_seconds(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static bool time_once(job *j, const vectors *v, double *seconds) {
-    double start = seconds_now();
-    weft_status status = vectors_multiply(v);
-    if (status == WEFT_OK)
-        status = weft_context_wait(j->ctx);
-    *seconds = seconds_now() - start;
-    return job_check(j, status); /* which also starts the ranks together on the next */
-}
-
-/* The slowest rank's median, after one product to warm up. */
-static bool time_several(job *j, const vectors *v, int repeats, double *seconds) {
-    double *samples = malloc((size_t)repeats * sizeof *samples);
-    bool ok = job_require(j, samples != NULL, "out of host memory") && samples &&
-              time_once(j, v, seconds);
-    for (int i = 0; ok && i < repeats; i++)
-        ok = time_once(j, v, &samples[i]);
-    if (ok) {
-        qsort(samples, (size_t)repeats, sizeof *samples, compare_seconds);
-        *seconds = job_most(j, samples[repeats / 2]);
-    }
-    free(samples);
-    return ok;
+static weft_status multiply_several(void *v) {
+    return vectors_multiply(v);
 }
 
 static bool measure_several(job *j, const request *asked, product *p, vectors *v, measurement *m) {
     weft_spmm_info info = WEFT_SPMM_INFO_INIT;
     if (!vectors_plan(j, p, v) || !job_check(j, weft_spmm_get_info(v->plan, &info)) ||
-        !vectors_poison(j, p, v) || !time_several(j, v, asked->repeats, &m->timing.seconds) ||
+        !vectors_poison(j, p, v) ||
+        !job_time_median(j, multiply_several, v, asked->repeats, &m->timing.seconds) ||
         (asked->trace_path && !trace(j, asked, p, v)))
         return false;
     m->mode = p->info.mode;

@@ -204,9 +204,8 @@ bool state_write(job *j, const diffusion_state *s, const char *path,
                                        values,
                                        0};
         ok = job_require(j, values != NULL, "%s: no memory to write it", path) && values;
-        for (int64_t point = 0; ok && point < state_points(s, which); point++)
-            for (int k = 0; k < levels; k++)
-                values[k * state_points(s, which) + point] = s->arrays[which][point * levels + k];
+        if (ok)
+            transpose(s->arrays[which], state_points(s, which), levels, values);
     }
     ok = ok && job_check(j, weft_fields_write(s->grid, path, WEFT_F64, fields, count));
     while (count > 0)

@@ -11,12 +11,14 @@ static weft_status looks_like_sbaij(const weft_stored *s, bool *does) {
         below += s->rows[i] > s->columns[i];
     WEFT_TRY(weft_reduce(s->ctx, &below, 1, WEFT_SUM));
     int64_t size = 1 + 2 * below / weft_max(1, rows);
+    *does = rows == s->listing->cols && rows % size == 0 && 2 * below == rows * (size - 1);
+    if (!*does)
+        return WEFT_OK;
     for (int64_t i = 0; i < s->count; i++)
         if (s->rows[i] / size != s->columns[i] / size)
             off_blocks[s->rows[i] < s->columns[i]] = 1;
     WEFT_TRY(weft_reduce(s->ctx, off_blocks, 2, WEFT_MAX));
-    *does = rows == s->listing->cols && rows % size == 0 && 2 * below == rows * (size - 1) &&
-            !off_blocks[0] && off_blocks[1];
+    *does = !off_blocks[0] && off_blocks[1];
     return WEFT_OK;
 }
 

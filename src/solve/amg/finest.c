@@ -50,7 +50,7 @@ WEFT_REDUCTION(sample_blocks, sampling) {
     if (row < 0 || row >= a->csr.rows)
         return;
     uint32_t first = a->csr.row_start[row], end = a->csr.row_start[row + 1], whole = 0, exact = 0;
-    bool defies_name = false;
+    bool is_scalar_row = false; /* it sums to zero only across the named block size */
     double rounding = a->csr.type == WEFT_F32 ? 1e-6 : 1e-10;
     for (uint32_t size = 2; size <= WEFT_MAX_BLOCK_SIDE; size++) {
         uint32_t sum = 0;
@@ -61,7 +61,7 @@ WEFT_REDUCTION(sample_blocks, sampling) {
         bool is_whole = weft_team_sum(team, sum) == 0;
         row_shares s = share_out(&a->csr, row, (int)size, team);
         whole |= (uint32_t)(is_whole && s.like <= s.all + 0.05) << size;
-        defies_name |= (int)size == a->named_size && s.like > s.all + 0.05;
+        is_scalar_row |= (int)size == a->named_size && s.like > s.all + 0.05;
         exact |= (uint32_t)(s.all <= rounding && s.like <= rounding && s.unlike_size > 0.01)
                  << size;
     }
@@ -73,7 +73,7 @@ WEFT_REDUCTION(sample_blocks, sampling) {
         tally->sum[2] += (int64_t)(exact >> size & 1) << 12 * (size - 2);
     }
     tally->sum[0]++;
-    tally->sum[3] += defies_name;
+    tally->sum[3] += is_scalar_row;
 }
 
 typedef struct conversion {
