@@ -94,7 +94,8 @@ WEFT_API weft_status weft_context_set_interrupt(weft_context *ctx,
 typedef int weft_sole_thread_fn(void *user);
 
 /* Under MPI_THREAD_MULTIPLE, ranks that wait for each other on different contexts may yet be served
- * by other threads. A long wait asks this function, and is a deadlock only if there are none. */
+ * by other threads. A long wait asks this function, and is a deadlock at once if there are none.
+ * Otherwise it is one when they have been idle for 20 seconds. */
 WEFT_API weft_status weft_context_set_sole_thread(weft_context *ctx,
                                                   weft_sole_thread_fn *is_sole_thread, void *user);
 

@@ -6,6 +6,7 @@
 #include "weft/weft_mpi.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <unistd.h>
 
 static weft_context *another_context(void) {
@@ -261,6 +262,28 @@ static void extrema_keep_a_nan_from_any_rank(weft_context *ctx) {
         weft_exchange_destroy(&halo);
     }
 }
+
+static void *sleep_at(void *barrier) {
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+static void an_idle_thread_does_not_hide_a_deadlock(weft_context *ctx) {
+    weft_context *others[] = {another_context(), another_context()};
+    pthread_barrier_t barrier;
+    pthread_t sleeper;
+    EXPECT(!pthread_barrier_init(&barrier, NULL, 2));
+    EXPECT(!pthread_create(&sleeper, NULL, sleep_at, &barrier));
+    EXPECT_MISMATCH(weft_context_require_same(others[ctx->rank % 2], 0, "nothing"),
+                    "would wait for ever");
+    pthread_barrier_wait(&barrier);
+    EXPECT(!pthread_join(sleeper, NULL) && !pthread_barrier_destroy(&barrier));
+    EXPECT_OK(weft_agree(ctx, WEFT_OK));
+    weft_context_destroy(&others[0]);
+    weft_context_destroy(&others[1]);
+}
+
+MULTITHREADED_SUITE(threaded_mismatches) = {TEST(an_idle_thread_does_not_hide_a_deadlock), {0}};
 
 SUITE(mismatches) = {TEST(different_calls_fail_and_the_context_goes_on),
                      TEST(a_deadlock_is_an_error_on_all_ranks),

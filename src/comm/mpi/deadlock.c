@@ -7,7 +7,8 @@
  *
  * The peer may be waiting on another context. So a rank that has no other thread to serve them also
  * answers the probes of all its other communicators, and passes them on through the one it waits
- * on. */
+ * on. Under MPI_THREAD_MULTIPLE nothing proves that other threads will not serve them, so those
+ * count only until they have been idle for long. */
 #include "comm/mpi/deadlock.h"
 
 #include "comm/mpi/registry.h"
@@ -16,12 +17,15 @@
 #include "core/random.h"
 
 #include <omp.h>
+#include <time.h>
 #include <unistd.h>
 
 #define QUIET_SECONDS 0.1 /* before the first poll for probes, and between those for interrupts */
 #define PATIENCE_SECONDS 0.5
 /* A thread that has not yet used the context may be about to post what is needed. */
 #define THREADED_PATIENCE_SECONDS 3.0
+#define IDLE_SECONDS 20.0
+#define IDLE_LOAD 0.05 /* of a core; timers and progress threads stay below it */
 
 weft_status weft_mpi_prepare_probes(mpi_communicator *communicator) {
     int level, world;
@@ -227,11 +231,26 @@ static weft_status check_interrupt(mpi_communicator *communicator, weft_mpi_wait
                                         base->rank, wait->need.peer));
 }
 
+static double seconds_of(clockid_t clock) {
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* For each poll. Another thread that waits in Weft spins, and so is not idle. */
+static bool are_others_idle(weft_mpi_wait *wait, double now) {
+    double used = seconds_of(CLOCK_PROCESS_CPUTIME_ID) - seconds_of(CLOCK_THREAD_CPUTIME_ID);
+    if (wait->idle_since == 0 || used > wait->others_used + IDLE_LOAD * QUIET_SECONDS)
+        wait->idle_since = now;
+    wait->others_used = used;
+    return now >= wait->idle_since + IDLE_SECONDS;
+}
+
 /* A closing communicator waits under the registry's lock, and perhaps only for a while. */
-static bool is_alone(const mpi_communicator *communicator) {
+static bool is_alone(const mpi_communicator *communicator, weft_mpi_wait *wait, double now) {
     const weft_communicator *base = &communicator->base;
     return communicator->stage == WEFT_OPEN &&
-           (!communicator->allows_threads ||
+           (!communicator->allows_threads || are_others_idle(wait, now) ||
             (base->is_sole_thread && base->is_sole_thread(base->sole_thread_user)));
 }
 
@@ -245,7 +264,7 @@ static bool is_stuck(const mpi_communicator *communicator, weft_mpi_wait *wait, 
         wait->serial = ++waits;
     if (now >= wait->next_poll) {
         wait->next_poll = now + QUIET_SECONDS;
-        wait->is_alone = is_alone(communicator);
+        wait->is_alone = is_alone(communicator, wait, now);
     }
     return wait->is_alone || !communicator->has_threads;
 }

@@ -50,6 +50,7 @@ typedef struct weft_mpi_wait {
     bool is_alone;       /* no other thread can call Weft, as of the last poll */
     uint32_t serial;     /* unique in the process, once it is not 0 */
     double since, next_probe, next_poll, next_interrupt;
+    double idle_since, others_used; /* of the other threads; the second is their CPU time */
 } weft_mpi_wait;
 
 /* An allreduce by dissemination, which can be watched, left and resumed as MPI's cannot. */
