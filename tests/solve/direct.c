@@ -95,6 +95,23 @@ static void auto_turns_to_it_early(weft_context *ctx) {
     }
 }
 
+/* A directed graph in which most vertices have no edge out. Its factors would be nearly dense. */
+static void a_large_matrix_with_many_empty_rows_is_not_factorised(weft_context *ctx) {
+    require_mumps();
+    dice d = {7};
+    sample graph = {24000, 24000, .type = WEFT_F64, .entries = scratch(80000, sizeof(entry))};
+    for (int64_t row = 0; row < 8000; row++)
+        for (int64_t band = 0; band < 10; band++)
+            graph.entries[graph.count++] = (entry){3 * row, 2400 * band + roll(&d, 2400), 1};
+    graph.distinct = graph.count;
+    linear_system s = system_of(graph, WEFT_F64, &d);
+    problem p = open_problem(ctx, s, USUAL_MATRIX, USUAL_SOLVER);
+    solution got = check_solve(ctx, &s, p.solver, p.b, NULL, USUAL_LIMITS);
+    EXPECT(got.result.reason == WEFT_REASON_SINGULAR && got.result.row == 1);
+    EXPECT(solver_info_of(p.solver).precond != WEFT_PRECOND_DIRECT);
+    close_problem(&p);
+}
+
 static void a_singular_matrix_is_named_with_a_row(weft_context *ctx) {
     linear_system s = dense_system(4, (double[]){2, 0, 0, 1, 0, 1, 2, 0, 0, 3, 6, 0, 1, 0, 0, 5});
     problem p = open_problem(ctx, s, USUAL_MATRIX, USUAL_SOLVER);
@@ -136,5 +153,6 @@ SUITE(direct) = {TEST(it_solves_any_type_at_once),
                  TEST(auto_starts_with_it_on_a_small_hard_matrix),
                  TEST(auto_turns_to_it_early),
                  TEST(a_singular_matrix_is_named_with_a_row),
+                 TEST(a_large_matrix_with_many_empty_rows_is_not_factorised),
                  TEST(random_matrices_are_solved_by_default),
                  {0}};

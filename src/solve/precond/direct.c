@@ -10,6 +10,8 @@
 /* Nested dissection takes ten times as long to find as a minimum fill order, and about halves the
  * flops of a mesh. Above this many flops for each entry, that pays. */
 #define DISSECTION_FLOPS 5e4
+/* Null pivots are delayed up the elimination tree, so many of them multiply the predicted flops. */
+#define MAX_SINGULAR_FLOPS 2e10
 /* Of a row's other entries: the most by which it may differ from its column in a symmetric matrix.
  */
 #define SKEW_ROUNDING 1e-13
@@ -38,6 +40,7 @@ typedef struct gathered {
     weft_mumps_matrix triplets;
     struct {
         bool is_symmetric, has_dense_row;
+        int64_t half_empty; /* unknowns with an empty row or an empty column, but not both */
     } shape;
 } gathered;
 
@@ -45,6 +48,7 @@ typedef struct gathered {
 typedef struct line {
     double skew, size;
     int64_t entries;
+    bool has_row, has_column;
 } line;
 
 /* Each row is judged by its own size, since a few huge rows would hide the skew of the rest. Random
@@ -59,6 +63,9 @@ static void add_entry(const weft_host_csr *m, int64_t row, int64_t at, line *lin
         lines[column].skew -= weighed;
         lines[row].size += fabs(value);
     }
+    bool is_zero = m->values[at * m->parts] == 0 && m->values[(at + 1) * m->parts - 1] == 0;
+    lines[row].has_row |= !is_zero;
+    lines[column].has_column |= !is_zero;
     lines[row].entries++;
     lines[column].entries++;
 }
@@ -74,6 +81,7 @@ static weft_status find_shape(gathered *g) {
     for (const line *l = lines; l < lines + m->rows; l++) {
         g->shape.is_symmetric &= fabs(l->skew) <= SKEW_ROUNDING * l->size;
         g->shape.has_dense_row |= (double)l->entries > 20 * sqrt((double)m->rows);
+        g->shape.half_empty += l->has_row != l->has_column;
     }
     free(lines);
     return WEFT_OK;
@@ -114,6 +122,10 @@ static weft_status gather(const weft_precond_input *in, gathered *g) {
     return weft_agree(ctx, list_triplets(g));
 }
 
+static bool are_few(const direct *d, int64_t null_pivots) {
+    return null_pivots <= 10 + d->rows / 100;
+}
+
 /* Collective. PORD ends the process if a graph has no separator, as a nearly dense one has not. */
 static weft_status analyse(direct *d, const weft_precond_input *in, const gathered *g) {
     const weft_matrix *matrix = in->a->matrix;
@@ -132,6 +144,11 @@ static weft_status analyse(direct *d, const weft_precond_input *in, const gather
     *in->flops = d->facts.flops * in->a->parts * in->a->parts;
     if (in->most_flops > 0 && *in->flops > in->most_flops)
         return WEFT_FAIL(WEFT_ERR_LIMIT, "it would take %.2g flops", *in->flops);
+    if (*in->flops > MAX_SINGULAR_FLOPS && !are_few(d, g->shape.half_empty))
+        return WEFT_FAIL(WEFT_ERR_LIMIT,
+                         "the matrix is structurally singular, with %" PRId64
+                         " empty rows or columns, and too large to factorise as such",
+                         g->shape.half_empty);
     if (d->facts.flops > DISSECTION_FLOPS * entries && d->facts.flops < rows * rows * rows / 100 &&
         !g->shape.has_dense_row)
         WEFT_TRY(weft_mumps_analyse(d->mumps, &g->triplets, WEFT_NESTED_DISSECTION, &d->facts));
@@ -213,8 +230,7 @@ static bool recover(void *self, weft_reason reason) {
     (void)reason;
     if (!d->is_renewed && d->pivoting == WEFT_RANK_REVEALING)
         return false;
-    bool may_be_regular =
-        d->pivoting == WEFT_USUAL_PIVOTING && d->facts.null_pivots <= 10 + d->rows / 100;
+    bool may_be_regular = d->pivoting == WEFT_USUAL_PIVOTING && are_few(d, d->facts.null_pivots);
     d->next_pivoting = d->is_renewed    ? WEFT_USUAL_PIVOTING
                        : may_be_regular ? WEFT_STRICT_PIVOTING
                                         : WEFT_RANK_REVEALING;
