@@ -28,11 +28,12 @@ static bool goes_densely(const conversion *c, int64_t rows, int64_t cols) {
            (cols == 1 && rows > 1 && !ends_in(c->to, ".npz"));
 }
 
-/* The library would write Matrix Market under any other name. */
+/* The library would write Matrix Market under any other ending. */
 static bool write_vectors(job *j, const conversion *c, const weft_dense *vectors) {
     static const char *const endings[] = {".mtx",   ".mtx.gz",   ".npy",     ".npy.gz",
                                           ".petsc", ".petsc.gz", ".petsc64", ".petsc64.gz"};
-    bool is_known = c->prints;
+    const char *slash = strrchr(c->to, '/');
+    bool is_known = c->prints || !strchr(slash ? slash : c->to, '.');
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
         is_known |= ends_in(c->to, endings[i]);
     return job_require(j, is_known, "%s: vectors are written as .mtx, .npy, .petsc or .petsc64",

@@ -125,6 +125,17 @@ class Formats(CommandTest):
         self.assertEqual(self.load(dense)[2], {(0, 0): 1, (0, 1): 2, (1, 0): 3, (1, 1): 4})
         self.assertEqual(self.load(self.folder / "/dev/stdin", input=gzip.compress(PETSC)), SMALL)
 
+    def test_complex_singles_are_not_taken_for_doubles(self):
+        thirds = [(i + 1) / 3 ** (i % 5 + 1) for i in range(100)]
+        for values in [4 + 1j, -1], thirds, [complex(x, 1 - x) for x in thirds]:
+            parts = [part for z in values for part in (z.real, z.imag)]
+            content = struct.pack(f">2i{len(parts)}f", 1211214, len(values), *parts)
+            self.assert_fails(["spmv", self.write("z", content)], "in single precision")
+        widened = struct.unpack("100f", struct.pack("100f", *thirds))
+        integers, eighths = [7919.0 * i for i in range(99)], [1 + i / 8 for i in range(99)]
+        for values in thirds, list(widened), integers, eighths, [1 + 2.0**-i for i in range(53)]:
+            self.assertEqual(self.load(petsc_vector(values)), values)
+
     def test_an_upper_triangle_may_be_sbaij(self):
         for size, ranks in (1, 0), (2, 3):
             whole = {(i, j): 1.0 + i + j for i in range(6) for j in range(6) if abs(i - j) < 3}

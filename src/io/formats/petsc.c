@@ -1,16 +1,21 @@
 /* Reading PETSc's binary files. They do not say how wide their integers and scalars are. The first
  * class shows the integers. The scalars are real if the file ends, or a class comes, after that
- * many doubles, so a first pass measures the objects. */
+ * many doubles, so a first pass measures the objects. A complex single is as wide as a double, and
+ * only its bits give it away. */
 #include "io/formats/petsc.h"
 
 #include "io/formats/formats.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     FIRST_CLASS = 1211211,
     LAST_CLASS = 1211230,
     BLOCK_INTEGERS = 4096,
+    SAMPLED_VALUES = 256,
+    CONCLUSIVE_BITS = 24,
     END_OF_FILE = 0,
     NO_CLASS = -1
 };
@@ -109,9 +114,44 @@ static int64_t values_offset(const reader *r, const object *o) {
     return o->body + (o->is_dense ? 0 : (o->rows + o->values) * index_bytes(r));
 }
 
+/* The log-odds, in bits, that a word is two singles and not a double. A double's low half is zero
+ * or random, unless it is a widened single, which reaches only the top three bits. */
+static double odds_of_singles(uint64_t word) {
+    uint32_t high = (uint32_t)(word >> 32), low = (uint32_t)word;
+    int real_exponent = high >> 23 & 0xff, imaginary_exponent = low >> 23 & 0xff;
+    double as_double;
+    memcpy(&as_double, &word, sizeof word);
+    if (low << 1 == 0) /* A double seldom ends just where a single's significand does. */
+        return as_double == rint(as_double) || high << 28 == 0 ? 0 : 1;
+    if (high << 1 == 0)
+        return CONCLUSIVE_BITS / 2.0;
+    if (abs(real_exponent - imaginary_exponent) > 32)
+        return -INFINITY;
+    return low << 3 != 0 && low << 20 == 0 && high << 24 == 0 ? CONCLUSIVE_BITS : 2;
+}
+
+/* Reads the first values as they would be in real doubles. */
+static weft_status sample_values(reader *r, const object *o, bool *are_singles) {
+    uint64_t words[SAMPLED_VALUES];
+    int64_t count = o->class == WEFT_PETSC_IS ? 0 : weft_min(o->values, SAMPLED_VALUES);
+    WEFT_TRY(move_to(r, values_offset(r, o)));
+    WEFT_TRY(read_array(r, words, sizeof *words, count));
+    double odds = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t same = 0; /* Multiples by a power of two are no new evidence. */
+        while (words[same] << 12 != words[i] << 12)
+            same++;
+        odds += same == i ? odds_of_singles(words[i]) : 0;
+    }
+    *are_singles = odds >= CONCLUSIVE_BITS;
+    return WEFT_OK;
+}
+
 /* Takes an object whose class has been read, and reads the class of the next. */
 static weft_status measure(reader *r, object *o, int64_t *next) {
+    bool are_singles;
     WEFT_TRY(read_header(r, o));
+    WEFT_TRY(sample_values(r, o, &are_singles));
     int64_t bytes = o->values * (o->class == WEFT_PETSC_IS ? index_bytes(r) : 8);
     WEFT_TRY(move_to(r, values_offset(r, o) + bytes));
     *next = read_class(r);
@@ -119,6 +159,12 @@ static weft_status measure(reader *r, object *o, int64_t *next) {
     if (o->is_complex) {
         WEFT_TRY(move_to(r, values_offset(r, o) + 2 * bytes));
         *next = read_class(r);
+    } else if (are_singles) {
+        return weft_source_fail(
+            r->source,
+            "the PETSc object at byte %" PRId64
+            " holds complex numbers in single precision, which Weft does not read",
+            o->body);
     }
     if (*next != NO_CLASS && !r->source->damage[0])
         return WEFT_OK;
