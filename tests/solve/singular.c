@@ -70,6 +70,23 @@ static void each_floating_component_loses_its_mean(weft_context *ctx) {
     }
 }
 
+/* x is so large beside b that f32 cannot meet the tolerance, and the solve ends by refinement. */
+static void a_smooth_solution_in_f32_is_right_to_rounding(weft_context *ctx) {
+    enum {
+        SIDE = 160
+    };
+    linear_system s = diffusion_system((diffusion){{SIDE, SIDE, 1}, WEFT_F32, .insulated = 1});
+    problem p = open_problem(ctx, s, USUAL_MATRIX, USUAL_SOLVER);
+    double eigenvalue = 2 - 2 * cos(M_PI / SIDE);
+    for (int row = 0; row < SIDE * SIDE; row++)
+        p.b[row] = (float)cos(M_PI * (row % SIDE + 0.5) / SIDE);
+    solution got = check_solve(ctx, &s, p.solver, p.b, NULL, USUAL_LIMITS);
+    EXPECT_OK(got.status);
+    for (int row = 0; row < SIDE * SIDE; row++)
+        EXPECT(fabs(eigenvalue * got.x[row] - p.b[row]) < 1e-3);
+    close_problem(&p);
+}
+
 /* Pairs of nodes, of which every third is held and every fifth has come apart. */
 static void only_some_of_many_components_may_float(weft_context *ctx) {
     enum {
@@ -205,6 +222,7 @@ static void the_search_keeps_to_the_callers_choices(weft_context *ctx) {
 }
 
 SUITE(singular) = {TEST(each_floating_component_loses_its_mean),
+                   TEST(a_smooth_solution_in_f32_is_right_to_rounding),
                    TEST(only_some_of_many_components_may_float),
                    TEST(an_unsymmetric_matrix_has_another_left_null_vector),
                    TEST(a_complex_matrix_loses_a_complex_mean),

@@ -9,9 +9,13 @@
 #include "solve/control/trial.h"
 #include "solve/kernels/norms.h"
 #include "solve/kernels/vector.h"
+#include "solve/singular/subspace.h"
 
 /* After a restart the estimate is known to be too hopeful, so the run aims lower. */
 #define RESTART_MARGIN 0.5
+/* Times epsilon: the most that a run reduces the residual. Its own rounding errors leave the range
+ * of a singular matrix too, and only a restart projects them out. */
+#define DEEPEST_IF_SINGULAR 1e4
 
 enum {
     ITERATIONS_BETWEEN_AGREEMENTS = 8,
@@ -195,7 +199,10 @@ static weft_status run(weft_solve_job *job, weft_norms r) {
         return WEFT_OK;
     }
     double margin = job->stop == WEFT_STOP_REACHED ? RESTART_MARGIN : 1;
-    double deepest = weft_aim_run(s->launcher.host, r.plain, margin * needed_reduction(job, r));
+    weft_krylov_state *host = s->launcher.host;
+    double least = s->null_space.left.count > 0 ? DEEPEST_IF_SINGULAR * host->epsilon : 0;
+    double deepest = weft_aim_run(host, r.plain, fmax(least, margin * needed_reduction(job, r)));
+    deepest = fmax(deepest, least * host->residual);
     weft_clear_run(job);
     WEFT_TRY(start_and_iterate(job));
     for (bool goes_on = true; goes_on;) {
@@ -205,11 +212,25 @@ static weft_status run(weft_solve_job *job, weft_norms r) {
     return finish(job);
 }
 
+/* Collective. The rounding errors in a residual lie partly outside a singular matrix's range, and a
+ * method that tried to remove that part would blow the correction up. */
+static weft_status project_residual(weft_solver *s, weft_norms *r) {
+    weft_vec residual = s->plan.krylov.work[0];
+    double outside;
+    if (s->null_space.left.count == 0)
+        return WEFT_OK;
+    WEFT_TRY(weft_subspace_remove(&s->null_space.left, residual.data, &outside));
+    return weft_measure_vector(s, weft_squared_norms(residual, NULL), r);
+}
+
 weft_status weft_solve_for_correction(weft_solve_job *job, weft_norms r) {
     weft_solver *s = job->solver;
     void *x = s->launcher.host->x;
     WEFT_TRY(weft_solver_reserve(s, &s->correction));
     WEFT_TRY(weft_launch_and_wait(&s->launcher, weft_clear(weft_solver_vec(s, s->correction))));
+    WEFT_TRY(project_residual(s, &r));
+    if (s->null_space.left.count > 0 && r.plain == 0)
+        return WEFT_OK;
     s->launcher.host->x = s->correction;
     weft_status status = run(job, r);
     s->launcher.host->x = x;
