@@ -126,6 +126,20 @@ static PetscErrorCode run(KSP ksp, const weft_solve_options *limits, weft_solve_
     return 0;
 }
 
+/* PETSc leaves this check to the products of its own methods. */
+static PetscErrorCode check_sizes(KSP ksp, Mat a) {
+    MPI_Comm comm = PetscObjectComm((PetscObject)ksp);
+    PetscInt rows, of_b, of_x;
+    PetscCall(MatGetLocalSize(a, &rows, NULL));
+    PetscCall(VecGetLocalSize(ksp->vec_rhs, &of_b));
+    PetscCall(VecGetLocalSize(ksp->vec_sol, &of_x));
+    int differ = of_b != rows || of_x != rows;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &differ, 1, MPI_INT, MPI_MAX, comm));
+    PetscCheck(!differ, comm, PETSC_ERR_ARG_SIZ,
+               "Weft: b and x must have as many rows as the matrix on every rank");
+    return 0;
+}
+
 static PetscErrorCode solve(KSP ksp) {
     weft_ksp *self = ksp->data;
     weft_solve_options limits;
@@ -133,6 +147,7 @@ static PetscErrorCode solve(KSP ksp) {
     MatNullSpace null_space;
     Mat a;
     PetscCall(prepare(ksp, ksp->transpose_solve, &a));
+    PetscCall(check_sizes(ksp, a));
     PetscCall(find_limits(ksp, a, &limits));
     PetscCall(run(ksp, &limits, &result));
     PetscCall((ksp->transpose_solve ? MatGetTransposeNullSpace : MatGetNullSpace)(a, &null_space));
@@ -167,6 +182,7 @@ static PetscErrorCode reset(KSP ksp) {
 
 static PetscErrorCode destroy(KSP ksp) {
     PetscCall(reset(ksp));
+    PetscCall(pc_resume(ksp->pc));
     ksp->setupnewmatrix = PETSC_FALSE;
     return PetscFree(ksp->data);
 }

@@ -143,3 +143,9 @@ PetscErrorCode pc_stand_by(PC pc, const coordinates **given) {
     *given = &self->coordinates;
     return 0;
 }
+
+PetscErrorCode pc_resume(PC pc) {
+    if (pc && pc->ops->apply == apply)
+        ((weft_pc *)pc->data)->stands_by = false;
+    return 0;
+}

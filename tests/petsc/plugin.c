@@ -329,6 +329,30 @@ static PetscErrorCode a_fault_of_the_values_is_survived(const char *options) {
     return close_problem(&p);
 }
 
+static PetscErrorCode a_vector_of_another_size_is_refused(void) {
+    problem p;
+    Vec shorter;
+    TRY(open_problem(plain, "-ksp_type weft", &p));
+    TRY(VecCreateMPI(PETSC_COMM_WORLD, PETSC_DECIDE, 100, &shorter));
+    TRY(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+    PetscErrorCode error = KSPSolve(p.ksp, p.b, shorter);
+    TRY(PetscPopErrorHandler());
+    EXPECT(error == PETSC_ERR_ARG_SIZ);
+    TRY(VecDestroy(&shorter));
+    return close_problem(&p);
+}
+
+static PetscErrorCode the_pc_takes_its_options_once_the_ksp_has_changed(void) {
+    problem p;
+    TRY(open_problem(plain, "-ksp_type weft -weft_precond jacobi", &p));
+    TRY(PetscOptionsSetValue(NULL, "-my_ksp_type", "gmres"));
+    TRY(KSPSetType(p.ksp, KSPGMRES));
+    TRY(KSPSetFromOptions(p.ksp));
+    TRY(solve(&p));
+    TRY(expect_in_view(&p, "Jacobi"));
+    return close_problem(&p);
+}
+
 static PetscErrorCode test_multigrid(void) {
     static const char *const ways[] = {"-ksp_type weft -weft_precond amg", "-pc_type weft"};
     for (int way = 0; way < 2; way++) {
@@ -351,6 +375,8 @@ int main(int argc, char **argv) {
     TRY(a_change_without_a_new_state_is_noticed());
     TRY(an_inconsistent_system_is_told_apart());
     TRY(tolerances_and_guesses_are_kept());
+    TRY(the_pc_takes_its_options_once_the_ksp_has_changed());
+    TRY(a_vector_of_another_size_is_refused());
     TRY(PetscPrintf(PETSC_COMM_WORLD, "all passed\n"));
     return PetscFinalize();
 }
