@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import struct
@@ -135,6 +136,19 @@ class Formats(CommandTest):
         integers, eighths = [7919.0 * i for i in range(99)], [1 + i / 8 for i in range(99)]
         for values in thirds, list(widened), integers, eighths, [1 + 2.0**-i for i in range(53)]:
             self.assertEqual(self.load(petsc_vector(values)), values)
+
+    @needs_archive
+    def test_a_streamed_npz_is_checked_to_its_end(self):
+        members = zipfile.ZipFile(io.BytesIO(npz(SMALL)))
+        reading, writing = os.pipe()  # Where it cannot seek, each checksum follows its member.
+        with open(writing, "wb") as pipe, zipfile.ZipFile(pipe, "w") as streamed:
+            for name in members.namelist():
+                streamed.writestr(name, members.read(name))
+        with open(reading, "rb") as pipe:
+            content = pipe.read()
+        self.assertEqual(self.load(content), SMALL)
+        damaged = content.replace(struct.pack("<d", 1.5), struct.pack("<d", 1.75))
+        self.assert_fails(["spmv", self.write("z", damaged)], "corrupt")
 
     def test_an_upper_triangle_may_be_sbaij(self):
         for size, ranks in (1, 0), (2, 3):

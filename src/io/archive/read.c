@@ -31,8 +31,9 @@ static la_ssize_t feed(struct archive *archive, void *self, const void **block) 
 static void note_damage(unpacker *u) {
     const char *cause = u->calls.error_string(u->archive);
     u->has_ended = true;
-    weft_layer_note_damage(&u->layer, "the %s is truncated or corrupt: %.*s", u->format,
-                           cause ? (int)strcspn(cause, "\n") : 99, cause ? cause : "it ends early");
+    weft_layer_note_damage(
+        &u->layer, "the %s is truncated or corrupt, or of an unsupported kind: %.*s", u->format,
+        cause ? (int)strcspn(cause, "\n") : 99, cause ? cause : "it ends early");
 }
 
 void weft_watch_for_rivals(weft_layer *archive, const char *path, bool by_role) {

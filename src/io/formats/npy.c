@@ -147,7 +147,7 @@ weft_status weft_npy_read_range(weft_source *source, weft_npy *npy, int64_t gap,
         }
     }
     if (first + count == npy->count)
-        weft_source_read(source, (char *)block, 1); /* a checksum comes only at the end */
+        weft_source_skip(source, INT64_MAX); /* a checksum comes only at the end */
     return source->damage[0] ? weft_source_fail(source, "damage") : WEFT_OK;
 }
 
