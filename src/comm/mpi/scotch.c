@@ -45,8 +45,10 @@ static bool shares_our_mpi(void *library) {
     return weft_library_find(library, "PMPI_Init", &theirs) == WEFT_OK && theirs == PMPI_Init;
 }
 
+/* Upstream's builds leave it to the program to bring the library of error handlers. */
 static weft_status load(scotch *calls) {
     void *library;
+    weft_library_open(WEFT_SCOTCH_FOLDER, "libptscotcherr.so", RTLD_NOW | RTLD_GLOBAL, &library);
     WEFT_TRY(weft_in_file(
         "the PT-Scotch library cannot be loaded",
         weft_library_open(WEFT_SCOTCH_FOLDER, WEFT_SCOTCH_SONAME, RTLD_NOW, &library)));

@@ -83,6 +83,10 @@ weft_status weft_cuda_for_each(const weft_stream *stream, const weft_parallel_lo
 }
 
 weft_status weft_cuda_scan(const weft_stream *stream, uint32_t *counts, int64_t count) {
+#if CUB_VERSION < 200800 // whose scan counts in int
+    if (count > INT32_MAX)
+        return WEFT_FAIL(WEFT_ERR_LIMIT, "over 2^31 entries on a GPU need CUDA 12.9 or newer");
+#endif
     return run_cub(stream, "add up counts", [&](void *memory, size_t &bytes) {
         return cub::DeviceScan::ExclusiveSum(memory, bytes, counts, counts,
                                              static_cast<uint32_t>(count),
