@@ -93,4 +93,6 @@ def test_a_preconditioner_for_scipy(device, rng):
     x, failed = spla.cg(s, b, rtol=1e-12, M=m, callback=steps.append)
     assert not failed and len(steps) < 30
     assert_allclose(x, spla.spsolve(s, b), rtol=1e-9)
+    least = spla.lobpcg(s, rng.random((3600, 3)), M=m, largest=False, maxiter=60)[0].min()
+    assert_allclose(least, 4 - 4 * np.cos(np.pi / 61), rtol=1e-5)
     assert_allclose(weft.Preconditioner(s, precond="jacobi").matvec(1j * b), 1j * b / 4)

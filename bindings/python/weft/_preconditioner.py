@@ -35,7 +35,9 @@ class Preconditioner:
         self.shape, self.dtype = self.matrix.shape, self.matrix.dtype
 
     def __matmul__(self, r: Array) -> Array:
-        """Applies it to a vector of this rank's rows."""
+        """Applies it to a vector of this rank's rows, or to each column of a NumPy array."""
+        if isinstance(r, numpy.ndarray) and r.ndim == 2 and r.shape[1] > 1:
+            return numpy.column_stack([self @ column for column in r.T])
         solver, apply = self._solver, _api.weft_solver_precondition
         where, pointer = solver._where, solver._handle.pointer
         with where._lock:
