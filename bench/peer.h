@@ -49,6 +49,7 @@ typedef struct solution_problem {
     double rtol;
     const double *coordinates; /* of this rank's nodes, or null */
     int dimensions, unknowns;  /* of a node, or 0 */
+    bool is_for_scaling;       /* only one setting of GAMG runs */
 } solution_problem;
 
 typedef struct solution_sample {

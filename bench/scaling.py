@@ -1,6 +1,7 @@
 """Measures strong and weak scaling on the CPU ranks of one host, and holds a model against it.
 
 usage: python3 bench/scaling.py measure MAX_RANKS >runs.jsonl
+       python3 bench/scaling.py multigrid RANKS... >>runs.jsonl
        python3 bench/scaling.py report <runs.jsonl
 
 Run it from the project's root after `make`. docs/scaling.md explains the model and the tables.
@@ -10,12 +11,19 @@ import json
 import math
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 Run = dict[str, Any]
 
 NAMES = {"spmv": "Product", "solve": "CG iteration", "stencil": "Stencil"}
+MULTIGRID_TIMES = {
+    "Plan": "weft-ranks-plan",
+    "Set-up": "weft-ranks-setup",
+    "Solve": "weft-ranks-solve",
+    "Weft in all": "weft-ranks",
+    "GAMG in all": "petsc-gamg",
+}
 SUMS_OF_AN_ITERATION = 2
 
 
@@ -54,6 +62,16 @@ def measure(ranks: int) -> Iterator[Run]:
     for series, side in [("strong", 320), ("weak", round(160 * ranks**0.5))]:
         report = launch(ranks, "weft", "stencil", f"torus:{side}x{side}")
         yield {"command": "stencil", "series": series, **report}
+
+
+def measure_multigrid(ranks: int) -> Iterator[Run]:
+    for series, thousands in [("strong", 500), ("weak", 50 * ranks)]:
+        case = f"scaling:mesh:poisson-{thousands}k-shuffled"
+        yield {
+            "command": "solution",
+            "series": series,
+            **launch(ranks, "weft-bench", "solution", case),
+        }
 
 
 def seconds_of(run: Run) -> float:
@@ -113,6 +131,18 @@ class Results:
         model = [self.exchange_seconds("spmv", series, ranks) for ranks in self.ranks]
         print_row("The product's exchange alone", ["", *compared(times, model, scale)[1:]])
 
+    def print_multigrid(self, series: str) -> None:
+        if ("solution", series, 1) not in self.runs:
+            return
+        runs = [self.runs["solution", series, ranks] for ranks in self.ranks]
+        self.print_heading(f"{series.capitalize()}, ms")
+        for name, key in MULTIGRID_TIMES.items():
+            print_row(name, [f"{run['us'][key] / 1e3:.0f}" for run in runs])
+        counts = [run["iterations"] for run in runs]
+        print_row(
+            "Iterations: Weft, GAMG", [f"{c['weft-ranks']}, {c['petsc-gamg']}" for c in counts]
+        )
+
 
 def print_row(name: str, cells: list[str]) -> None:
     print(f"| {name} | {' | '.join(cells)} |")
@@ -124,6 +154,12 @@ def compared(times: list[float], model: list[float], scale: float) -> list[str]:
     return [f"{scale * times[0]:.3g}", *(f"{scale * t:.3g} ({scale * m:.3g})" for t, m in pairs)]
 
 
+def print_runs(measurement: Callable[[int], Iterator[Run]], counts: list[int]) -> None:
+    for ranks in counts:
+        for run in measurement(ranks):
+            print(json.dumps({**run, "ranks": ranks}), flush=True)
+
+
 def main(words: list[str]) -> None:
     if words == ["report"]:
         results = Results([json.loads(line) for line in sys.stdin])
@@ -131,10 +167,12 @@ def main(words: list[str]) -> None:
         results.print_series("strong", "ms", 1e3)
         results.print_series("weak", "ms", 1e3)
         results.print_series("small", "us", 1e6)
+        results.print_multigrid("strong")
+        results.print_multigrid("weak")
     elif len(words) == 2 and words[0] == "measure" and words[1].isdigit():
-        for ranks in (2**power for power in range(int(words[1]).bit_length())):
-            for run in measure(ranks):
-                print(json.dumps({**run, "ranks": ranks}), flush=True)
+        print_runs(measure, [2**power for power in range(int(words[1]).bit_length())])
+    elif words[:1] == ["multigrid"] and "".join(words[1:]).isdigit():
+        print_runs(measure_multigrid, [int(word) for word in words[1:]])
     else:
         sys.exit(__doc__)
 

@@ -24,10 +24,15 @@ typedef struct recipe {
     } suits;
 } recipe;
 
+/* The fastest of its settings on a shuffled mesh of scalars. */
+enum {
+    DEFAULT_GAMG = 1
+};
+
 /* With rigid motions, GAMG's SOR can end in NaN. */
 static const recipe recipes[] = {
     {"petsc-jacobi", "-pc_type jacobi", ANY},
-    {"petsc-gamg", GAMG, ANY},
+    [DEFAULT_GAMG] = {"petsc-gamg", GAMG, ANY},
     {"petsc-gamg", GAMG ONE_SWEEP, ANY},
     {"petsc-gamg", GAMG SOR, SCALARS},
     {"petsc-gamg", GAMG "-pc_gamg_threshold 0.01", ANY},
@@ -65,6 +70,8 @@ static bool solve(const solution_problem *p, const petsc_matrix *system, KSP *ks
 }
 
 bool time_solution(const solution_problem *problem, int number, solution_sample *sample) {
+    if (problem->is_for_scaling && number != DEFAULT_GAMG)
+        return false;
     if ((size_t)number >= sizeof recipes / sizeof *recipes || !start_petsc(&problem->system) ||
         recipes[number].suits == (problem->unknowns > 1 ? SCALARS : SYSTEMS))
         return false;

@@ -24,6 +24,7 @@ typedef struct problem {
     weft_csr on_device;
     nodes nodes;
     weft_solver_options options;
+    bool is_for_scaling;
 } problem;
 
 /* The rounds of one solver. */
@@ -184,7 +185,8 @@ static bool run_peers(const bench *b, const problem *s, int round, record *peers
                               RTOL,
                               s->nodes.coordinates,
                               s->options.dimensions,
-                              s->nodes.unknowns};
+                              s->nodes.unknowns,
+                              s->is_for_scaling};
     for (int recipe = 0; run && recipe < MAX_RECIPES; recipe++) {
         solution_sample sample = {0};
         if (round > 0 && sits_out(peers, recipe))
@@ -249,8 +251,9 @@ static bool race(const bench *b, const problem *s, result *r) {
 }
 
 static bool measure(bench *b, const char *name, result *r) {
-    spmv_case c = parse_case(name);
-    problem s = {.options = WEFT_SOLVER_OPTIONS_INIT};
+    problem s = {.options = WEFT_SOLVER_OPTIONS_INIT,
+                 .is_for_scaling = strncmp(name, "scaling:", strlen("scaling:")) == 0};
+    spmv_case c = parse_case(name + (s.is_for_scaling ? strlen("scaling:") : 0));
     bool ok = prepare(b, &c, &s) && race(b, &s, r);
     free_uploaded_csr(b->job, &s.on_device);
     nodes_free(&s.nodes);
