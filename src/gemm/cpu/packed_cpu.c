@@ -67,7 +67,7 @@ static void run_iteration(const weft_gemm_work *w, const weft_k_segment *s, int 
             const real *left = room + (int64_t)row * depth;
             int next = PANEL_COLS + row / PANEL_ROWS;
             bool looks_ahead = panel.k_step == 1 && next < 2 * PANEL_COLS && col + next < t.cols;
-            const real *ahead = looks_ahead ? moved(panel, next, 0).data : left;
+            const real *ahead = looks_ahead ? moved(right, col + next, 0).data : left;
             microkernel((panels){left, panel, ahead, depth, strip + row, pitch, step > 0},
                         panel_pitch(t.rows, row));
         }

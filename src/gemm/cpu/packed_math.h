@@ -86,12 +86,27 @@ static void pack_left(block from, int rows, int depth, real *panels) {
     }
 }
 
-/* A right panel is used once, so it is read where it is if its lines are whole and contiguous. */
+/* Lines a multiple of 4 kB apart share a set of the L1 cache. As many as it has ways evict one
+ * another, and are then read from L2 again for each element. */
+static bool thrashes(block right) {
+    return PANEL_COLS >= 8 && right.step * (int64_t)sizeof(real) % 4096 == 0;
+}
+
+/* An odd number of cache lines apart. */
+static block pack_lines(block from, int depth, real *room) {
+    int64_t pitch = (weft_ceil_div(depth, LINE) | 1) * LINE;
+    for (int col = 0; col < PANEL_COLS; col++)
+        memcpy(room + col * pitch, (const real *)from.data + col * from.step,
+               (size_t)depth * sizeof *room);
+    return (block){room, from.type, pitch, 1};
+}
+
+/* A right panel is read where it is if its lines are whole and contiguous. */
 static block pack_right(block from, int cols, int depth, real *room) {
     if (cols < PANEL_COLS || weft_is_half(from.type))
         pack_by_element(from, cols, depth, room, PANEL_COLS, PANEL_COLS);
     else if (from.k_step == 1)
-        return from;
+        return thrashes(from) && depth >= 2 * LINE ? pack_lines(from, depth, room) : from;
     else
         for (int k = 0; k < depth; k++) {
             const real *line = (const real *)from.data + k * from.k_step;
