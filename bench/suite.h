@@ -5,7 +5,7 @@
 #include "clock.h"
 
 enum {
-    MAX_DEFAULT_CASES = 128,
+    MAX_DEFAULT_CASES = 160,
     ANY_RANKS = 0
 };
 

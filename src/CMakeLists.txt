@@ -211,7 +211,8 @@ if(WEFT_WITH_CUDA)
     sparse/formats/bsr/bsr_cuda.cu sparse/formats/bsr/spmm_cuda.cu
     sparse/formats/dia/spmm_cuda.cu sparse/formats/sell/spmm_cuda.cu sparse/spmm/repack_cuda.cu
     stencil/weighted_cuda.cu stencil/diffusion/diffusion_cuda.cu
-    gemm/portable/portable.cu gemm/hopper/repack.cu
+    gemm/portable/portable.cu gemm/sliced/sliced.cu gemm/tall/tall.cu
+    gemm/hopper/repack.cu
     solve/ilu/triangular_cuda.cu)
   foreach(bits 64 32)
     weft_add_objects(weft_f${bits}_cuda stencil/variants/variants_cuda.cu)

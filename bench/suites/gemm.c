@@ -38,11 +38,26 @@ static const variant by_default[] = {{.name = "weft"}, {0}};
 static void list_cases(job *j, case_list *list) {
     static const char *const on_cpu[] = {"1024x768x4096/f32", "1024x768x4096/f64",
                                          "16x11008x4096/f32", "64x64x65536/f64", NULL};
-    static const char *const on_gpu[] = {"forced:2176x2048x8192/bf16", "forced:3072x3072x3072/bf16",
-                                         "forced:1280x3584x4096/bf16", "1024x768x4096/bf16",
-                                         "4096x4096x4096/bf16",        "1024x50257x768/bf16",
-                                         "4095x4097x4099/bf16",        "4096x4096x4096/f64",
-                                         "4096x4096x4096/f32",         NULL};
+    static const char *const on_gpu[] = {"forced:2176x2048x8192/bf16",
+                                         "forced:3072x3072x3072/bf16",
+                                         "forced:1280x3584x4096/bf16",
+                                         "1024x768x4096/bf16",
+                                         "4096x4096x4096/bf16",
+                                         "1024x50257x768/bf16",
+                                         "4095x4097x4099/bf16",
+                                         "4096x4096x4096/f64",
+                                         "4096x4096x4096/f32",
+                                         "512x512x512/bf16",
+                                         "8192x8192x512/bf16",
+                                         "300x2112x7168/bf16",
+                                         "512x512x512/f64",
+                                         "1000x1000x1000/f64",
+                                         "2048x2048x2048/f32",
+                                         "16x11008x4096/f32",
+                                         "100000x32x32/f64",
+                                         "1000000x8x8/f64",
+                                         "16x16x1000000/f64",
+                                         NULL};
     static const int tokens[11] = {1, 16, 64, 128, 200, 320, 512, 777, 1100, 2048, 4096};
     static const int weights[5][2] = {
         {10240, 2560}, {11008, 4096}, {14336, 4096}, {13824, 5120}, {28672, 8192}};

@@ -4,7 +4,7 @@
 //
 //     Sum                  their type
 //     row(thread, i)       of sum i
-//     col(thread, i)       likewise; every 32 sums of the threads cover the next 64 columns
+//     col(thread, i)       likewise; for store_staged, every 32 sums cover the next 64 columns
 //     sums_for(columns)    how many of them cover the first columns
 #pragma once
 
@@ -16,6 +16,22 @@ constexpr int WARPGROUP_ROWS = 64;
 constexpr int MMA_THREADS = 2 * WARPGROUP;
 
 using WorkTile = weft_work_tile;
+
+template <bool VALUE> struct Known {
+    __device__ constexpr operator bool() const {
+        return VALUE;
+    }
+};
+
+// With COPIES, `use` is compiled once for either value.
+template <bool COPIES, class Use> __device__ inline void with_flag(bool flag, Use use) {
+    if constexpr (!COPIES)
+        use(flag);
+    else if (flag)
+        use(Known<true>());
+    else
+        use(Known<false>());
+}
 
 // The position of a thread that multiplies.
 struct ThreadCoord {
@@ -30,6 +46,30 @@ __device__ inline WorkTile next_work_tile(const weft_gemm_work &work,
         weft_tile_scheduler_take_ticket(
             p, &scheduler, atomicInc(work.counters + WEFT_QUEUE_COUNTER, weft_last_ticket(p)));
     return weft_next_work_tile(&work.tiling, &scheduler, member);
+}
+
+// For kernels in which all threads of a block multiply. `multiply` may use shared memory freely.
+// Unless it comes from the queue, the first tile is found while the kernel before still runs.
+template <class Multiply>
+__device__ inline void for_each_work_tile(const weft_gemm_work &work, Multiply multiply) {
+    __shared__ WorkTile work_tile;
+    __shared__ weft_tile_scheduler scheduler;
+    if (work.tiling.partition.claim)
+        pdl_wait();
+    if (threadIdx.x == 0) {
+        scheduler = weft_tile_scheduler_start(&work.tiling.partition, blockIdx.x);
+        work_tile = next_work_tile(work, scheduler, 0);
+    }
+    __syncthreads();
+    pdl_wait();
+    pdl_launch_dependents();
+    while (work_tile.segment.count > 0) {
+        multiply(work_tile);
+        __syncthreads();
+        if (threadIdx.x == 0)
+            work_tile = next_work_tile(work, scheduler, 0);
+        __syncthreads();
+    }
 }
 
 // The rows of the warpgroup's part of a tile that lie within C. There may be none.

@@ -21,16 +21,19 @@
 #endif
 
 enum {
-    WEFT_GPU_HEIGHT = 128, /* of a tile; Hopper also takes half of it */
+    WEFT_GPU_HEIGHT = 128, /* of a tile that may be split, at most */
     WEFT_HOPPER_DEPTH = 64,
     WEFT_PORTABLE_DEPTH = 16,
     WEFT_PORTABLE_HALF_DEPTH = 32,
-    WEFT_WIDE_F64_SHARED_BYTES = 124 << 10, /* the other tiles fit every GPU */
+    WEFT_STATIC_SHARED_BYTES = 1024, /* at most, beside a kernel's stages */
+    WEFT_TALL_STRIP = 16,            /* the rows that a warp of that kernel takes at once */
+    WEFT_TALL_GROUP = 8,             /* and the columns */
+    WEFT_TALL_WIDEST = 64,           /* and deepest */
     WEFT_LARGEST_CLUSTER = 8,
     WEFT_TALLEST_CLUSTER = 4,
     WEFT_WIDEST = 256,
     WEFT_WIDEST_NARROW = 64,
-    /* Of the 16-bit operands' addresses and strides. */
+    /* Of addresses and strides. 16-bit operands must have it, and others are faster with it. */
     WEFT_ALIGNED_BYTES = 16
 };
 
@@ -44,10 +47,6 @@ WEFT_ANYWHERE int weft_hopper_width_step(bool left_is_k_major, bool right_is_k_m
     return !right_is_k_major ? 64 : left_is_k_major ? 8 : 32;
 }
 
-static inline int weft_portable_width(weft_type type, bool is_wide) {
-    return (is_wide ? 256 : 64) / (type == WEFT_F64 ? 2 : 1);
-}
-
 /* Counts the clusters that can be resident at once. A cluster cannot span two GPCs. */
 WEFT_INTERNAL weft_status weft_hopper_count_clusters(int size, int *count);
 
@@ -55,10 +54,14 @@ WEFT_INTERNAL weft_status weft_hopper_count_clusters(int size, int *count);
 WEFT_INTERNAL weft_status weft_hopper_prepare(const weft_gemm_work *work, void **encoder);
 WEFT_INTERNAL weft_status weft_portable_prepare(const weft_device *device,
                                                 const weft_gemm_work *work);
+WEFT_INTERNAL weft_status weft_sliced_prepare(const weft_device *device,
+                                              const weft_gemm_work *work);
 
 WEFT_INTERNAL weft_status weft_hopper_run(const weft_stream *stream, const weft_gemm_work *work,
                                           void *encoder);
 WEFT_INTERNAL weft_status weft_portable_run(const weft_stream *stream, const weft_gemm_work *work);
+WEFT_INTERNAL weft_status weft_sliced_run(const weft_stream *stream, const weft_gemm_work *work);
+WEFT_INTERNAL weft_status weft_tall_run(const weft_stream *stream, const weft_gemm_work *work);
 
 /* Copies a 16-bit operand to `to`, which differs in its address and strides. */
 WEFT_INTERNAL weft_status weft_repack(const weft_stream *stream, const weft_gemm_operand *from,

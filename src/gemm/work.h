@@ -31,6 +31,8 @@ typedef struct weft_product {
 typedef enum weft_gemm_kernel {
     WEFT_KERNEL_PACKED, /* the CPU's */
     WEFT_KERNEL_PORTABLE,
+    WEFT_KERNEL_SLICED, /* sliced-K */
+    WEFT_KERNEL_TALL,
     WEFT_KERNEL_WIDE, /* Hopper's two */
     WEFT_KERNEL_NARROW
 } weft_gemm_kernel;

@@ -3,6 +3,7 @@
 
 #include "gemm/gpu.h"
 #include "gemm/plan/create.h"
+#include "gemm/sliced/tiles.h"
 
 #include <math.h>
 
@@ -26,6 +27,11 @@ static bool is_on_hopper(const weft_context *ctx, const gemm_case *c) {
            !c->options.portable && c->problem.k > 0;
 }
 
+/* Of the tiles that are 128 high and 16 or 32 deep, which every release has had. */
+static int usual_width(weft_type type, bool is_wide) {
+    return (is_wide ? 256 : 64) / (type == WEFT_F64 ? 2 : 1);
+}
+
 static void roll_tile(const weft_context *ctx, gemm_case *c, dice *d) {
     weft_gemm_options *o = &c->options;
     if (!weft_is_gpu(&ctx->device)) {
@@ -39,7 +45,7 @@ static void roll_tile(const weft_context *ctx, gemm_case *c, dice *d) {
         is_wide_in_n ? by_rows == c->problem.transpose_b : by_rows != c->problem.transpose_a;
     int step = is_k_major ? 8 : 64;
     int width = is_on_hopper(ctx, c) ? step * (1 + (int)roll(d, 256 / step))
-                                     : weft_portable_width(c->problem.type, roll(d, 2));
+                                     : usual_width(c->problem.type, roll(d, 2));
     int height = is_on_hopper(ctx, c) && roll(d, 3) == 0 ? 64 : 128;
     o->tile_m = is_wide_in_n ? height : width;
     o->tile_n = is_wide_in_n ? width : height;
@@ -159,6 +165,67 @@ static void every_width(weft_context *ctx) {
     }
 }
 
+/* Each has a main loop for every layout and alignment, and its own layout of a split tile. */
+static void every_sliced_tile(weft_context *ctx) {
+    dice d = {10};
+    for (int i = 0; ctx->device.capability == 90 && i < WEFT_SLICED_TILE_COUNT * 16; i++) {
+        const weft_sliced_tile *t = &weft_sliced_tiles[i / 16];
+        gemm_case c = gemm_case_of(
+            t->element_bytes == 8 ? WEFT_F64 : WEFT_F32, t->height + 1 + roll(&d, t->height),
+            t->width + 1 + roll(&d, t->width), 7 * t->depth + roll(&d, t->depth));
+        gemm_set_layout(&c, i % 8);
+        gemm_leave_gaps(&c, 8, i / 8 % 2);
+        c.options = (weft_gemm_options){sizeof c.options,
+                                        WEFT_SCHEDULE_TILES + roll(&d, 4),
+                                        1 + roll(&d, 4),
+                                        WEFT_TILES_SWIZZLED,
+                                        9,
+                                        t->height,
+                                        t->width,
+                                        t->depth,
+                                        WEFT_AUTO,
+                                        WEFT_AUTO,
+                                        WEFT_AUTO,
+                                        0};
+        c.alpha = 2;
+        c.beta = (double)roll(&d, 2);
+        gemm_check(ctx, &c, &d);
+    }
+}
+
+/* Even sizes and offsets let a lane read and write pairs. */
+static void tall_products(weft_context *ctx) {
+    dice d = {11};
+    for (int i = 0; weft_is_gpu(&ctx->device) && i < 96; i++) {
+        int step = 1 + i / 2 % 2;
+        int64_t tall = 3000 + roll(&d, 500), small = step * (1 + roll(&d, 32 / step));
+        int64_t k = step * (1 + roll(&d, (8 << i / 4 % 4) / step));
+        bool is_wide = roll(&d, 2);
+        gemm_case c = gemm_case_of(i % 2 ? WEFT_F64 : WEFT_F32, is_wide ? small : tall,
+                                   is_wide ? tall : small, k);
+        gemm_set_layout(&c, (int)roll(&d, 8));
+        c.problem.batch = 1 + roll(&d, 2);
+        c.offsets[roll(&d, 3)] = roll(&d, 4) == 0;
+        c.options.schedule = roll(&d, 4) ? WEFT_SCHEDULE_AUTO : WEFT_SCHEDULE_QUEUE;
+        c.options.workers = 2;
+        *(is_wide ? &c.options.tile_n : &c.options.tile_m) = 1200;
+        c.alpha = -2;
+        c.beta = (double)roll(&d, 2);
+        gemm_check(ctx, &c, &d);
+        EXPECT(strcmp(c.info.kernel, "tall") == 0);
+    }
+}
+
+/* A stride of 4 kB makes the CPU copy its right panels. */
+static void lines_a_page_apart(weft_context *ctx) {
+    dice d = {12};
+    for (int kind = 0; kind < 2; kind++) {
+        gemm_case c = case_of_kind(kind, 70, 61, 1024);
+        c.problem.transpose_b = 1;
+        gemm_check(ctx, &c, &d);
+    }
+}
+
 /* With the shared memory of an A100 and of smaller GPUs, the pipeline has fewer stages. */
 static void less_shared_memory(weft_context *ctx) {
     dice d = {9};
@@ -168,7 +235,7 @@ static void less_shared_memory(weft_context *ctx) {
         gemm_case c = gemm_case_of(gemm_types[i % 4], 260, 300, 333);
         gemm_set_layout(&c, (int)roll(&d, 8));
         c.options.portable = 1;
-        c.options.tile_n = weft_portable_width(c.problem.type, i / 4 % 2 && i != 12);
+        c.options.tile_n = usual_width(c.problem.type, i / 4 % 2 && i != 12);
         c.options.workers = 5;
         gemm_check(ctx, &c, &d);
     }
@@ -241,8 +308,7 @@ static void same_bits_in_every_run_and_reduction(weft_context *ctx) {
         c.options.reduction = WEFT_REDUCTION_LAST_ARRIVER;
         c.options.workers = weft_is_gpu(&ctx->device) ? WEFT_AUTO : 23;
         c.options.tile_m = (int)scaled(ctx, 8, 128);
-        c.options.tile_n =
-            (int)scaled(ctx, 8, kind == 3 ? 64 : weft_portable_width(c.problem.type, true));
+        c.options.tile_n = (int)scaled(ctx, 8, kind == 3 ? 64 : usual_width(c.problem.type, true));
         c.options.tile_k = (int)scaled(ctx, 4, WEFT_AUTO);
         c.options.cluster = 1;
         gemm_open(ctx, &c, &d);
@@ -274,6 +340,9 @@ static void the_default_plan_is_accurate(weft_context *ctx) {
 
 SUITE(gemm) = {TEST(every_layout_and_type),
                TEST(every_width),
+               TEST(every_sliced_tile),
+               TEST(tall_products),
+               TEST(lines_a_page_apart),
                TEST(every_schedule_reduction_order_and_layout),
                TEST(random_cases),
                TEST(less_shared_memory),

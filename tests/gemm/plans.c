@@ -69,7 +69,7 @@ static void refuses_bad_problems(weft_context *ctx) {
     EXPECT_REFUSED(c.options.splits = 2;
                    c.options.schedule = WEFT_SCHEDULE_TILES, WEFT_ERR_ARGUMENT, "splits is for");
     if (weft_is_gpu(&ctx->device))
-        EXPECT_REFUSED(c.options.tile_k = 7, WEFT_ERR_ARGUMENT, "tiles are 128xWx16");
+        EXPECT_REFUSED(c.options.tile_k = 7, WEFT_ERR_ARGUMENT, "and their transposes");
 }
 
 static void refuses_bad_arrays(weft_context *ctx) {

@@ -5,22 +5,6 @@
 
 constexpr int PREFETCHED_STAGES = 3;
 
-template <bool VALUE> struct Known {
-    __device__ constexpr operator bool() const {
-        return VALUE;
-    }
-};
-
-// With COPIES, `use` is compiled once for either value.
-template <bool COPIES, class Use> __device__ inline void with_flag(bool flag, Use use) {
-    if constexpr (!COPIES)
-        use(flag);
-    else if (flag)
-        use(Known<true>());
-    else
-        use(Known<false>());
-}
-
 // A block's share of one operand of a work tile.
 template <bool K_MAJOR> struct OperandLoader {
     const CUtensorMap *map;
@@ -160,6 +144,8 @@ __device__ inline void produce(const HopperParams &h, PipelineState pipeline, Wo
         prefetch_tensor_map(t.width % SUBTILE ? &h.c_rest : &h.c_subtile);
     }
     pdl_wait();
+    if (t.kernel == WEFT_KERNEL_WIDE) // Early narrow blocks would crowd onto idle multiprocessors.
+        pdl_launch_dependents();
     do { // with a queue, the first work tile is empty
         load_work_tile(h, work_tile, place, pipeline);
         work_tile = next_work_tile(h.work, scheduler, blockIdx.x % weft_team_size(&t));

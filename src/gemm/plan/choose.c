@@ -3,8 +3,10 @@
 #include "gemm/plan/choose.h"
 
 #include "core/halves.h"
+#include "core/text.h"
 #include "gemm/cpu/packed.h"
 #include "gemm/plan/cost.h"
+#include "gemm/sliced/tiles.h"
 
 enum {
     MAX_TILES = 1 << 29,
@@ -14,7 +16,8 @@ enum {
     MAX_WORKSPACE = 1 << 30,
     CPU_DEPTH = 256,
     MAX_CPU_DEPTH = 2048,
-    MAX_CPU_WIDTH = 2048
+    MAX_CPU_WIDTH = 2048,
+    MAX_TALL_HEIGHT = 8192
 };
 
 typedef struct search {
@@ -226,16 +229,47 @@ static void try_hopper_tiles(search *s) {
     }
 }
 
-static bool has_room_for_wide_tiles(const search *s) {
-    return s->product.type != WEFT_F64 ||
-           s->device->shared_or_l2_bytes >= WEFT_WIDE_F64_SHARED_BYTES;
+static bool is_usable(const search *s, const weft_sliced_tile *t) {
+    return t->element_bytes == (int)weft_type_bytes(s->product.type) &&
+           weft_sliced_shared_bytes(t) + WEFT_STATIC_SHARED_BYTES <= s->device->shared_or_l2_bytes;
+}
+
+static void try_sliced_tiles(search *s) {
+    for (const weft_sliced_tile *t = weft_sliced_tiles;
+         t < weft_sliced_tiles + WEFT_SLICED_TILE_COUNT; t++)
+        if (is_usable(s, t))
+            try_tile(s, WEFT_KERNEL_SLICED, t->height, t->width, t->depth);
 }
 
 static void try_portable_tiles(search *s) {
-    weft_type type = s->product.type;
-    for (int is_wide = has_room_for_wide_tiles(s); is_wide >= 0; is_wide--)
-        try_tile(s, WEFT_KERNEL_PORTABLE, WEFT_GPU_HEIGHT, weft_portable_width(type, is_wide),
-                 weft_is_half(type) ? WEFT_PORTABLE_HALF_DEPTH : WEFT_PORTABLE_DEPTH);
+    if (s->product.type == WEFT_F32)
+        try_tile(s, WEFT_KERNEL_PORTABLE, WEFT_GPU_HEIGHT, WEFT_WIDEST, WEFT_PORTABLE_DEPTH);
+    for (int width = WEFT_WIDEST; weft_is_half(s->product.type) && width >= WEFT_WIDEST_NARROW;
+         width /= 4)
+        try_tile(s, WEFT_KERNEL_PORTABLE, WEFT_GPU_HEIGHT, width, WEFT_PORTABLE_HALF_DEPTH);
+}
+
+/* It spans the right operand, and its height gives all workers the same number of tiles. */
+static void try_tall_tile(search *s) {
+    const weft_product *p = &s->product;
+    if (weft_is_half(p->type) || p->depth == 0 ||
+        weft_max(p->depth, p->right.extent) > WEFT_TALL_WIDEST)
+        return;
+    int depth = WEFT_TALL_GROUP;
+    while (depth < p->depth)
+        depth *= 2;
+    int share =
+        (int)weft_ceil_div(p->left.extent, weft_max(1, weft_gemm_workers(s->request) / p->batch));
+    int height = s->height != WEFT_AUTO ? (int)weft_round_up(s->height, WEFT_TALL_STRIP)
+                                        : even_part(share, MAX_TALL_HEIGHT, WEFT_TALL_STRIP);
+    try_tile(s, WEFT_KERNEL_TALL, height, (int)weft_round_up(p->right.extent, WEFT_TALL_GROUP),
+             depth);
+}
+
+static void try_gpu_tiles(search *s) {
+    try_portable_tiles(s);
+    try_sliced_tiles(s);
+    try_tall_tile(s);
 }
 
 /* The left panels of an iteration take half of a core's cache, or of its share of the workspace. */
@@ -266,8 +300,18 @@ static void try_cpu_tiles(search *s) {
     }
 }
 
+static weft_status list_tiles(const search *s) {
+    char list[256] = "";
+    for (const weft_sliced_tile *t = weft_sliced_tiles;
+         t < weft_sliced_tiles + WEFT_SLICED_TILE_COUNT; t++)
+        if (is_usable(s, t))
+            weft_append(list, sizeof list, "%dx%dx%d, ", t->height, t->width, t->depth);
+    return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                     "this GPU's tiles for this type are %s%sand their transposes", list,
+                     s->product.type == WEFT_F32 ? "128x256x16, " : "");
+}
+
 static weft_status explain(const search *s) {
-    weft_type type = s->product.type;
     int cluster = s->options->cluster;
     if (s->has_tile && weft_is_for_hopper(s->request) && cluster > 1 &&
         !s->request->clusters[cluster])
@@ -277,19 +321,15 @@ static weft_status explain(const search *s) {
             WEFT_ERR_LIMIT,
             "the product needs over %d tiles, over %d pieces or over 1 GiB of workspace", MAX_TILES,
             MAX_UNITS);
-    if (!has_room_for_wide_tiles(s))
-        return WEFT_FAIL(
-            WEFT_ERR_ARGUMENT,
-            "in f64 this GPU has shared memory only for tiles of 128x32x16 and 32x128x16");
     if (weft_is_for_hopper(s->request))
         return WEFT_FAIL(
             WEFT_ERR_ARGUMENT,
             "this kernel's tiles are HxWx64 and WxHx64, with H 64 or 128, and W up to 256 in steps "
             "of 8, or of 64 for a factor in which k is not contiguous");
-    return WEFT_FAIL(WEFT_ERR_ARGUMENT,
-                     "this kernel's tiles are 128xWx%1$d and Wx128x%1$d, with W %2$d or %3$d",
-                     weft_is_half(type) ? WEFT_PORTABLE_HALF_DEPTH : WEFT_PORTABLE_DEPTH,
-                     weft_portable_width(type, false), weft_portable_width(type, true));
+    if (weft_is_half(s->product.type))
+        return WEFT_FAIL(WEFT_ERR_ARGUMENT,
+                         "this kernel's tiles are 128xWx32 and Wx128x32, with W 64 or 256");
+    return list_tiles(s);
 }
 
 weft_status weft_gemm_choose(const weft_gemm_request *request, weft_gemm_choice *choices,
@@ -306,7 +346,7 @@ weft_status weft_gemm_choose(const weft_gemm_request *request, weft_gemm_choice 
         else if (weft_is_for_hopper(request))
             try_hopper_tiles(&s);
         else
-            try_portable_tiles(&s);
+            try_gpu_tiles(&s);
     }
     *count = s.count;
     return s.count > 0 ? WEFT_OK : explain(&s);

@@ -5,6 +5,7 @@
 #include "gemm/cpu/packed.h"
 #include "gemm/gpu.h"
 #include "gemm/plan/problem.h"
+#include "gemm/sliced/tiles.h"
 
 #include <math.h>
 
@@ -54,19 +55,46 @@ static double cpu_cost(const weft_device *device, const weft_product *p, const w
 
 /* The rest is in microseconds, with figures fitted to timings on an H100; see docs/gemm.md. */
 
+/* `size` is that of a tile's sums, against 128 KiB. */
+static double fixup_cost(const weft_device *device, const weft_tiling *t, estimate e, double size) {
+    double share = share_of(device, t);
+    return e.pieces == 1 ? 0
+           : t->reduction == WEFT_REDUCTION_SECOND_KERNEL
+               ? 2.5 + 12 * size * share + 0.03 * e.pieces
+               : 2 + 2.5 * size * (e.pieces - 1) + 4 * size * share;
+}
+
 static double portable_cost(const weft_device *device, const weft_product *p,
                             const weft_tiling *t) {
     estimate e = estimate_of(&t->partition);
-    double iteration = p->type == WEFT_F64   ? 0.21 + 0.00875 * t->width
-                       : p->type == WEFT_F32 ? 0.48 + 0.0106 * t->width
-                                             : 0.2 + 0.002 * t->width;
-    double size = t->width / 256.0 * (p->type == WEFT_F64 ? 2 : 1);
-    double share = share_of(device, t);
-    double reduce = t->reduction == WEFT_REDUCTION_SECOND_KERNEL
-                        ? 3 + 12 * size * share
-                        : 2 + 2.5 * size * (e.pieces - 1) + 4 * size * share;
+    double iteration = p->type == WEFT_F32 ? 2.8 : 0.2 + 0.002 * t->width, size = t->width / 256.0;
     return e.iterations * iteration * (1 + 0.03 * e.skewed) +
-           e.tiles * size * (p->row_stride == 1 ? 5 : 7) + (e.pieces > 1 ? reduce : 0);
+           e.tiles * size * (p->row_stride == 1 ? 5 : 7) + fixup_cost(device, t, e, size);
+}
+
+/* Reading A and B from memory overlaps the `busy` time, but not wholly. */
+static double with_memory(const weft_product *p, double busy) {
+    double elements = ((double)p->left.extent + p->right.extent) * p->depth * p->batch;
+    double reading = elements * (double)weft_type_bytes(p->type) / 3e6;
+    return hypot(busy, reading);
+}
+
+static double sliced_cost(const weft_device *device, const weft_product *p, const weft_tiling *t) {
+    const weft_sliced_tile *tile = &weft_sliced_tiles[weft_sliced_tile_number(p->type, t)];
+    estimate e = estimate_of(&t->partition);
+    double size = t->height * t->width * tile->element_bytes / 131072.0;
+    double ends = 1.2 + 3.2 * size + 1.2 * weft_sliced_staging_bytes(tile) / 131072 +
+                  (p->row_stride == 1 ? 0 : 0.2);
+    return 1.2 + with_memory(p, e.iterations * tile->iteration_us) * (1 + 0.02 * e.skewed) +
+           e.tiles * ends + fixup_cost(device, t, e, size);
+}
+
+static double tall_cost(const weft_device *device, const weft_product *p, const weft_tiling *t) {
+    double tiles = estimate_of(&t->partition).tiles, area = t->width * t->depth;
+    double strips = (double)weft_ceil_div(weft_min_int(t->height, p->left.extent), WEFT_TALL_STRIP);
+    (void)device;
+    return 1.2 + tiles * (2 + area / 1400) +
+           with_memory(p, tiles * strips * (0.03 + 0.00018 * area));
 }
 
 /* Of a tile in a block. */
@@ -139,22 +167,32 @@ static double hopper_store(const weft_product *p, const weft_tiling *t) {
     return 0.7 + (p->row_stride == 1 ? 4.5 : 8) * width;
 }
 
+/* Large clusters start later. A narrow block gains by starting early only beside a long one. */
+static double hopper_start(const weft_tiling *t, estimate e) {
+    return 2.2 + (weft_cluster_size(t) > 2 ? 0.15 : 0) +
+           (t->kernel == WEFT_KERNEL_NARROW && e.iterations < 16 ? 0.5 : 0);
+}
+
 static double hopper_cost(const weft_device *device, const weft_product *p, const weft_tiling *t) {
     estimate e = estimate_of(&t->partition);
     traffic one = traffic_of(device, p, t);
-    double reduce = t->reduction == WEFT_REDUCTION_SECOND_KERNEL
-                        ? 1.25 + 6.72 * one.size * one.share + 0.009 * e.pieces
-                        : 2.57 + one.size * (0.6 * (e.pieces - 1) + 1.78 * one.share);
+    double reduce =
+        t->reduction == WEFT_REDUCTION_SECOND_KERNEL
+            ? 1.25 + 6.72 * one.size * one.share + 0.009 * e.pieces + (p->row_stride == 1 ? 0 : 1)
+            : 2.57 + one.size * (0.6 * (e.pieces - 1) + 1.78 * one.share);
     /* Of teams that cost the same otherwise, the largest keeps the most blocks at the same k. */
     double in_step = e.skewed > 0 ? 1 - 0.0005 * weft_team_size(t) : 1;
-    return 2.2 + in_step * hopper_loops(device, p, t, e, one) + e.tiles * hopper_store(p, t) +
+    return hopper_start(t, e) + in_step * hopper_loops(device, p, t, e, one) +
+           e.tiles * hopper_store(p, t) +
            (e.pieces > 1 ? reduce + (e.skewed > 0 ? 9.94 * one.size : 0) : 0);
 }
 
 double weft_gemm_cost(const weft_device *device, const weft_product *product,
                       const weft_tiling *tiling) {
-    return waves_of(device, tiling) * (tiling->kernel == WEFT_KERNEL_PACKED ? cpu_cost
-                                       : tiling->kernel == WEFT_KERNEL_PORTABLE
-                                           ? portable_cost
-                                           : hopper_cost)(device, product, tiling);
+    static double (*const costs[])(const weft_device *, const weft_product *,
+                                   const weft_tiling *) = {
+        [WEFT_KERNEL_PACKED] = cpu_cost,    [WEFT_KERNEL_PORTABLE] = portable_cost,
+        [WEFT_KERNEL_SLICED] = sliced_cost, [WEFT_KERNEL_TALL] = tall_cost,
+        [WEFT_KERNEL_WIDE] = hopper_cost,   [WEFT_KERNEL_NARROW] = hopper_cost};
+    return waves_of(device, tiling) * costs[tiling->kernel](device, product, tiling);
 }

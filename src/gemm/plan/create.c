@@ -80,7 +80,9 @@ static weft_status count_clusters(weft_gemm_request *request) {
 static weft_status prepare_kernel(weft_gemm *gemm, const weft_gemm_work *work) {
     if (work->tiling.kernel == WEFT_KERNEL_PORTABLE)
         return WEFT_CUDA_KERNEL(weft_portable_prepare)(&gemm->ctx->device, work);
-    if (work->tiling.kernel != WEFT_KERNEL_PACKED)
+    if (work->tiling.kernel == WEFT_KERNEL_SLICED)
+        return WEFT_CUDA_KERNEL(weft_sliced_prepare)(&gemm->ctx->device, work);
+    if (work->tiling.kernel >= WEFT_KERNEL_WIDE)
         return WEFT_HOPPER_KERNEL(weft_hopper_prepare)(work, &gemm->encoder);
     return WEFT_OK;
 }

@@ -8,7 +8,8 @@
 #define NAME_IN(names, value)                                                                      \
     ((unsigned)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : NULL)
 
-static const char *const kernel_names[] = {"packed", "portable", "hopper", "hopper-narrow"};
+static const char *const kernel_names[] = {"packed", "portable", "sliced-k",
+                                           "tall",   "hopper",   "hopper-narrow"};
 
 const char *weft_gemm_schedule_name(weft_gemm_schedule schedule) {
     static const char *const names[] = {"auto", "tiles", "queue", "splitk", "streamk"};

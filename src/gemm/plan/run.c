@@ -16,8 +16,25 @@ static weft_status copy_if_needed(weft_gemm *gemm, const weft_stream *stream, in
                                          gemm->request.product.batch);
 }
 
-static weft_status launch(weft_gemm *gemm, const weft_stream *stream, weft_product product) {
+static weft_status run_kernel(const weft_gemm *gemm, const weft_stream *stream,
+                              const weft_gemm_work *work) {
     static weft_packed_fn *const on_cpu[][2] = {WEFT_CPU_KERNELS(weft_packed_run)};
+    switch (work->tiling.kernel) {
+    case WEFT_KERNEL_PACKED:
+        on_cpu[stream->device->isa][weft_sum_type(work->product.type)](stream, work);
+        return WEFT_OK;
+    case WEFT_KERNEL_PORTABLE:
+        return WEFT_CUDA_KERNEL(weft_portable_run)(stream, work);
+    case WEFT_KERNEL_SLICED:
+        return WEFT_CUDA_KERNEL(weft_sliced_run)(stream, work);
+    case WEFT_KERNEL_TALL:
+        return WEFT_CUDA_KERNEL(weft_tall_run)(stream, work);
+    default:
+        return WEFT_HOPPER_KERNEL(weft_hopper_run)(stream, work, gemm->encoder);
+    }
+}
+
+static weft_status launch(weft_gemm *gemm, const weft_stream *stream, weft_product product) {
     if (weft_product_is_empty(&product))
         return WEFT_OK;
     if (product.depth == 0) { /* nothing is read, but the addresses must be some */
@@ -29,12 +46,7 @@ static weft_status launch(weft_gemm *gemm, const weft_stream *stream, weft_produ
     WEFT_TRY(copy_if_needed(gemm, stream, WEFT_B, &product.right));
     weft_gemm_work work = gemm->work;
     work.product = gemm->choice.is_swapped ? weft_product_swapped(product) : product;
-    if (work.tiling.kernel == WEFT_KERNEL_PORTABLE)
-        return WEFT_CUDA_KERNEL(weft_portable_run)(stream, &work);
-    if (work.tiling.kernel != WEFT_KERNEL_PACKED)
-        return WEFT_HOPPER_KERNEL(weft_hopper_run)(stream, &work, gemm->encoder);
-    on_cpu[stream->device->isa][weft_sum_type(product.type)](stream, &work);
-    return WEFT_OK;
+    return run_kernel(gemm, stream, &work);
 }
 
 static weft_product product_on(const weft_gemm *gemm, const void *a, const void *b, void *c) {

@@ -5,8 +5,8 @@
 #include "gemm/portable/load.cuh"
 
 // Of a tensor core's 16 x 8 results, a warp has four above one another, every 32 columns.
-template <class T> struct MmaLayout {
-    using Sum = T;
+struct MmaLayout {
+    using Sum = float;
 
     __device__ static int row(int thread, int i) {
         return i / 4 % 4 * 16 + i / 2 % 2 * 8 + thread % WARP / 4;
@@ -22,63 +22,11 @@ template <class T> struct MmaLayout {
 };
 
 // A stage keeps the operand's own layout, padded against bank conflicts.
-struct DoubleMath {
-    using Element = double;
-    using Layout = MmaLayout<double>;
-    static constexpr int DEPTH = WEFT_PORTABLE_DEPTH;
-
-    __host__ __device__ static constexpr StageStrides strides(bool is_k_major, int extent) {
-        return is_k_major ? StageStrides{DEPTH + 4, 1} : StageStrides{1, extent + 4};
-    }
-
-    // 16 x 8 over 8 of k. Hopper has the same speed only in this larger shape.
-    __device__ static void mma(double *c, const double (&a)[4], const double (&b)[2]) {
-#if __CUDA_ARCH__ >= 900
-        asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3},"
-            "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-            : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
-            : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
-#else
-        for (int i = 0; i < 4; i++)
-            asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                : "+d"(c[i % 2 * 2]), "+d"(c[i % 2 * 2 + 1])
-                : "d"(a[i]), "d"(b[i / 2]));
-#endif
-    }
-
-    template <int COUNT, class Load>
-    __device__ static void multiply(const weft_product &, const double *left, StageStrides l,
-                                    const double *right, StageStrides r, int thread,
-                                    double (&sums)[COUNT], Load load) {
-        left += thread % WARP / 4 * l.line + thread % 4 * l.k_step;
-        right += thread / 4 * r.line + thread % 4 * r.k_step;
-#pragma unroll
-        for (int k = 0; k < DEPTH; k += 8) {
-            double b[COUNT / 16][2];
-#pragma unroll
-            for (int i = 0; i < COUNT / 8; i++)
-                b[i / 2][i % 2] = right[i / 2 * 32 * r.line + (k + i % 2 * 4) * r.k_step];
-#pragma unroll
-            for (int down = 0; down < 4; down++) {
-                double a[4];
-#pragma unroll
-                for (int i = 0; i < 4; i++)
-                    a[i] = left[(down * 16 + i % 2 * 8) * l.line + (k + i / 2 * 4) * l.k_step];
-                int part = k / 2 + down - 2;
-                if (part >= 0 && part < 4)
-                    load(part, 4);
-#pragma unroll
-                for (int across = 0; across < COUNT / 16; across++)
-                    mma(sums + across * 16 + down * 4, a, b[across]);
-            }
-        }
-    }
-};
-
 struct HalfMath {
     using Element = uint16_t;
-    using Layout = MmaLayout<float>;
+    using Layout = MmaLayout;
     static constexpr int DEPTH = WEFT_PORTABLE_HALF_DEPTH;
+    template <int EXTENT> using Loader = HalfLoader<HalfMath, EXTENT>;
 
     __host__ __device__ static constexpr StageStrides strides(bool is_k_major, int extent) {
         return is_k_major ? StageStrides{DEPTH + 8, 1} : StageStrides{1, extent + 8};
@@ -167,6 +115,13 @@ struct FloatMath {
     using Element = float;
     using Layout = FloatLayout;
     static constexpr int DEPTH = WEFT_PORTABLE_DEPTH;
+    template <int EXTENT> using Loader = FloatLoader<FloatMath, EXTENT>;
+
+    // A stage has neighbouring rows swapped. Elements and sums both move as vectors, so a row's
+    // element would otherwise lie in the register bank of its sums.
+    __device__ static constexpr int place_of(int row) {
+        return row ^ 1;
+    }
 
     __host__ __device__ static constexpr StageStrides strides(bool, int extent) {
         return {1, extent + 4};
@@ -186,7 +141,6 @@ struct FloatMath {
     __device__ static void multiply(const weft_product &, const float *left, StageStrides l,
                                     const float *right, StageStrides r, int thread,
                                     float (&sums)[COUNT], Load load) {
-
         float a[2][8], b[2][COUNT / 8];
         read(a[0], left += Layout::row(thread, 0), 32);
         read(b[0], right += Layout::col(thread, 0), 64);
@@ -196,12 +150,12 @@ struct FloatMath {
                 read(a[1 - k % 2], left += l.k_step, 32);
                 read(b[1 - k % 2], right += r.k_step, 64);
             }
-            if (k >= 4 && k < 12)
-                load(k - 4, 8);
+            if (k >= 4 && k < 12 && k % 2 == 0)
+                load(k / 2 - 2, 4);
 #pragma unroll
             for (int i = 0; i < COUNT; i++) {
                 int col = i / 8, row = col % 2 ? 7 - i % 8 : i % 8; // keeps one operand in hand
-                sums[col * 8 + row] += a[k % 2][row] * b[k % 2][col];
+                sums[col * 8 + row] += a[k % 2][place_of(row)] * b[k % 2][place_of(col)];
             }
         }
     }

@@ -1,0 +1,225 @@
+// The GEMM kernel for a tall left operand and a small right one, as in the update of a block Krylov
+// method. Each element of the left is used by one warp, so it goes straight to registers, and the
+// warps stream strips of 16 rows without a barrier.
+#include "gemm/epilogue.cuh"
+#include "gemm/mma_f64.cuh"
+
+namespace {
+
+constexpr int STRIP = WEFT_TALL_STRIP, GROUP = WEFT_TALL_GROUP;
+constexpr int PITCH = WEFT_TALL_WIDEST + 4;
+
+// Lane 4 g + q has rows g and g + 8 of a strip, and two of every eight k. It gets two columns of a
+// group. Those are 2 q and 2 q + 1 where it can access them as one, and otherwise q and q + 4, so
+// that each access of four lanes is contiguous.
+struct Pairing {
+    bool of_k, of_cols;
+};
+
+__device__ inline int second_of(bool is_paired) {
+    return is_paired ? 1 : 4;
+}
+
+__device__ inline int first_of(bool is_paired) {
+    return threadIdx.x % 4 * (is_paired ? 2 : 1);
+}
+
+// The staged right operand has the order of an mma: a lane's two k lie 4 apart, and its two columns
+// side by side.
+__device__ inline int place_of_k(int k, Pairing pairing) {
+    return pairing.of_k ? k / 8 * 8 + k % 2 * 4 + k % 8 / 2 : k;
+}
+
+__device__ inline int place_of_col(int col, Pairing pairing) {
+    return pairing.of_cols ? col : col / 8 * 8 + col % 4 * 2 + col % 8 / 4;
+}
+
+template <class T> struct alignas(2 * sizeof(T)) Pair { T first, second; };
+
+template <int COUNT>
+__device__ inline void multiply_group(const double (&a)[COUNT], const double *right, int lane,
+                                      double (&sums)[4]) {
+    right += lane % 4 * PITCH + lane / 4;
+#pragma unroll
+    for (int i = 0; i < COUNT; i += 4) {
+        const double b[] = {right[2 * i * PITCH], right[(2 * i + 4) * PITCH]};
+        mma_f64(sums, a + i, b);
+    }
+}
+
+// Each lane multiplies its own k by all columns, and the four then reduce and scatter.
+template <int COUNT>
+__device__ inline void multiply_group(const float (&a)[COUNT], const float *right, int lane,
+                                      float (&sums)[4]) {
+    float partial[2][GROUP] = {};
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+        const auto *line = reinterpret_cast<const float4 *>(right + (i / 2 * 4 + lane % 4) * PITCH);
+        const float4 low = line[0], high = line[1];
+        const float b[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+#pragma unroll
+        for (int col = 0; col < GROUP; col++)
+            partial[i % 2][col] += a[i] * b[col];
+    }
+    auto keep_one = [&](int bit, float low, float high) {
+        return (lane & bit ? high : low) +
+               __shfl_xor_sync(WHOLE_WARP, lane & bit ? low : high, bit);
+    };
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        const float *cols = partial[i / 2] + i % 2;
+        sums[i] = keep_one(1, keep_one(2, cols[0], cols[4]), keep_one(2, cols[2], cols[6]));
+    }
+}
+
+// As right[k][col], with zeros past its edges.
+template <class T, int DEPTH>
+__device__ inline void stage_right(const weft_gemm_work &work, int matrix, Pairing pairing,
+                                   T *right) {
+    const weft_gemm_operand &f = work.product.right;
+    const T *from = static_cast<const T *>(f.data) + matrix * f.matrix_stride;
+#pragma unroll 4
+    for (int i = threadIdx.x; i < DEPTH * work.tiling.width; i += blockDim.x) {
+        int k = i % DEPTH, col = i / DEPTH;
+        right[place_of_k(k, pairing) * PITCH + place_of_col(col, pairing)] =
+            k < work.product.depth && col < f.extent
+                ? from[f.is_k_major ? col * f.leading + k : k * f.leading + col]
+                : 0;
+    }
+    __syncthreads();
+}
+
+// A lane's part of a strip.
+struct Rows {
+    int matrix, first, end;
+
+    __device__ bool has(int half) const {
+        return first + 8 * half < end;
+    }
+};
+
+template <class T, int COUNT>
+__device__ inline void load_strip(const weft_product &p, Rows rows, bool is_paired, T (&a)[COUNT]) {
+    const weft_gemm_operand &f = p.left;
+    int64_t row_step = f.is_k_major ? f.leading : 1, k_step = f.is_k_major ? 1 : f.leading;
+    int k = first_of(is_paired);
+    const T *from = static_cast<const T *>(f.data) + rows.matrix * f.matrix_stride +
+                    rows.first * row_step + k * k_step;
+    if (is_paired) {
+#pragma unroll
+        for (int i = 0; i < COUNT / 2; i++) {
+            Pair<T> pair = {};
+            if (rows.has(i % 2) && k + i / 2 * 8 < p.depth)
+                pair = *reinterpret_cast<const Pair<T> *>(from + i % 2 * 8 * row_step + i / 2 * 8);
+            a[i / 2 * 4 + i % 2] = pair.first;
+            a[i / 2 * 4 + i % 2 + 2] = pair.second;
+        }
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+        a[i] = rows.has(i % 2) && k + i / 2 * 4 < p.depth
+                   ? from[i % 2 * 8 * row_step + i / 2 * 4 * k_step]
+                   : 0;
+}
+
+template <class T, int COUNT>
+__device__ inline void finish_strip(const weft_product &p, const Scaling<T> &scaling, Rows rows,
+                                    bool is_paired, const T (&a)[COUNT], const T *right) {
+    int col = first_of(is_paired), second = second_of(is_paired);
+    T *c = static_cast<T *>(p.c) + weft_offset_in_c(&p, rows.matrix, rows.first, col);
+#pragma unroll 1
+    for (int first = 0; first < p.right.extent; first += GROUP, c += GROUP * p.col_stride) {
+        auto at = [&](int i) { return c + weft_offset_in_c(&p, 0, i / 2 * 8, i % 2 * second); };
+        auto exists = [&](int i) {
+            return rows.has(i / 2) && first + col + i % 2 * second < p.right.extent;
+        };
+        T old[4] = {}, sums[4] = {};
+        for (int i = 0; scaling.beta != 0 && i < 4; i++)
+            old[i] = exists(i) ? *at(i) : 0;
+        multiply_group(a, right + first, threadIdx.x % WARP, sums);
+#pragma unroll
+        for (int i = 0; i < 4; i += 2) {
+            const Pair<T> pair = {scaling.apply(sums[i], old[i]),
+                                  scaling.apply(sums[i + 1], old[i + 1])};
+            if (is_paired && exists(i))
+                *reinterpret_cast<Pair<T> *>(at(i)) = pair;
+            if (!is_paired && exists(i))
+                *at(i) = pair.first;
+            if (!is_paired && exists(i + 1))
+                *at(i + 1) = pair.second;
+        }
+    }
+}
+
+// Brings a strip from its `first` row on into the L2 cache.
+template <class T>
+__device__ inline void prefetch_strip(const weft_product &p, int matrix, int first, int end) {
+    constexpr int LINE = CACHE_LINE_BYTES / sizeof(T);
+    const weft_gemm_operand &f = p.left;
+    const T *from = static_cast<const T *>(f.data) + matrix * f.matrix_stride;
+    int lane = threadIdx.x % WARP, row = first + (f.is_k_major ? lane % STRIP : 0);
+    for (int k = f.is_k_major ? lane / STRIP * LINE : lane; k < p.depth && row < end;
+         k += f.is_k_major ? 2 * LINE : WARP)
+        prefetch_line(from + (f.is_k_major ? row * f.leading + k : k * f.leading + row));
+}
+
+// As many as have the registers for their strips.
+template <class T, int DEPTH>
+constexpr int THREADS = DEPTH == 8                 ? 1024
+                        : DEPTH * sizeof(T) <= 256 ? 512
+                                                   : 384;
+
+template <class T, int DEPTH>
+__global__ void __launch_bounds__((THREADS<T, DEPTH>), 1)
+    multiply_tall(const __grid_constant__ weft_gemm_work work, Pairing pairing) {
+    constexpr int ROUND = THREADS<T, DEPTH> / WARP * STRIP;
+    __shared__ alignas(16) T right[DEPTH * PITCH];
+    const weft_product &p = work.product;
+    for_each_work_tile(work, [&](const WorkTile &work_tile) {
+        const weft_tile_coord origin = work_tile.origin;
+        const Scaling<T> scaling(p);
+        int first = origin.row + threadIdx.x / WARP * STRIP,
+            end = min(origin.row + work.tiling.height, p.left.extent);
+        prefetch_strip<T>(p, origin.matrix, first, end);
+        stage_right<T, DEPTH>(work, origin.matrix, pairing, right);
+        for (; first < end; first += ROUND) {
+            const Rows rows = {origin.matrix, first + static_cast<int>(threadIdx.x) % WARP / 4,
+                               end};
+            T a[DEPTH / 2];
+            load_strip(p, rows, pairing.of_k, a);
+            prefetch_strip<T>(p, origin.matrix, first + ROUND, end);
+            finish_strip(p, scaling, rows, pairing.of_cols, a, right);
+        }
+    });
+}
+
+bool has_whole_pairs(const void *data, int length, int64_t strides, size_t element_bytes) {
+    return (reinterpret_cast<uintptr_t>(data) / element_bytes | length | strides) % 2 == 0;
+}
+
+template <class T, int DEPTH>
+weft_status run_deep(const weft_stream *stream, const weft_gemm_work &work) {
+    const weft_product &p = work.product;
+    const Pairing pairing = {
+        p.left.is_k_major &&
+            has_whole_pairs(p.left.data, p.depth, p.left.leading | p.left.matrix_stride, sizeof(T)),
+        p.col_stride == 1 &&
+            has_whole_pairs(p.c, p.right.extent, p.row_stride | p.matrix_stride, sizeof(T))};
+    return launch(stream, grid_of(work.tiling, THREADS<T, DEPTH>, 0), multiply_tall<T, DEPTH>, work,
+                  pairing);
+}
+
+template <class T> weft_status run(const weft_stream *stream, const weft_gemm_work &work) {
+    int depth = work.tiling.depth;
+    return (depth == 8    ? run_deep<T, 8>
+            : depth == 16 ? run_deep<T, 16>
+            : depth == 32 ? run_deep<T, 32>
+                          : run_deep<T, 64>)(stream, work);
+}
+
+} // namespace
+
+weft_status weft_tall_run(const weft_stream *stream, const weft_gemm_work *work) {
+    return work->product.type == WEFT_F64 ? run<double>(stream, *work) : run<float>(stream, *work);
+}
