@@ -95,7 +95,7 @@ static int run(job *j, int argc, char **argv) {
         "solve,\n"
         "            and with reproducible: what that option costs\n"
         "  solution  likewise: planning, set-up and solve together, with default options;\n"
-        "            with scaling: before it, beside one setting of GAMG alone\n"
+        "            with scaling: before it, multigrid beside GAMG alone, in two rounds\n"
         "  stencil   a grid of 'weft stencil --help', then /LEVELS\n"
         "  diffusion likewise\n"
         "  gemm      MxNxK/PRECISION; with forced: or costs: before it, against its own variants\n"

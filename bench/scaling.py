@@ -65,7 +65,7 @@ def measure(ranks: int) -> Iterator[Run]:
 
 
 def measure_multigrid(ranks: int) -> Iterator[Run]:
-    for series, thousands in [("strong", 500), ("weak", 50 * ranks)]:
+    for series, thousands in [("strong", 250), ("weak", 25 * ranks)]:
         case = f"scaling:mesh:poisson-{thousands}k-shuffled"
         yield {
             "command": "solution",

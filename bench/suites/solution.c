@@ -240,7 +240,7 @@ static void report_peer(record *peer, result *r) {
 
 static bool race(const bench *b, const problem *s, result *r) {
     record own = {0}, peers[MAX_RECIPES] = {{0}};
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < (s->is_for_scaling ? 2 : ROUNDS); round++)
         if (!run_weft(b, s, &own, r) || !run_peers(b, s, round, peers))
             return false;
     report_weft(b->job, &own, r);
@@ -254,6 +254,7 @@ static bool measure(bench *b, const char *name, result *r) {
     problem s = {.options = WEFT_SOLVER_OPTIONS_INIT,
                  .is_for_scaling = strncmp(name, "scaling:", strlen("scaling:")) == 0};
     spmv_case c = parse_case(name + (s.is_for_scaling ? strlen("scaling:") : 0));
+    s.options.precond = s.is_for_scaling ? WEFT_PRECOND_AMG : WEFT_PRECOND_AUTO;
     bool ok = prepare(b, &c, &s) && race(b, &s, r);
     free_uploaded_csr(b->job, &s.on_device);
     nodes_free(&s.nodes);
