@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(weft VERSION 0.1.0 LANGUAGES C
+project(weft VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "Step graphs, halo exchanges, sparse solvers, stencils and GEMM for MPI and CUDA")
 
 set(WEFT_MPI AUTO CACHE STRING "Build with MPI: AUTO, ON or OFF")

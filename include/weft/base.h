@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WEFT_VERSION "0.1.0"
+#define WEFT_VERSION "0.2.0"
 
 #ifdef __cplusplus
 #define WEFT_API extern "C" __attribute__((visibility("default")))

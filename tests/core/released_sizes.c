@@ -2,7 +2,8 @@
  * which it was released. A member that went into the tail padding would take its value from an
  * older caller's uninitialised bytes.
  *
- * Each release has a line for each such struct, with its size on 64-bit Linux. */
+ * Each release has a line for each such struct that is new or has grown, with its size on 64-bit
+ * Linux. */
 #include "weft/weft.h"
 
 #include <stddef.h>
@@ -67,5 +68,33 @@ ENDS_IN_PADDING(weft_gemm_options, 56, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 ENDS_IN_PADDING(weft_linear_operator, 56, 0, 0, 0, 0, 0, 0, 0);
 ENDS_IN_PADDING(weft_node, 64, 0, 0, 0, 0, 0, 0, 0, 0);
 ENDS_IN_PADDING(weft_triplets, 72, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+
+/* Release 0.2.0. */
+ENDED_FLUSH(weft_call, 96, extent);
+ENDED_FLUSH(weft_diffusion_fields, 104, dwdy);
+ENDED_FLUSH(weft_diffusion_info, 120, mixed);
+ENDED_FLUSH(weft_diffusion_namelist, 184, damp_height);
+ENDED_FLUSH(weft_diffusion_options, 40, nproma);
+ENDED_FLUSH(weft_factor, 32, over);
+ENDED_FLUSH(weft_field, 40, slots);
+ENDED_FLUSH(weft_graph_options, 40, check);
+ENDED_FLUSH(weft_level_info, 48, ranks);
+ENDED_FLUSH(weft_row_partition_options, 16, always);
+ENDED_FLUSH(weft_solve_result, 64, scaled_residual);
+ENDED_FLUSH(weft_solver_options, 104, null_space_count);
+ENDED_FLUSH(weft_spmm_info, 80, description);
+ENDED_FLUSH(weft_stencil_options, 88, last_row);
+ENDED_FLUSH(weft_table, 96, block_stride);
+ENDED_FLUSH(weft_terrain, 56, zd_intcoef);
+
+ENDS_IN_PADDING(weft_gemm_info, 184, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, {0},
+                {0});
+ENDS_IN_PADDING(weft_grid_options, 40, 0, 0, 0, 0, 0);
+ENDS_IN_PADDING(weft_matrix_info, 136, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+ENDS_IN_PADDING(weft_matrix_options, 56, 0, 0, 0, 0, 0, 0, 0, 0);
+ENDS_IN_PADDING(weft_row_partition_info, 80, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+ENDS_IN_PADDING(weft_solver_info, 80, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+ENDS_IN_PADDING(weft_stencil_info, 200, 0, 0, {0}, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+                0, 0, 0, 0);
 
 #endif

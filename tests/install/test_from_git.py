@@ -16,7 +16,7 @@ AS_IN_A_CONTAINER = {
 class FromGit(UserTest):
     def test_fetch_content_on_a_laptop(self):
         project, fetching = blocks("docs/install.md", "cmake")
-        self.write("CMakeLists.txt", project.replace("find_package(weft 0.1 REQUIRED)", fetching))
+        self.write("CMakeLists.txt", project.replace("find_package(weft 0.2 REQUIRED)", fetching))
         self.write("my.c", blocks("docs/install.md", "c")[0])
         absent = "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DWEFT_CUDA=OFF -DWEFT_NETCDF=OFF"
         absent += " -DWEFT_ARCHIVE=OFF -DWEFT_VECTORS=OFF"
