@@ -118,7 +118,7 @@ static int64_t values_offset(const reader *r, const object *o) {
  * or random, unless it is a widened single, which reaches only the top three bits. */
 static double odds_of_singles(uint64_t word) {
     uint32_t high = (uint32_t)(word >> 32), low = (uint32_t)word;
-    int real_exponent = high >> 23 & 0xff, imaginary_exponent = low >> 23 & 0xff;
+    int real_exponent = (int)(high >> 23 & 0xff), imaginary_exponent = (int)(low >> 23 & 0xff);
     double as_double;
     memcpy(&as_double, &word, sizeof word);
     if (low << 1 == 0) /* A double seldom ends just where a single's significand does. */
