@@ -99,10 +99,10 @@ static void auto_turns_to_it_early(weft_context *ctx) {
 static void a_large_matrix_with_many_empty_rows_is_not_factorised(weft_context *ctx) {
     require_mumps();
     dice d = {7};
-    sample graph = {24000, 24000, .type = WEFT_F64, .entries = scratch(80000, sizeof(entry))};
-    for (int64_t row = 0; row < 8000; row++)
+    sample graph = {6000, 6000, .type = WEFT_F64, .entries = scratch(20000, sizeof(entry))};
+    for (int64_t row = 0; row < 2000; row++)
         for (int64_t band = 0; band < 10; band++)
-            graph.entries[graph.count++] = (entry){3 * row, 2400 * band + roll(&d, 2400), 1};
+            graph.entries[graph.count++] = (entry){3 * row, 600 * band + roll(&d, 600), 1};
     graph.distinct = graph.count;
     linear_system s = system_of(graph, WEFT_F64, &d);
     problem p = open_problem(ctx, s, USUAL_MATRIX, USUAL_SOLVER);

@@ -10,14 +10,13 @@
 /* Nested dissection takes ten times as long to find as a minimum fill order, and about halves the
  * flops of a mesh. Above this many flops for each entry, that pays. */
 #define DISSECTION_FLOPS 5e4
-/* Null pivots are delayed up the elimination tree, so many of them multiply the predicted flops. */
-#define MAX_SINGULAR_FLOPS 2e10
 /* Of a row's other entries: the most by which it may differ from its column in a symmetric matrix.
  */
 #define SKEW_ROUNDING 1e-13
 
 enum {
     MIN_PARALLEL_ENTRIES = 250000,
+    MAX_DEFICIENT_ROWS = 2000,
     CYCLE = 8 /* Sound factors need one or two iterations. */
 };
 
@@ -126,6 +125,17 @@ static bool are_few(const direct *d, int64_t null_pivots) {
     return null_pivots <= 10 + d->rows / 100;
 }
 
+/* MUMPS's matching takes quadratic time on such a matrix, and its many null pivots are delayed
+ * until the fronts are dense. */
+static weft_status refuse_if_deficient(const direct *d, const gathered *g) {
+    if (d->rows <= MAX_DEFICIENT_ROWS || are_few(d, g->shape.half_empty))
+        return WEFT_OK;
+    return WEFT_FAIL(WEFT_ERR_LIMIT,
+                     "the matrix is structurally singular, with %" PRId64
+                     " empty rows or columns, and too large to factorise as such",
+                     g->shape.half_empty);
+}
+
 /* Collective. PORD ends the process if a graph has no separator, as a nearly dense one has not. */
 static weft_status analyse(direct *d, const weft_precond_input *in, const gathered *g) {
     const weft_matrix *matrix = in->a->matrix;
@@ -144,11 +154,6 @@ static weft_status analyse(direct *d, const weft_precond_input *in, const gather
     *in->flops = d->facts.flops * in->a->parts * in->a->parts;
     if (in->most_flops > 0 && *in->flops > in->most_flops)
         return WEFT_FAIL(WEFT_ERR_LIMIT, "it would take %.2g flops", *in->flops);
-    if (*in->flops > MAX_SINGULAR_FLOPS && !are_few(d, g->shape.half_empty))
-        return WEFT_FAIL(WEFT_ERR_LIMIT,
-                         "the matrix is structurally singular, with %" PRId64
-                         " empty rows or columns, and too large to factorise as such",
-                         g->shape.half_empty);
     if (d->facts.flops > DISSECTION_FLOPS * entries && d->facts.flops < rows * rows * rows / 100 &&
         !g->shape.has_dense_row)
         WEFT_TRY(weft_mumps_analyse(d->mumps, &g->triplets, WEFT_NESTED_DISSECTION, &d->facts));
@@ -161,6 +166,7 @@ static weft_status factorize(direct *d, const weft_precond_input *in, gathered *
     if (!d->route.out.start)
         WEFT_TRY(weft_route_to_root(in->a->ctx, in->a->shape.length, &d->route));
     WEFT_TRY(gather(in, g));
+    WEFT_TRY(refuse_if_deficient(d, g));
     d->is_renewed = d->mumps && !d->is_outdated && d->is_symmetric == g->shape.is_symmetric;
     if (!d->is_renewed) {
         d->pivoting = d->next_pivoting;
