@@ -133,11 +133,18 @@ static void every_order_visits_each_tile_once(weft_context *ctx) {
     EXPECT(at.row == 5 && at.col == 3);
 }
 
-static void plans_for_gpus_stay_in_their_workspace(weft_context *ctx) {
+static weft_device like_an_h100(const weft_context *ctx) {
     weft_device gpu = ctx->device;
     gpu.kind = WEFT_DEVICE_CUDA;
+    gpu.capability = 90;
     gpu.multiprocessors = 132;
     gpu.cache_bytes = 50 << 20;
+    gpu.shared_or_l2_bytes = 227 << 10;
+    return gpu;
+}
+
+static void plans_for_gpus_stay_in_their_workspace(weft_context *ctx) {
+    weft_device gpu = like_an_h100(ctx);
     dice d = {1};
     for (int i = 0; i < 300; i++) {
         int64_t sizes[3];
@@ -148,6 +155,7 @@ static void plans_for_gpus_stay_in_their_workspace(weft_context *ctx) {
         c.options.schedule = i % 7 ? (weft_gemm_schedule)roll(&d, 5) : WEFT_SCHEDULE_AUTO;
         c.options.workers = i % 7 ? WEFT_AUTO : 20000;
         gpu.capability = i % 5 ? 90 : 80;
+        gpu.shared_or_l2_bytes = (i % 5 ? 227 : 99) << 10;
         weft_gemm_request request = {&gpu, .options = c.options,
                                      .clusters = {[2] = 66, [4] = 30, [8] = 15}};
         weft_footprint footprints[WEFT_MATRICES];
@@ -158,8 +166,29 @@ static void plans_for_gpus_stay_in_their_workspace(weft_context *ctx) {
         EXPECT(weft_workspace_bytes(weft_workspace_sizes_for(&gpu, c.problem.type, t)) < 64 << 20);
         EXPECT(t->partition.workers * weft_team_size(t) <= weft_gemm_workers(&request) &&
                isfinite(best.cost) && best.cost > 0);
-        EXPECT((t->kernel == WEFT_KERNEL_PORTABLE) == (i % 4 < 2 || gpu.capability == 80));
+        EXPECT((t->kernel < WEFT_KERNEL_WIDE) == (i % 4 < 2 || gpu.capability == 80));
         EXPECT(t->reduction <= WEFT_REDUCTION_SECOND_KERNEL);
+    }
+}
+
+static void skinny_shapes_get_tiles_without_padding(weft_context *ctx) {
+    static const struct {
+        weft_type type;
+        int m, n, k, width;
+        weft_gemm_kernel kernel;
+    } shapes[] = {{WEFT_F64, 16, 16, 1000000, 16, WEFT_KERNEL_SLICED},
+                  {WEFT_F32, 16, 11008, 4096, 16, WEFT_KERNEL_SLICED},
+                  {WEFT_F64, 1000000, 8, 8, 8, WEFT_KERNEL_TALL},
+                  {WEFT_F64, 32, 100000, 32, 32, WEFT_KERNEL_TALL}};
+    weft_device gpu = like_an_h100(ctx);
+    for (int i = 0; i < LENGTH(shapes); i++) {
+        gemm_case c = gemm_case_of(shapes[i].type, shapes[i].m, shapes[i].n, shapes[i].k);
+        weft_gemm_request request = {&gpu, .options = c.options};
+        weft_footprint footprints[WEFT_MATRICES];
+        weft_gemm_choice best;
+        EXPECT_OK(weft_product_from(c.problem, &request.product, footprints));
+        EXPECT_OK(weft_gemm_choose(&request, &best, &(int){1}));
+        EXPECT(best.tiling.kernel == shapes[i].kernel && best.tiling.width == shapes[i].width);
     }
 }
 
@@ -186,5 +215,6 @@ SUITE(partitions) = {TEST(every_small_partition),
                      TEST(every_count_of_tiles_on_a_gpu),
                      TEST(every_order_visits_each_tile_once),
                      TEST(plans_for_gpus_stay_in_their_workspace),
+                     TEST(skinny_shapes_get_tiles_without_padding),
                      TEST(halves_convert_exactly),
                      {0}};
