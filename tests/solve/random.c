@@ -200,7 +200,8 @@ static linear_system draw_rough_flow(int64_t side, dice *d) {
     return system_of(s, WEFT_F64, d);
 }
 
-/* Its first iterations settle the penalty rows, and so look fast. */
+/* Its first iterations settle the penalty rows, and so look fast. A GPU takes Jacobi for so small a
+ * matrix, and its cheaper iterations get a longer trial. */
 static void multigrid_gives_way_when_it_stalls_later(weft_context *ctx) {
     dice d = {1};
     linear_system s = draw_rough_flow(101, &d);
@@ -208,7 +209,8 @@ static void multigrid_gives_way_when_it_stalls_later(weft_context *ctx) {
     weft_matrix *matrix = plan_system(ctx, &s, USUAL_MATRIX);
     weft_solver *solver = solver_of(matrix, WEFT_SOLVER_AUTO, WEFT_PRECOND_AUTO);
     solution got = check_solve(ctx, &s, solver, b, NULL, USUAL_LIMITS);
-    EXPECT(!has_mumps() || (got.status == WEFT_OK && got.result.iterations < 700));
+    EXPECT(!has_mumps() || got.status == WEFT_OK);
+    EXPECT(!has_mumps() || got.result.iterations < (weft_is_gpu(&ctx->device) ? 2500 : 700));
     weft_solver_destroy(&solver);
     weft_matrix_destroy(&matrix);
 }
