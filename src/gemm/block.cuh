@@ -114,6 +114,10 @@ __device__ inline unsigned shared_address(const void *pointer) {
     return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+__device__ inline void end_copies_of_stage() {
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
 inline Grid grid_of(const weft_tiling &tiling, int threads, size_t shared_bytes) {
     Grid grid = {tiling.partition.workers * weft_team_size(&tiling), threads, shared_bytes};
     grid.cluster = weft_cluster_size(&tiling);

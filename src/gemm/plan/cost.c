@@ -53,7 +53,8 @@ static double cpu_cost(const weft_device *device, const weft_product *p, const w
            (t->partition.workers > 1 ? 5000 : 0);
 }
 
-/* The rest is in microseconds, with figures fitted to timings on an H100; see docs/gemm.md. */
+/* The rest is in microseconds, with figures fitted to timings on an H100, or for the sliced-K and
+ * tall kernels on an H200; see docs/gemm.md. */
 
 /* `size` is that of a tile's sums, against 128 KiB. */
 static double fixup_cost(const weft_device *device, const weft_tiling *t, estimate e, double size) {

@@ -108,10 +108,6 @@ template <class Math, int EXTENT> struct FloatLoader {
     }
 };
 
-__device__ inline void end_copies_of_stage() {
-    asm volatile("cp.async.commit_group;" ::: "memory");
-}
-
 // Waits for this thread's copies, but for those of its last few stages.
 template <int FEW, int MORE> __device__ inline void wait_for_all_but(bool more) {
     asm volatile("{ .reg .pred more; setp.ne.b32 more, %0, 0;\n"

@@ -100,7 +100,7 @@ __device__ inline void main_loop(const weft_product &p, const WorkTile &work_til
         left.copy_part(part, parts);
         right.copy_part(part, parts);
         if (part == parts - 1)
-            asm volatile("cp.async.commit_group;" ::: "memory");
+            end_copies_of_stage();
     };
     int k = self.slice * S::STEPS * S::STEP;
     using Left = typename S::Left;

@@ -8,13 +8,15 @@
 namespace {
 
 // Only the main loop is compiled for each layout and alignment.
-template <class Base, bool... KNOWN, class Use, class... Flags>
-__device__ inline void with_shape(Use use, bool flag, Flags... flags) {
-    if constexpr (sizeof...(Flags) == 0)
-        flag ? use(Shape<Base, KNOWN..., true>()) : use(Shape<Base, KNOWN..., false>());
-    else
-        flag ? with_shape<Base, KNOWN..., true>(use, flags...)
-             : with_shape<Base, KNOWN..., false>(use, flags...);
+template <class Base, class Use>
+__device__ inline void with_shape(const weft_product &p, bool is_aligned, Use use) {
+    with_flag<true>(p.left.is_k_major, [&](auto left) {
+        with_flag<true>(p.right.is_k_major, [&](auto right) {
+            with_flag<true>(is_aligned, [&](auto aligned) {
+                use(Shape<Base, decltype(left){}, decltype(right){}, decltype(aligned){}>());
+            });
+        });
+    });
 }
 
 template <class S>
@@ -27,8 +29,8 @@ __global__ void __launch_bounds__(MMA_THREADS, 1)
     for_each_work_tile(work, [&](const WorkTile &work_tile) {
         const weft_product &p = work.product;
         T *staging = reinterpret_cast<T *>(shared);
-        with_shape<S>([&](auto shape) { multiply_slices(p, work_tile, shape, staging); },
-                      p.left.is_k_major, p.right.is_k_major, is_aligned);
+        with_shape<S>(p, is_aligned,
+                      [&](auto shape) { multiply_slices(p, work_tile, shape, staging); });
         int first = self.group * WARPGROUP_ROWS;
         if (work_tile.segment.first_unit == work_tile.segment.last_unit)
             store_rows<S, S::SLICES, S::HEIGHT, MMA_THREADS>(work, work_tile, 0, staging);

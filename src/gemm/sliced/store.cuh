@@ -4,6 +4,8 @@
 
 #include "gemm/reduce.cuh"
 
+#include <algorithm>
+
 // For the fixup, a warpgroup's threads hold up to 64 rows, column by column.
 template <class T, int ROWS> struct ColumnLayout {
     using Sum = T;
@@ -23,8 +25,7 @@ template <class T, int ROWS> struct ColumnLayout {
 };
 
 template <class S>
-using LayoutOf = ColumnLayout < typename S::T,
-      S::HEIGHT<WARPGROUP_ROWS ? S::HEIGHT : WARPGROUP_ROWS>;
+using LayoutOf = ColumnLayout<typename S::T, std::min(S::HEIGHT, WARPGROUP_ROWS)>;
 
 template <class S, int SLICES, class T> __device__ inline T add_slices(const T *first) {
     T sum = *first;
