@@ -11,6 +11,7 @@ typedef struct weft_weighted_graph {
     uint32_t *edge_start; /* vertices + 1 */
     int32_t *neighbours;  /* in the whole graph */
     int32_t *weights;     /* positive, and under 2^31 on all ranks together */
+    bool expands;         /* unlike a mesh, it keeps most of its edges when it is coarsened */
 } weft_weighted_graph;
 
 /* Collective. Fails unless every rank has a PT-Scotch that it can call. */

@@ -4,6 +4,11 @@
 
 #include "comm/scotch.h"
 
+#include <malloc.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 typedef enum flaw {
     NONE,
     ONE_SIDED,
@@ -251,8 +256,57 @@ static void partitions_refuse_together(weft_context *ctx) {
     weft_row_partition_destroy(&partition);
 }
 
+static rlim_t mapped_bytes(void) {
+    char pages[64] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    EXPECT(file && fgets(pages, sizeof pages, file));
+    fclose(file);
+    return strtoul(pages, NULL, 10) * (rlim_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Each vertex is joined to those at 8 fixed distances, so the coarse graphs stay large. */
+static weft_weighted_graph circulant_graph(const weft_context *ctx, int32_t vertices) {
+    weft_weighted_graph g = {vertices, scratch(vertices + 1, 4), scratch(vertices, 16 * 4UL),
+                             scratch(vertices, 4), .expands = true};
+    int32_t total = vertices * ctx->ranks, at = 0;
+    for (int32_t vertex = 0; vertex < vertices; vertex++) {
+        int32_t own = ctx->rank * vertices + vertex;
+        for (int32_t distance = 1; distance < 3 * 2187; distance *= 3) {
+            g.neighbours[at++] = (own + distance) % total;
+            g.neighbours[at++] = (own + total - distance) % total;
+        }
+        g.edge_start[vertex + 1] = (uint32_t)at;
+        g.weights[vertex] = 1;
+    }
+    return g;
+}
+
+/* PT-Scotch's allocations cannot be injected, so one rank gets a real limit, which then grows. */
+static void a_rank_short_of_memory_leaves_none_waiting(weft_context *ctx) {
+#ifdef __SANITIZE_ADDRESS__
+    return; /* ASan ends the program when it cannot map memory. */
+#endif
+    if (ctx->ranks == 1 || weft_scotch_require(ctx) != WEFT_OK)
+        return;
+    weft_weighted_graph graph = circulant_graph(ctx, 40000 / ctx->ranks);
+    int64_t *parts = scratch(graph.vertices, sizeof *parts);
+    struct rlimit usual;
+    EXPECT(getrlimit(RLIMIT_AS, &usual) == 0);
+    weft_status status = WEFT_ERR_MEMORY;
+    for (rlim_t room = 2 << 20; status == WEFT_ERR_MEMORY && room < 1 << 30; room += room / 4) {
+        malloc_trim(0);
+        struct rlimit tight = {mapped_bytes() + room, usual.rlim_max};
+        EXPECT(ctx->rank > 0 || setrlimit(RLIMIT_AS, &tight) == 0);
+        status = weft_scotch_partition(ctx, &graph, parts);
+        EXPECT(setrlimit(RLIMIT_AS, &usual) == 0);
+        EXPECT_OK(weft_require_same(ctx, status, "the status"));
+    }
+    EXPECT_OK(status);
+}
+
 SUITE(partitioning) = {TEST(partitions_keep_the_product),
                        TEST(partitions_only_where_it_pays),
                        TEST(partitions_cut_grids_into_boxes),
                        TEST(partitions_refuse_together),
+                       TEST(a_rank_short_of_memory_leaves_none_waiting),
                        {0}};

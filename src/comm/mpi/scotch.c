@@ -5,6 +5,7 @@
 #include "core/library.h"
 #include "core/memory.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include <ptscotch.h>
@@ -17,10 +18,11 @@
     X(dgraphAlloc) X(dgraphInit) X(dgraphExit) X(dgraphBuild) X(dgraphPart)
 /* clang-format on */
 
-/* PT-Scotch's ranks may wait for ever if only some run out of memory. So there must be room for
- * this many copies of the graph, for its coarser and folded ones. */
 enum {
-    GRAPH_COPIES = 16
+    GRAPH_COPIES = 16, /* for the coarser and the folded graphs */
+    GATHERED_VERTICES =
+        100000,           /* the default strategy gives every rank a coarse graph this large */
+    FIXED_BYTES = 8 << 20 /* for small graphs, and for MPI's new communicators */
 };
 
 #define DECLARE_CALL(name) __typeof__(SCOTCH_##name) *(name);
@@ -160,17 +162,39 @@ static void clean_up(partitioning *p) {
     free(p->parts);
 }
 
+static double bytes_of(int64_t vertices, int64_t edges) {
+    return (double)(edges + 2 * vertices) * sizeof(SCOTCH_Num);
+}
+
+static weft_status try_allocating(double bytes) {
+    void *room = weft_array((int64_t)bytes, 1);
+    free(room);
+    return weft_in_file("PT-Scotch's graphs", WEFT_ALLOCATED(room));
+}
+
+/* PT-Scotch crashes or waits for ever if an allocation fails on some ranks only. So each rank first
+ * shows that it can have more than PT-Scotch takes at its peak: on meshes and random graphs, on 2
+ * to 8 ranks, that was at most 8.5 copies of the largest share and the gathered graph. */
+static weft_status require_room(const weft_context *ctx, const weft_weighted_graph *graph) {
+    int64_t vertices = graph->vertices, edges = graph->edge_start[vertices];
+    int64_t all[2] = {vertices, edges}, most[2] = {vertices, edges};
+    WEFT_TRY(weft_reduce(ctx, all, 2, WEFT_SUM));
+    if (all[1] >= SCOTCH_NUMMAX)
+        return WEFT_FAIL(WEFT_ERR_LIMIT,
+                         "the graph's %" PRId64 " edges need a PT-Scotch with 64-bit integers",
+                         all[1]);
+    WEFT_TRY(weft_reduce(ctx, most, 2, WEFT_MAX));
+    double gathered = graph->expands ? 1 : fmin(1, GATHERED_VERTICES / (double)all[0]);
+    double bytes = FIXED_BYTES + GRAPH_COPIES * (bytes_of(most[0], most[1]) +
+                                                 gathered * bytes_of(all[0], all[1]));
+    WEFT_TRY(weft_require_memory(ctx, bytes, "PT-Scotch's graphs"));
+    return weft_agree(ctx, try_allocating(bytes));
+}
+
 /* PT-Scotch gets a communicator of its own, so that its tags meet none of Weft's. */
 static weft_status partition(const weft_context *ctx, const weft_weighted_graph *graph,
                              partitioning *p) {
-    int64_t edges = graph->edge_start[graph->vertices];
-    double graph_bytes = (double)(edges + 2 * graph->vertices) * sizeof(SCOTCH_Num);
-    WEFT_TRY(weft_require_memory(ctx, GRAPH_COPIES * graph_bytes, "PT-Scotch's graphs"));
-    WEFT_TRY(weft_reduce(ctx, &edges, 1, WEFT_SUM));
-    if (edges >= SCOTCH_NUMMAX)
-        return WEFT_FAIL(WEFT_ERR_LIMIT,
-                         "the graph's %" PRId64 " edges need a PT-Scotch with 64-bit integers",
-                         edges);
+    WEFT_TRY(require_room(ctx, graph));
     const mpi_communicator *communicator = (const mpi_communicator *)ctx->communicator;
     WEFT_TRY(weft_synchronize(ctx));
     WEFT_TRY(weft_agree(ctx, MPI_CHECKED(MPI_Comm_dup, communicator->all, &p->comm)));

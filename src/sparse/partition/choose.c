@@ -83,9 +83,9 @@ static weft_status cut_graph(const choice *c) {
     weft_status status = weft_scotch_require(c->ctx);
     if (status != WEFT_OK)
         return do_without_scotch(c, status);
-    if (!c->options.always)
+    if (c->pattern.total > 0)
         WEFT_TRY(weft_pattern_expands(c->ctx, &c->pattern, &expands));
-    if (expands)
+    if (expands && !c->options.always)
         return DECIDE(c, "the rows are coupled too widely for a partition to send much less");
     if (c->options.block_size == WEFT_AUTO && c->pattern.total > 0)
         WEFT_TRY(weft_find_dense_blocks(c->ctx, &c->pattern, block_size));
@@ -93,6 +93,7 @@ static weft_status cut_graph(const choice *c) {
         return DECIDE(c, "there are fewer rows or blocks than ranks");
     weft_adjacency adjacency;
     status = weft_adjacency_create(c->ctx, &c->pattern, *block_size, &adjacency);
+    adjacency.graph.expands = expands;
     if (status == WEFT_OK)
         status = call_scotch(c, &adjacency);
     weft_adjacency_free(&adjacency);
