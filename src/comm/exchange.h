@@ -13,6 +13,11 @@ weft_status weft_exchange_create_routed(weft_context *ctx, weft_type type, const
                                         void *target, weft_transport transport,
                                         weft_exchange **plan);
 
+/* Collective. Likewise without picks, and with no message split at the eager limit. */
+weft_status weft_exchange_create_packed(weft_context *ctx, weft_type type, const weft_peers *sends,
+                                        const weft_peers *receives, void *target,
+                                        weft_transport transport, weft_exchange **plan);
+
 /* Collective. Likewise, and every rank gets all sources. */
 weft_status weft_exchange_create_gathered(weft_context *ctx, weft_type type, int64_t source_count,
                                           int64_t target_count, void *target, weft_exchange **plan);

@@ -74,8 +74,7 @@ static void check_layout(weft_context *ctx, weft_matrix *matrix, const linear_sy
     weft_spmm *plan;
     EXPECT_OK(weft_spmm_create(matrix, asked.vectors, asked.order, &plan));
     EXPECT_OK(weft_spmm_get_info(plan, &info));
-    EXPECT(info.sent_bytes == asked.vectors * split.sent_bytes &&
-           info.sent_messages < INT64_C(2) * ctx->ranks);
+    EXPECT(info.sent_bytes == asked.vectors * split.sent_bytes && info.sent_messages <= ctx->ranks);
     sample form = real_form(s);
     int parts = weft_type_parts(s->type);
     int64_t first_row = parts * split.first_row, rows = parts * split.local_rows;

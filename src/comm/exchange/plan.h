@@ -148,7 +148,8 @@ struct weft_exchange {
     int view_count;
     int64_t transfer_count;
     weft_collective *collective;
-    bool packs_own; /* what it sends itself may overlap what it receives */
+    bool packs_own;   /* what it sends itself may overlap what it receives */
+    bool sends_whole; /* it splits no message at the eager limit */
     bool committed;
 
     weft_transfer **sorted;

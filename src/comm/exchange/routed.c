@@ -59,14 +59,26 @@ static weft_status add_routes(weft_exchange *plan, weft_type type, const weft_pe
     return WEFT_OK;
 }
 
+static weft_status create_on(weft_context *ctx, weft_transport transport, weft_exchange **plan) {
+    weft_exchange_options options = WEFT_EXCHANGE_OPTIONS_INIT;
+    options.transport = transport;
+    return weft_exchange_create(ctx, &options, plan);
+}
+
 weft_status weft_exchange_create_routed(weft_context *ctx, weft_type type, const weft_peers *sends,
                                         const uint32_t *picks, const weft_peers *receives,
                                         void *target, weft_transport transport,
                                         weft_exchange **plan) {
-    weft_exchange_options options = WEFT_EXCHANGE_OPTIONS_INIT;
-    options.transport = transport;
-    WEFT_TRY(weft_exchange_create(ctx, &options, plan));
+    WEFT_TRY(create_on(ctx, transport, plan));
     return weft_exchange_complete(add_routes(*plan, type, sends, picks, receives, target), plan);
+}
+
+weft_status weft_exchange_create_packed(weft_context *ctx, weft_type type, const weft_peers *sends,
+                                        const weft_peers *receives, void *target,
+                                        weft_transport transport, weft_exchange **plan) {
+    WEFT_TRY(create_on(ctx, transport, plan));
+    (*plan)->sends_whole = true;
+    return weft_exchange_complete(add_routes(*plan, type, sends, NULL, receives, target), plan);
 }
 
 /* A view has no complex type. */

@@ -147,11 +147,10 @@ static weft_status add_message(writer *w, weft_message message, const weft_way *
     return WEFT_OK;
 }
 
-/* Past MPI's eager limit a message needs a rendezvous, which costs more than a second message. An
- * unplanned exchange has the largest chunks, and must stay whole. */
+/* Past MPI's eager limit a message needs a rendezvous, which costs more than a second message. */
 static int64_t message_bytes(const weft_exchange *plan, int64_t bytes, int64_t chunk) {
     bool is_split = bytes > EAGER_BYTES && bytes <= INT64_C(2) * EAGER_BYTES && bytes <= chunk &&
-                    plan->options.chunk_bytes < WEFT_MAX_CHUNK_BYTES;
+                    !plan->sends_whole;
     return is_split ? EAGER_BYTES : chunk;
 }
 

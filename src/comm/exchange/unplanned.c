@@ -70,8 +70,10 @@ static weft_status find_plan(weft_context *ctx, request r, weft_exchange **plan)
     weft_exchange_options options = WEFT_EXCHANGE_OPTIONS_INIT;
     options.chunk_bytes = WEFT_MAX_CHUNK_BYTES; /* one message, whose size the receiver can check */
     weft_status status = weft_exchange_open(ctx, &options, plan);
-    if (status == WEFT_OK)
+    if (status == WEFT_OK) {
+        (*plan)->sends_whole = true;
         status = draft_plan(*plan, r);
+    }
     if (status == WEFT_OK)
         status = look_up(plan);
     if (status != WEFT_OK)

@@ -57,7 +57,7 @@ static weft_status plan_routed(weft_spmm *plan, int64_t own_rows, routing *r) {
     WEFT_TRY(weft_agree(ctx, keep_picks(plan, r)));
     widen(&r->route.in, plan->info.vectors);
     widen(&r->route.out, plan->info.vectors);
-    return weft_exchange_create_routed(ctx, matrix->ghosts.type, &r->route.in, NULL, &r->route.out,
+    return weft_exchange_create_packed(ctx, matrix->ghosts.type, &r->route.in, &r->route.out,
                                        plan->ghosts, matrix->options.transport, &plan->exchange);
 }
 
