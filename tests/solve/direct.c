@@ -1,4 +1,5 @@
 /* The direct solver, and where the automatic choice takes it. */
+#include "support/allocation_faults.h"
 #include "support/multigrid.h"
 
 #include <math.h>
@@ -112,6 +113,24 @@ static void a_large_matrix_with_many_empty_rows_is_not_factorised(weft_context *
     close_problem(&p);
 }
 
+/* The solver's vectors fit in the host's memory, and the factors do not. */
+static void factors_that_do_not_fit_are_refused(weft_context *ctx) {
+    require_mumps();
+    linear_system s = diffusion_system((diffusion){{20, 20, 20}, .shift = -0.05});
+    weft_matrix *matrix = plan_system(ctx, &s, USUAL_MATRIX);
+    weft_solver_options options = direct_options();
+    weft_solver *solver;
+    pretend_host_memory(6e6);
+    EXPECT_ERROR(weft_solver_create(matrix, &options, &solver), WEFT_ERR_MEMORY,
+                 "the factorisation needs");
+    weft_matrix_destroy(&matrix);
+    problem p = open_problem(ctx, s, USUAL_MATRIX, USUAL_SOLVER);
+    solve_within(&p, 5000);
+    EXPECT(solver_info_of(p.solver).precond != WEFT_PRECOND_DIRECT);
+    pretend_host_memory(0);
+    close_problem(&p);
+}
+
 static void a_singular_matrix_is_named_with_a_row(weft_context *ctx) {
     linear_system s = dense_system(4, (double[]){2, 0, 0, 1, 0, 1, 2, 0, 0, 3, 6, 0, 1, 0, 0, 5});
     problem p = open_problem(ctx, s, USUAL_MATRIX, USUAL_SOLVER);
@@ -152,6 +171,7 @@ SUITE(direct) = {TEST(it_solves_any_type_at_once),
                  TEST(a_large_matrix_is_factorised_on_all_ranks),
                  TEST(auto_starts_with_it_on_a_small_hard_matrix),
                  TEST(auto_turns_to_it_early),
+                 TEST(factors_that_do_not_fit_are_refused),
                  TEST(a_singular_matrix_is_named_with_a_row),
                  TEST(a_large_matrix_with_many_empty_rows_is_not_factorised),
                  TEST(random_matrices_are_solved_by_default),

@@ -12,4 +12,5 @@ endif()
 
 # allocation_faults.c intercepts these.
 target_link_options(weft-tests PRIVATE
-  LINKER:--wrap=weft_array,--wrap=weft_zeroed_array,--wrap=weft_resize,--wrap=free)
+  LINKER:--wrap=weft_array,--wrap=weft_zeroed_array,--wrap=weft_resize,--wrap=free
+  LINKER:--wrap=weft_host_memory_bytes)

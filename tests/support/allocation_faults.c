@@ -63,6 +63,17 @@ WRAP(weft_array, real_array, watched_array);
 WRAP(weft_zeroed_array, real_zeroed_array, watched_zeroed_array);
 WRAP(weft_resize, real_resize, watched_resize);
 WRAP(free, real_free, watched_free);
+WRAP(weft_host_memory_bytes, real_host_memory, watched_host_memory);
+
+static double pretended_bytes;
+
+void pretend_host_memory(double bytes) {
+    pretended_bytes = bytes;
+}
+
+double watched_host_memory(void) {
+    return pretended_bytes > 0 ? pretended_bytes : real_host_memory();
+}
 
 /* A negative count fails by the library's own path. */
 void *watched_array(int64_t count, size_t size) {

@@ -25,6 +25,8 @@ void start_counting(int64_t refused, bool refuses_host);
 void watch_device(weft_context *ctx);
 /* While it is true, requests are neither numbered nor refused. */
 void suspend_faults(bool suspended);
+/* For the checks that precede large allocations; 0 is the true amount. */
+void pretend_host_memory(double bytes);
 usage held_now(void);
 usage stop_counting(void);
 
