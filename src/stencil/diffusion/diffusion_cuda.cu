@@ -8,7 +8,7 @@
 
 namespace {
 
-constexpr int SLOTS = WEFT_PATCH_SLOTS, STAGES = 4;
+constexpr int SLOTS = WEFT_PATCH_SLOTS, STAGES = 4, RESIDENT_PATCHES = 512 / SLOTS;
 
 // One level of all that a patch reads.
 struct alignas(128) Stage {
@@ -47,7 +47,7 @@ template <class Diagnostic> struct Patch {
     const weft_diffusion_call &call;
     const weft_diffusion_tables &t;
     Shared &shared;
-    const uint32_t own_place;
+    const uint32_t number, own_place;
     weft_patch_edge e;
     weft_patch_cell c;
     weft_patch_vertex v;
@@ -60,7 +60,7 @@ template <class Diagnostic> struct Patch {
     }
 
     __device__ void load_tables() {
-        const weft_patch_start first = t.starts[blockIdx.x], end = t.starts[blockIdx.x + 1];
+        const weft_patch_start first = t.starts[number], end = t.starts[number + 1];
         v = {WEFT_NO_OFFSET, WEFT_NO_OFFSET};
         c.steep_level = UINT16_MAX;
         has_cell = first.cell + threadIdx.x < end.cell;
@@ -125,7 +125,7 @@ template <class Diagnostic> struct Patch {
                                                 : old_vn;
         }
         if (level + 2 >= t.levels && e.feels_cold_pools)
-            k = k_in_cold_pools(&t, t.thetas + t.starts[blockIdx.x].theta, &e, level, k);
+            k = k_in_cold_pools(&t, t.thetas + t.starts[number].theta, &e, level, k);
         shared.flux[threadIdx.x] = heat_flux(&e, k, s.theta[e.cells[0]], s.theta[e.cells[1]]);
     }
 
@@ -163,6 +163,7 @@ template <class Diagnostic> struct Patch {
 
     __device__ void run() {
         load_tables();
+        pdl_launch_dependents();
         pdl_wait();
         for (int stage = 0; stage < STAGES - 1; stage++)
             fetch(stage, stage);
@@ -183,11 +184,12 @@ template <class Diagnostic> struct Patch {
 };
 
 template <class Diagnostic>
-__global__ void __launch_bounds__(SLOTS, 512 / SLOTS)
-    diffuse_patches(const __grid_constant__ weft_diffusion_call call) {
+__global__ void __launch_bounds__(SLOTS, RESIDENT_PATCHES)
+    diffuse_patches(const __grid_constant__ weft_diffusion_call call, uint32_t first) {
     Patch<Diagnostic> patch = {call,
                                call.tables,
                                *shared_memory<Shared>(),
+                               first + blockIdx.x,
                                shared_address(shared_memory<double>() + threadIdx.x),
                                {},
                                {},
@@ -236,10 +238,17 @@ __global__ void __launch_bounds__(W_THREADS, 4)
         out[c.offsets[0] + t.levels * t.cell_stride] = w[c.offsets[0] + t.levels * t.cell_stride];
 }
 
+// Neighbouring patches read each other's rims, which the L2 cache holds for only a few levels. So
+// each wave of blocks is a launch of its own, in which all start at the top together. With PDL the
+// next wave loads its tables meanwhile.
 template <class Diagnostic>
 weft_status launch_patches(const weft_stream *stream, const weft_diffusion_call *call) {
-    return launch(stream, {call->tables.patches, SLOTS, sizeof(Shared)},
-                  diffuse_patches<Diagnostic>, *call);
+    int64_t patches = call->tables.patches,
+            wave = RESIDENT_PATCHES * stream->device->multiprocessors;
+    for (int64_t first = 0; first < patches; first += wave)
+        WEFT_TRY(launch(stream, {weft_min(wave, patches - first), SLOTS, sizeof(Shared)},
+                        diffuse_patches<Diagnostic>, *call, static_cast<uint32_t>(first)));
+    return WEFT_OK;
 }
 
 // Few cells keep a GPU busy only if they are split by levels too.
