@@ -2,7 +2,6 @@
 #include "bsr.h"
 
 #include "core/random.h"
-#include "sparse/formats/bsr/bsr.h"
 #include "sparse/formats/sell/sell.h"
 #include "sparse/matrix.h"
 #include "support/systems.h"
@@ -18,7 +17,7 @@ static uint64_t hash_of_pair(int64_t a, int64_t b) {
     return weft_hash_pair((uint64_t)weft_min(a, b), (uint64_t)weft_max(a, b));
 }
 
-/* Blocks of 2 are only level with SELL, so they can afford few holes. */
+/* Without symmetry blocks of 2 are only level with SELL, so they can afford few holes. */
 static bool has_entry(int size, int phase, int64_t row, int64_t column) {
     int64_t block_row = (row + phase) / size, block_column = (column + phase) / size;
     if (block_row % EMPTY_EVERY == 7 || block_column % EMPTY_EVERY == 7 ||
@@ -97,9 +96,10 @@ static entry *roll_entry(const weft_context *ctx, const sample *s, dice *d) {
 }
 
 static void blocks_lose_and_regain_symmetry(weft_context *ctx) {
-    for (int trial = 0; trial < 8; trial++) {
+    for (int trial = 2 * weft_bsr_smallest_on(&ctx->device); trial / 2 <= WEFT_BSR_LARGEST;
+         trial++) {
         dice d = {(uint64_t)trial << 32};
-        int size = WEFT_BSR_SMALLEST + trial / 2;
+        int size = trial / 2;
         ctx->device.threads = 1 + trial % 3;
         ctx->device.isa = (weft_isa)weft_min(ctx->host.isa, trial % 3);
         describe_case("trial %d", trial);

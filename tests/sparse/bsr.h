@@ -2,6 +2,7 @@
 #ifndef WEFT_TESTS_SPARSE_BSR_H
 #define WEFT_TESTS_SPARSE_BSR_H
 
+#include "sparse/formats/bsr/bsr.h"
 #include "support/samples.h"
 
 /* A symmetric band of scattered blocks, whose first and last blocks are cut. It sets the device's

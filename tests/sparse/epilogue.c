@@ -131,7 +131,7 @@ static void likewise_over_many_columns(weft_context *ctx) {
 }
 
 static void likewise_over_blocks(weft_context *ctx) {
-    for (int size = 3; size <= 6; size++) {
+    for (int size = weft_bsr_smallest_on(&ctx->device); size <= WEFT_BSR_LARGEST; size++) {
         dice d = {(uint64_t)size << 32};
         describe_case("blocks of %d", size);
         sample s = make_block_sample(ctx, size, size % 2 ? WEFT_F64 : WEFT_F32, &d);

@@ -99,7 +99,7 @@ static void check_layout(weft_context *ctx, weft_matrix *matrix, const linear_sy
     run(ctx, plan, scalars, &x, &y, roll(d, 3) == 0);
     for (int v = 0; v < asked.vectors; v++) {
         const char *result = take_vector(&y, v);
-        if (!asked.has_infinity || v != 1)
+        if (!asked.has_infinity || v != 1 || parts == 1)
             expect_product(&form, cases[v], first_row, rows, result);
         if (!asked.has_same_bits)
             continue;
@@ -191,12 +191,12 @@ static void several_vectors_on_diagonals(weft_context *ctx) {
 
 static void several_vectors_on_blocks(weft_context *ctx) {
     weft_device whole = ctx->device;
-    for (int trial = 0; trial < 5; trial++) {
+    for (int trial = 2 * weft_bsr_smallest_on(&whole); trial / 2 <= WEFT_BSR_LARGEST; trial++) {
         dice d = {(uint64_t)trial << 32};
         describe_case("trial %d", trial);
         weft_type type = types[trial % 2];
         ctx->device.isa = (weft_isa)weft_min(ctx->host.isa, trial % 3);
-        linear_system s = {make_block_sample(ctx, 3 + trial % 4, type, &d), NULL, type};
+        linear_system s = {make_block_sample(ctx, trial / 2, type, &d), NULL, type};
         weft_matrix *matrix = plan_block_sample(ctx, &s.real, USUAL_MATRIX);
         check_layouts(ctx, matrix, &s, (spmm_case){.has_infinity = true}, &d);
         weft_matrix_destroy(&matrix);

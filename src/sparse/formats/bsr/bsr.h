@@ -16,11 +16,17 @@
 #include "sparse/formats/format.h"
 
 enum {
-    WEFT_BSR_SMALLEST = 3, /* blocks of 2 are slower than SELL on both devices */
+    WEFT_BSR_SMALLEST = 2,
     WEFT_BSR_LARGEST = 6,
     WEFT_BSR_GPU_THREADS = 256,
     WEFT_BSR_CPU_TASK_ROWS = 512 /* block rows */
 };
+
+/* On a CPU, SELL's vectors along the rows beat blocks of 2 even where half of those are not read.
+ */
+static inline int weft_bsr_smallest_on(const weft_device *device) {
+    return WEFT_BSR_SMALLEST + !weft_is_gpu(device);
+}
 
 /* The first block row and block column lack `phase` rows and columns, as where ranks cut a block.
  */
@@ -91,7 +97,7 @@ WEFT_ANYWHERE uint32_t weft_bsr_relink(const weft_bsr *b, const void *values, we
 }
 
 /* On a GPU a team of lanes takes a block row, with a lane for each value. Of blocks of 6 a lane
- * takes two values. */
+ * takes two values, and of blocks of 2 every fourth block. */
 #define WEFT_BSR_TEAM_LANES(size) ((size) == 6 ? 18 : (size) * (size))
 #define WEFT_BSR_GPU_TASK_ROWS(size) (WEFT_BSR_GPU_THREADS / 32 * (32 / WEFT_BSR_TEAM_LANES(size)))
 

@@ -1,5 +1,6 @@
 // BSR SpMV on the GPU, with a team of lanes for each block row, and the renewal of the links.
 #include "sparse/formats/bsr/bsr.h"
+#include "sparse/formats/bsr/loads.cuh"
 #include "sparse/formats/epilogue.cuh"
 
 namespace {
@@ -15,19 +16,6 @@ template <int SIZE> struct Team {
     static constexpr int VALUES = SIZE / ROW_LANES; // that a lane takes of a block
     static constexpr int BATCH = VALUES_IN_FLIGHT / VALUES;
 };
-
-// A block row's next blocks follow in memory, so a miss asks L2 for the whole line.
-__device__ double load_with_line(const double *from) {
-    double value;
-    asm("ld.global.L2::128B.f64 %0, [%1];" : "=d"(value) : "l"(from));
-    return value;
-}
-
-__device__ float load_with_line(const float *from) {
-    float value;
-    asm("ld.global.L2::128B.f32 %0, [%1];" : "=f"(value) : "l"(from));
-    return value;
-}
 
 // A lane's terms of row i of the blocks from `at` to `end`. No load has a condition: past the end
 // the last block is read again, and outside the matrix the value is 0 and the column is the last.
@@ -69,6 +57,26 @@ template <int ROW_LANES, class T> __device__ T sum_lanes(T own) {
     return sum;
 }
 
+// Called by the whole warp. A block of 2 is a sector at most, so one lane reads all of it. Every
+// lane of the team gets the sum of its row i.
+template <class T>
+__device__ T sum_small_blocks(const weft_bsr &b, const T *values, const T *x, uint32_t at,
+                              uint32_t end, uint32_t i) {
+    constexpr int LANES = Team<2>::LANES;
+    uint32_t last_column = static_cast<uint32_t>(b.cols - 1);
+    T upper = 0, lower = 0;
+#pragma unroll 1
+    for (at += threadIdx.x % LANES; at < end; at += LANES) {
+        uint2 link = reinterpret_cast<const uint2 *>(b.links)[at];
+        auto block = load_block(values + link.y / 2 * 4);
+        T left = x[min(link.x, last_column)], right = x[min(link.x + 1, last_column)];
+        upper = fma(link.y % 2 ? block.z : block.y, right, fma(block.x, left, upper));
+        lower = fma(block.w, right, fma(link.y % 2 ? block.y : block.z, left, lower));
+    }
+    T sum = (i ? lower : upper) + __shfl_xor_sync(WHOLE_WARP, i ? upper : lower, 2);
+    return sum + __shfl_xor_sync(WHOLE_WARP, sum, 1);
+}
+
 template <int SIZE, class T>
 __device__ T sum_entries(const weft_bsr &b, const T *values, const uint32_t *sources, const T *x,
                          uint32_t block_row, uint32_t i) {
@@ -100,7 +108,9 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     pdl_wait();
     if (skips(epilogue))
         return;
-    T sum = sum_lanes<team::ROW_LANES>(sum_terms<SIZE>(b, values, x, start, end, i, in_row));
+    T sum = SIZE == 2
+                ? sum_small_blocks(b, values, x, start, end, i)
+                : sum_lanes<team::ROW_LANES>(sum_terms<SIZE>(b, values, x, start, end, i, in_row));
     uint32_t row = block_row * SIZE + i - b.shape.phase; // it wraps above the matrix
     double dot = 0;
     if (works && in_row == 0 && row < b.rows) {
@@ -132,8 +142,9 @@ template <class T>
 weft_status multiply(const weft_stream *stream, const weft_block *block, const void *x,
                      const weft_epilogue *epilogue) {
     const weft_bsr &b = *static_cast<const weft_bsr *>(block->state);
-    decltype(&multiply_bsr<3, T>) kernels[] = {multiply_bsr<3, T>, multiply_bsr<4, T>,
-                                               multiply_bsr<5, T>, multiply_bsr<6, T>};
+    decltype(&multiply_bsr<3, T>) kernels[] = {multiply_bsr<2, T>, multiply_bsr<3, T>,
+                                               multiply_bsr<4, T>, multiply_bsr<5, T>,
+                                               multiply_bsr<6, T>};
     return launch(stream, {block->tasks, THREADS}, kernels[b.shape.size - WEFT_BSR_SMALLEST], b,
                   static_cast<const T *>(block->values), block->sources, static_cast<const T *>(x),
                   *epilogue);

@@ -103,7 +103,9 @@ WEFT_STEP void place_runs(const builder *a, weft_team team, int64_t block_row, u
 WEFT_LOOP(place_full, builder) {
     if (!a->is_full[i])
         return;
-    if (a->bsr.shape.size == 3)
+    if (a->bsr.shape.size == 2)
+        place_runs(a, team, i, 2);
+    else if (a->bsr.shape.size == 3)
         place_runs(a, team, i, 3);
     else if (a->bsr.shape.size == 4)
         place_runs(a, team, i, 4);

@@ -86,7 +86,7 @@ weft_status weft_bsr_detect(const weft_block_input *input, int64_t entries, weft
     if (input->pattern->rows == 0 || input->block_size == 1)
         return WEFT_OK;
     sampling s = {*input->pattern, .reach = weft_bsr_reach(input, entries)};
-    for (int size = WEFT_BSR_SMALLEST; size <= WEFT_BSR_LARGEST; size++)
+    for (int size = weft_bsr_smallest_on(input->stream->device); size <= WEFT_BSR_LARGEST; size++)
         for (int phase = 0; phase < size; phase++)
             s.shapes[s.shape_count++] = (weft_bsr_shape){size, phase};
     block_sample samples[MAX_SHAPES];

@@ -36,21 +36,31 @@ __device__ void add_step(const weft_spmm_pass &pass, T value, int column, Sums<S
         add_entry(from_summed_lane<Split>(value, turn), x[turn], sums.of[turn]);
 }
 
-// FULL steps have a place for every lane.
+template <class T> struct Entry {
+    int code;
+    T value;
+};
+
+// FULL steps have a place for every lane. The next step's entry is on its way while X is read.
 template <class Split, bool FULL, class T, class Columns>
 __device__ Sums<Split> sum_steps(const weft_spmm_pass &pass, const T *values, Columns columns,
                                  int length, int steps) {
     unsigned lane = threadIdx.x % WARP, lanes_below = (1u << lane) - 1, step_start = 0;
-    Sums<Split> sums = {};
-    for (int step = 0; step < steps; step++) {
+    auto fetch = [&](int step) -> Entry<T> {
         bool active = step < length;
         unsigned lanes = FULL ? WHOLE_WARP : __ballot_sync(WHOLE_WARP, active);
         unsigned entry = step_start + (FULL ? lane : __popc(lanes & lanes_below));
         step_start += __popc(lanes);
-        int code = active ? columns.fetch(step, entry) : 0;
-        T value = active ? __ldcs(values + entry) : 0;
-        int column = columns.column(code);
-        add_step(pass, value, active ? column : NO_COLUMN, sums);
+        return {active ? columns.fetch(step, entry) : 0, active ? __ldcs(values + entry) : 0};
+    };
+    Sums<Split> sums = {};
+    Entry<T> next = fetch(0);
+#pragma unroll 1
+    for (int step = 0; step < steps; step++) {
+        int column = columns.column(next.code);
+        T value = next.value;
+        next = fetch(step + 1);
+        add_step(pass, value, step < length ? column : NO_COLUMN, sums);
     }
     return sums;
 }
