@@ -25,16 +25,15 @@ __device__ inline Stages stages_of(const HopperParams &h, const PipelineState &p
             first + h.work.tiling.height * (LINE_BYTES / 16),
             h.stage_bytes / 16u,
             base + unsigned{offsetof(SharedStorage, full)},
-            address_in_block(base + offsetof(SharedStorage, empty), signals ? block : 0),
-            signals};
+            kept(address_in_block(base + offsetof(SharedStorage, empty), signals ? block : 0)),
+            kept(signals) != 0};
 }
 
 template <int WIDEST>
-__device__ __forceinline__ void multiply(const HopperParams &h, PipelineState &pipeline,
-                                         ThreadCoord self, int count, int cols,
+__device__ __forceinline__ void multiply(const HopperParams &h, const Stages &s,
+                                         PipelineState &pipeline, int count, int cols,
                                          float (&sums)[MAX_SUMS]) {
     const weft_product &p = h.work.product;
-    const Stages s = stages_of(h, pipeline, self);
     bool is_f16 = p.type == WEFT_F16;
     int stage = warp_uniform(pipeline.stage), phase = warp_uniform(pipeline.phase);
     if (p.left.is_k_major && p.right.is_k_major)
@@ -50,20 +49,42 @@ __device__ __forceinline__ void multiply(const HopperParams &h, PipelineState &p
     pipeline.phase = phase;
 }
 
-__device__ inline void finish_wide(const HopperParams &h, const WorkTile &work_tile,
-                                   ThreadCoord self, float (&sums)[MAX_SUMS], char *staging,
-                                   int &buffer) {
-    if (!fixup_tile<WgmmaLayout, 16, 1>(h.work, work_tile, self, sums))
-        return;
-    const Scaling<float> scaling(h.work.product);
-    if (tma_can_store(h, work_tile, scaling)) {
-        store_by_tma(h, work_tile, self, scaling.alpha, sums, shared_address(staging), buffer);
-        return;
+// What a warpgroup of the wide kernel keeps for the end of each tile.
+struct WideEpilogue {
+    char *memory;
+    Staging staging;
+    float alpha;
+    bool only_scales;
+
+    __device__ WideEpilogue(const HopperParams &h, ThreadCoord self)
+        : memory(reinterpret_cast<char *>(storage + 1) + h.stages * h.stage_bytes +
+                 self.group * h.staging_bytes),
+          staging(h, self, shared_address(memory)) {
     }
-    wait_for_stores<0>();
-    store_staged<WgmmaLayout>(h.work, work_tile, self, sums, reinterpret_cast<float *>(staging));
-    sync_warpgroup(self);
-}
+
+    // The scalars may come from the kernel before.
+    __device__ void read_scalars(const weft_product &p) {
+        const Scaling<float> scaling(p);
+        alpha = warp_uniform(scaling.alpha);
+        only_scales = warp_uniform(scaling.alpha != 0 && scaling.beta == 0);
+    }
+
+    __device__ void finish(const HopperParams &h, const BlockTile &tile, ThreadCoord self,
+                           float (&sums)[MAX_SUMS]) const {
+        const WorkTile &work_tile = tile.work_tile;
+        bool by_tma = tile.suits_tma && only_scales;
+        bool is_split = work_tile.segment.first_unit != work_tile.segment.last_unit;
+        if (__builtin_expect(is_split || !by_tma, false) &&
+            !fixup_tile<WgmmaLayout, 16, 1>(h.work, work_tile, self, sums))
+            return;
+        if (__builtin_expect(by_tma, true)) {
+            store_by_tma(h, tile, self, staging, alpha, sums);
+            return;
+        }
+        wait_for_stores();
+        store_staged<WgmmaLayout>(h.work, work_tile, self, sums, reinterpret_cast<float *>(memory));
+    }
+};
 
 // Shifting the sums down after each short store avoids unrolling, which keeps the code small.
 __device__ inline void finish_narrow(const HopperParams &h, const WorkTile &work_tile,
@@ -86,26 +107,27 @@ __device__ inline void finish_narrow(const HopperParams &h, const WorkTile &work
 template <int WIDEST>
 __device__ __forceinline__ void consume(const HopperParams &h, PipelineState pipeline,
                                         ThreadCoord self) {
-    char *staging = reinterpret_cast<char *>(storage + 1) + h.stages * h.stage_bytes +
-                    self.group * h.staging_bytes;
+    const Stages stages = stages_of(h, pipeline, self);
+    WideEpilogue wide(h, self);
     float sums[MAX_SUMS] = {};
     pdl_wait();
-    for (int buffer = 0; self.group * WARPGROUP_ROWS < h.work.tiling.height;) {
+    if constexpr (WIDEST == WEFT_WIDEST)
+        wide.read_scalars(h.work.product);
+    while (self.group * WARPGROUP_ROWS < h.work.tiling.height) {
         barrier_wait(pipeline.full(), pipeline.phase);
-        const WorkTile work_tile = pipeline.work_tile();
+        const BlockTile tile = pipeline.tile();
         sync_warpgroup(self); // all have it before one of them releases its stage
-        int count = warp_uniform(work_tile.segment.count);
-        int cols = warp_uniform(cols_inside(h.work, work_tile));
+        int count = warp_uniform(tile.work_tile.segment.count);
         if (count == 0)
             break;
-        multiply<WIDEST>(h, pipeline, self, count, cols, sums);
+        multiply<WIDEST>(h, stages, pipeline, count, warp_uniform(tile.cols), sums);
         if constexpr (WIDEST == WEFT_WIDEST)
-            finish_wide(h, work_tile, self, sums, staging, buffer);
+            wide.finish(h, tile, self, sums);
         else
-            finish_narrow(h, work_tile, self, sums);
+            finish_narrow(h, tile.work_tile, self, sums);
         __syncwarp(); // without it the compiler gives the main loops slower, divergent code
     }
-    wait_for_stores<0>();
+    wait_for_stores();
     finish_at_barrier<WgmmaLayout>(h.work, self);
 }
 

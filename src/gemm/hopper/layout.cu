@@ -80,15 +80,14 @@ weft_status map_c(void *encoder, HopperParams *h) {
 }
 
 // A stage has room for all that its main loop reads. The rest is for the epilogue's staging, which
-// never waits if it has one subtile more than a tile.
+// holds a whole tile unless the pipeline would then be too short.
 void divide_shared_memory(HopperParams *h) {
     const weft_product &p = h->work.product;
     const weft_tiling &t = h->work.tiling;
     bool is_wide = t.kernel == WEFT_KERNEL_WIDE;
     int step = weft_hopper_width_step(p.left.is_k_major, p.right.is_k_major);
     int groups = t.height / WARPGROUP_ROWS, least = is_wide ? STAGING_BYTES<float> : 0;
-    int all_subtiles = std::max(
-        least, is_wide ? std::min(4, (t.width + SUBTILE - 1) / SUBTILE + 1) * BLOCK_BYTES : 0);
+    int all_subtiles = std::max(least, is_wide ? staging_for(t.width) : 0);
     int room = (is_wide ? MAX_SHARED_BYTES : NARROW_SHARED_BYTES) - sizeof(SharedStorage);
     h->stage_bytes = (t.height + (t.width + step - 1) / step * step) * LINE_BYTES;
     h->stages = std::min(MAX_STAGES, (room - groups * all_subtiles) / h->stage_bytes);

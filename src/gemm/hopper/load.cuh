@@ -124,10 +124,20 @@ __device__ inline void load_stages(const HopperParams &h, const WorkTile &work_t
     });
 }
 
+// TMA may clip in units of 16 bytes, so a line that ends within one is stored by threads.
+__device__ inline bool tma_can_store(const HopperParams &h, const WorkTile &work_tile) {
+    const weft_product &p = h.work.product;
+    bool down = p.row_stride == 1;
+    int length = down ? p.left.extent : p.right.extent;
+    int end = down ? work_tile.origin.row + h.work.tiling.height
+                   : work_tile.origin.col + h.work.tiling.width;
+    return h.has_c_maps && cols_inside(h.work, work_tile) > 0 && (length % 8 == 0 || end <= length);
+}
+
 __device__ inline void load_work_tile(const HopperParams &h, const WorkTile &work_tile,
                                       ClusterCoord place, PipelineState &pipeline) {
     barrier_wait(pipeline.empty(), pipeline.phase ^ 1);
-    pipeline.work_tile() = work_tile;
+    pipeline.tile() = {work_tile, cols_inside(h.work, work_tile), tma_can_store(h, work_tile)};
     with_loaders(h, work_tile, place, [&](auto left, auto right) {
         load_stages(h, work_tile, place, left, right, pipeline);
     });
@@ -150,15 +160,16 @@ __device__ inline void produce(const HopperParams &h, PipelineState pipeline, Wo
         load_work_tile(h, work_tile, place, pipeline);
         work_tile = next_work_tile(h.work, scheduler, blockIdx.x % weft_team_size(&t));
     } while (work_tile.segment.count > 0);
-    pdl_launch_dependents();
+    if (t.kernel == WEFT_KERNEL_NARROW)
+        pdl_launch_dependents();
 
-    // An empty work tile ends the consumers. The block stays until its cluster has no more to
-    // signal.
+        // An empty work tile ends the consumers. The block stays until its cluster has no more to
+        // signal.
 #pragma unroll 1
     for (int i = 0; i < h.stages; i++, pipeline.advance(h)) {
         barrier_wait(pipeline.empty(), pipeline.phase ^ 1);
         if (i == 0) {
-            pipeline.work_tile().segment.count = 0;
+            pipeline.tile().work_tile.segment.count = 0;
             barrier_arrive(pipeline.full(), 0);
         }
     }

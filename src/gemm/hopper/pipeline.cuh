@@ -11,6 +11,11 @@ constexpr int BLOCK_BYTES = LINE * LINE_BYTES;
 constexpr int MAX_STAGES = 16;
 constexpr int MAX_SHARED_BYTES = 227 << 10;
 
+// The bytes in which a warpgroup stages so many columns of a 16-bit C.
+__host__ __device__ constexpr int staging_for(int cols) {
+    return (cols + SUBTILE - 1) / SUBTILE * BLOCK_BYTES;
+}
+
 // How an operand's part of a stage is loaded. The blocks that need it take some lines each.
 struct Boxes {
     int lines;      // of a box
@@ -33,10 +38,17 @@ struct HopperParams {
     bool has_c_maps;
 };
 
+// A work tile, with what the producer has worked out about it for the consumers.
+struct alignas(16) BlockTile {
+    WorkTile work_tile;
+    int cols;      // that lie within C
+    int suits_tma; // for its store, unless alpha is 0 or beta is not
+};
+
 // Shared memory starts with this. The stages follow, and then the two warpgroups' staging areas.
 struct alignas(1024) SharedStorage {
     uint64_t full[MAX_STAGES], empty[MAX_STAGES];
-    WorkTile work_tiles[MAX_STAGES]; // each comes with its first stage
+    BlockTile tiles[MAX_STAGES]; // each comes with its first stage
 };
 
 extern __shared__ SharedStorage storage[];
@@ -63,8 +75,8 @@ struct PipelineState {
         return base + sizeof(SharedStorage) + stage * h.stage_bytes;
     }
 
-    __device__ WorkTile &work_tile() const {
-        return storage->work_tiles[stage];
+    __device__ BlockTile &tile() const {
+        return storage->tiles[stage];
     }
 
     __device__ void advance(const HopperParams &h) {

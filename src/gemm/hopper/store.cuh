@@ -1,5 +1,6 @@
 // The TMA epilogue, for a 16-bit C with beta 0. The store is asynchronous, so the warpgroup goes on
-// to its next tile.
+// to its next tile. Until then the tensor cores idle, and with two warps to a scheduler each
+// dependent instruction shows. So all that does not depend on the tile is worked out beforehand.
 #pragma once
 
 #include "gemm/hopper/pipeline.cuh"
@@ -14,24 +15,46 @@ template <bool IS_BF16> __device__ inline unsigned round_pair(float low, float h
     return pair;
 }
 
+constexpr int HALF_TILE = WEFT_WIDEST / 2; // the columns that the least staging area holds
 constexpr int STRIP = 16, STRIPS = SUBTILE / STRIP;
 constexpr int WHOLE_LINE = 8; // in units of 16 bytes
 
-// A thread's offsets in a subtile, for its warp's 16 rows of each strip of columns. The subtile's
-// lines run as those of C do. Short ones are not swizzled, and leave room for what lies past them.
-__device__ inline void place_strips(unsigned thread, bool down, unsigned units,
-                                    unsigned (&offsets)[STRIPS]) {
+// A thread's offset in a subtile, for its warp's 16 rows of a strip of columns. The subtile's lines
+// run as those of C do. Short ones are not swizzled, and leave room for what lies past them.
+__device__ inline unsigned place_strip(unsigned thread, bool down, unsigned units, int strip) {
     unsigned lane = thread % WARP, row_eighth = thread / WARP * 2 + lane / 8 % 2;
-#pragma unroll
-    for (int strip = 0; strip < STRIPS; strip++) {
-        unsigned col_eighth = 2 * strip + lane / 16;
-        unsigned line = 8 * (down ? col_eighth : row_eighth) + lane % 8;
-        unsigned unit = down ? row_eighth : col_eighth;
-        offsets[strip] = 16 * (units == WHOLE_LINE ? WHOLE_LINE * line + (unit ^ lane % 8)
-                               : unit < units      ? units * line + unit
-                                                   : 7 * SUBTILE + line);
-    }
+    unsigned col_eighth = 2 * strip + lane / 16;
+    unsigned line = 8 * (down ? col_eighth : row_eighth) + lane % 8;
+    unsigned unit = down ? row_eighth : col_eighth;
+    return 16 * (units == WHOLE_LINE ? WHOLE_LINE * line + (unit ^ lane % 8)
+                 : unit < units      ? units * line + unit
+                                     : 7 * SUBTILE + line);
 }
+
+// The compiler cannot see through a shuffle, and so keeps the value instead of computing it again.
+__device__ inline unsigned kept(unsigned value) {
+    return __shfl_xor_sync(WHOLE_WARP, value, 0);
+}
+
+// A warpgroup's staging area, and a thread's addresses in its first subtile.
+struct Staging {
+    unsigned base;
+    unsigned second_half; // its offset, which is 0 if the halves of a tile take turns
+    unsigned whole[STRIPS], rest[STRIPS];
+
+    __device__ Staging(const HopperParams &h, ThreadCoord self, unsigned address) {
+        bool down = h.work.product.row_stride == 1;
+        int width = h.work.tiling.width;
+        base = warp_uniform(address);
+        second_half =
+            warp_uniform(h.staging_bytes < staging_for(width) ? 0 : staging_for(HALF_TILE));
+#pragma unroll
+        for (int i = 0; i < STRIPS; i++) {
+            whole[i] = kept(base + place_strip(self.thread, down, WHOLE_LINE, i));
+            rest[i] = kept(base + place_strip(self.thread, false, width % SUBTILE / 8, i));
+        }
+    }
+};
 
 template <bool IS_BF16, bool DOWN>
 __device__ inline void write_strip(unsigned address, const float *sums) {
@@ -51,73 +74,72 @@ __device__ inline void write_strip(unsigned address, const float *sums) {
             : "memory");
 }
 
-// TMA may clip in units of 16 bytes, so a line that ends within one is stored by threads.
-__device__ inline bool tma_can_store(const HopperParams &h, const WorkTile &work_tile,
-                                     const Scaling<float> &scaling) {
-    const weft_product &p = h.work.product;
-    bool down = p.row_stride == 1;
-    int length = down ? p.left.extent : p.right.extent;
-    int end = down ? work_tile.origin.row + h.work.tiling.height
-                   : work_tile.origin.col + h.work.tiling.width;
-    return h.has_c_maps && scaling.beta == 0 && scaling.alpha != 0 &&
-           (length % 8 == 0 || end <= length);
+template <bool IS_BF16, bool DOWN, int FIRST>
+__device__ inline void write_subtile(const HopperParams &h, const Staging &staging, unsigned offset,
+                                     const float (&sums)[MAX_SUMS]) {
+    bool is_whole = DOWN || FIRST + SUBTILE <= h.work.tiling.width;
+#pragma unroll
+    for (int i = 0; i < STRIPS; i++)
+        write_strip<IS_BF16, DOWN>((is_whole ? staging.whole[i] : staging.rest[i]) + offset,
+                                   sums + (FIRST + STRIP * i) / 2);
 }
 
-// The staging area is a ring buffer of two or more subtiles, and `buffer` is the next. That one is
-// always free: the barrier before a subtile's store also tells the warpgroup that the following
-// buffer has been read.
+template <bool DOWN>
+__device__ inline void send_subtile(const HopperParams &h, const BlockTile &tile, ThreadCoord self,
+                                    int first, unsigned from) {
+    const weft_tile_coord &origin = tile.work_tile.origin;
+    int row = origin.row + self.group * WARPGROUP_ROWS, col = origin.col + first;
+    tma_store({first + SUBTILE <= h.work.tiling.width ? &h.c_subtile : &h.c_rest, DOWN ? row : col,
+               DOWN ? col : row, origin.matrix},
+              from);
+}
+
+// Stores the columns from FIRST on, up to half of the widest tile.
+template <bool IS_BF16, bool DOWN, int FIRST>
+__device__ inline void store_half(const HopperParams &h, const BlockTile &tile, ThreadCoord self,
+                                  const Staging &staging, const float (&sums)[MAX_SUMS]) {
+    unsigned offset = FIRST ? staging.second_half : 0;
+    bool has_two = tile.cols > FIRST + SUBTILE;
+    write_subtile<IS_BF16, DOWN, FIRST>(h, staging, offset, sums);
+    if (has_two)
+        write_subtile<IS_BF16, DOWN, FIRST + SUBTILE>(h, staging, offset + BLOCK_BYTES, sums);
+    fence_async_proxy();
+    sync_warpgroup(self);
+    int warp = warp_uniform(self.thread / WARP); // issuing a store takes long, so two share it
+    if (warp <= has_two && is_elected())
+        send_subtile<DOWN>(h, tile, self, FIRST + warp * SUBTILE,
+                           staging.base + offset + warp * BLOCK_BYTES);
+}
+
+// Afterwards the whole warpgroup may write its staging area.
+__device__ inline void await_staging(ThreadCoord self) {
+    wait_for_stores();
+    sync_warpgroup(self);
+}
+
 template <bool IS_BF16, bool DOWN>
-__device__ inline void store_subtiles(const HopperParams &h, const WorkTile &work_tile,
-                                      ThreadCoord self, const float (&sums)[MAX_SUMS],
-                                      unsigned staging, int &buffer) {
-    int row = work_tile.origin.row + self.group * WARPGROUP_ROWS,
-        cols = cols_inside(h.work, work_tile);
-    int subtiles = static_cast<unsigned>(h.staging_bytes) / BLOCK_BYTES,
-        width = h.work.tiling.width;
-    unsigned offsets[STRIPS];
-    place_strips(self.thread, DOWN, WHOLE_LINE, offsets);
-#pragma unroll
-    for (int first = 0; first < WEFT_WIDEST; first += SUBTILE) {
-        if (first >= cols)
-            break;
-        unsigned subtile = staging + buffer * BLOCK_BYTES;
-        bool is_whole = first + SUBTILE <= width;
-        if (!DOWN && __builtin_expect(!is_whole, false))
-            place_strips(self.thread, DOWN, static_cast<unsigned>(width) % SUBTILE / 8, offsets);
-        buffer = buffer + 1 == subtiles ? 0 : buffer + 1;
-#pragma unroll
-        for (int strip = 0; strip < STRIPS; strip++)
-            write_strip<IS_BF16, DOWN>(subtile + offsets[strip],
-                                       sums + (first + STRIP * strip) / 2);
-        fence_async_proxy();
-        if (subtiles == 2)
-            wait_for_stores<0>();
-        else if (subtiles == 3)
-            wait_for_stores<1>();
-        else
-            wait_for_stores<2>();
-        sync_warpgroup(self);
-        int col = work_tile.origin.col + first;
-        if (self.thread == 0)
-            tma_store({is_whole ? &h.c_subtile : &h.c_rest, DOWN ? row : col, DOWN ? col : row,
-                       work_tile.origin.matrix},
-                      subtile);
-    }
+__device__ inline void store_halves(const HopperParams &h, const BlockTile &tile, ThreadCoord self,
+                                    const Staging &staging, const float (&sums)[MAX_SUMS]) {
+    await_staging(self);
+    store_half<IS_BF16, DOWN, 0>(h, tile, self, staging, sums);
+    if (tile.cols <= HALF_TILE)
+        return;
+    if (staging.second_half == 0)
+        await_staging(self);
+    store_half<IS_BF16, DOWN, HALF_TILE>(h, tile, self, staging, sums);
 }
 
-// The tensor cores idle meanwhile, so this is compiled for each type and order of C.
-__device__ inline void store_by_tma(const HopperParams &h, const WorkTile &work_tile,
-                                    ThreadCoord self, float alpha, float (&sums)[MAX_SUMS],
-                                    unsigned staging, int &buffer) {
-    if (alpha != 1) {
+// It is compiled for each type and order of C.
+__device__ inline void store_by_tma(const HopperParams &h, const BlockTile &tile, ThreadCoord self,
+                                    const Staging &staging, float alpha, float (&sums)[MAX_SUMS]) {
+    if (__builtin_expect(alpha != 1, false)) {
 #pragma unroll
         for (float &sum : sums)
             sum *= alpha;
     }
     with_flag<true>(h.work.product.type == WEFT_BF16, [&](auto is_bf16) {
         with_flag<true>(h.work.product.row_stride == 1, [&](auto down) {
-            store_subtiles<decltype(is_bf16){}, decltype(down){}>(h, work_tile, self, sums, staging,
-                                                                  buffer);
+            store_halves<decltype(is_bf16){}, decltype(down){}>(h, tile, self, staging, sums);
         });
     });
 }

@@ -107,7 +107,7 @@ __device__ inline void tma_store(Box box, unsigned from) {
                  : "memory");
 }
 
-// Until all but this thread's last few stores have been read from shared memory.
-template <int PENDING> __device__ inline void wait_for_stores() {
-    asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory");
+// Until this thread's stores have been read from shared memory.
+__device__ inline void wait_for_stores() {
+    asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }

@@ -128,12 +128,13 @@ static double hopper_iteration(const weft_product *p, const weft_tiling *t, traf
         ((p->left.is_k_major ? 0 : t->height) + (p->right.is_k_major ? 0 : t->width)) / 64.0;
     int stages =
         weft_min_int(16, (t->kernel == WEFT_KERNEL_NARROW ? 896 : 1544) / (t->height + t->width));
-    return fmax(fmax(fmax(0.679 * one.size, 0.0007 * one.received), 0.108 + 0.078 * boxes),
-                fmax(0.00072 * one.asked * one.share, 1.05 / (stages - 1)));
+    return fmax(fmax(fmax(0.708 * one.size, 0.0007 * one.received), 0.084 + 0.078 * boxes),
+                fmax(0.00072 * one.asked * one.share, 1.13 / (stages - 1)));
 }
 
 /* The main loops, the memory and the card's power each set a bound, and near bounds add up. Workers
- * that are at different k read a large operand more than once. */
+ * that are at different k read a large operand more than once, and memory is a little slower for
+ * fewer blocks. */
 static double hopper_loops(const weft_device *device, const weft_product *p, const weft_tiling *t,
                            estimate e, traffic one) {
     const weft_partition *part = &t->partition;
@@ -141,20 +142,21 @@ static double hopper_loops(const weft_device *device, const weft_product *p, con
            cache = 1e-6 * (double)device->cache_bytes;
     double right = 2e-6 * p->right.extent * p->depth * p->batch;
     double skewed_cols = part->cols > 1 ? e.skewed : 0, skewed_rows = part->rows > 1 ? e.skewed : 0;
-    double megabytes = left * (1 + 0.161 * skewed_cols * fmin(1, left / cache)) +
-                       right * (1.361 + 0.234 * skewed_rows * fmin(1, right / cache)) +
+    double megabytes = left * (1 + 0.168 * skewed_cols * fmin(1, left / cache)) +
+                       right * (1.12 + 0.237 * skewed_rows * fmin(1, right / cache)) +
                        2e-6 * p->left.extent * p->right.extent * p->batch;
     double mean_iterations =
         (double)part->tiles * weft_team_size(t) * part->iterations / device->multiprocessors;
-    double power = mean_iterations * (0.001093 * one.asked + 0.000439 * (t->height + t->width));
-    double bound = pow(pow(e.iterations * hopper_iteration(p, t, one), 4) +
-                           pow(0.268 * megabytes, 4) + pow(power, 4),
-                       0.25);
+    double power = mean_iterations * (0.000935 * one.asked + 0.000499 * (t->height + t->width));
     int cluster = weft_cluster_size(t);
+    bool is_lone = cluster == 1 && t->kernel == WEFT_KERNEL_WIDE;
+    double memory = 0.314 * megabytes * (1 + 0.122 * (1 - one.share) + (is_lone ? 0.032 : 0));
+    double bound = pow(
+        pow(e.iterations * hopper_iteration(p, t, one), 4) + pow(memory, 4) + pow(power, 4), 0.25);
     return bound *
-           (1 + (t->kernel == WEFT_KERNEL_NARROW ? 0.043 * one.share : 0) +
-            (cluster > 2 ? 0.047 * one.size : 0) + 0.07 * skewed_cols + 0.014 * (1 - one.share) +
-            (cluster == 2 && t->team_rows == 2 ? 0.075 * left / (left + right) : 0));
+           (1 + (t->kernel == WEFT_KERNEL_NARROW ? 0.055 * one.share : 0) +
+            (cluster > 2 ? 0.038 * one.size : 0) + 0.062 * skewed_cols + 0.013 * (1 - one.share) +
+            (cluster == 2 && t->team_rows == 2 ? 0.049 * left / (left + right) : 0));
 }
 
 /* Threads store what TMA cannot, and faster along the lines of C. */
@@ -162,16 +164,18 @@ static double hopper_store(const weft_product *p, const weft_tiling *t) {
     double width = t->width / 256.0;
     int64_t leading = p->row_stride == 1 ? p->col_stride : p->row_stride;
     if (t->kernel == WEFT_KERNEL_NARROW)
-        return 3.8 * width;
+        return 4.7 * width;
     if (p->c_type != WEFT_F32 && leading % 8 == 0)
-        return 0.9 + 0.178 * width;
+        return 0.72 + 0.19 * width;
     return 0.7 + (p->row_stride == 1 ? 4.5 : 8) * width;
 }
 
-/* Large clusters start later. A narrow block gains by starting early only beside a long one. */
-static double hopper_start(const weft_tiling *t, estimate e) {
-    return 2.2 + (weft_cluster_size(t) > 2 ? 0.15 : 0) +
-           (t->kernel == WEFT_KERNEL_NARROW && e.iterations < 16 ? 0.5 : 0);
+/* Large clusters start later, and so do wide blocks that leave the next product too few idle
+ * multiprocessors. A narrow block gains by starting early only beside a long one. */
+static double hopper_start(const weft_tiling *t, estimate e, traffic one) {
+    if (t->kernel == WEFT_KERNEL_NARROW)
+        return 1.65 + (e.iterations < 16 ? 0.5 : 0);
+    return 1.65 + (weft_cluster_size(t) > 2 ? 0.11 : 0) + (one.share > 0.5 ? 0.19 : 0);
 }
 
 static double hopper_cost(const weft_device *device, const weft_product *p, const weft_tiling *t) {
@@ -179,13 +183,13 @@ static double hopper_cost(const weft_device *device, const weft_product *p, cons
     traffic one = traffic_of(device, p, t);
     double reduce =
         t->reduction == WEFT_REDUCTION_SECOND_KERNEL
-            ? 1.25 + 6.72 * one.size * one.share + 0.009 * e.pieces + (p->row_stride == 1 ? 0 : 1)
-            : 2.57 + one.size * (0.6 * (e.pieces - 1) + 1.78 * one.share);
+            ? 0.92 + 12.8 * one.size * one.share + 0.009 * e.pieces + (p->row_stride == 1 ? 0 : 1)
+            : 1.64 + one.size * (1.87 * (e.pieces - 1) + 2.74 * one.share);
     /* Of teams that cost the same otherwise, the largest keeps the most blocks at the same k. */
     double in_step = e.skewed > 0 ? 1 - 0.0005 * weft_team_size(t) : 1;
-    return hopper_start(t, e) + in_step * hopper_loops(device, p, t, e, one) +
+    return hopper_start(t, e, one) + in_step * hopper_loops(device, p, t, e, one) +
            e.tiles * hopper_store(p, t) +
-           (e.pieces > 1 ? reduce + (e.skewed > 0 ? 9.94 * one.size : 0) : 0);
+           (e.pieces > 1 ? reduce + (e.skewed > 0 ? 5.04 * one.size : 0) : 0);
 }
 
 double weft_gemm_cost(const weft_device *device, const weft_product *product,
