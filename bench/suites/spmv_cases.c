@@ -100,6 +100,8 @@ void list_spmv_cases(job *j, case_list *list) {
                                          "random:4000000:64000000/f64",
                                          "grid5:300/f64",
                                          "grid7:256/f64/x8",
+                                         "mesh:poisson-4m/f64/x8",
+                                         "mesh:elasticity-3m/f64/x8",
                                          NULL};
     static const char *const on_cpu[] = {"random:150000:11000000/f64",
                                          "grid7:160/f64",

@@ -160,11 +160,12 @@ __device__ inline void produce(const HopperParams &h, PipelineState pipeline, Wo
         load_work_tile(h, work_tile, place, pipeline);
         work_tile = next_work_tile(h.work, scheduler, blockIdx.x % weft_team_size(&t));
     } while (work_tile.segment.count > 0);
-    if (t.kernel == WEFT_KERNEL_NARROW)
+    if (t.kernel == WEFT_KERNEL_NARROW) {
         pdl_launch_dependents();
+    }
 
-        // An empty work tile ends the consumers. The block stays until its cluster has no more to
-        // signal.
+    // An empty work tile ends the consumers. The block stays until its cluster has no more to
+    // signal.
 #pragma unroll 1
     for (int i = 0; i < h.stages; i++, pipeline.advance(h)) {
         barrier_wait(pipeline.empty(), pipeline.phase ^ 1);
