@@ -4,6 +4,8 @@
 #include "gemm/epilogue.cuh"
 #include "gemm/mma_f64.cuh"
 
+#include <type_traits>
+
 namespace {
 
 constexpr int STRIP = WEFT_TALL_STRIP, GROUP = WEFT_TALL_GROUP;
@@ -34,7 +36,8 @@ __device__ inline int place_of_col(int col, Pairing pairing) {
     return pairing.of_cols ? col : col / 8 * 8 + col % 4 * 2 + col % 8 / 4;
 }
 
-template <class T> struct alignas(2 * sizeof(T)) Pair { T first, second; };
+// Pairs are loaded and stored as streaming, since no other thread needs them.
+template <class T> using Pair = std::conditional_t<sizeof(T) == sizeof(double), double2, float2>;
 
 template <int COUNT>
 __device__ inline void multiply_group(const double (&a)[COUNT], const double *right, int lane,
@@ -110,9 +113,10 @@ __device__ inline void load_strip(const weft_product &p, Rows rows, bool is_pair
         for (int i = 0; i < COUNT / 2; i++) {
             Pair<T> pair = {};
             if (rows.has(i % 2) && k + i / 2 * 8 < p.depth)
-                pair = *reinterpret_cast<const Pair<T> *>(from + i % 2 * 8 * row_step + i / 2 * 8);
-            a[i / 2 * 4 + i % 2] = pair.first;
-            a[i / 2 * 4 + i % 2 + 2] = pair.second;
+                pair = __ldcs(
+                    reinterpret_cast<const Pair<T> *>(from + i % 2 * 8 * row_step + i / 2 * 8));
+            a[i / 2 * 4 + i % 2] = pair.x;
+            a[i / 2 * 4 + i % 2 + 2] = pair.y;
         }
         return;
     }
@@ -143,11 +147,11 @@ __device__ inline void finish_strip(const weft_product &p, const Scaling<T> &sca
             const Pair<T> pair = {scaling.apply(sums[i], old[i]),
                                   scaling.apply(sums[i + 1], old[i + 1])};
             if (is_paired && exists(i))
-                *reinterpret_cast<Pair<T> *>(at(i)) = pair;
+                __stcs(reinterpret_cast<Pair<T> *>(at(i)), pair);
             if (!is_paired && exists(i))
-                *at(i) = pair.first;
+                *at(i) = pair.x;
             if (!is_paired && exists(i + 1))
-                *at(i + 1) = pair.second;
+                *at(i + 1) = pair.y;
         }
     }
 }
