@@ -1,7 +1,8 @@
 /* BSR SpMV on the CPU. It is compiled for each precision and instruction set.
  *
- * A vector holds one stored row of a block. That is multiplied by a piece of x where the block is
- * read as it lies, and by one element of x where it is read transposed, so nothing is shuffled. */
+ * One or two vectors of 4 lanes hold a stored row of a block. That is multiplied by a piece of x
+ * where the block is read as it lies, and by one element of x where it is read transposed, so
+ * nothing is shuffled. */
 #include "sparse/formats/bsr/bsr.h"
 
 #include "device/cpu/cpu.h"
@@ -15,9 +16,15 @@
 #define EACH_BLOCK_LINE(i, size) _Pragma("GCC unroll 6") for (int64_t(i) = 0; (i) < (size); (i)++)
 
 enum {
-    PREFETCHED_BYTES = 3072,
+    PREFETCHED_BYTES = 12288, /* half of which may be mirror images, already in a cache */
+    QUAD = 4,
+    MAX_QUADS = (WEFT_BSR_LARGEST + QUAD - 1) / QUAD,
     LINE_BYTES = 64
 };
+
+/* Wider loads would straddle cache lines much more often. */
+typedef real quad
+    __attribute__((vector_size(QUAD * sizeof(real)), aligned(sizeof(real)), may_alias));
 
 typedef struct product {
     const weft_bsr *bsr;
@@ -40,45 +47,61 @@ static real sum_entries(const product *p, int64_t row) {
     return sum;
 }
 
-/* It follows the links, since the hardware foresees no mirror image. */
-FOR_EACH_SIZE void prefetch_block(const product *p, int size, const weft_bsr_link *link) {
-    size_t bytes = (size_t)size * size * sizeof(real);
-    int64_t ahead = (int64_t)(PREFETCHED_BYTES / bytes);
-    if (p->links_end - link <= ahead)
-        return;
-    const char *block = (const char *)p->values + link[ahead].code / 2 * bytes;
-    for (size_t at = 0; at < bytes; at += LINE_BYTES)
-        __builtin_prefetch(block + at);
-    __builtin_prefetch(p->x + link[ahead].column);
+FOR_EACH_SIZE int64_t blocks_ahead(int size) {
+    return PREFETCHED_BYTES / ((int64_t)sizeof(real) * size * size);
 }
 
-/* Masked loads are slow on some processors, and the lanes past a block's row are never read. */
-FOR_EACH_SIZE void sum_blocks(const product *p, int size, const weft_bsr_link *link,
-                              const weft_bsr_link *end, real *sums) {
-    unsigned mask = (1U << size) - 1;
-    vec terms[WEFT_BSR_LARGEST], transposed = vec_zero();
-    EACH_BLOCK_LINE(i, size) terms[i] = vec_zero();
+/* It follows the links, since the hardware foresees no mirror image. */
+FOR_EACH_SIZE void prefetch_block(const product *p, int size, weft_bsr_link link) {
+    size_t bytes = (size_t)size * size * sizeof(real);
+    const char *block = (const char *)p->values + link.code / 2 * bytes;
+    for (size_t at = 0; at < bytes; at += LINE_BYTES)
+        __builtin_prefetch(block + at);
+    if (size % QUAD) /* the last row's load reaches past the block */
+        __builtin_prefetch(block + bytes + (QUAD - size % QUAD) * sizeof(real) - 1);
+    __builtin_prefetch(p->x + link.column);
+}
+
+/* Row i of the plain blocks adds up across its lanes, and that of the transposed ones in lane i. */
+typedef struct partial_sums {
+    quad plain[WEFT_BSR_LARGEST][MAX_QUADS], transposed[MAX_QUADS];
+} partial_sums;
+
+FOR_EACH_SIZE void add_transposed(int size, const real *values, const real *x, partial_sums *s) {
+    EACH_BLOCK_LINE(q, (size + QUAD - 1) / QUAD) {
+        quad sum = {0};
+        EACH_BLOCK_LINE(j, size) sum += ((const quad *)(values + j * size))[q] * x[j];
+        s->transposed[q] += sum;
+    }
+}
+
+FOR_EACH_SIZE void add_plain(int size, const real *values, const real *x, partial_sums *s) {
+    EACH_BLOCK_LINE(q, (size + QUAD - 1) / QUAD)
+    EACH_BLOCK_LINE(i, size)
+    s->plain[i][q] += ((const quad *)(values + i * size))[q] * ((const quad *)x)[q];
+}
+
+/* Masked loads are slow on some processors, and the lanes past a block's row are never used. So a
+ * row near the end of x or of the links takes a copy of each piece of x, and prefetches nothing. */
+FOR_EACH_SIZE void sum_blocks(const product *p, int size, bool is_near_end,
+                              const weft_bsr_link *link, const weft_bsr_link *end, real *sums) {
+    partial_sums s = {0};
+    real copy[MAX_QUADS * QUAD] = {0};
     for (; link < end; link++) {
-        prefetch_block(p, size, link);
+        if (!is_near_end)
+            prefetch_block(p, size, link[blocks_ahead(size)]);
         const real *values = p->values + (size_t)(link->code / 2) * size * size;
         const real *x = p->x + link->column;
         if (link->code % 2) {
-            vec sum = vec_zero();
-            EACH_BLOCK_LINE(j, size)
-            sum = vec_fma(vec_load(values + j * size), vec_spread(x[j]), sum);
-            transposed = vec_add(transposed, sum);
+            add_transposed(size, values, x, &s);
             continue;
         }
-        vec piece = link->column + LANES <= p->bsr->cols ? vec_load(x) : vec_load_where(mask, x);
-        EACH_BLOCK_LINE(i, size)
-        terms[i] = vec_fma(vec_load(values + i * size), piece, terms[i]);
+        add_plain(size, values, is_near_end ? memcpy(copy, x, size * sizeof *x) : x, &s);
     }
-    real partial[LANES], lanes[LANES];
-    vec_store(partial, transposed);
     EACH_BLOCK_LINE(i, size) {
-        vec_store(lanes, terms[i]);
-        EACH_BLOCK_LINE(j, size) partial[i] += lanes[j];
-        sums[i] = partial[i];
+        real sum = s.transposed[i / QUAD][i % QUAD];
+        EACH_BLOCK_LINE(j, size) sum += s.plain[i][j / QUAD][j % QUAD];
+        sums[i] = sum;
     }
 }
 
@@ -92,8 +115,11 @@ FOR_EACH_SIZE void sum_block_rows(const product *p, int size, int64_t first, int
         prefetch_ahead(link);
         if (link < stop && (link->column < 0 || stop[-1].column + size > b->cols))
             EACH_BLOCK_LINE(i, size) sums[i] = NAN;
+        else if (p->links_end - stop < blocks_ahead(size) ||
+                 (link < stop && stop[-1].column + LANES > b->cols))
+            sum_blocks(p, size, true, link, stop, sums);
         else
-            sum_blocks(p, size, link, stop, sums);
+            sum_blocks(p, size, false, link, stop, sums);
     }
 }
 
