@@ -113,10 +113,11 @@ static void a_large_matrix_with_many_empty_rows_is_not_factorised(weft_context *
     close_problem(&p);
 }
 
-/* The solver's vectors fit in the host's memory, and the factors do not. */
+/* The solver's vectors fit in the host's memory, and the factors do not. With room, auto would
+ * start with them, since the matrix is small and unsymmetric. */
 static void factors_that_do_not_fit_are_refused(weft_context *ctx) {
     require_mumps();
-    linear_system s = diffusion_system((diffusion){{20, 20, 20}, .shift = -0.05});
+    linear_system s = diffusion_system((diffusion){{20, 20, 20}, .peclet = 1});
     weft_matrix *matrix = plan_system(ctx, &s, USUAL_MATRIX);
     weft_solver_options options = direct_options();
     weft_solver *solver;
@@ -127,6 +128,7 @@ static void factors_that_do_not_fit_are_refused(weft_context *ctx) {
     problem p = open_problem(ctx, s, USUAL_MATRIX, USUAL_SOLVER);
     solve_within(&p, 5000);
     EXPECT(solver_info_of(p.solver).precond != WEFT_PRECOND_DIRECT);
+    expect_words(solver_info_of(p.solver).why, "the factorisation needs");
     pretend_host_memory(0);
     close_problem(&p);
 }
