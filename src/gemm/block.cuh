@@ -88,6 +88,12 @@ template <class T> __device__ inline T warp_uniform(T value) {
     return __shfl_sync(WHOLE_WARP, value, 0);
 }
 
+// The compiler cannot see through a shuffle, so it keeps this in a register and does not
+// rematerialise it.
+__device__ inline unsigned opaque(unsigned value) {
+    return __shfl_xor_sync(WHOLE_WARP, value, 0);
+}
+
 __device__ inline void sync_warpgroup(ThreadCoord self) {
     if (self.group == 0)
         asm volatile("bar.sync 1, %0;" ::"n"(WARPGROUP) : "memory");

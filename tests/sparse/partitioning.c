@@ -264,14 +264,18 @@ static rlim_t mapped_bytes(void) {
     return strtoul(pages, NULL, 10) * (rlim_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Each vertex is joined to those at 8 fixed distances, so the coarse graphs stay large. */
+/* Each vertex is joined to those at a few fixed distances, so the coarse graphs stay large. */
 static weft_weighted_graph circulant_graph(const weft_context *ctx, int32_t vertices) {
-    weft_weighted_graph g = {vertices, scratch(vertices + 1, 4), scratch(vertices, 16 * 4UL),
-                             scratch(vertices, 4), .expands = true};
+    enum {
+        DISTANCES = 8
+    };
+    weft_weighted_graph g = {vertices, scratch(vertices + 1, sizeof *g.edge_start),
+                             scratch(vertices, sizeof *g.neighbours * 2 * DISTANCES),
+                             scratch(vertices, sizeof *g.weights), .expands = true};
     int32_t total = vertices * ctx->ranks, at = 0;
     for (int32_t vertex = 0; vertex < vertices; vertex++) {
         int32_t own = ctx->rank * vertices + vertex;
-        for (int32_t distance = 1; distance < 3 * 2187; distance *= 3) {
+        for (int32_t nth = 0, distance = 1; nth < DISTANCES; nth++, distance *= 3) {
             g.neighbours[at++] = (own + distance) % total;
             g.neighbours[at++] = (own + total - distance) % total;
         }

@@ -20,8 +20,8 @@
 
 enum {
     GRAPH_COPIES = 16, /* for the coarser and the folded graphs */
-    GATHERED_VERTICES =
-        100000,           /* the default strategy gives every rank a coarse graph this large */
+    /* The default strategy gives every rank a coarse graph of this size. */
+    GATHERED_VERTICES = 100000,
     FIXED_BYTES = 8 << 20 /* for small graphs, and for MPI's new communicators */
 };
 

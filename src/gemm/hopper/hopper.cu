@@ -25,8 +25,8 @@ __device__ inline Stages stages_of(const HopperParams &h, const PipelineState &p
             first + h.work.tiling.height * (LINE_BYTES / 16),
             h.stage_bytes / 16u,
             base + unsigned{offsetof(SharedStorage, full)},
-            kept(address_in_block(base + offsetof(SharedStorage, empty), signals ? block : 0)),
-            kept(signals) != 0};
+            opaque(address_in_block(base + offsetof(SharedStorage, empty), signals ? block : 0)),
+            opaque(signals) != 0};
 }
 
 template <int WIDEST>
@@ -54,7 +54,7 @@ struct WideEpilogue {
     char *memory;
     Staging staging;
     float alpha;
-    bool only_scales;
+    bool scalars_suit_tma;
 
     __device__ WideEpilogue(const HopperParams &h, ThreadCoord self)
         : memory(reinterpret_cast<char *>(storage + 1) + h.stages * h.stage_bytes +
@@ -66,13 +66,13 @@ struct WideEpilogue {
     __device__ void read_scalars(const weft_product &p) {
         const Scaling<float> scaling(p);
         alpha = warp_uniform(scaling.alpha);
-        only_scales = warp_uniform(scaling.alpha != 0 && scaling.beta == 0);
+        scalars_suit_tma = warp_uniform(scaling.alpha != 0 && scaling.beta == 0);
     }
 
     __device__ void finish(const HopperParams &h, const BlockTile &tile, ThreadCoord self,
                            float (&sums)[MAX_SUMS]) const {
         const WorkTile &work_tile = tile.work_tile;
-        bool by_tma = tile.suits_tma && only_scales;
+        bool by_tma = tile.suits_tma && scalars_suit_tma;
         bool is_split = work_tile.segment.first_unit != work_tile.segment.last_unit;
         if (__builtin_expect(is_split || !by_tma, false) &&
             !fixup_tile<WgmmaLayout, 16, 1>(h.work, work_tile, self, sums))

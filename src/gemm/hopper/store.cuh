@@ -31,11 +31,6 @@ __device__ inline unsigned place_strip(unsigned thread, bool down, unsigned unit
                                      : 7 * SUBTILE + line);
 }
 
-// The compiler cannot see through a shuffle, and so keeps the value instead of computing it again.
-__device__ inline unsigned kept(unsigned value) {
-    return __shfl_xor_sync(WHOLE_WARP, value, 0);
-}
-
 // A warpgroup's staging area, and a thread's addresses in its first subtile.
 struct Staging {
     unsigned base;
@@ -50,8 +45,8 @@ struct Staging {
             warp_uniform(h.staging_bytes < staging_for(width) ? 0 : staging_for(HALF_TILE));
 #pragma unroll
         for (int i = 0; i < STRIPS; i++) {
-            whole[i] = kept(base + place_strip(self.thread, down, WHOLE_LINE, i));
-            rest[i] = kept(base + place_strip(self.thread, false, width % SUBTILE / 8, i));
+            whole[i] = opaque(base + place_strip(self.thread, down, WHOLE_LINE, i));
+            rest[i] = opaque(base + place_strip(self.thread, false, width % SUBTILE / 8, i));
         }
     }
 };

@@ -149,8 +149,9 @@ static double hopper_loops(const weft_device *device, const weft_product *p, con
         (double)part->tiles * weft_team_size(t) * part->iterations / device->multiprocessors;
     double power = mean_iterations * (0.000935 * one.asked + 0.000499 * (t->height + t->width));
     int cluster = weft_cluster_size(t);
-    bool is_lone = cluster == 1 && t->kernel == WEFT_KERNEL_WIDE;
-    double memory = 0.314 * megabytes * (1 + 0.122 * (1 - one.share) + (is_lone ? 0.032 : 0));
+    bool is_unclustered = cluster == 1 && t->kernel == WEFT_KERNEL_WIDE;
+    double memory =
+        0.314 * megabytes * (1 + 0.122 * (1 - one.share) + (is_unclustered ? 0.032 : 0));
     double bound = pow(
         pow(e.iterations * hopper_iteration(p, t, one), 4) + pow(memory, 4) + pow(power, 4), 0.25);
     return bound *

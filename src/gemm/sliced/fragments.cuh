@@ -2,8 +2,8 @@
 // one thread reads of an operand's part of a stage. Stages keep the operand's own layout.
 #pragma once
 
+#include "device/cuda/mma_f64.cuh"
 #include "gemm/block.cuh"
-#include "gemm/mma_f64.cuh"
 
 // An operand's part of a stage. Each 128 bytes are permuted by an XOR swizzle, so that neither the
 // copies nor the fragments have bank conflicts.

@@ -1,8 +1,8 @@
 // The GEMM kernel for a tall left operand and a small right one, as in the update of a block Krylov
 // method. Each element of the left is used by one warp, so it goes straight to registers, and the
 // warps stream strips of 16 rows without a barrier.
+#include "device/cuda/mma_f64.cuh"
 #include "gemm/epilogue.cuh"
-#include "gemm/mma_f64.cuh"
 
 #include <type_traits>
 

@@ -116,7 +116,7 @@ FOR_EACH_SIZE void sum_block_rows(const product *p, int size, int64_t first, int
         if (link < stop && (link->column < 0 || stop[-1].column + size > b->cols))
             EACH_BLOCK_LINE(i, size) sums[i] = NAN;
         else if (p->links_end - stop < blocks_ahead(size) ||
-                 (link < stop && stop[-1].column + LANES > b->cols))
+                 (link < stop && stop[-1].column + MAX_QUADS * QUAD > b->cols))
             sum_blocks(p, size, true, link, stop, sums);
         else
             sum_blocks(p, size, false, link, stop, sums);

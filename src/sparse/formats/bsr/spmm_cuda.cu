@@ -1,6 +1,7 @@
 // BSR SpMM on the GPU. A thread sums its share of one row, so the threads of a block row read the
 // same links and rows of X together. Interleaved vectors in f64 go through the tensor cores
 // instead.
+#include "device/cuda/mma_f64.cuh"
 #include "sparse/formats/bsr/bsr.h"
 #include "sparse/formats/bsr/loads.cuh"
 #include "sparse/formats/multivector.cuh"
@@ -96,10 +97,7 @@ __device__ DoublePairs::Share sum_block_row(const weft_bsr &b, const double *val
         }
 #pragma unroll
         for (int k = 0; k < BATCH * SIZE; k++)
-            asm volatile(
-                "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                : "+d"(sums.at[0]), "+d"(sums.at[1])
-                : "d"(value[k]), "d"(element[k]));
+            mma_f64_8x8(sums.at, value[k], element[k]);
     }
     return sums;
 }
