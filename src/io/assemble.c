@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "device/cpu/threads.h"
 
 #include <math.h>
 
@@ -63,7 +64,8 @@ static weft_status check_sums(const weft_entries *entries, int64_t first_row, in
 static weft_status sort_and_sum(const weft_context *ctx, const int64_t *row_starts, assembly *work,
                                 weft_entries *entries, weft_csr *csr, int64_t *repeats) {
     int64_t first_row = row_starts[ctx->rank], rows = row_starts[ctx->rank + 1] - first_row;
-    WEFT_TRY(weft_entries_sort(entries, first_row, rows, ctx->device.threads, &work->row_start,
+    WEFT_TRY(weft_entries_sort(entries, first_row, rows,
+                               weft_threads_for(&ctx->device, entries->count), &work->row_start,
                                repeats));
     if (*repeats > 0) {
         WEFT_TRY(check_sums(entries, first_row, rows, work->row_start));

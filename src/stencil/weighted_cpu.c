@@ -238,5 +238,5 @@ void WEFT_VARIANT(weft_weighted_run)(const weft_stream *stream, const weft_weigh
                                      weft_launch launch, const weft_fields *fields) {
 
     job j = {w, fields, (int)weft_round_up(launch.levels, WIDTH)};
-    weft_cpu_run(stream, w->patches, w->is_staged ? sum_staged : sum_directly, &j);
+    weft_cpu_run_long(stream, w->patches, w->is_staged ? sum_staged : sum_directly, &j);
 }

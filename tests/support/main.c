@@ -1,4 +1,5 @@
 /* weft-tests SUITE DEVICE [mpi] runs one suite, alone or on the ranks of a launcher. */
+#include "device/cpu/threads.h"
 #include "support/fake_gpu.h"
 
 #include <stdio.h>
@@ -26,6 +27,7 @@ int main(int argc, char **argv) {
     weft_context *ctx = open_suite_context(s, device, argc == 4 && strcmp(argv[3], "mpi") == 0);
     if (strcmp(argv[2], "fake") == 0)
         install_fake_gpu(ctx);
+    weft_use_all_threads(); /* else the tests' small problems would run on one */
     run_suite(s, ctx);
     return EXIT_SUCCESS;
 }

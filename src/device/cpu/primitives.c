@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "device/cpu/threads.h"
 #include "device/tally.h"
 
 enum {
@@ -20,7 +21,8 @@ weft_status weft_cpu_for_each(const weft_stream *stream, const weft_parallel_loo
     int64_t count = range.count;
     int chunks = (int)weft_min(MAX_CHUNKS, weft_ceil_div(count * range.lanes, MIN_SHARED_ITEMS));
     chunks = (int)weft_min(chunks, count);
-#pragma omp parallel for num_threads(stream->device->threads) schedule(dynamic) if (chunks > 1)
+    int threads = chunks > 1 ? weft_threads_for(stream->device, count * range.lanes) : 1;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int chunk = 0; chunk < chunks; chunk++) {
         weft_tally_clear(&parts[chunk]);
         loop->cpu(arguments, range, weft_share_start(count, chunks, chunk),
@@ -32,7 +34,7 @@ weft_status weft_cpu_for_each(const weft_stream *stream, const weft_parallel_loo
 }
 
 static int count_chunks(const weft_stream *stream, int64_t count) {
-    return (int)weft_min(weft_min(stream->device->threads, MAX_CHUNKS),
+    return (int)weft_min(weft_min(weft_threads_for(stream->device, count), MAX_CHUNKS),
                          1 + count / MIN_CHUNK_LENGTH);
 }
 

@@ -164,7 +164,7 @@ static void finish_tile(const void *argument, int64_t number) {
 /* The end of the first parallel pass is the barrier. */
 void WEFT_VARIANT(weft_packed_run)(const weft_stream *stream, const weft_gemm_work *work) {
     thread_team c = {stream, work, weft_packed_threads(stream->device, &work->tiling)};
-    weft_cpu_run(stream, c.threads, run_workers, &c);
+    weft_cpu_run_long(stream, c.threads, run_workers, &c);
     if (weft_reduces_later(&work->tiling))
-        weft_cpu_run(stream, work->tiling.partition.streamk_tiles, finish_tile, work);
+        weft_cpu_run_long(stream, work->tiling.partition.streamk_tiles, finish_tile, work);
 }

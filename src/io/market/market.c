@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "device/cpu/threads.h"
 #include "io/market/csv_lines.h"
 #include "io/market/last_number.h"
 #include "io/market/market_header.h"
@@ -13,6 +14,7 @@
 
 enum {
     CHUNK_BYTES = 128 << 10,
+    BYTES_PER_ITEM = 4, /* parsing so many takes as long as an item of another loop */
     CHUNKS_PER_THREAD = 8,
     MAX_CHUNKS = 64
 };
@@ -82,7 +84,8 @@ static void fetch(reading *r, int64_t stretch) {
 }
 
 static void parse_stretch(reading *r, int64_t stretch) {
-#pragma omp parallel for num_threads(r->ctx->device.threads) schedule(dynamic)
+    int threads = weft_threads_for(&r->ctx->device, r->text->current.length / BYTES_PER_ITEM);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int i = -1; i < r->chunk_count; i++) {
         if (i < 0) {
             fetch(r, stretch + r->ctx->ranks * stretch_bytes(r));
@@ -205,7 +208,7 @@ static weft_status store_chunks(reading *r) {
         r->capacity = weft_max(expected_share(r), count + count / 4);
         WEFT_TRY(weft_entries_reserve(entries, r->capacity));
     }
-#pragma omp parallel for num_threads(r->ctx->device.threads)
+#pragma omp parallel for num_threads(weft_threads_for(&r->ctx->device, count))
     for (int i = 0; i < r->chunk_count; i++)
         store_chunk(r, &r->chunks[i], r->first_stored[i]);
     entries->count = count;

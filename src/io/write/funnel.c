@@ -3,6 +3,7 @@
 
 #include "comm/setup/route.h"
 #include "core/memory.h"
+#include "device/cpu/threads.h"
 #include "io/formats/petsc.h"
 
 enum {
@@ -86,7 +87,8 @@ static int64_t encode_range(const pouring *p, int64_t first, int64_t count) {
         PARTS = 32
     };
     int64_t lengths[PARTS], bytes = 0;
-#pragma omp parallel for num_threads(p->f->ctx->device.threads) if (count > 1000)
+    int threads = weft_threads_for(&p->f->ctx->device, count * p->most_bytes);
+#pragma omp parallel for num_threads(threads) if (count > 1000)
     for (int part = 0; part < PARTS; part++) {
         int64_t at = weft_share_start(count, PARTS, part), length = 0;
         char *to = p->mine + at * p->most_bytes;

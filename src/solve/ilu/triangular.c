@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "device/cpu/threads.h"
 
 typedef struct builder {
     const weft_factors *factors;
@@ -109,7 +110,7 @@ weft_status weft_triangular_build(const weft_device *device, const weft_factors 
         WEFT_TRY(WEFT_ALLOCATED(t->scales = weft_array(t->count, weft_type_bytes(type))));
     else if (factors->sources)
         WEFT_TRY(WEFT_NEW(t->sources, t->count));
-#pragma omp parallel for num_threads(device->threads)
+#pragma omp parallel for num_threads(weft_threads_for(device, t->start[t->count]))
     for (int64_t k = 0; k < t->count; k++)
         copy_row(&b, k);
     return WEFT_OK;

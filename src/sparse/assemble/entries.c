@@ -5,6 +5,7 @@
 #include "core/numbers.h"
 #include "core/random.h"
 #include "core/sort.h"
+#include "device/cpu/threads.h"
 #include "sparse/csr/pattern.h"
 
 enum {
@@ -149,7 +150,7 @@ static weft_status deliver_array(const weft_context *ctx, const weft_route *rout
     int64_t sent = weft_peers_total(&route->out);
     void *packed = weft_array(sent, element_bytes);
     if (packed) {
-#pragma omp parallel for num_threads(ctx->device.threads)
+#pragma omp parallel for num_threads(weft_threads_for(&ctx->device, sent))
         for (int64_t i = 0; i < sent; i++)
             weft_set_bits(packed, element_bytes, i, weft_bits_at(*array, element_bytes, picks[i]));
     }

@@ -2,6 +2,7 @@
 #define WEFT_LOOP_SET popularity
 #include "sparse/csr/popularity.h"
 
+#include "device/cpu/threads.h"
 #include "device/parallel.h"
 
 enum {
@@ -73,7 +74,7 @@ static weft_status count_columns(weft_workspace *work, ranking *r, int64_t entri
     WEFT_TRY(WEFT_TAKE_ZEROED(work, r->uses, r->tables * r->cols));
     if (weft_is_gpu(device))
         return weft_for_each(work->stream, &count_uses, weft_items(entries), r);
-    count_apart(r, entries, device->threads);
+    count_apart(r, entries, weft_threads_for(device, entries));
     return WEFT_OK;
 }
 

@@ -171,7 +171,7 @@ static weft_status run_pass(const weft_stream *stream, rows_fn *run_rows, operan
     for (int64_t i = 0; status == WEFT_OK && i < threads; i++)
         status = open_accumulator(o.span, &p.accumulators[i]);
     if (status == WEFT_OK)
-        weft_cpu_run(stream, threads, run_thread, &p);
+        weft_cpu_run_long(stream, threads, run_thread, &p);
     for (accumulator *s = p.accumulators; s < p.accumulators + threads; s++) {
         free(s->marks);
         free(s->sums);

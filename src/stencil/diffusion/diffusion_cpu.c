@@ -299,12 +299,13 @@ weft_diffusion_fn WEFT_VARIANT(weft_diffuse_patches), WEFT_VARIANT(weft_diffuse_
 
 weft_status WEFT_VARIANT(weft_diffuse_patches)(const weft_stream *stream,
                                                const weft_diffusion_call *call) {
-    weft_cpu_run(stream, call->tables.patches, diffuse_patch, call);
+    weft_cpu_run_long(stream, call->tables.patches, diffuse_patch, call);
     return WEFT_OK;
 }
 
 weft_status WEFT_VARIANT(weft_diffuse_w)(const weft_stream *stream,
                                          const weft_diffusion_call *call) {
-    weft_cpu_run(stream, weft_ceil_div(call->tables.w_cell_count, W_CELLS), diffuse_w_cells, call);
+    weft_cpu_run_long(stream, weft_ceil_div(call->tables.w_cell_count, W_CELLS), diffuse_w_cells,
+                      call);
     return WEFT_OK;
 }

@@ -124,10 +124,10 @@ weft_status WEFT_VARIANT(weft_variant_kernel)(const weft_stream *stream,
                                               const weft_variant_args *args) {
     static weft_task_fn *const tasks[] = {run_nabla4, run_interpolation, run_inlined, run_ring,
                                           run_tile};
-    weft_cpu_run(stream,
-                 args->variant.scheme == WEFT_CACHED
-                     ? tile_lattice(args).count
-                     : weft_ceil_div(args->rows.count, args->launch.block),
-                 tasks[args->variant.scheme], args);
+    weft_cpu_run_long(stream,
+                      args->variant.scheme == WEFT_CACHED
+                          ? tile_lattice(args).count
+                          : weft_ceil_div(args->rows.count, args->launch.block),
+                      tasks[args->variant.scheme], args);
     return WEFT_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/text.h"
+#include "device/cpu/threads.h"
 #include "device/kernels.h"
 
 WEFT_DECLARE_CPU_KERNELS(weft_dia_kernel, weft_dia);
@@ -31,7 +32,8 @@ static weft_status test_symmetry(const weft_stream *stream, const weft_dia *d, c
     if (weft_is_gpu(stream->device))
         return WEFT_CUDA_KERNEL(weft_dia_compare_cuda)(stream, d, values, type);
     int differs = 0;
-#pragma omp parallel for num_threads(stream->device->threads) reduction(|| : differs)
+    int threads = weft_threads_for(stream->device, d->rows * d->lower_diagonals);
+#pragma omp parallel for num_threads(threads) reduction(|| : differs)
     for (int diagonal = 0; diagonal < d->lower_diagonals; diagonal++)
         differs = differs || !is_mirrored(d, diagonal, values, (int64_t)weft_type_bytes(type));
     *d->is_unsymmetric = differs;
