@@ -35,7 +35,8 @@ typedef struct weft_mumps_matrix {
 typedef enum weft_fill_ordering {
     WEFT_MINIMUM_FILL,
     WEFT_MINIMUM_DEGREE, /* which sets dense rows aside */
-    WEFT_NESTED_DISSECTION
+    WEFT_NESTED_DISSECTION,
+    WEFT_BY_BLOCKS /* minimum fill on blocks of consecutive rows, without a matching */
 } weft_fill_ordering;
 
 /* The same on all ranks. */

@@ -3,6 +3,7 @@
 #include "support/multigrid.h"
 
 #include <math.h>
+#include <sys/resource.h>
 
 static weft_solver_options direct_options(void) {
     return options_with(WEFT_SOLVER_AUTO, WEFT_PRECOND_DIRECT);
@@ -66,6 +67,20 @@ static void a_large_matrix_is_factorised_on_all_ranks(weft_context *ctx) {
             weft_solver_destroy(&p.solver);
         EXPECT_OK(weft_synchronize(ctx));
     }
+    close_problem(&p);
+}
+
+/* The elimination tree has a level for every few rows. Under the usual 8 MiB of stack that would
+ * take a larger matrix. */
+static void a_long_thin_mesh_does_not_overflow_the_stack(weft_context *ctx) {
+    require_mumps();
+    linear_system s = diffusion_system((diffusion){{6, 20000, 1}, .peclet = 1});
+    struct rlimit usual;
+    EXPECT(getrlimit(RLIMIT_STACK, &usual) == 0);
+    EXPECT(setrlimit(RLIMIT_STACK, &(struct rlimit){2 << 20, usual.rlim_max}) == 0);
+    problem p = open_problem(ctx, s, USUAL_MATRIX, direct_options());
+    EXPECT(setrlimit(RLIMIT_STACK, &usual) == 0);
+    solve_within(&p, 2);
     close_problem(&p);
 }
 
@@ -167,14 +182,43 @@ static void random_matrices_are_solved_by_default(weft_context *ctx) {
     }
 }
 
+static sample random_band(int64_t rows, int64_t half_width, bool has_diagonal, dice *d) {
+    sample band = {rows, rows, .type = WEFT_F64,
+                   .entries = scratch(rows * (2 * half_width + 1), sizeof(entry))};
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t col = weft_max(0, row - half_width); col < rows && col <= row + half_width;
+             col++)
+            if (col != row || has_diagonal)
+                band.entries[band.count++] = (entry){row, col, roll_real(d)};
+    band.distinct = band.count;
+    return band;
+}
+
+/* They are eliminated by blocks of 8 rows, which the rows seldom fill and the pivots must cross. */
+static void narrow_bands_are_solved_at_once(weft_context *ctx) {
+    require_mumps();
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        dice d = {seed};
+        describe_case("seed %d", (int)seed);
+        sample band = random_band(100 + roll(&d, 200), 3 + roll(&d, 2), seed % 2, &d);
+        linear_system s = system_of(band, WEFT_F64, &d);
+        problem p = open_problem(ctx, s, USUAL_MATRIX, direct_options());
+        EXPECT(residual_of(&s, p.b, solve_within(&p, 2).x) <= 1e-8);
+        close_problem(&p);
+        release_scratch(ctx);
+    }
+}
+
 SUITE(direct) = {TEST(it_solves_any_type_at_once),
                  TEST(a_small_unsymmetric_row_gets_lu),
                  TEST(new_values_keep_the_analysis),
                  TEST(a_large_matrix_is_factorised_on_all_ranks),
+                 TEST(a_long_thin_mesh_does_not_overflow_the_stack),
                  TEST(auto_starts_with_it_on_a_small_hard_matrix),
                  TEST(auto_turns_to_it_early),
                  TEST(factors_that_do_not_fit_are_refused),
                  TEST(a_singular_matrix_is_named_with_a_row),
                  TEST(a_large_matrix_with_many_empty_rows_is_not_factorised),
                  TEST(random_matrices_are_solved_by_default),
+                 TEST(narrow_bands_are_solved_at_once),
                  {0}};

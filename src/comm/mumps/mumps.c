@@ -6,8 +6,10 @@
 #include "comm/mumps/load.h"
 #include "core/locks.h"
 #include "core/memory.h"
+#include "core/numbers.h"
 
 #include <sched.h>
+#include <ucontext.h>
 
 #define ICNTL(i) m->id.icntl[(i)-1]
 #define CNTL(i) m->id.cntl[(i)-1]
@@ -34,6 +36,9 @@ enum {
 
     STRUCTURALLY_SINGULAR = -6,
 
+    BLOCK_ROWS = 8,
+    BASE_STACK_BYTES = 8 << 20,
+    STACK_BYTES_PER_ROW = 512, /* MUMPS 5.5 under GCC takes up to 192 */
     SEQUENTIAL_COMMUNICATOR = -987654,
     USUAL_SPARE_PERCENT = 30,
     MAX_SPARE_PERCENT = 1 << 20
@@ -44,6 +49,8 @@ struct weft_mumps {
     weft_mumps_options options;
     weft_mumps_library library;
     bool is_parallel, takes_part, has_started;
+    MUMPS_INT *block_starts;
+    stack_t stack; /* for MUMPS's calls, unless it is null */
     DMUMPS_STRUC_C id;
 };
 
@@ -62,6 +69,17 @@ static weft_status lock_together(const weft_context *ctx) {
     }
 }
 
+/* Another thread could not call MPI, so this one changes its stack. On 64-bit Linux makecontext
+ * passes a whole pointer. */
+static void call_on_own_stack(weft_mumps *m) {
+    ucontext_t caller, callee;
+    getcontext(&callee);
+    callee.uc_stack = m->stack;
+    callee.uc_link = &caller;
+    makecontext(&callee, (void (*)(void))m->library.call, 1, &m->id);
+    swapcontext(&caller, &callee);
+}
+
 /* OpenBLAS would start a thread for each core on every rank. */
 static void call_and_unlock(weft_mumps *m, int job) {
     const weft_mumps_library *library = &m->library;
@@ -69,7 +87,10 @@ static void call_and_unlock(weft_mumps *m, int job) {
     if (threads > 0)
         library->set_threads(m->options.is_reproducible ? 1 : m->ctx->device.threads);
     m->id.job = job;
-    library->call(&m->id);
+    if (m->stack.ss_sp)
+        call_on_own_stack(m);
+    else
+        library->call(&m->id);
     if (threads > 0)
         library->set_threads(threads);
     weft_unlock(WEFT_LOCK_MUMPS);
@@ -158,17 +179,49 @@ static void give_matrix(weft_mumps *m, const weft_mumps_matrix *matrix) {
     m->id.a = matrix->values;
 }
 
+/* Each block is eliminated in one front. */
+static weft_status give_blocks(weft_mumps *m) {
+    if (m->ctx->rank > 0)
+        return WEFT_OK;
+    m->id.nblk = (MUMPS_INT)weft_ceil_div(m->id.n, BLOCK_ROWS);
+    WEFT_TRY(WEFT_NEW(m->block_starts, m->id.nblk + 1));
+    for (int64_t block = 0; block <= m->id.nblk; block++)
+        m->block_starts[block] = 1 + (MUMPS_INT)weft_min(block * BLOCK_ROWS, m->id.n);
+    m->id.blkptr = m->block_starts;
+    return WEFT_OK;
+}
+
+static weft_status allocate_stack(weft_mumps *m) {
+    m->stack.ss_size = BASE_STACK_BYTES + (size_t)m->id.n * STACK_BYTES_PER_ROW;
+    return WEFT_ALLOCATED(m->stack.ss_sp = weft_array((int64_t)m->stack.ss_size, 1));
+}
+
+/* Collective. Rank 0 maps the elimination tree to the ranks by a recursion as deep as the tree,
+ * which on a long, thin mesh would overflow the thread's stack. */
+static weft_status run_analysis(weft_mumps *m) {
+    bool recurses = m->is_parallel && m->ctx->rank == 0;
+    weft_status status = weft_agree(m->ctx, recurses ? allocate_stack(m) : WEFT_OK);
+    if (status == WEFT_OK)
+        status = run(m, JOB_ANALYSE);
+    free(m->stack.ss_sp);
+    m->stack.ss_sp = NULL;
+    return status;
+}
+
 weft_status weft_mumps_analyse(weft_mumps *m, const weft_mumps_matrix *matrix,
                                weft_fill_ordering ordering, weft_mumps_facts *facts) {
     /* AMF, QAMD and PORD. Scotch's orders would differ from run to run. */
-    static const int codes[] = {2, 6, 4};
+    static const int codes[] = {2, 6, 4, 2};
     give_matrix(m, matrix);
+    ICNTL(15) = ordering == WEFT_BY_BLOCKS;
+    if (ICNTL(15))
+        WEFT_TRY(weft_agree(m->ctx, give_blocks(m)));
     ICNTL(7) = codes[ordering];
     ICNTL(6) = pivotings[m->options.pivoting].matching;
-    WEFT_TRY(run(m, JOB_ANALYSE));
+    WEFT_TRY(run_analysis(m));
     if (INFOG(1) == STRUCTURALLY_SINGULAR) {
         ICNTL(6) = 0; /* no matching can fill its diagonal */
-        WEFT_TRY(run(m, JOB_ANALYSE));
+        WEFT_TRY(run_analysis(m));
     }
     *facts = (weft_mumps_facts){m->is_parallel ? m->ctx->ranks : 1, .flops = RINFOG(1)};
     return check(m, "analysis");
@@ -225,5 +278,7 @@ void weft_mumps_close(weft_mumps *m) {
         weft_lock(WEFT_LOCK_MUMPS);
         call_and_unlock(m, JOB_END);
     }
+    if (m)
+        free(m->block_starts);
     free(m);
 }

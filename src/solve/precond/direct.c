@@ -13,10 +13,14 @@
 /* Of a row's other entries: the most by which it may differ from its column in a symmetric matrix.
  */
 #define SKEW_ROUNDING 1e-13
+/* The greatest nonzero value over the least. */
+#define WELL_SCALED_RANGE 1e10
 
 enum {
     MIN_PARALLEL_ENTRIES = 250000,
     MAX_DEFICIENT_ROWS = 2000,
+    MAX_HALF_BANDWIDTH = 4,
+    MIN_BAND_ROWS = 100,
     CYCLE = 8 /* Sound factors need one or two iterations. */
 };
 
@@ -38,7 +42,7 @@ typedef struct gathered {
     weft_host_csr csr;
     weft_mumps_matrix triplets;
     struct {
-        bool is_symmetric, has_dense_row;
+        bool is_symmetric, has_dense_row, is_narrow_band, is_well_scaled;
         int64_t half_empty; /* unknowns with an empty row or an empty column, but not both */
     } shape;
 } gathered;
@@ -69,6 +73,24 @@ static void add_entry(const weft_host_csr *m, int64_t row, int64_t at, line *lin
     lines[column].entries++;
 }
 
+static bool is_narrow_band(const weft_host_csr *m) {
+    for (int64_t row = 0; row < m->rows; row++)
+        for (int64_t at = m->row_start[row]; at < m->row_start[row + 1]; at++)
+            if (llabs(m->columns[at] - row) > MAX_HALF_BANDWIDTH)
+                return false;
+    return true;
+}
+
+static bool is_well_scaled(const weft_host_csr *m) {
+    double least = INFINITY, greatest = 0;
+    for (int64_t at = 0; at < weft_host_entries(m) * m->parts; at++) {
+        double size = fabs(m->values[at]);
+        least = size > 0 ? fmin(least, size) : least;
+        greatest = fmax(greatest, size);
+    }
+    return greatest <= WELL_SCALED_RANGE * least;
+}
+
 static weft_status find_shape(gathered *g) {
     const weft_host_csr *m = &g->csr;
     line *lines;
@@ -76,6 +98,8 @@ static weft_status find_shape(gathered *g) {
     for (int64_t row = 0; row < m->rows; row++)
         for (int64_t at = m->row_start[row]; at < m->row_start[row + 1]; at++)
             add_entry(m, row, at, lines);
+    g->shape.is_narrow_band = m->rows >= MIN_BAND_ROWS && is_narrow_band(m);
+    g->shape.is_well_scaled = is_well_scaled(m);
     g->shape.is_symmetric = true;
     for (const line *l = lines; l < lines + m->rows; l++) {
         g->shape.is_symmetric &= fabs(l->skew) <= SKEW_ROUNDING * l->size;
@@ -136,21 +160,29 @@ static weft_status refuse_if_deficient(const direct *d, const gathered *g) {
                      g->shape.half_empty);
 }
 
+/* A narrow band would get a front for each row, and MUMPS's cost for each front would be most of
+ * its time. Blocks rule out the matching, which bad scaling or a failed solve calls for. */
+static weft_fill_ordering first_ordering(const direct *d, const gathered *g) {
+    if (g->shape.is_narrow_band && g->shape.is_well_scaled && d->pivoting == WEFT_USUAL_PIVOTING)
+        return WEFT_BY_BLOCKS;
+    return g->shape.has_dense_row ? WEFT_MINIMUM_DEGREE : WEFT_MINIMUM_FILL;
+}
+
 /* Collective. PORD ends the process if a graph has no separator, as a nearly dense one has not. */
 static weft_status analyse(direct *d, const weft_precond_input *in, const gathered *g) {
     const weft_matrix *matrix = in->a->matrix;
     double rows = (double)matrix->info.rows, entries = (double)matrix->info.entries;
+    /* A narrow band's fronts form a chain, which only one rank could work on at a time. */
+    bool prefers_ranks =
+        in->a->ctx->ranks > 1 && entries >= MIN_PARALLEL_ENTRIES && !g->shape.is_narrow_band;
     weft_mumps_options options = {d->pivoting, in->a->parts == 2, g->shape.is_symmetric,
-                                  in->a->ctx->ranks > 1 && entries >= MIN_PARALLEL_ENTRIES,
-                                  matrix->options.reproducible};
+                                  prefers_ranks, matrix->options.reproducible};
     weft_mumps_close(d->mumps);
     d->mumps = NULL;
     d->is_symmetric = g->shape.is_symmetric;
     d->is_outdated = true;
     WEFT_TRY(weft_mumps_open(in->a->ctx, options, &d->mumps));
-    WEFT_TRY(weft_mumps_analyse(d->mumps, &g->triplets,
-                                g->shape.has_dense_row ? WEFT_MINIMUM_DEGREE : WEFT_MINIMUM_FILL,
-                                &d->facts));
+    WEFT_TRY(weft_mumps_analyse(d->mumps, &g->triplets, first_ordering(d, g), &d->facts));
     *in->flops = d->facts.flops * in->a->parts * in->a->parts;
     if (in->most_flops > 0 && *in->flops > in->most_flops)
         return WEFT_FAIL(WEFT_ERR_LIMIT, "it would take %.2g flops", *in->flops);

@@ -31,7 +31,7 @@ class Weft(CMakePackage, CudaPackage):
     depends_on("zlib-api")
     depends_on("mpi@3.1:", when="+mpi")
     depends_on("cuda@12:", when="+cuda")
-    depends_on("mumps+mpi+shared+double+complex", when="+mumps")
+    depends_on("mumps@5.3:+mpi+shared+double+complex", when="+mumps")
     depends_on("scotch@7:+mpi+shared", when="+scotch")
     depends_on("libarchive", when="+libarchive")
     depends_on("netcdf-c+shared", when="+netcdf")
