@@ -6,6 +6,8 @@
 #include "gemm/hopper/store.cuh"
 #include "gemm/reduce.cuh"
 
+#include <type_traits>
+
 namespace {
 
 // setmaxnreg acts on a whole warpgroup, so the wide kernel's producer has one.
@@ -86,33 +88,42 @@ struct WideEpilogue {
     }
 };
 
-// Shifting the sums down after each short store avoids unrolling, which keeps the code small.
-__device__ inline void finish_narrow(const HopperParams &h, const WorkTile &work_tile,
-                                     ThreadCoord self, const float (&sums)[MAX_SUMS]) {
-    constexpr int USED = WEFT_WIDEST_NARROW / 2, AT_ONCE = 8;
-    float used[USED];
-    memcpy(used, sums, sizeof used);
-    if (!fixup_tile<WgmmaLayout, 2, 3>(h.work, work_tile, self, used))
-        return;
-#pragma unroll 1
-    for (int first = 0; first < WgmmaLayout::sums_for(cols_inside(h.work, work_tile));
-         first += AT_ONCE) {
-        store_directly<WgmmaLayout, AT_ONCE>(h.work, work_tile, self, used, first);
-#pragma unroll
-        for (int i = 0; i < USED - AT_ONCE; i++)
-            used[i] = used[i + AT_ONCE];
+// The narrow kernel stores from its registers, and keeps nothing.
+struct NarrowEpilogue {
+    __device__ NarrowEpilogue(const HopperParams &, ThreadCoord) {
     }
-}
+
+    __device__ void read_scalars(const weft_product &) {
+    }
+
+    // Shifting the sums down after each short store avoids unrolling, which keeps the code small.
+    __device__ void finish(const HopperParams &h, const BlockTile &tile, ThreadCoord self,
+                           const float (&sums)[MAX_SUMS]) const {
+        const WorkTile &work_tile = tile.work_tile;
+        constexpr int USED = WEFT_WIDEST_NARROW / 2, AT_ONCE = 8;
+        float used[USED];
+        memcpy(used, sums, sizeof used);
+        if (!fixup_tile<WgmmaLayout, 2, 3>(h.work, work_tile, self, used))
+            return;
+#pragma unroll 1
+        for (int first = 0; first < WgmmaLayout::sums_for(cols_inside(h.work, work_tile));
+             first += AT_ONCE) {
+            store_directly<WgmmaLayout, AT_ONCE>(h.work, work_tile, self, used, first);
+#pragma unroll
+            for (int i = 0; i < USED - AT_ONCE; i++)
+                used[i] = used[i + AT_ONCE];
+        }
+    }
+};
 
 template <int WIDEST>
 __device__ __forceinline__ void consume(const HopperParams &h, PipelineState pipeline,
                                         ThreadCoord self) {
     const Stages stages = stages_of(h, pipeline, self);
-    WideEpilogue wide(h, self);
+    std::conditional_t<WIDEST == WEFT_WIDEST, WideEpilogue, NarrowEpilogue> epilogue(h, self);
     float sums[MAX_SUMS] = {};
     pdl_wait();
-    if constexpr (WIDEST == WEFT_WIDEST)
-        wide.read_scalars(h.work.product);
+    epilogue.read_scalars(h.work.product);
     while (self.group * WARPGROUP_ROWS < h.work.tiling.height) {
         barrier_wait(pipeline.full(), pipeline.phase);
         const BlockTile tile = pipeline.tile();
@@ -121,10 +132,7 @@ __device__ __forceinline__ void consume(const HopperParams &h, PipelineState pip
         if (count == 0)
             break;
         multiply<WIDEST>(h, stages, pipeline, count, warp_uniform(tile.cols), sums);
-        if constexpr (WIDEST == WEFT_WIDEST)
-            wide.finish(h, tile, self, sums);
-        else
-            finish_narrow(h, tile.work_tile, self, sums);
+        epilogue.finish(h, tile, self, sums);
         __syncwarp(); // without it the compiler gives the main loops slower, divergent code
     }
     wait_for_stores();
