@@ -67,11 +67,11 @@ __device__ inline uint32_t shared_address(const void *place) {
 }
 
 // Starts copying one element into shared memory, as part of the next __pipeline_commit().
-// The L2 cache fetches 256 bytes around it, which the next threads or blocks want.
+// The L2 cache fetches 128 bytes around it, which the next threads or blocks want.
 template <class T>
 __device__ inline void copy_async(uint32_t to, const T *from, bool wanted = true) {
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
-                 "  @p cp.async.ca.shared.global.L2::256B [%0], [%1], %3; }" ::"r"(to),
+                 "  @p cp.async.ca.shared.global.L2::128B [%0], [%1], %3; }" ::"r"(to),
                  "l"(from), "r"(static_cast<uint32_t>(wanted)), "n"(sizeof(T))
                  : "memory");
 }

@@ -9,7 +9,7 @@ enum {
     WARP = 32,
     GPU_BLOCK = 384,
     GPU_DIRECT_BLOCK = 128,
-    PATCH_RUNS = 4, /* long runs of memory gain more than a short border */
+    PATCH_RUNS = 3, /* long runs of memory gain more than a short border */
     FEW_WAVES = 4,
     MAX_TAIL_PIECES = 8,
     CPU_BLOCK = 256,

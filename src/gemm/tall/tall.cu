@@ -10,6 +10,7 @@ namespace {
 
 constexpr int STRIP = WEFT_TALL_STRIP, GROUP = WEFT_TALL_GROUP;
 constexpr int PITCH = WEFT_TALL_WIDEST + 4;
+constexpr int DEALT_STRIPS = 4; // which divides the warps of a block
 
 // Lane 4 g + q has rows g and g + 8 of a strip, and two of every eight k. It gets two columns of a
 // group. Those are 2 q and 2 q + 1 where it can access them as one, and otherwise q and q + 4, so
@@ -158,11 +159,12 @@ __device__ inline void finish_strip(const weft_product &p, const Scaling<T> &sca
 
 // Brings a strip from its `first` row on into the L2 cache.
 template <class T>
-__device__ inline void prefetch_strip(const weft_product &p, int matrix, int first, int end) {
+__device__ inline void prefetch_strip(const weft_product &p, int matrix, int64_t first, int end) {
     constexpr int LINE = CACHE_LINE_BYTES / sizeof(T);
     const weft_gemm_operand &f = p.left;
     const T *from = static_cast<const T *>(f.data) + matrix * f.matrix_stride;
-    int lane = threadIdx.x % WARP, row = first + (f.is_k_major ? lane % STRIP : 0);
+    int lane = threadIdx.x % WARP;
+    int64_t row = first + (f.is_k_major ? lane % STRIP : 0);
     for (int k = f.is_k_major ? lane / STRIP * LINE : lane; k < p.depth && row < end;
          k += f.is_k_major ? 2 * LINE : WARP)
         prefetch_line(from + (f.is_k_major ? row * f.leading + k : k * f.leading + row));
@@ -177,22 +179,26 @@ constexpr int THREADS = DEPTH == 8                 ? 1024
 template <class T, int DEPTH>
 __global__ void __launch_bounds__((THREADS<T, DEPTH>), 1)
     multiply_tall(const __grid_constant__ weft_gemm_work work, Pairing pairing) {
-    constexpr int ROUND = THREADS<T, DEPTH> / WARP * STRIP;
     __shared__ alignas(16) T right[DEPTH * PITCH];
     const weft_product &p = work.product;
+    // A matrix's strips are dealt to its tiles a few at a time. All blocks then work in one part of
+    // the memory, which is several percent faster.
+    const int end = p.left.extent, tiles = (end - 1) / work.tiling.height + 1;
+    const int64_t round = int64_t{tiles} * (THREADS<T, DEPTH> / WARP * STRIP);
     for_each_work_tile(work, [&](const WorkTile &work_tile) {
         const weft_tile_coord origin = work_tile.origin;
         const Scaling<T> scaling(p);
-        int first = origin.row + threadIdx.x / WARP * STRIP,
-            end = min(origin.row + work.tiling.height, p.left.extent);
+        int warp = threadIdx.x / WARP;
+        int64_t deal = origin.row / work.tiling.height + int64_t{tiles} * (warp / DEALT_STRIPS);
+        int64_t first = STRIP * (deal * DEALT_STRIPS + warp % DEALT_STRIPS);
         prefetch_strip<T>(p, origin.matrix, first, end);
         stage_right<T, DEPTH>(work, origin.matrix, pairing, right);
-        for (; first < end; first += ROUND) {
-            const Rows rows = {origin.matrix, first + static_cast<int>(threadIdx.x) % WARP / 4,
+        for (; first < end; first += round) {
+            const Rows rows = {origin.matrix, static_cast<int>(first + threadIdx.x % WARP / 4),
                                end};
             T a[DEPTH / 2];
             load_strip(p, rows, pairing.of_k, a);
-            prefetch_strip<T>(p, origin.matrix, first + ROUND, end);
+            prefetch_strip<T>(p, origin.matrix, first + round, end);
             finish_strip(p, scaling, rows, pairing.of_cols, a, right);
         }
     });
