@@ -101,7 +101,6 @@ static void blocks_lose_and_regain_symmetry(weft_context *ctx) {
         dice d = {(uint64_t)trial << 32};
         int size = trial / 2;
         ctx->device.threads = 1 + trial % 3;
-        ctx->device.isa = (weft_isa)weft_min(ctx->host.isa, trial % 3);
         describe_case("trial %d", trial);
         sample s = make_block_sample(ctx, size, trial % 2 ? WEFT_F32 : WEFT_F64, &d);
         weft_matrix *matrix =
@@ -109,6 +108,7 @@ static void blocks_lose_and_regain_symmetry(weft_context *ctx) {
         EXPECT(ctx->rank > 0 || ((const weft_bsr *)matrix->diagonal.state)->shape.size == size);
         entry *changed = roll_entry(ctx, &s, &d);
         for (int turn = 0; turn < 3; turn++) {
+            ctx->device.isa = (weft_isa)weft_min(ctx->host.isa, (trial + turn) % 3);
             EXPECT(count_unmirrored(ctx, matrix) == (turn == 1 && ctx->rank == 0));
             check_products(ctx, matrix, &s, &d);
             changed->value = -changed->value;

@@ -6,11 +6,17 @@
 
 #if WEFT_REAL_BITS == 64
 typedef __m512d vec;
+typedef int64_t lane_order __attribute__((vector_size(sizeof(vec))));
+#define PERMUTE(order, v) _mm512_permutexvar_pd((__m512i)(order), v)
+#define LOAD_HALF(from) _mm512_zextpd256_pd512(_mm256_loadu_pd(from))
 #define INTRINSIC(name) _mm512_##name##_pd
 #define JOIN(low, high) _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1)
 #define PAIR_ORDER(even, odd) (0x55 * ((even) | (odd) << 1))
 #else
 typedef __m256 vec;
+typedef int32_t lane_order __attribute__((vector_size(sizeof(vec))));
+#define PERMUTE(order, v) _mm256_permutexvar_ps((__m256i)(order), v)
+#define LOAD_HALF(from) _mm256_zextps128_ps256(_mm_loadu_ps(from))
 #define INTRINSIC(name) _mm256_##name##_ps
 #define JOIN(low, high) _mm256_insertf128_ps(_mm256_castps128_ps256(low), high, 1)
 #define PAIR_ORDER(even, odd) _MM_SHUFFLE(2 + (odd), 2 + (even), odd, even)
@@ -78,6 +84,15 @@ static inline vec vec_of(real a, real b, real c, real d, real e, real f, real g,
 
 static inline vec vec_of_pairs(const real *a, const real *b, const real *c, const real *d) {
     return JOIN(load_two_pairs(a, b), load_two_pairs(c, d));
+}
+
+/* These two exist only for AVX-512. The first fills lanes 0 to 3. */
+static inline vec vec_load_half(const real *from) {
+    return LOAD_HALF(from);
+}
+
+static inline vec vec_permute(vec v, lane_order order) {
+    return PERMUTE(order, v);
 }
 
 static inline vec vec_fma_pairs(vec a, vec b, vec c) {

@@ -2,7 +2,7 @@
  *
  * One or two vectors of 4 lanes hold a stored row of a block. That is multiplied by a piece of x
  * where the block is read as it lies, and by one element of x where it is read transposed, so
- * nothing is shuffled. */
+ * nothing is shuffled. Only blocks of 3 under AVX-512 are permuted instead. */
 #include "sparse/formats/bsr/bsr.h"
 
 #include "device/cpu/cpu.h"
@@ -105,6 +105,28 @@ FOR_EACH_SIZE void sum_blocks(const product *p, int size, bool is_near_end,
     }
 }
 
+#ifdef WEFT_SIMD_AVX512
+/* Transposing leaves the ninth value in its place, so one permutation of the other eight serves for
+ * a mirror image, and the loop has no branch to mispredict. */
+static inline void sum_blocks_of_3(const product *p, const weft_bsr_link *link,
+                                   const weft_bsr_link *end, real *sums) {
+    static const lane_order orders[2] = {{0, 1, 2, 3, 4, 5, 6, 7}, {0, 3, 6, 1, 4, 7, 2, 5}};
+    static const lane_order columns = {0, 1, 2, 0, 1, 2, 0, 1};
+    vec eight = vec_zero();
+    real ninth = 0;
+    for (; link < end; link++) {
+        prefetch_block(p, 3, link[blocks_ahead(3)]);
+        const real *values = p->values + (size_t)(link->code / 2) * 9, *x = p->x + link->column;
+        eight = vec_fma(vec_permute(vec_load(values), orders[link->code % 2]),
+                        vec_permute(vec_load_half(x), columns), eight);
+        ninth += values[8] * x[2];
+    }
+    sums[0] = eight[0] + eight[1] + eight[2];
+    sums[1] = eight[3] + eight[4] + eight[5];
+    sums[2] = eight[6] + eight[7] + ninth;
+}
+#endif
+
 /* A block row that reaches outside x gets NaN, so that it is summed over its true entries. */
 FOR_EACH_SIZE void sum_block_rows(const product *p, int size, int64_t first, int64_t end,
                                   real *sums) {
@@ -112,12 +134,16 @@ FOR_EACH_SIZE void sum_block_rows(const product *p, int size, int64_t first, int
     for (int64_t row = first; row < end; row++, sums += size) {
         const weft_bsr_link *link = b->links + b->starts[row],
                             *stop = b->links + b->starts[row + 1];
-        prefetch_ahead(link);
+        prefetch_ahead(link + weft_min(blocks_ahead(size), p->links_end - link));
         if (link < stop && (link->column < 0 || stop[-1].column + size > b->cols))
             EACH_BLOCK_LINE(i, size) sums[i] = NAN;
         else if (p->links_end - stop < blocks_ahead(size) ||
                  (link < stop && stop[-1].column + MAX_QUADS * QUAD > b->cols))
             sum_blocks(p, size, true, link, stop, sums);
+#ifdef WEFT_SIMD_AVX512
+        else if (size == 3)
+            sum_blocks_of_3(p, link, stop, sums);
+#endif
         else
             sum_blocks(p, size, false, link, stop, sums);
     }
