@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy
 import weft
-from weft import _api, _solve
+from weft import _api, _solver
 
 
 def microseconds(call: Callable[[], object]) -> float:
@@ -26,7 +26,7 @@ def microseconds(call: Callable[[], object]) -> float:
 
 def bare(name: str, call: Callable[[], object]) -> Callable[[], object]:
     """The library's function with the arguments that `call` gives it."""
-    module = _api if name.startswith("weft_") else _solve
+    module = _api if name.startswith("weft_") else _solver
     function, seen = getattr(module, name), list[Any]()
 
     def note(*arguments: Any) -> Any:
@@ -53,8 +53,8 @@ def main() -> None:
     halo = weft.halo(ones(8, 8), periodic=True, device=device)
     solver = weft.Solver(a)
     calls: list[tuple[str, str, Callable[[], object]]] = [
-        ("A @ x", "weft_matrix_multiply", lambda: a @ x),
-        ("A.multiply(x, y)", "weft_matrix_multiply", lambda: a.multiply(x, y)),
+        ("A @ x", "weft_matrix_multiply_complex", lambda: a @ x),
+        ("A.multiply(x, y)", "weft_matrix_multiply_complex", lambda: a.multiply(x, y)),
         ("solver.solve(b)", "_solve_until_interrupt", lambda: solver.solve(x)),
         ("gemm(a, b)", "weft_gemm_run", lambda: weft.gemm(square, square)),
         ("gemm(a, b, c)", "weft_gemm_run", lambda: weft.gemm(square, square, product)),

@@ -268,7 +268,7 @@ static const char *idle_option(const solve_request *asked) {
     bool may_restart = o->method == WEFT_SOLVER_AUTO || o->method == WEFT_SOLVER_GMRES ||
                        o->method == WEFT_SOLVER_FGMRES;
     if (o->restart != WEFT_AUTO && !may_restart)
-        return "--restart needs --method gmres";
+        return "--restart needs --method gmres or fgmres";
     if (o->block_size != WEFT_AUTO && o->precond != WEFT_PRECOND_BLOCK_JACOBI &&
         o->precond != WEFT_PRECOND_SCHUR && !may_be_multigrid(o))
         return "--block-size needs --precond amg or block-jacobi";

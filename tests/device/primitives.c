@@ -33,7 +33,10 @@ WEFT_REDUCTION(compact_odd_words, ragged) {
 }
 
 #ifndef __CUDACC__
+#include "device/cpu/threads.h"
 #include "support/samples.h"
+
+#include <pthread.h>
 
 #include "core/random.h"
 #include "device/workspace.h"
@@ -125,8 +128,26 @@ static void a_sort_is_stable(weft_context *ctx) {
     }
 }
 
+static void *ask_for_threads(void *answers) {
+    const weft_device device = {.threads = 5};
+    const int64_t items[] = {1000, 1000, 10000000, 1000};
+    for (int i = 0; i < LENGTH(items); i++)
+        ((int *)answers)[i] = weft_threads_for(&device, items[i]);
+    return NULL;
+}
+
+static void a_new_thread_works_alone_until_a_long_loop(weft_context *ctx) {
+    int threads[4];
+    pthread_t thread;
+    (void)ctx;
+    EXPECT(!pthread_create(&thread, NULL, ask_for_threads, threads));
+    EXPECT(!pthread_join(thread, NULL));
+    EXPECT(threads[0] == 1 && threads[1] == 1 && threads[2] == 5 && threads[3] == 5);
+}
+
 SUITE(primitives) = {TEST(teams_of_any_size_share_their_items),
                      TEST(a_scan_adds_up_what_came_before),
                      TEST(a_sort_is_stable),
+                     TEST(a_new_thread_works_alone_until_a_long_loop),
                      {0}};
 #endif

@@ -9,7 +9,9 @@
 enum {
     /* A loop is cut into as many whatever the threads, so that those do not change a real sum. */
     MAX_CHUNKS = 256,
-    MIN_SHARED_ITEMS = 64,      /* with fewer, waking the threads costs more than they save */
+    MIN_SHARED_ITEMS = 64, /* with fewer, waking the threads costs more than they save */
+    WIDEST_TEAM_ITEMS =
+        1024, /* what such a team's item counts as, since it is often a whole tile */
     MIN_CHUNK_LENGTH = 1 << 14, /* of a scan or sort */
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS
@@ -21,7 +23,8 @@ weft_status weft_cpu_for_each(const weft_stream *stream, const weft_parallel_loo
     int64_t count = range.count;
     int chunks = (int)weft_min(MAX_CHUNKS, weft_ceil_div(count * range.lanes, MIN_SHARED_ITEMS));
     chunks = (int)weft_min(chunks, count);
-    int threads = chunks > 1 ? weft_threads_for(stream->device, count * range.lanes) : 1;
+    int64_t work = count * (range.lanes == WEFT_MAX_TEAM_LANES ? WIDEST_TEAM_ITEMS : range.lanes);
+    int threads = chunks > 1 ? weft_threads_for(stream->device, work) : 1;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int chunk = 0; chunk < chunks; chunk++) {
         weft_tally_clear(&parts[chunk]);

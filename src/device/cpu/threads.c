@@ -6,7 +6,7 @@
 #include <omp.h>
 
 enum {
-    SERIAL_ITEMS = 1 << 20,
+    SERIAL_ITEMS = 1 << 20, /* at about 10 ns each */
     TASK_ITEMS = 4096
 };
 

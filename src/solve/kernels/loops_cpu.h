@@ -130,7 +130,7 @@ static void run_loop(const weft_stream *stream, const weft_fused *fused) {
     j.sum_words =
         weft_sums_in_use(fused, fused->state) * (fused->sums.is_exact ? WEFT_EXACT_WORDS : 1);
     j.task_words = (int)weft_round_up(j.sum_words, WEFT_PART_ALIGNMENT);
-    weft_cpu_run(stream, j.tasks, run_task, &j);
+    weft_cpu_run_long(stream, j.tasks, run_task, &j);
     add_parts(&j);
 }
 
