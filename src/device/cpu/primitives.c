@@ -17,15 +17,18 @@ enum {
     DIGITS = 1 << DIGIT_BITS
 };
 
+static int threads_for_chunks(const weft_stream *stream, weft_range range, int chunks) {
+    int weight = range.lanes == WEFT_MAX_TEAM_LANES ? WIDEST_TEAM_ITEMS : range.lanes;
+    return chunks > 1 ? weft_threads_for(stream->device, range.count * weight) : 1;
+}
+
 weft_status weft_cpu_for_each(const weft_stream *stream, const weft_parallel_loop *loop,
                               weft_range range, const void *arguments, weft_tally *total) {
     weft_tally parts[MAX_CHUNKS];
     int64_t count = range.count;
     int chunks = (int)weft_min(MAX_CHUNKS, weft_ceil_div(count * range.lanes, MIN_SHARED_ITEMS));
     chunks = (int)weft_min(chunks, count);
-    int64_t work = count * (range.lanes == WEFT_MAX_TEAM_LANES ? WIDEST_TEAM_ITEMS : range.lanes);
-    int threads = chunks > 1 ? weft_threads_for(stream->device, work) : 1;
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
+#pragma omp parallel for num_threads(threads_for_chunks(stream, range, chunks)) schedule(dynamic)
     for (int chunk = 0; chunk < chunks; chunk++) {
         weft_tally_clear(&parts[chunk]);
         loop->cpu(arguments, range, weft_share_start(count, chunks, chunk),

@@ -83,9 +83,12 @@ static void fetch(reading *r, int64_t stretch) {
     weft_text_fill_next(r->text, stretch - (stretch != r->header.body_offset));
 }
 
+static int threads_for_parsing(const reading *r) {
+    return weft_threads_for(&r->ctx->device, r->text->current.length / BYTES_PER_ITEM);
+}
+
 static void parse_stretch(reading *r, int64_t stretch) {
-    int threads = weft_threads_for(&r->ctx->device, r->text->current.length / BYTES_PER_ITEM);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
+#pragma omp parallel for num_threads(threads_for_parsing(r)) schedule(dynamic)
     for (int i = -1; i < r->chunk_count; i++) {
         if (i < 0) {
             fetch(r, stretch + r->ctx->ranks * stretch_bytes(r));
