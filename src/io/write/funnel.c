@@ -87,8 +87,10 @@ static int64_t encode_range(const pouring *p, int64_t first, int64_t count) {
         PARTS = 32
     };
     int64_t lengths[PARTS], bytes = 0;
-#pragma omp parallel for num_threads(                                                              \
-    weft_threads_for(&p->f->ctx->device, count * p->most_bytes)) if (count > 1000)
+    /* clang-format off */
+#pragma omp parallel for if (count > 1000) \
+    num_threads(weft_threads_for(&p->f->ctx->device, count * p->most_bytes))
+    /* clang-format on */
     for (int part = 0; part < PARTS; part++) {
         int64_t at = weft_share_start(count, PARTS, part), length = 0;
         char *to = p->mine + at * p->most_bytes;

@@ -70,8 +70,10 @@ weft_status weft_dictionary_find(const weft_stream *stream, const weft_dictionar
         return WEFT_CUDA_KERNEL(weft_dictionary_find_cuda)(stream, r, diagonals);
     memset(r->slots, 0, r->slot_count * sizeof *r->slots);
     *r->count = 0;
-#pragma omp parallel for num_threads(                                                              \
-    weft_threads_for(stream->device, diagonals.diagonals *diagonals.stride)) schedule(dynamic)
+    /* clang-format off */
+#pragma omp parallel for schedule(dynamic) \
+    num_threads(weft_threads_for(stream->device, diagonals.diagonals * diagonals.stride))
+    /* clang-format on */
     for (uint32_t first = 0; first < r->groups; first += BATCH_GROUPS)
         if (weft_dictionary_pays(r->groups, __atomic_load_n(r->count, __ATOMIC_RELAXED)))
             __atomic_fetch_add(r->count, search_batch(r, &diagonals, first), __ATOMIC_RELAXED);

@@ -32,9 +32,10 @@ static weft_status test_symmetry(const weft_stream *stream, const weft_dia *d, c
     if (weft_is_gpu(stream->device))
         return WEFT_CUDA_KERNEL(weft_dia_compare_cuda)(stream, d, values, type);
     int differs = 0;
-#pragma omp parallel for num_threads(                                                              \
-    weft_threads_for(stream->device, d->rows * d->lower_diagonals)) reduction(||                   \
-                                                                              : differs)
+    /* clang-format off */
+#pragma omp parallel for reduction(|| : differs) \
+    num_threads(weft_threads_for(stream->device, d->rows * d->lower_diagonals))
+    /* clang-format on */
     for (int diagonal = 0; diagonal < d->lower_diagonals; diagonal++)
         differs = differs || !is_mirrored(d, diagonal, values, (int64_t)weft_type_bytes(type));
     *d->is_unsymmetric = differs;
