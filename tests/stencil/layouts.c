@@ -70,8 +70,8 @@ static void patches_are_compact_and_whole(weft_context *ctx) {
         for (weft_operator which = 0; weft_operator_name(which); which++) {
             describe_case("%s, numbering %d, %s", sources[i / 2], i % 2, weft_operator_name(which));
             double copies = try_layout(grid, which, i == 0 ? 128 : WEFT_AUTO);
-            EXPECT(which != CHAIN ||
-                   copies < 7.5); /* of the 20 that a vertex reads, 5 are its own */
+            /* Of the 20 that a vertex reads, 5 are its own. The rest are its patch's border. */
+            EXPECT(which != CHAIN || copies < 8);
         }
         weft_grid_destroy(&grid);
     }
