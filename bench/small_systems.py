@@ -22,7 +22,7 @@ import scipy.io
 import scipy.sparse.linalg
 
 WEFT = "build/weft"
-REPEATS = 61
+REPEATS = 201
 SMALLEST = "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n"
 
 
